@@ -1,0 +1,96 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
+import typescript from 'typescript-eslint';
+
+const serverLayers = ['ports', 'protocol', 'rpc', 'storage', 'metadata', 'controller', 'replication', 'coordinator'];
+
+/** What each folder of src/ may import, besides itself and base. docs/architecture.md explains the layers. */
+const layers = {
+  base: [],
+  ports: [],
+  protocol: ['ports'],
+  rpc: ['ports', 'protocol'],
+  storage: ['ports', 'protocol'],
+  metadata: ['ports', 'protocol'],
+  controller: ['ports', 'protocol', 'metadata'],
+  replication: ['ports', 'protocol', 'rpc', 'storage', 'metadata'],
+  coordinator: ['ports', 'protocol', 'metadata'],
+  broker: serverLayers,
+  platform: ['ports'],
+  entry: [...serverLayers, 'broker', 'platform'],
+  testing: [...serverLayers, 'broker', 'platform', 'entry'],
+  cli: [...serverLayers, 'broker', 'platform', 'entry', 'testing'],
+};
+
+/** These reach the outside only through ports, so that tests can run them on a fake clock, disk and network. */
+const portOnlyLayers = ['base', ...serverLayers, 'broker'];
+const usePort = 'Use a port: this layer must also run on a fake clock, disk and network.';
+
+export default defineConfig(
+  { ignores: ['dist', '.cache', 'millrace-data'] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    rules: {
+      eqeqeq: 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+    },
+  },
+  {
+    files: ['src/**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/parsers': { '@typescript-eslint/parser': ['.ts'] },
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.js'] })],
+    },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-unnecessary-condition': ['error', { allowConstantLoopConditions: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowBoolean: true }],
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
+      'import-x/no-restricted-paths': [
+        'error',
+        {
+          basePath: import.meta.dirname,
+          zones: Object.entries(layers).map(([layer, allowed]) => ({
+            target: `src/${layer}`,
+            from: 'src',
+            except: [...new Set(['base', layer, ...allowed])].map((folder) => `./${folder}`),
+            message: `${layer} may import only: ${['base', ...allowed].join(', ')}.`,
+          })),
+        },
+      ],
+    },
+  },
+  {
+    files: portOnlyLayers.map((layer) => `src/${layer}/**/*.ts`),
+    rules: {
+      'no-restricted-imports': ['error', { patterns: [{ regex: '^[^.]', message: usePort }] }],
+      'no-restricted-globals': [
+        'error',
+        ...['setTimeout', 'setInterval', 'setImmediate', 'process', 'performance', 'crypto', 'console', 'fetch'].map(
+          (name) => ({ name, message: usePort }),
+        ),
+      ],
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now', message: usePort },
+        { object: 'Math', property: 'random', message: usePort },
+      ],
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: usePort },
+        {
+          selector: ':matches(Program, Program > ExportNamedDeclaration) > VariableDeclaration[kind="let"]',
+          message: 'No mutable module state: several brokers share one process.',
+        },
+      ],
+    },
+  },
+);

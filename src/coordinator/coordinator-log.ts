@@ -1,0 +1,14 @@
+import type { ErrorCode } from '../protocol/error-codes';
+
+/** A partition of an internal topic, for as long as this broker leads it in one epoch. */
+export interface CoordinatorLog {
+  readonly startOffset: number;
+  readonly endOffset: number;
+  readonly maxBatchBytes: number;
+  /** Whole batches from the one that holds `offset`, about `maxBytes` and at least one. Rejects if the log fails. */
+  read(offset: number, maxBytes: number): Promise<Buffer>;
+  /** Appends one uncompressed batch now and moves `endOffset`, or returns why not. The buffer is free afterwards. */
+  append(batch: Buffer): ErrorCode;
+  /** Calls back once, perhaps at once: with NONE when all below `endOffset` is committed, or with why it may not be. */
+  whenCommitted(endOffset: number, timeoutMs: number, done: (errorCode: ErrorCode) => void): void;
+}

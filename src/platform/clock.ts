@@ -1,0 +1,47 @@
+import { DeadlineHeap } from '../base/deadline-heap';
+import type { Clock, Timer } from '../ports/clock';
+
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** All deadlines share one heap and one Node timer, which is moved only when a new deadline is earlier. */
+export class SystemClock implements Clock {
+  private readonly deadlines = new DeadlineHeap();
+  private timer: NodeJS.Timeout | undefined;
+  private timerDueMs = Infinity;
+
+  nowMs(): number {
+    return Date.now();
+  }
+
+  monotonicMs(): number {
+    return performance.now();
+  }
+
+  after(delayMs: number, callback: () => void): Timer {
+    const deadline = this.deadlines.add(this.monotonicMs() + Math.max(0, delayMs), callback);
+    this.arm();
+    return deadline;
+  }
+
+  nextTurn(callback: () => void): void {
+    setImmediate(callback);
+  }
+
+  private arm(): void {
+    const dueMs = this.deadlines.nextDueMs;
+    if (dueMs >= this.timerDueMs) return;
+    clearTimeout(this.timer);
+    this.timerDueMs = dueMs;
+    this.timer = setTimeout(this.fire, Math.min(Math.ceil(dueMs - this.monotonicMs()), LONGEST_TIMER_MS)).unref();
+  }
+
+  private readonly fire = (): void => {
+    const nowMs = this.monotonicMs();
+    for (let due = this.deadlines.takeDue(nowMs); due !== undefined; due = this.deadlines.takeDue(nowMs)) {
+      due.callback();
+    }
+    this.timerDueMs = Infinity;
+    this.arm();
+  };
+}

@@ -1,0 +1,6 @@
+import type { Random } from '../ports/random';
+
+export const systemRandom: Random = {
+  below: (bound) => Math.floor(Math.random() * bound),
+  bytes: (count) => crypto.getRandomValues(Buffer.alloc(count)),
+};

@@ -1,0 +1,19 @@
+export type CodecName = 'gzip' | 'snappy' | 'lz4' | 'zstd';
+
+/** Bad input is a value, not an exception. */
+export type Decompressed = Buffer | 'corrupt' | 'too-large';
+
+/** One codec, in the framings that Kafka's clients write. Memory never grows far past `limitBytes`. */
+export interface Codec {
+  /** On the event loop, so keep the limit small. The result may be overwritten by the next call on any codec. */
+  decompressSync(source: Buffer, limitBytes: number): Decompressed;
+  /** Without stalling the event loop. The source must stay unchanged meanwhile; the caller owns the result. */
+  decompress(source: Buffer, limitBytes: number): Promise<Decompressed>;
+  /** Without stalling the event loop. Without a level, the codec's default. */
+  compress(source: Buffer, level?: number): Promise<Buffer>;
+}
+
+export interface Compression {
+  /** Loads the codec on first use. */
+  codec(name: CodecName): Codec;
+}

@@ -1,0 +1,18 @@
+import type { Crc32c } from './checksum';
+import type { Clock } from './clock';
+import type { Compression } from './compression';
+import type { Disk } from './disk';
+import type { Logger } from './logger';
+import type { Network } from './network';
+import type { Random } from './random';
+
+/** Everything outside a broker. A part takes the few that it uses, as `Pick<Host, 'clock' | 'disk'>`. */
+export interface Host {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly disk: Disk;
+  readonly network: Network;
+  readonly compression: Compression;
+  readonly crc32c: Crc32c;
+  readonly logger: Logger;
+}

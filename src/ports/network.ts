@@ -1,0 +1,54 @@
+import type { FileRegion } from './disk';
+
+export interface SocketEvents {
+  /**
+   * Where the next bytes should land. Returning a buffer lets the rest of a large frame arrive in place;
+   * undefined leaves the choice to the socket. Asked after each `received`; a socket may ignore it.
+   */
+  nextReadTarget(): Buffer | undefined;
+  /** The first `length` bytes of `buffer` arrived. Unless it is the read target, it is reused after this returns. */
+  received(buffer: Buffer, length: number): void;
+  /** A backlog has been sent in full. */
+  drained(): void;
+  /** Called once, whichever side closed. */
+  closed(): void;
+}
+
+/** Sends go out in the order of the calls. After a close they are dropped. */
+export interface Socket {
+  readonly remoteHost: string;
+  readonly remotePort: number;
+  /** The address that the peer reached us on. */
+  readonly localHost: string;
+  /** Bytes accepted for sending that the system hasn't taken yet. */
+  readonly backlogBytes: number;
+  /** The caller may reuse the buffer as soon as this returns. */
+  send(buffer: Buffer, start: number, end: number): void;
+  /** Retains the file for as long as it needs it. A failed read closes the socket. */
+  sendRegion(region: FileRegion): void;
+  pauseReading(): void;
+  resumeReading(): void;
+  /** Drops any backlog. */
+  close(): void;
+}
+
+export interface ListenOptions {
+  /** Empty for every interface. */
+  readonly host: string;
+  /** 0 for a free one. */
+  readonly port: number;
+  /** −1 leaves the system's choice. */
+  readonly sendBufferBytes: number;
+  readonly receiveBufferBytes: number;
+}
+
+export interface Listener {
+  readonly port: number;
+  /** Stops accepting, and resolves once the sockets that it accepted are closed too. */
+  close(): Promise<void>;
+}
+
+export interface Network {
+  /** Rejects with a MillraceError whose code is LISTEN_FAILED. */
+  listen(options: ListenOptions, accept: (socket: Socket) => SocketEvents): Promise<Listener>;
+}

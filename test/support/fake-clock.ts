@@ -1,0 +1,45 @@
+import { DeadlineHeap } from '../../src/base/deadline-heap';
+import type { Clock } from '../../src/ports/clock';
+
+/** Lets promise chains and `nextTurn` callbacks that are ready run. */
+export const settle = () => new Promise<void>((resolve) => setImmediate(resolve));
+
+/** Time moves only in `advance`. */
+export class FakeClock implements Clock {
+  private readonly deadlines = new DeadlineHeap();
+  private elapsedMs = 0;
+
+  constructor(private readonly startMs = 1_700_000_000_000) {}
+
+  get pendingTimers() {
+    return this.deadlines.size;
+  }
+
+  nowMs() {
+    return this.startMs + this.elapsedMs;
+  }
+
+  monotonicMs() {
+    return this.elapsedMs;
+  }
+
+  after(delayMs: number, callback: () => void) {
+    return this.deadlines.add(this.elapsedMs + Math.max(0, delayMs), callback);
+  }
+
+  nextTurn(callback: () => void) {
+    setImmediate(callback);
+  }
+
+  /** Fires each timer at its own time, and lets the work that it starts run before the next. */
+  async advance(durationMs: number) {
+    const endMs = this.elapsedMs + durationMs;
+    await settle();
+    for (let due = this.deadlines.takeDue(endMs); due; due = this.deadlines.takeDue(endMs)) {
+      this.elapsedMs = due.dueMs;
+      due.callback();
+      await settle();
+    }
+    this.elapsedMs = endMs;
+  }
+}
