@@ -1,0 +1,89 @@
+import type { Uuid } from '../base/uuid';
+import type { ConfigOverrides } from '../metadata/cluster-image';
+import type { ErrorCode } from '../protocol/error-codes';
+
+/** Why nothing was changed. The fields are named as in replies, so that a handler can spread it into one. */
+export interface Refusal {
+  readonly errorCode: ErrorCode;
+  readonly errorMessage: string;
+}
+
+export function refusal(errorCode: ErrorCode, errorMessage: string): Refusal {
+  return { errorCode, errorMessage };
+}
+
+export function isRefusal(outcome: object | undefined): outcome is Refusal {
+  return outcome !== undefined && 'errorCode' in outcome;
+}
+
+export type TopicShape =
+  | { readonly partitionCount: number; readonly replicationFactor: number }
+  /** The brokers of each partition, in partition order. */
+  | { readonly assignments: readonly (readonly number[])[] };
+
+export interface NewTopic {
+  readonly name: string;
+  readonly shape: TopicShape;
+  readonly configs: readonly (readonly [name: string, value: string])[];
+}
+
+export interface CreatedTopic {
+  readonly id: Uuid;
+  readonly partitionCount: number;
+  readonly replicationFactor: number;
+}
+
+export type TopicReference = { readonly name: string } | { readonly id: Uuid };
+
+export interface DeletedTopic {
+  readonly name: string;
+  readonly id: Uuid;
+}
+
+export interface TopicGrowth {
+  readonly name: string;
+  /** The new total. */
+  readonly partitionCount: number;
+  /** The brokers of each added partition; null leaves the choice to the controller. */
+  readonly assignments: readonly (readonly number[])[] | null;
+}
+
+export interface ConfigResource {
+  readonly type: 'topic' | 'broker';
+  /** A topic's name, or a key of the image's `brokerConfigs`. */
+  readonly name: string;
+}
+
+export type ConfigEdit =
+  | { readonly operation: 'delete'; readonly name: string }
+  /** `append` and `subtract` take a comma list. */
+  | { readonly operation: 'set' | 'append' | 'subtract'; readonly name: string; readonly value: string };
+
+export interface ConfigChange {
+  /** The edits start from no overrides at all, rather than from the current ones. */
+  readonly replacesAll: boolean;
+  readonly edits: readonly ConfigEdit[];
+}
+
+/** What the controller must be told about settings. Both functions are pure. */
+export interface ConfigRules {
+  /** What `append` and `subtract` start from when there is no override. Undefined for a setting that isn't a list. */
+  listDefault(resource: ConfigResource, name: string): readonly string[] | undefined;
+  /** Judges all the overrides that the resource would have, a new topic's too. Undefined lets them be stored. */
+  check(resource: ConfigResource, overrides: ConfigOverrides): Refusal | undefined;
+}
+
+/**
+ * All that a broker may ask of the controller, as plain data that can cross the wire. A call never rejects, and
+ * resolves once the caller's own image shows the change. A list is answered item by item, in order; undefined is success.
+ */
+export interface ControllerApi {
+  createTopics(topics: readonly NewTopic[], validateOnly: boolean): Promise<(CreatedTopic | Refusal)[]>;
+  deleteTopics(topics: readonly TopicReference[]): Promise<(DeletedTopic | Refusal)[]>;
+  createPartitions(growths: readonly TopicGrowth[], validateOnly: boolean): Promise<(Refusal | undefined)[]>;
+  alterConfigs(resource: ConfigResource, change: ConfigChange, validateOnly: boolean): Promise<Refusal | undefined>;
+  /** The broker has durably removed its logs of a deleted topic. Harmless to repeat, and after a refusal it must be. */
+  confirmDeletion(brokerId: number, topicId: Uuid): Promise<Refusal | undefined>;
+  /** Ids that nobody was given before and nobody will be again. */
+  allocateProducerIds(): Promise<{ readonly firstId: number; readonly count: number } | Refusal>;
+}
