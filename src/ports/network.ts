@@ -44,6 +44,8 @@ export interface ListenOptions {
 
 export interface Listener {
   readonly port: number;
+  /** How its sockets move bytes, in words for the operator. */
+  readonly dataPath: string;
   /** Stops accepting, and resolves once the sockets that it accepted are closed too. */
   close(): Promise<void>;
 }

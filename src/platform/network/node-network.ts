@@ -1,0 +1,96 @@
+import { once } from 'node:events';
+import { createServer, type AddressInfo } from 'node:net';
+import { BufferPool } from '../../base/buffer-pool';
+import { messageOf, MillraceError } from '../../base/millrace-error';
+import type { Logger } from '../../ports/logger';
+import type { Listener, ListenOptions, Network, Socket, SocketEvents } from '../../ports/network';
+import type { SystemCalls } from '../system-calls';
+import { NodeSocket, type SocketParts } from './node-socket';
+import { supportsDirectAccess } from './socket-handle';
+
+/** Holds many small requests, yet little of a large one, whose start must be copied out of it. */
+const SHARED_READ_BYTES = 128 * 1024;
+const MAX_IDLE_POOL_BYTES = 8 * 1024 * 1024;
+const KEEP_ALIVE_DELAY_MS = 60_000;
+
+export interface NodeNetworkOptions {
+  /** Read into reused buffers and write to the descriptor, where this Node allows it. */
+  readonly tuned: boolean;
+  readonly systemCalls: SystemCalls | undefined;
+  readonly logger: Logger;
+}
+
+export class NodeNetwork implements Network {
+  private readonly pool = new BufferPool(MAX_IDLE_POOL_BYTES);
+  private sharedReadBuffer: Buffer | undefined;
+  private warnedOfBufferSizes = false;
+
+  constructor(private readonly options: NodeNetworkOptions) {}
+
+  async listen(options: ListenOptions, accept: (socket: Socket) => SocketEvents): Promise<Listener> {
+    const { tuned, systemCalls, logger } = this.options;
+    const server = createServer({
+      pauseOnConnect: true,
+      noDelay: true,
+      keepAlive: true,
+      keepAliveInitialDelay: KEEP_ALIVE_DELAY_MS,
+    });
+    try {
+      await once(server.listen({ host: options.host || undefined, port: options.port, exclusive: true }), 'listening');
+    } catch (error) {
+      throw listenFailure(error, options);
+    }
+    server.on('error', (error) => logger.warn('Could not accept a connection', { cause: error.message }));
+
+    const direct = tuned && supportsDirectAccess(server);
+    if (direct) this.sharedReadBuffer ??= Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
+    const zeroCopy = direct && systemCalls !== undefined;
+    if (!zeroCopy) this.warnOfBufferSizes(options);
+    const parts: SocketParts = { sharedReadBuffer: this.sharedReadBuffer, systemCalls, pool: this.pool, logger };
+    const sockets = new Set<NodeSocket>();
+    server.on('connection', (accepted) => {
+      const socket = new NodeSocket(accepted, parts);
+      sockets.add(socket);
+      void socket.closed.then(() => sockets.delete(socket));
+      this.setBufferSizes(socket, options);
+      socket.start(accept(socket));
+    });
+    return {
+      port: (server.address() as AddressInfo).port,
+      dataPath: zeroCopy ? 'tuned' : direct ? 'tuned, without sendfile' : 'portable',
+      async close(): Promise<void> {
+        const stopped = new Promise((resolve) => server.close(resolve));
+        for (const socket of sockets) socket.close();
+        await Promise.all([stopped, ...[...sockets].map((socket) => socket.closed)]);
+      },
+    };
+  }
+
+  private setBufferSizes({ descriptor }: NodeSocket, { sendBufferBytes, receiveBufferBytes }: ListenOptions): void {
+    const { systemCalls } = this.options;
+    if (descriptor === undefined || systemCalls === undefined) return;
+    if (sendBufferBytes !== -1) systemCalls.setSocketBuffer(descriptor, 'send', sendBufferBytes);
+    if (receiveBufferBytes !== -1) systemCalls.setSocketBuffer(descriptor, 'receive', receiveBufferBytes);
+  }
+
+  private warnOfBufferSizes({ sendBufferBytes, receiveBufferBytes }: ListenOptions): void {
+    if (this.warnedOfBufferSizes || (sendBufferBytes === -1 && receiveBufferBytes === -1)) return;
+    this.warnedOfBufferSizes = true;
+    this.options.logger.warn(
+      'socket.send.buffer.bytes and socket.receive.buffer.bytes need the tuned data path; the system chooses the sizes',
+    );
+  }
+}
+
+const LISTEN_ADVICE: Readonly<Record<string, string>> = {
+  EADDRINUSE: 'the port is in use. Stop the program that has it, or choose another port in "listeners".',
+  EACCES: 'this user may not use that port. Choose one above 1023 in "listeners".',
+  EADDRNOTAVAIL: 'this machine has no such address. Put one of its own in "listeners".',
+  ENOTFOUND: 'that host name is unknown. Check "listeners".',
+};
+
+function listenFailure(cause: unknown, { host, port }: ListenOptions): MillraceError {
+  const advice = LISTEN_ADVICE[(cause as NodeJS.ErrnoException).code ?? ''] ?? messageOf(cause);
+  const address = `${host.includes(':') ? `[${host}]` : host}:${port}`;
+  return new MillraceError('LISTEN_FAILED', `Can't listen on ${address}: ${advice}`, { cause });
+}

@@ -1,0 +1,197 @@
+import { closeSync, writeSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import type { BufferPool } from '../../base/buffer-pool';
+import { Queue } from '../../base/queue';
+import { DiskError, type DiskFile, type FileRegion } from '../../ports/disk';
+import { NodeFile } from '../disk/node-file';
+import type { SystemCalls } from '../system-calls';
+
+/** How much of a file is copied at a time where sendfile can't serve. */
+const COPY_CHUNK_BYTES = 256 * 1024;
+/** Node has no "writable" event for a descriptor, so we learn of room by handing it a little of the file to write. */
+const WAKE_CHUNK_BYTES = 16 * 1024;
+const MAX_SENDFILE_BYTES = 4 * 1024 * 1024;
+
+interface PendingBytes {
+  readonly buffer: Buffer;
+  readonly length: number;
+}
+
+interface PendingRegion {
+  readonly file: DiskFile;
+  position: number;
+  length: number;
+}
+
+export interface SenderParts {
+  readonly stream: Socket;
+  /** The stream's own, on the tuned path. */
+  readonly descriptor: number | undefined;
+  readonly systemCalls: SystemCalls | undefined;
+  readonly pool: BufferPool;
+  drained(): void;
+  failed(error: DiskError): void;
+}
+
+/**
+ * Sends bytes and file regions in order. It writes to the descriptor itself while the kernel has room, and through the
+ * stream to wait for more. At most one step is in flight, so the two never overtake each other.
+ */
+export class SocketSender {
+  backlogBytes = 0;
+  private readonly backlog = new Queue<PendingBytes | PendingRegion>();
+  private inFlight = false;
+
+  constructor(private readonly parts: SenderParts) {}
+
+  send(buffer: Buffer, start: number, end: number): void {
+    if (this.parts.stream.destroyed) return;
+    const unsentStart = this.backlogBytes === 0 ? start + this.writeNow(buffer, start, end) : start;
+    if (unsentStart === end) return;
+    const copy = this.parts.pool.take(end - unsentStart);
+    this.enqueue({ buffer: copy, length: buffer.copy(copy, 0, unsentStart, end) });
+  }
+
+  sendRegion({ file, position, length }: FileRegion): void {
+    if (this.parts.stream.destroyed || length === 0) return;
+    file.retain();
+    this.enqueue({ file, position, length });
+  }
+
+  /** Call once the stream is destroyed. */
+  discard(): void {
+    for (let pending = this.backlog.shift(); pending !== undefined; pending = this.backlog.shift()) {
+      if ('file' in pending) pending.file.release();
+    }
+  }
+
+  private enqueue(pending: PendingBytes | PendingRegion): void {
+    this.backlog.push(pending);
+    this.backlogBytes += pending.length;
+    this.pump();
+  }
+
+  private pump(): void {
+    // A destroyed stream's descriptor number may already belong to another connection.
+    while (!this.inFlight && !this.parts.stream.destroyed) {
+      const next = this.backlog.first();
+      if (next === undefined) return;
+      if ('file' in next) {
+        this.stepRegion(next);
+      } else {
+        this.backlog.shift();
+        this.writeAndWait(next.buffer, next.length);
+      }
+    }
+  }
+
+  private stepFinished(): void {
+    this.inFlight = false;
+    this.pump();
+    if (this.backlogBytes === 0 && !this.parts.stream.destroyed) this.parts.drained();
+  }
+
+  /** Returns the bytes that the kernel took. A real failure shows again when the stream writes the rest. */
+  private writeNow(buffer: Buffer, start: number, end: number): number {
+    const { descriptor } = this.parts;
+    if (descriptor === undefined) return 0;
+    try {
+      return writeSync(descriptor, buffer, start, end - start);
+    } catch {
+      return 0;
+    }
+  }
+
+  private writeAndWait(pooled: Buffer, length: number): void {
+    this.inFlight = true;
+    this.parts.stream.write(pooled.subarray(0, length), () => {
+      // The stream keeps the buffer that it was given, so only now may another reply use it.
+      this.parts.pool.giveBack(pooled);
+      this.backlogBytes -= length;
+      this.stepFinished();
+    });
+  }
+
+  private stepRegion(region: PendingRegion): void {
+    const { descriptor, systemCalls } = this.parts;
+    const { file, position } = region;
+    try {
+      if (descriptor === undefined || systemCalls === undefined || !(file instanceof NodeFile)) {
+        this.copyChunk(region, COPY_CHUNK_BYTES);
+        return;
+      }
+      const length = Math.min(region.length, MAX_SENDFILE_BYTES);
+      const source = file.descriptor();
+      if (file.isCached(position, length)) {
+        this.afterSendfile(region, length, systemCalls.sendfile(descriptor, source, position, length));
+        return;
+      }
+      // The connection may close while a pool thread still uses the descriptor, and numbers are reused.
+      const duplicate = systemCalls.duplicate(descriptor);
+      if (duplicate === undefined) {
+        this.copyChunk(region, COPY_CHUNK_BYTES);
+        return;
+      }
+      this.inFlight = true;
+      file.retain();
+      systemCalls.sendfileOffLoop(duplicate, source, position, length, (sent) => {
+        closeSync(duplicate);
+        file.release();
+        this.sendfileReturned(region, length, sent);
+      });
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private sendfileReturned(region: PendingRegion, asked: number, sent: number): void {
+    if (this.parts.stream.destroyed) return;
+    this.afterSendfile(region, asked, sent);
+    if (sent === asked) this.stepFinished();
+  }
+
+  /** A short send means a full socket or a failure. Copying the next bytes waits out the one and reports the other. */
+  private afterSendfile(region: PendingRegion, asked: number, sent: number): void {
+    this.backlogBytes -= sent;
+    this.advance(region, sent);
+    if (sent < asked) this.copyChunk(region, WAKE_CHUNK_BYTES);
+  }
+
+  private copyChunk(region: PendingRegion, maxBytes: number): void {
+    const { file, position } = region;
+    const length = Math.min(region.length, maxBytes);
+    const chunk = this.parts.pool.take(length);
+    const write = (readBytes: number): void => {
+      if (this.parts.stream.destroyed) return;
+      if (readBytes < length) throw new DiskError('failed', `${file.path} ends before byte ${position + length}`);
+      this.advance(region, length);
+      this.writeAndWait(chunk, length);
+    };
+    this.inFlight = true;
+    try {
+      if (file.isCached(position, length)) write(file.readSync(chunk, 0, length, position));
+      else
+        file
+          .read(chunk, 0, length, position)
+          .then(write)
+          .catch((error: unknown) => this.fail(error));
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private advance(region: PendingRegion, length: number): void {
+    region.position += length;
+    region.length -= length;
+    if (region.length > 0) return;
+    this.backlog.shift();
+    region.file.release();
+  }
+
+  /** Part of the reply is on its way already, so closing is the only way to tell the client. */
+  private fail(error: unknown): void {
+    if (!(error instanceof DiskError)) throw error;
+    this.parts.stream.destroy();
+    this.parts.failed(error);
+  }
+}
