@@ -1,4 +1,5 @@
 import type { CodecName } from '../ports/compression';
+import type { TopicSettingValues } from './topic-settings';
 
 /**
  * The settings in force for a topic: its own, else the broker's `log.*` forms, else the defaults.
@@ -28,4 +29,34 @@ export interface TopicPolicy {
   readonly timestampAfterMaxMs: number;
   readonly minInsyncReplicas: number;
   readonly uncleanLeaderElection: boolean;
+}
+
+export function topicPolicyOf(values: TopicSettingValues): TopicPolicy {
+  const levels: Partial<Record<TopicPolicy['compressionType'], number>> = {
+    gzip: values.compressionGzipLevel,
+    lz4: values.compressionLz4Level,
+    zstd: values.compressionZstdLevel,
+  };
+  return {
+    segmentBytes: values.internalSegmentBytes ?? values.segmentBytes,
+    segmentMs: values.segmentMs,
+    segmentJitterMs: values.segmentJitterMs,
+    segmentIndexBytes: values.segmentIndexBytes,
+    indexIntervalBytes: values.indexIntervalBytes,
+    flushMessages: values.flushMessages,
+    flushMs: values.flushMs,
+    retentionMs: values.retentionMs,
+    retentionBytes: values.retentionBytes,
+    fileDeleteDelayMs: values.fileDeleteDelayMs,
+    deletes: values.cleanupPolicy.includes('delete'),
+    compacts: values.cleanupPolicy.includes('compact'),
+    maxMessageBytes: values.maxMessageBytes,
+    compressionType: values.compressionType,
+    compressionLevel: levels[values.compressionType],
+    timestampType: values.messageTimestampType,
+    timestampBeforeMaxMs: values.messageTimestampBeforeMaxMs,
+    timestampAfterMaxMs: values.messageTimestampAfterMaxMs,
+    minInsyncReplicas: values.minInsyncReplicas,
+    uncleanLeaderElection: values.uncleanLeaderElectionEnable,
+  };
 }

@@ -1,0 +1,122 @@
+import { MillraceError } from './millrace-error';
+
+export const MAX_PROPERTIES_BYTES = 1024 * 1024;
+
+export interface Property {
+  readonly name: string;
+  readonly value: string;
+  /** Where it starts, counted from 1. */
+  readonly line: number;
+  /** Why the format's rules give a value that its writer is unlikely to have meant, as the end of a sentence. */
+  readonly doubt: string | undefined;
+}
+
+/** Besides Java's three blanks, the no-break and zero-width spaces that come along with text pasted from a page. */
+const BLANK = /[\s\u200b]/;
+const ESCAPED_CONTROLS: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r', f: '\f' };
+const LOST_BACKSLASH =
+  'has a single backslash, which a properties file reads as an escape. In a path, write / or \\\\ instead.';
+
+/** Reads Java's `.properties` format. A name that is set twice appears twice. */
+export function parseProperties(content: Buffer, fileName: string): Property[] {
+  const lines = decode(content, fileName).split(/\r\n|\r|\n/);
+  const properties: Property[] = [];
+  for (let index = 0; index < lines.length; index++) {
+    const line = index + 1;
+    const first = withoutLeadingBlanks(lines[index] ?? '');
+    if (first === '' || first.startsWith('#') || first.startsWith('!')) continue;
+
+    const parts: string[] = [];
+    let part = first;
+    for (let kept = continued(part, lines[index + 1]); kept !== undefined; kept = continued(part, lines[index + 1])) {
+      parts.push(kept);
+      part = withoutLeadingBlanks(lines[++index] ?? '');
+    }
+    const text = parts.join('') + part;
+    if (text === '') continue;
+
+    const [rawName, rawValue] = splitAtSeparator(text);
+    const endsAtDriveRoot = parts.some((kept) => /[=,\s][a-z]:$/i.test(kept));
+    const doubt = endsAtDriveRoot ? LOST_BACKSLASH : doubtAbout(rawValue);
+    properties.push({ name: unescape(rawName), value: unescape(rawValue), line, doubt });
+  }
+  return properties;
+}
+
+function decode(content: Buffer, fileName: string): string {
+  if (content.length > MAX_PROPERTIES_BYTES) {
+    throw new MillraceError('INVALID_SETTING', `${fileName} is over the limit of 1 MiB for a properties file.`);
+  }
+  const text = decodeText(content);
+  if (text.includes('\0')) {
+    throw new MillraceError('INVALID_SETTING', `${fileName} is not a text file that Millrace reads. Save it as UTF-8.`);
+  }
+  // DOS tools end a file with Ctrl-Z.
+  return text.endsWith('\x1a') ? text.slice(0, -1) : text;
+}
+
+function decodeText(content: Buffer): string {
+  const mark = content.toString('hex', 0, 3);
+  if (mark.startsWith('fffe')) return content.toString('utf16le', 2);
+  if (mark.startsWith('feff')) {
+    const units = Buffer.from(content.subarray(2, content.length - (content.length % 2)));
+    return units.swap16().toString('utf16le');
+  }
+  const bytes = mark === 'efbbbf' ? content.subarray(3) : content;
+  const utf8 = bytes.toString('utf8');
+  return Buffer.from(utf8).equals(bytes) ? utf8 : bytes.toString('latin1');
+}
+
+function skipBlanks(text: string, start: number): number {
+  let at = start;
+  while (BLANK.test(text.charAt(at))) at++;
+  return at;
+}
+
+function withoutLeadingBlanks(text: string): string {
+  return text.slice(skipBlanks(text, 0));
+}
+
+/** The line without its last backslash, if it goes on in the next one. */
+function continued(line: string, nextLine: string | undefined): string | undefined {
+  const trimmed = line.trimEnd();
+  let backslashes = 0;
+  while (trimmed[trimmed.length - 1 - backslashes] === '\\') backslashes++;
+  if (backslashes % 2 === 0) return undefined;
+  const kept = trimmed.slice(0, -1);
+  if (trimmed.length === line.length) return kept;
+  // Java ends the value at a backslash with unseen blanks after it, and so drops the rest of a list.
+  const plainlyGoesOn = kept.trimEnd().endsWith(',') || /^\s+\S/.test(nextLine ?? '');
+  return plainlyGoesOn ? kept : undefined;
+}
+
+function splitAtSeparator(text: string): [name: string, value: string] {
+  const isSeparator = (at: number): boolean => text[at] === '=' || text[at] === ':';
+  let nameEnd = 0;
+  while (nameEnd < text.length && !isSeparator(nameEnd) && !BLANK.test(text.charAt(nameEnd))) {
+    nameEnd += text[nameEnd] === '\\' ? 2 : 1;
+  }
+  const afterBlanks = skipBlanks(text, nameEnd);
+  const valueStart = isSeparator(afterBlanks) ? skipBlanks(text, afterBlanks + 1) : afterBlanks;
+  return [text.slice(0, nameEnd), text.slice(valueStart)];
+}
+
+function doubtAbout(rawValue: string): string | undefined {
+  const text = rawValue.replaceAll('\\\\', '/').trimEnd();
+  const hasUnknownEscape = /\\(?![tnrf]|u[\da-fA-F]{4})[\p{L}\d._$]/u.test(text);
+  const followsDriveOrDot = /(?:^|[,\s])(?:[a-z]\\?:|\.\.?)\\/i.test(text);
+  if (hasUnknownEscape || followsDriveOrDot) return LOST_BACKSLASH;
+  if (/(?:^|\s)#/.test(text)) {
+    return 'has a comment after it, which a properties file reads as part of the value. Move it to a line of its own, or write \\# for a # that belongs to the value.';
+  }
+  if (/^["'“‘].*["'”’]$/.test(text)) {
+    return 'is in quotes, which a properties file reads as part of the value. Remove them.';
+  }
+  return undefined;
+}
+
+function unescape(text: string): string {
+  return text.replace(/\\(u[\da-fA-F]{4}|.?)/gs, (_match, escaped: string) =>
+    escaped.length > 1 ? String.fromCharCode(parseInt(escaped.slice(1), 16)) : (ESCAPED_CONTROLS[escaped] ?? escaped),
+  );
+}

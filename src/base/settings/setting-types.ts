@@ -1,0 +1,90 @@
+import { quoted } from './quoted';
+
+/** Kafka's types, which DescribeConfigs reports. */
+export type SettingKind = 'boolean' | 'string' | 'short' | 'int' | 'long' | 'double' | 'list';
+
+export interface SettingValue<T> {
+  readonly value: T;
+  /** As Kafka prints it. An int64 keeps all its digits here, though `value` may not. */
+  readonly text: string;
+}
+
+/** The end of a sentence that starts with the setting's name. */
+export interface Refusal {
+  readonly problem: string;
+}
+
+export interface SettingType<T> {
+  readonly kind: SettingKind;
+  /** The values that it takes, for the reference. */
+  readonly accepts: string;
+  /** The text comes trimmed. */
+  parse(text: string): SettingValue<T> | Refusal;
+}
+
+export function refusal(expected: string, text: string, advice = ''): Refusal {
+  return { problem: `must be ${expected}, got ${quoted(text)}.${advice && ` ${advice}`}` };
+}
+
+export const flag: SettingType<boolean> = {
+  kind: 'boolean',
+  accepts: 'true or false',
+  parse(text) {
+    const word = text.toLowerCase();
+    return word === 'true' || word === 'false' ? { value: word === 'true', text: word } : refusal(this.accepts, text);
+  },
+};
+
+export const anyText: SettingType<string> = {
+  kind: 'string',
+  accepts: 'text',
+  parse: (text) => ({ value: text, text }),
+};
+
+export function oneOf<const Choice extends string>(...choices: Choice[]): SettingType<Choice> {
+  const accepts = `one of ${choices.join(', ')}`;
+  return {
+    kind: 'string',
+    accepts,
+    parse(text) {
+      const value = choices.find((choice) => choice === text);
+      return value === undefined ? refusal(accepts, text) : { value, text };
+    },
+  };
+}
+
+export function splitList(text: string): string[] {
+  return text.trim() === '' ? [] : text.split(',').map((item) => item.trim());
+}
+
+/** Repeats count once. */
+export function listOf<const Choice extends string>(...choices: Choice[]): SettingType<readonly Choice[]> {
+  const accepts = `a list of ${choices.join(', ')}`;
+  const isChoice = (item: string): item is Choice => choices.some((choice) => choice === item);
+  return {
+    kind: 'list',
+    accepts,
+    parse(text) {
+      const items = [...new Set(splitList(text))];
+      return items.every(isChoice) ? { value: items, text: items.join(',') } : refusal(accepts, text);
+    },
+  };
+}
+
+export const ratio: SettingType<number> = {
+  kind: 'double',
+  accepts: 'a number from 0 to 1',
+  parse(text) {
+    const value = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i.test(text) ? Number(text) : NaN;
+    return value >= 0 && value <= 1 ? { value, text: asJavaPrints(value) } : refusal(this.accepts, text);
+  },
+};
+
+function asJavaPrints(fraction: number): string {
+  if (Number.isInteger(fraction)) return fraction.toFixed(1);
+  if (fraction >= 0.001) return String(fraction);
+  return fraction
+    .toExponential()
+    .replace(/^(\d)e/, '$1.0e')
+    .toUpperCase();
+}
