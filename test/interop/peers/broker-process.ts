@@ -1,0 +1,92 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { freePort, LOOPBACK, namesABroker } from './loopback';
+import type { Program } from './program';
+
+export type Settings = Readonly<Record<string, string | number | boolean>>;
+
+const START_TIMEOUT_MS = 180_000;
+const CLEAN_EXIT_CODES: readonly unknown[] = [0, 143]; // The JVM reports SIGTERM as 143 after its shutdown hooks.
+
+/** One broker, Millrace or Kafka, in a process of its own. It keeps its port and its data over restarts. */
+export class BrokerProcess {
+  readonly bootstrapServer: string;
+  readonly dataFolder: string;
+  readonly settingsFile: string;
+  /** Of the last start: from the spawn to the first Metadata reply that names a broker. */
+  startTimeMs = 0;
+  #program: Program | undefined;
+
+  private constructor(
+    readonly port: number,
+    private readonly folder: string,
+    private readonly spawn: (settingsFile: string) => Program,
+  ) {
+    this.bootstrapServer = `${LOOPBACK}:${port}`;
+    this.dataFolder = join(folder, 'data');
+    this.settingsFile = join(folder, 'server.properties');
+  }
+
+  /** Writes the settings, runs `prepare` on them and starts the broker. A failure leaves nothing behind. */
+  static async launch(plan: {
+    settings: (listener: string) => Settings;
+    prepare?: (settingsFile: string) => Promise<unknown>;
+    spawn: (settingsFile: string) => Program;
+  }): Promise<BrokerProcess> {
+    const broker = new BrokerProcess(await freePort(), await mkdtemp(join(tmpdir(), 'millrace-peer-')), plan.spawn);
+    try {
+      const listener = `PLAINTEXT://${broker.bootstrapServer}`;
+      const settings = { 'node.id': 1, listeners: listener, 'log.dirs': broker.dataFolder, ...plan.settings(listener) };
+      const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
+      await writeFile(broker.settingsFile, lines.join(''));
+      await plan.prepare?.(broker.settingsFile);
+      await broker.start();
+      return broker;
+    } catch (error) {
+      await broker.close();
+      throw error;
+    }
+  }
+
+  get pid(): number {
+    const pid = this.#program?.child.pid;
+    if (pid === undefined) throw new Error('The broker is not running.');
+    return pid;
+  }
+
+  /** The end of what the broker printed since it last started. */
+  get log(): string {
+    return this.#program?.log ?? '';
+  }
+
+  async start(): Promise<void> {
+    const spawnedAtMs = performance.now();
+    const program = (this.#program = this.spawn(this.settingsFile));
+    while (!(await namesABroker(this.port))) {
+      const waitedMs = performance.now() - spawnedAtMs;
+      if (waitedMs > START_TIMEOUT_MS) await program.end('SIGKILL');
+      if (!program.isRunning) throw await program.failure();
+      // Keeps the start time exact to about 1%, without taking a core from a slow starter.
+      await delay(Math.max(3, waitedMs / 100));
+    }
+    this.startTimeMs = performance.now() - spawnedAtMs;
+  }
+
+  /** Sends SIGTERM, and fails unless the broker stops cleanly. */
+  async stop(): Promise<void> {
+    const program = this.#program;
+    if (program && !CLEAN_EXIT_CODES.includes(await program.end('SIGTERM'))) throw await program.failure();
+  }
+
+  async kill(): Promise<void> {
+    await this.#program?.end('SIGKILL');
+  }
+
+  /** Kills the broker and removes its data. */
+  async close(): Promise<void> {
+    await this.kill();
+    await rm(this.folder, { recursive: true, force: true });
+  }
+}

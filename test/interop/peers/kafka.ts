@@ -1,0 +1,68 @@
+import { randomBytes } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { BrokerProcess, type Settings } from './broker-process';
+import { cachedFolder, PEERS_FOLDER } from './cache';
+import { freePort, LOOPBACK } from './loopback';
+import { type Output, Program, run, type RunOptions } from './program';
+
+/** For a JVM that does little work: it starts sooner and takes less from the other processes. */
+export const QUICK_JVM_FLAGS = ['-Xmx512m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'];
+
+/** Without a configuration, log4j prints errors only. */
+export const JVM_LOG_FLAG = '-Dlog4j2.level=WARN';
+
+export const KAFKA_POM = join(PEERS_FOLDER, 'java', 'pom.xml');
+
+function kafkaJarFolder(): Promise<string> {
+  return cachedFolder('kafka', [KAFKA_POM], (folder) =>
+    run('mvn', ['-B', '-q', '-f', KAFKA_POM, 'dependency:copy-dependencies', `-DoutputDirectory=${folder}`]),
+  );
+}
+
+/** Kafka's broker, tools and clients, with all that they need. */
+export async function kafkaClassPath(): Promise<string> {
+  return join(await kafkaJarFolder(), '*');
+}
+
+export async function kafkaClientsJar(): Promise<string> {
+  const folder = await kafkaJarFolder();
+  const jar = (await readdir(folder)).find((name) => /^kafka-clients-[\d.]+\.jar$/.test(name));
+  if (jar === undefined) throw new Error(`No kafka-clients jar in ${folder}. Delete that folder to fetch it again.`);
+  return join(folder, jar);
+}
+
+/** Runs the main class behind one of Kafka's scripts, such as `org.apache.kafka.tools.TopicCommand`. */
+export async function runKafkaTool(mainClass: string, args: readonly string[], options?: RunOptions): Promise<Output> {
+  return run('java', [...QUICK_JVM_FLAGS, '-cp', await kafkaClassPath(), mainClass, ...args], options);
+}
+
+/** Apache Kafka as broker 1 and its own KRaft controller. `settings` add to a single node's, or replace them. */
+export async function startKafka(
+  settings: Settings = {},
+  jvmFlags: readonly string[] = QUICK_JVM_FLAGS,
+): Promise<BrokerProcess> {
+  const classPath = await kafkaClassPath();
+  const controller = `${LOOPBACK}:${await freePort()}`;
+  return BrokerProcess.launch({
+    settings: (listener) => ({
+      'process.roles': 'broker,controller',
+      listeners: `${listener},CONTROLLER://${controller}`,
+      'advertised.listeners': listener,
+      'controller.listener.names': 'CONTROLLER',
+      'controller.quorum.voters': `1@${controller}`,
+      'offsets.topic.replication.factor': 1,
+      'transaction.state.log.replication.factor': 1,
+      'transaction.state.log.min.isr': 1,
+      // Millrace's default.
+      'group.initial.rebalance.delay.ms': 0,
+      ...settings,
+    }),
+    prepare: (settingsFile) => {
+      const clusterId = randomBytes(16).toString('base64url');
+      return runKafkaTool('kafka.tools.StorageTool', ['format', `--cluster-id=${clusterId}`, '-c', settingsFile]);
+    },
+    spawn: (settingsFile) =>
+      new Program('java', [...jvmFlags, JVM_LOG_FLAG, '-cp', classPath, 'kafka.Kafka', settingsFile]),
+  });
+}

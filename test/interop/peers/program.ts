@@ -1,0 +1,95 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { basename } from 'node:path';
+
+const WHAT_TO_INSTALL: Readonly<Record<string, string>> = {
+  java: 'a JDK, version 17 or later (Debian: default-jdk-headless)',
+  javac: 'a JDK, version 17 or later (Debian: default-jdk-headless)',
+  mvn: 'Maven (Debian: maven)',
+  go: 'Go, version 1.21 or later (Debian: golang-go)',
+  python3: 'Python 3 with its venv module (Debian: python3-venv)',
+  kcat: 'kcat (Debian: kcat)',
+};
+
+const KEPT_LOG_CHARACTERS = 16_000;
+
+export interface ProgramOptions {
+  readonly cwd?: string;
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+/** A child process that is ended by its id, at the latest when this process exits. */
+export class Program {
+  readonly child: ChildProcessWithoutNullStreams;
+  /** The exit code, or the signal's name, or what kept the program from starting. */
+  readonly ended: Promise<number | string>;
+  #log = '';
+  #isRunning = true;
+
+  constructor(command: string, args: readonly string[], { cwd, env }: ProgramOptions = {}) {
+    const child = spawn(command, args, { cwd, env: { ...process.env, ...env } });
+    const kill = () => child.kill('SIGKILL');
+    process.setMaxListeners(process.getMaxListeners() + 1).on('exit', kill);
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on('data', (chunk: Buffer) => (this.#log = (this.#log + chunk.toString()).slice(-KEPT_LOG_CHARACTERS)));
+    }
+    // A program that has ended closes its input. `ended` tells why.
+    child.stdin.on('error', () => undefined);
+    this.child = child;
+    this.ended = new Promise<number | string>((resolve) => {
+      child.on('error', (error) => resolve(describeFailedStart(command, error)));
+      child.on('close', (code, signal) => resolve(code ?? String(signal)));
+    }).finally(() => {
+      this.#isRunning = false;
+      process.off('exit', kill).setMaxListeners(process.getMaxListeners() - 1);
+    });
+  }
+
+  get isRunning(): boolean {
+    return this.#isRunning;
+  }
+
+  /** The end of what it printed, on both streams. */
+  get log(): string {
+    return this.#log;
+  }
+
+  end(signal: NodeJS.Signals): Promise<number | string> {
+    this.child.kill(signal);
+    return this.ended;
+  }
+
+  /** Waits for the end, and describes it. */
+  async failure(): Promise<Error> {
+    return new Error(`${basename(this.child.spawnfile)} ended with: ${await this.ended}\n${this.log}`);
+  }
+}
+
+function describeFailedStart(command: string, error: NodeJS.ErrnoException): string {
+  const remedy = WHAT_TO_INSTALL[command];
+  return error.code === 'ENOENT' && remedy ? `${command} is not on the PATH. Install ${remedy}.` : error.message;
+}
+
+export interface RunOptions extends ProgramOptions {
+  readonly input?: string | Buffer;
+  /** For a program whose failure is what the caller looks at. */
+  readonly mayFail?: boolean;
+}
+
+export interface Output {
+  readonly exitCode: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** Runs a program to its end. */
+export async function run(command: string, args: readonly string[], options: RunOptions = {}): Promise<Output> {
+  const program = new Program(command, args, options);
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  program.child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
+  program.child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
+  program.child.stdin.end(options.input);
+  const exitCode = await program.ended;
+  if (typeof exitCode !== 'number' || (exitCode !== 0 && !options.mayFail)) throw await program.failure();
+  return { exitCode, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
+}
