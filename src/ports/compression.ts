@@ -3,10 +3,13 @@ export type CodecName = 'gzip' | 'snappy' | 'lz4' | 'zstd';
 /** Bad input is a value, not an exception. */
 export type Decompressed = Buffer | 'corrupt' | 'too-large';
 
-/** One codec, in the framings that Kafka's clients write. Memory never grows far past `limitBytes`. */
+/** One codec, in the framings that Kafka's clients write. Memory stays within a small multiple of `limitBytes`. */
 export interface Codec {
-  /** On the event loop, so keep the limit small. The result may be overwritten by the next call on any codec. */
-  decompressSync(source: Buffer, limitBytes: number): Decompressed;
+  /**
+   * On the event loop, in a few milliseconds at most: what would take longer is 'heavy', and left to `decompress`.
+   * The result may be overwritten once the caller yields or uses a codec again.
+   */
+  decompressSync(source: Buffer, limitBytes: number): Decompressed | 'heavy';
   /** Without stalling the event loop. The source must stay unchanged meanwhile; the caller owns the result. */
   decompress(source: Buffer, limitBytes: number): Promise<Decompressed>;
   /** Without stalling the event loop. Without a level, the codec's default. */

@@ -1,5 +1,5 @@
-/** A walk over more records than this gives the event loop a turn in between: each slice takes a few milliseconds. */
-export const RECORDS_PER_TURN = 100_000;
+/** A longer walk gives the event loop a turn in between. Of the smallest records, this takes a few milliseconds. */
+export const WALK_SLICE_BYTES = 2 * 1024 * 1024;
 
 /**
  * Steps through uncompressed records in place, checking each one's structure. It is the only parser of records.
@@ -10,6 +10,7 @@ export class RecordCursor {
   bodyStart = 0;
   /** Rounded beyond 2^53. */
   timestampDelta = 0;
+  offsetDeltaStart = 0;
   offsetDelta = 0;
   /** Where the key's length is. The key, the value and the headers follow each other from here. */
   fieldsStart = 0;
@@ -39,6 +40,7 @@ export class RecordCursor {
     const recordEnd = this.bodyStart + bodyBytes;
     if (bodyBytes < 0 || recordEnd > this.end) return false;
     this.timestampDelta = this.varlong();
+    this.offsetDeltaStart = this.position;
     this.offsetDelta = this.varint();
     this.fieldsStart = this.position;
     this.hasKey = this.skipField();

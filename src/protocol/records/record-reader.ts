@@ -11,8 +11,8 @@ import {
 } from './batch-header';
 import { RecordCursor } from './record-cursor';
 
-/** The most that a batch's records may take once decompressed, unless `max.message.bytes` is larger. */
-export const MAX_INFLATED_BYTES = 64 * 1024 * 1024;
+/** Whatever the settings, no stored batch's records take more than this once decompressed. */
+export const MAX_INFLATED_BYTES = 512 * 1024 * 1024;
 
 /** The key and the values are views: copy what you keep. */
 export interface StoredRecord {

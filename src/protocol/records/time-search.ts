@@ -1,7 +1,7 @@
 import { yieldTurn } from '../../ports/clock';
 import type { Host } from '../../ports/host';
 import { baseOffsetOf, baseTimestampOf, hasLogAppendTime, maxTimestampOf, recordCountOf } from './batch-header';
-import { RECORDS_PER_TURN, RecordCursor } from './record-cursor';
+import { RecordCursor, WALK_SLICE_BYTES } from './record-cursor';
 import { inflateRecords, MAX_INFLATED_BYTES } from './record-reader';
 
 export interface TimedOffset {
@@ -31,12 +31,15 @@ export async function firstRecordAtOrAfter(
   const baseTimestamp = baseTimestampOf(buffer, at);
   const logAppendTimeMs = hasLogAppendTime(buffer, at) ? maxTimestampOf(buffer, at) : undefined;
   const cursor = new RecordCursor(recordBytes, 0, recordBytes.length);
+  let sliceEnd = WALK_SLICE_BYTES;
   for (let left = recordCountOf(buffer, at); left > 0; left--) {
     if (!cursor.next()) return 'corrupt';
     const offset = baseOffset + cursor.offsetDelta;
     const recordTimestamp = logAppendTimeMs ?? baseTimestamp + cursor.timestampDelta;
     if (recordTimestamp >= timestamp && offset >= minOffset) return { offset, timestamp: recordTimestamp };
-    if (left % RECORDS_PER_TURN === 0) await yieldTurn(host.clock);
+    if (cursor.position < sliceEnd) continue;
+    sliceEnd = cursor.position + WALK_SLICE_BYTES;
+    await yieldTurn(host.clock);
   }
   return undefined;
 }

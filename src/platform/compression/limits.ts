@@ -1,0 +1,11 @@
+/** The most that lz4 and snappy decode on the event loop. Twice Kafka's usual largest batch, and about 2 ms of work. */
+export const FAST_CODEC_LIGHT_BYTES = 2 * 1024 * 1024;
+
+/** The same for gzip and zstd, which are several times slower. */
+export const SLOW_CODEC_LIGHT_BYTES = 256 * 1024;
+
+/** Each block has a fixed cost however small it is, so the event loop takes only this many at once. */
+export const LIGHT_BLOCKS = 256;
+
+/** A payload with more blocks is too large. Clients write blocks of 32 KiB or more, so this is 2 GiB of theirs. */
+export const MAX_BLOCKS = 65_536;

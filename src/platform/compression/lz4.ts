@@ -1,0 +1,52 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type * as Lz4Napi from 'lz4-napi';
+import type { Codec } from '../../ports/compression';
+import { loadPackage } from '../load-package';
+import { FAST_CODEC_LIGHT_BYTES, LIGHT_BLOCKS } from './limits';
+import { lz4BlockDecoder } from './lz4-block';
+import { lz4Blocks } from './lz4-frame';
+
+/** Writes at one fixed level, whatever is asked: the library has no others. */
+export function lz4Codec(): Codec {
+  const decoder = lz4BlockDecoder(FAST_CODEC_LIGHT_BYTES);
+  return {
+    decompressSync(source, limitBytes) {
+      if (source.length > FAST_CODEC_LIGHT_BYTES) return 'heavy';
+      const blocks = lz4Blocks(source);
+      if (typeof blocks === 'string') return blocks;
+      if (blocks.length > LIGHT_BLOCKS) return 'heavy';
+      let end = 0;
+      for (const block of blocks) {
+        if (end > FAST_CODEC_LIGHT_BYTES) return 'heavy';
+        end = decoder.decode(block, end);
+        if (end < 0) return 'corrupt';
+        if (end > limitBytes) return 'too-large';
+      }
+      return end > FAST_CODEC_LIGHT_BYTES ? 'heavy' : decoder.workspace.subarray(0, end);
+    },
+
+    /** Decodes a light load's worth in each turn of the event loop. */
+    async decompress(source, limitBytes) {
+      const blocks = lz4Blocks(source);
+      if (typeof blocks === 'string') return blocks;
+      const pieces: Buffer[] = [];
+      let totalBytes = 0;
+      let end = 0;
+      await nextTurn();
+      for (const [index, block] of blocks.entries()) {
+        end = decoder.decode(block, end);
+        if (end < 0) return 'corrupt';
+        if (totalBytes + end > limitBytes) return 'too-large';
+        if (end > FAST_CODEC_LIGHT_BYTES || (index + 1) % LIGHT_BLOCKS === 0) {
+          pieces.push(Buffer.from(decoder.workspace.subarray(0, end)));
+          totalBytes += end;
+          end = 0;
+          await nextTurn();
+        }
+      }
+      return Buffer.concat([...pieces, decoder.workspace.subarray(0, end)]);
+    },
+
+    compress: (source) => (loadPackage('lz4-napi') as typeof Lz4Napi).compressFrame(source),
+  };
+}

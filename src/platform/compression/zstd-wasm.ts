@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import type * as WorkerThreads from 'node:worker_threads';
+import { JobLimiter } from '../../base/job-limiter';
+import type { Codec, Decompressed } from '../../ports/compression';
+import { loadPackage } from '../load-package';
+import { parseZstdPayload } from './zstd-frames';
+
+/** Text, not a file, so that any bundle carries it. */
+const WORKER_SOURCE = `
+const { parentPort, workerData } = require('node:worker_threads');
+const zstd = require(workerData);
+zstd.init().then(() => parentPort.on('message', ({ source, level, capacityBytes }) => {
+  try {
+    const result = capacityBytes === undefined
+      ? zstd.compress(source, level)
+      : zstd.decompress(source, { defaultHeapSize: capacityBytes });
+    parentPort.postMessage(result, [result.buffer]);
+  } catch (error) {
+    parentPort.postMessage(String(error));
+  }
+}));
+`;
+
+/** The library sizes its output by the first frame's word, or else by ours. So an empty frame with no size goes first. */
+const EMPTY_FRAME = Buffer.from('28b52ffd0000010000', 'hex');
+/** How the library words libzstd's error for output that doesn't fit. */
+const OUTPUT_FULL = 'code -70';
+/** WebAssembly memory never shrinks, so the thread is replaced after a job larger than this. */
+const MAX_KEPT_BYTES = 16 * 1024 * 1024;
+
+interface Job {
+  readonly source: Uint8Array<ArrayBuffer>;
+  readonly level?: number;
+  /** Set to decompress. */
+  readonly capacityBytes?: number;
+}
+
+/** zstd for a Node that has none: libzstd as WebAssembly, on a thread of its own that never keeps the process alive. */
+export class WasmZstd implements Codec {
+  private readonly jobs = new JobLimiter(1);
+  private worker: WorkerThreads.Worker | undefined;
+
+  decompressSync(): 'heavy' {
+    return 'heavy';
+  }
+
+  async decompress(source: Buffer, limitBytes: number): Promise<Decompressed> {
+    const payload = parseZstdPayload(source, limitBytes);
+    if (typeof payload === 'string') return payload;
+    const framed = new Uint8Array(EMPTY_FRAME.length + source.length);
+    framed.set(EMPTY_FRAME);
+    framed.set(source, EMPTY_FRAME.length);
+    const result = await this.run({ source: framed, capacityBytes: Math.min(payload.maxContentBytes, limitBytes) });
+    if (typeof result !== 'string') return result;
+    return result.endsWith(OUTPUT_FULL) && payload.maxContentBytes > limitBytes ? 'too-large' : 'corrupt';
+  }
+
+  async compress(source: Buffer, level?: number): Promise<Buffer> {
+    const result = await this.run({ source: new Uint8Array(source), level });
+    if (typeof result === 'string') throw new Error(`zstd could not compress ${source.length} bytes: ${result}`);
+    return result;
+  }
+
+  /** A string is the library's error. */
+  private run(job: Job): Promise<Buffer | string> {
+    return this.jobs.run(async () => {
+      const jobBytes = job.source.length + (job.capacityBytes ?? 0);
+      const worker = (this.worker ??= startWorker());
+      worker.ref();
+      worker.postMessage(job, [job.source.buffer]);
+      const [result] = (await once(worker, 'message')) as [Uint8Array | string];
+      if (jobBytes > MAX_KEPT_BYTES) {
+        this.worker = undefined;
+        await worker.terminate();
+      } else {
+        worker.unref();
+      }
+      return typeof result === 'string' ? result : Buffer.from(result.buffer, result.byteOffset, result.length);
+    });
+  }
+}
+
+function startWorker(): WorkerThreads.Worker {
+  const { Worker } = loadPackage('node:worker_threads') as typeof WorkerThreads;
+  const libraryPath = createRequire(import.meta.url).resolve('@bokuweb/zstd-wasm');
+  // The host's own flags, such as a loader or --input-type, would change how the source is read.
+  return new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: libraryPath });
+}
