@@ -12,7 +12,14 @@ import { flag, listOf, oneOf, ratio, refusal, splitList, type SettingType } from
 import { int, long, MAX_LONG } from '../base/settings/whole-numbers';
 
 /** Why a setting that is checked, stored and described changes nothing on this broker. */
-export type Dormancy = 'replication' | 'compaction' | 'remote storage' | 'preallocation';
+export const DORMANCY_NOTES = {
+  replication: 'It matters only with several brokers.',
+  compaction: 'It has no effect: Millrace does not compact yet.',
+  'remote storage': 'It has no effect: Millrace has no remote storage.',
+  preallocation: 'It has no effect: files grow as they are written.',
+};
+
+export type Dormancy = keyof typeof DORMANCY_NOTES;
 
 export interface TopicSetting extends Setting {
   /** The broker settings that give its default. The first that is set wins. */

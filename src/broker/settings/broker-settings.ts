@@ -303,10 +303,10 @@ export const BROKER_SETTING_SECTIONS = {
 
 export const BROKER_SETTINGS = { ...IDENTITY_AND_DATA, ...NETWORK, ...TOPICS, ...GROUPS, ...TOPIC_DEFAULTS };
 
-type TableValues = SettingValues<typeof BROKER_SETTINGS>;
+export type BrokerTableValues = SettingValues<typeof BROKER_SETTINGS>;
 
 /** "No limit", whether it is written as −1 or as the largest int64, is Infinity. */
-export interface BrokerSettings extends Omit<TableValues, 'nodeId' | 'logDir'> {
+export interface BrokerSettings extends Omit<BrokerTableValues, 'nodeId' | 'logDir'> {
   /** A wildcard's host is empty. A KRaft controller's listener is left out. */
   readonly listeners: readonly Endpoint[];
   /** One for each listener, in the same order. Port 0 stands for the port that the listener was given. */

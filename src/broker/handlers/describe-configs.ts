@@ -1,0 +1,51 @@
+import { isRefusal, refusal, type ConfigResource, type Refusal } from '../../controller/controller-api';
+import type { ImageSource } from '../../metadata/cluster-image';
+import { topicNameProblem } from '../../metadata/topic-name';
+import type { DescribeConfigsRequest, DescribeConfigsResponseInput } from '../../protocol/apis/describe-configs';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { ConfigDescription } from '../settings/config-descriptions';
+import { configResourceOf } from '../settings/config-resources';
+import type { LiveSettings } from '../settings/live-settings';
+
+/** A few bytes that name a resource again are answered with kilobytes, so a request may do that only so often. */
+export const MAX_REPEATED_RESOURCES = 100;
+
+interface Parts {
+  readonly settings: Pick<LiveSettings, 'broker' | 'describeTopic' | 'describeBroker' | 'describeClusterDefaults'>;
+  readonly cluster: ImageSource;
+}
+
+export function handleDescribeConfigs(parts: Parts, request: DescribeConfigsRequest): DescribeConfigsResponseInput {
+  const tooManyRepeats = refusal(ErrorCode.INVALID_REQUEST, 'The request repeats resources too often.');
+  const seen = new Set<string>();
+  let repeats = 0;
+  const results = request.resources.map(({ configurationKeys, ...wanted }) => {
+    const resource = configResourceOf(wanted, parts.settings.broker.brokerId);
+    if (isRefusal(resource)) return { ...wanted, ...resource };
+    const key = `${resource.type}:${resource.name}`;
+    if (seen.has(key) && ++repeats > MAX_REPEATED_RESOURCES) return { ...wanted, ...tooManyRepeats };
+    seen.add(key);
+
+    const described = describe(parts, resource);
+    if (isRefusal(described)) return { ...wanted, ...described };
+    const names = new Set(configurationKeys);
+    const configs = described
+      .filter(({ name }) => names.size === 0 || names.has(name))
+      .map((config) => ({
+        ...config,
+        synonyms: request.includeSynonyms ? config.synonyms : [],
+        documentation: request.includeDocumentation ? config.documentation : null,
+      }));
+    return { ...wanted, configs };
+  });
+  return { results };
+}
+
+function describe({ settings, cluster }: Parts, { type, name }: ConfigResource): ConfigDescription[] | Refusal {
+  if (type === 'broker') return name === '' ? settings.describeClusterDefaults() : settings.describeBroker();
+  const problem = topicNameProblem(name);
+  if (problem !== undefined) return refusal(ErrorCode.INVALID_TOPIC_EXCEPTION, problem);
+  const topic = cluster.image.topics.get(name);
+  if (topic === undefined) return refusal(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, 'There is no such topic.');
+  return settings.describeTopic(topic.configs);
+}

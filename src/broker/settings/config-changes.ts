@@ -1,0 +1,86 @@
+import { quoted } from '../../base/settings/quoted';
+import { isRefusal, refusal, type ConfigEdit, type ControllerApi, type Refusal } from '../../controller/controller-api';
+import { ErrorCode } from '../../protocol/error-codes';
+import { configResourceOf, type WireResource } from './config-resources';
+import type { LiveSettings } from './live-settings';
+
+/** By their number on the wire. */
+const OPERATIONS = ['set', 'delete', 'append', 'subtract'] as const;
+
+export interface ConfigChangeParts {
+  readonly settings: Pick<LiveSettings, 'broker'>;
+  readonly controller: Pick<ControllerApi, 'alterConfigs'>;
+}
+
+interface WireEdit {
+  readonly name: string;
+  readonly value: string | null;
+  /** AlterConfigs has none: it can only set. */
+  readonly configOperation?: number;
+}
+
+interface ChangeRequest {
+  readonly resources: readonly (WireResource & { readonly configs: readonly WireEdit[] })[];
+  readonly validateOnly: boolean;
+}
+
+type ChangeOutcome = WireResource & { readonly errorCode: ErrorCode; readonly errorMessage: string | null };
+
+/** What AlterConfigs and IncrementalAlterConfigs share. Each resource changes whole or not at all. */
+export async function changeConfigs(
+  { settings, controller }: ConfigChangeParts,
+  { resources, validateOnly }: ChangeRequest,
+  { replacesAll }: { replacesAll: boolean },
+): Promise<ChangeOutcome[]> {
+  const repeated = repeatsIn(resources.map(resourceKey));
+  const change = async (wanted: ChangeRequest['resources'][number]): Promise<Refusal | undefined> => {
+    if (repeated.has(resourceKey(wanted))) return invalid('The request names this resource more than once.');
+    const edits = editsOf(wanted.configs);
+    if (isRefusal(edits)) return edits;
+    const resource = configResourceOf(wanted, settings.broker.brokerId);
+    if (isRefusal(resource)) return resource;
+    return controller.alterConfigs(resource, { replacesAll, edits }, validateOnly);
+  };
+
+  const outcomes: ChangeOutcome[] = [];
+  for (const wanted of resources) {
+    const { resourceType, resourceName } = wanted;
+    outcomes.push({
+      resourceType,
+      resourceName,
+      errorCode: ErrorCode.NONE,
+      errorMessage: null,
+      ...(await change(wanted)),
+    });
+  }
+  return outcomes;
+}
+
+function editsOf(configs: readonly WireEdit[]): ConfigEdit[] | Refusal {
+  const [repeated] = repeatsIn(configs.map(({ name }) => name));
+  if (repeated !== undefined) return invalid(`The request names ${quoted(repeated)} more than once.`);
+  const edits: ConfigEdit[] = [];
+  for (const { name, value, configOperation = 0 } of configs) {
+    const operation = OPERATIONS[configOperation];
+    if (operation === undefined) return invalid(`There is no operation ${configOperation} on a setting.`);
+    if (operation === 'delete') edits.push({ operation, name });
+    else if (value === null) return invalid(`${quoted(name)} needs a value.`);
+    else edits.push({ operation, name, value });
+  }
+  return edits;
+}
+
+function resourceKey({ resourceType, resourceName }: WireResource): string {
+  return `${resourceType}:${resourceName}`;
+}
+
+function repeatsIn(keys: readonly string[]): Set<string> {
+  const seen = new Set<string>();
+  const repeated = new Set<string>();
+  for (const key of keys) (seen.has(key) ? repeated : seen).add(key);
+  return repeated;
+}
+
+function invalid(problem: string): Refusal {
+  return refusal(ErrorCode.INVALID_REQUEST, problem);
+}

@@ -1,0 +1,50 @@
+import { quoted } from '../../base/settings/quoted';
+import { findSetting, parseValue, type Setting } from '../../base/settings/setting-table';
+import { splitList } from '../../base/settings/setting-types';
+import { refusal, type ConfigRules, type Refusal } from '../../controller/controller-api';
+import type { ConfigOverrides } from '../../metadata/cluster-image';
+import { TOPIC_SETTINGS, topicConfigProblem, topicSettingWithSynonym } from '../../metadata/topic-settings';
+import { ErrorCode } from '../../protocol/error-codes';
+import { BROKER_SETTINGS, type BrokerSetting } from './broker-settings';
+import { isUnknownSetting, nearestBrokerSetting } from './ignored-settings';
+import { INERT_SETTINGS } from './inert-settings';
+
+/** How the controller judges a change of settings. */
+export const configRules: ConfigRules = {
+  listDefault({ type }, name) {
+    const setting = findSetting<Setting>(type === 'topic' ? TOPIC_SETTINGS : BROKER_SETTINGS, name);
+    return setting?.type.kind === 'list' ? splitList(setting.default ?? '') : undefined;
+  },
+
+  check({ type }, overrides) {
+    if (type === 'broker') return checkBrokerOverrides(overrides);
+    const problem = topicConfigProblem(overrides);
+    return problem === undefined ? undefined : refusal(ErrorCode.INVALID_CONFIG, problem);
+  },
+};
+
+/** Kafka gives INVALID_REQUEST for a broker where it gives INVALID_CONFIG for a topic. */
+function checkBrokerOverrides(overrides: ConfigOverrides): Refusal | undefined {
+  for (const [name, text] of overrides) {
+    const problem = dynamicValueProblem(name, text);
+    if (problem !== undefined) return refusal(ErrorCode.INVALID_REQUEST, problem);
+  }
+  return undefined;
+}
+
+function dynamicValueProblem(name: string, text: string): string | undefined {
+  const ours = findSetting<BrokerSetting>(BROKER_SETTINGS, name);
+  if (ours && !ours.dynamic) {
+    const dynamicForm = topicSettingWithSynonym(name)?.[1].synonyms[0];
+    const advice = dynamicForm === undefined ? 'Set it in server.properties and restart.' : `Set ${dynamicForm}.`;
+    return `${name} can't change while the broker runs. ${advice}`;
+  }
+  const setting = ours ?? findSetting(INERT_SETTINGS, name);
+  if (setting === undefined) {
+    if (!isUnknownSetting(name)) return `Millrace can't honour ${quoted(name)}, and so does not store it.`;
+    const meant = nearestBrokerSetting(name);
+    return `There is no broker setting ${quoted(name)}.${meant === undefined ? '' : ` Did you mean ${meant}?`}`;
+  }
+  const parsed = parseValue(setting.type, text);
+  return 'problem' in parsed ? `${name} ${parsed.problem}` : undefined;
+}

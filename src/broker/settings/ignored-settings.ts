@@ -1,0 +1,61 @@
+import { nearestName } from '../../base/settings/nearest-name';
+import { findSetting, type SettingEntry } from '../../base/settings/setting-table';
+import { TOPIC_SETTINGS, type TopicSetting } from '../../metadata/topic-settings';
+import type { Logger } from '../../ports/logger';
+import { BROKER_SETTINGS } from './broker-settings';
+import { UNSUPPORTED_NAMES, whyUnsupported } from './unsupported-settings';
+import { isKraftSetting, isUnusedKafkaSetting, KRAFT_NAMES, UNUSED_NAMES } from './unused-settings';
+
+/** Kafka dropped these long ago, and old files still have them. */
+const SUCCESSORS: Readonly<Record<string, string>> = {
+  port: 'listeners',
+  'host.name': 'listeners',
+  'advertised.port': 'advertised.listeners',
+  'advertised.host.name': 'advertised.listeners',
+};
+
+/** True when neither Millrace nor Kafka has a broker setting of this name. */
+export function isUnknownSetting(name: string): boolean {
+  const isKafkas = isKraftSetting(name) || isUnusedKafkaSetting(name) || whyUnsupported(name) !== undefined;
+  return !isKafkas && findSetting(BROKER_SETTINGS, name) === undefined;
+}
+
+export function nearestBrokerSetting(name: string): string | undefined {
+  return (
+    findSetting<TopicSetting>(TOPIC_SETTINGS, name)?.synonyms[0] ??
+    findSetting(SUCCESSORS, name) ??
+    nearestName(name, [...Object.keys(BROKER_SETTINGS), ...UNSUPPORTED_NAMES, ...KRAFT_NAMES, ...UNUSED_NAMES])
+  );
+}
+
+/** Names only: the value of a setting that we don't know may be a secret. */
+export function reportIgnored(
+  entries: ReadonlyMap<string, SettingEntry>,
+  controllerListeners: readonly string[],
+  logger: Logger,
+): void {
+  const kraft: string[] = [];
+  const unused: string[] = [];
+  for (const { name, origin } of entries.values()) {
+    if (findSetting(BROKER_SETTINGS, name) !== undefined) continue;
+    if (isUnknownSetting(name)) {
+      const didYouMean = nearestBrokerSetting(name);
+      // What doesn't look like a name may be the rest of a secret whose line was broken.
+      const setting = didYouMean !== undefined || /^[\w-]+(?:\.[\w-]+)+$/.test(name) ? name : undefined;
+      logger.warn('Ignoring an unknown setting', { at: origin, setting, didYouMean });
+    } else {
+      (isKraftSetting(name) ? kraft : unused).push(name);
+    }
+  }
+  if (kraft.length > 0) {
+    logger.info('Ignoring the KRaft settings: this broker is its own controller', {
+      settings: kraft.join(', '),
+      listenersNotOpened: controllerListeners.join(', ') || undefined,
+    });
+  }
+  if (unused.length > 0) {
+    logger.warn('Ignoring Kafka settings that Millrace has no use for', { settings: unused.join(', ') });
+  }
+  const logDir = entries.get('log.dir');
+  if (logDir && entries.has('log.dirs')) logger.warn('Ignoring log.dir, since log.dirs is set', { at: logDir.origin });
+}

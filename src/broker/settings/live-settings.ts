@@ -1,0 +1,79 @@
+import { withOverrides } from '../../base/settings/setting-table';
+import type { ConfigOverrides, ImageSource } from '../../metadata/cluster-image';
+import { topicPolicyOf, type TopicPolicy } from '../../metadata/topic-policy';
+import { TOPIC_SETTINGS, type TopicSettingValues } from '../../metadata/topic-settings';
+import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
+import {
+  describeBrokerConfigs,
+  describeClusterDefaults,
+  describeTopicConfigs,
+  type BrokerLayers,
+  type ConfigDescription,
+} from './config-descriptions';
+import { topicDefaults } from './topic-defaults';
+
+const NO_OVERRIDES: ConfigOverrides = new Map();
+
+/** All that follows from one state of the dynamic broker settings. */
+interface Resolved {
+  readonly layers: BrokerLayers;
+  readonly broker: BrokerSettings;
+  readonly topicDefaults: TopicSettingValues;
+  /** By a topic's overrides, which keep their identity until they change. */
+  readonly policies: WeakMap<ConfigOverrides, TopicPolicy>;
+}
+
+/** The settings in force now: those of the start, under what the admin API has changed since. */
+export class LiveSettings {
+  private readonly ownName: string;
+  private resolved: Resolved | undefined;
+
+  constructor(
+    private readonly atStart: BrokerSettings,
+    private readonly source: ImageSource,
+  ) {
+    this.ownName = String(atStart.brokerId);
+  }
+
+  get broker(): BrokerSettings {
+    return this.current().broker;
+  }
+
+  /** The defaults for a topic that doesn't exist. The same object comes back until a setting changes. */
+  topicPolicy(topicName: string): TopicPolicy {
+    const { policies, topicDefaults } = this.current();
+    const configs = this.source.image.topics.get(topicName)?.configs;
+    const overrides = configs === undefined || configs.size === 0 ? NO_OVERRIDES : configs;
+    let policy = policies.get(overrides);
+    if (policy === undefined) {
+      policy = topicPolicyOf(withOverrides(TOPIC_SETTINGS, topicDefaults, overrides));
+      policies.set(overrides, policy);
+    }
+    return policy;
+  }
+
+  /** A topic with these overrides, which need not exist. */
+  describeTopic(overrides: ConfigOverrides): ConfigDescription[] {
+    return describeTopicConfigs(overrides, this.current().layers);
+  }
+
+  describeBroker(): ConfigDescription[] {
+    return describeBrokerConfigs(this.current().layers);
+  }
+
+  describeClusterDefaults(): ConfigDescription[] {
+    return describeClusterDefaults(this.current().layers);
+  }
+
+  private current(): Resolved {
+    const { brokerConfigs } = this.source.image;
+    const own = brokerConfigs.get(this.ownName) ?? NO_OVERRIDES;
+    const clusterDefault = brokerConfigs.get('') ?? NO_OVERRIDES;
+    if (this.resolved?.layers.own !== own || this.resolved.layers.clusterDefault !== clusterDefault) {
+      const broker = withOverrides(BROKER_SETTINGS, this.atStart, [...clusterDefault, ...own]);
+      const layers = { own, clusterDefault, atStart: this.atStart.staticTexts };
+      this.resolved = { layers, broker, topicDefaults: topicDefaults(broker), policies: new WeakMap() };
+    }
+    return this.resolved;
+  }
+}
