@@ -1,0 +1,31 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+export const PROJECT_ROOT = fileURLToPath(new URL('..', import.meta.url));
+
+/** The source of each of the package's exports. */
+export const PUBLIC_ENTRIES = { broker: 'src/entry/broker.ts', testing: 'src/testing/start-cluster.ts' };
+
+/**
+ * Writes cli.js, broker.js and testing.js as CommonJS, which ESM, `require` and Jest can all load.
+ * Dependencies stay outside, so the folder must be able to reach node_modules: put it under .cache/.
+ */
+export async function bundle(folder: string): Promise<void> {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'package.json'), '{ "type": "commonjs" }\n');
+  await build({
+    absWorkingDir: PROJECT_ROOT,
+    entryPoints: { ...PUBLIC_ENTRIES, cli: 'src/cli/main.ts' },
+    outdir: folder,
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20.19',
+    // Its only reader is createRequire, which takes a path as well as a URL.
+    define: { 'import.meta.url': '__filename' },
+    logLevel: 'warning',
+  });
+}

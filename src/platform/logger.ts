@@ -1,0 +1,50 @@
+import { writeSync } from 'node:fs';
+import type { LogFields, Logger } from '../ports/logger';
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+export const STDOUT = 1;
+export const STDERR = 2;
+
+const MAX_FIELD_CHARACTERS = 2000;
+
+/** Controls, line separators, and the invisible marks that reorder text on a terminal. */
+const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Writes exactly one line, whatever the text holds. */
+export function writeLine(descriptor: typeof STDOUT | typeof STDERR, text: string): void {
+  const escaped = text.replace(UNPRINTABLE, (character) =>
+    character
+      .split('')
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+      .join(''),
+  );
+  try {
+    writeSync(descriptor, `${escaped}\n`);
+  } catch {
+    // A closed pipe or a full disk loses the line, not the broker.
+  }
+}
+
+export function stderrLogger(lowestLevel: LogLevel): Logger {
+  const at = (level: LogLevel): Logger[LogLevel] => {
+    if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(lowestLevel)) return () => undefined;
+    const label = level.toUpperCase().padEnd(5);
+    return (message, fields = {}) => {
+      writeLine(STDERR, `${new Date().toISOString()} ${label} ${message}${formatFields(fields)}`);
+    };
+  };
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}
+
+function formatFields(fields: LogFields): string {
+  let formatted = '';
+  for (const [name, value] of Object.entries(fields)) {
+    if (value === undefined) continue;
+    const whole = String(value);
+    const text = whole.length > MAX_FIELD_CHARACTERS ? `${whole.slice(0, MAX_FIELD_CHARACTERS)}…` : whole;
+    formatted += ` ${name}=${/^[\w.:/@,[\]+-]+$/.test(text) ? text : JSON.stringify(text)}`;
+  }
+  return formatted;
+}
