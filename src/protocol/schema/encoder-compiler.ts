@@ -71,21 +71,25 @@ function writeNonNull(source: Source, { field, value, path }: Slot): void {
   const { type } = field;
   switch (type.kind) {
     case 'string':
-      return source.add(`writer.${type.clipped ? 'clippedString' : 'string'}(${value}, ${source.flexible});`);
+      source.add(`writer.${type.clipped ? 'clippedString' : 'string'}(${value}, ${source.flexible});`);
+      break;
     case 'bytes':
     case 'records':
-      return source.add(`writer.bytes(${value}, ${source.flexible});`);
+      source.add(`writer.bytes(${value}, ${source.flexible});`);
+      break;
     case 'struct':
-      return writeStruct(source, type.fields, value, path);
+      writeStruct(source, type.fields, value, path);
+      break;
     case 'array': {
       source.add(lengthPrefix(source, field, `${value}.length`));
       const index = source.variable('0');
       source.add(`for (; ${index} < ${value}.length; ${index}++) {`);
       writeValue(source, { field: type.element, value: source.variable(`${value}[${index}]`), path });
-      return source.add('}');
+      source.add('}');
+      break;
     }
     default:
-      return source.add(`writer.${type.kind}(${value});`);
+      source.add(`writer.${type.kind}(${value});`);
   }
 }
 
