@@ -16,15 +16,17 @@ export function isRefusal(outcome: object | undefined): outcome is Refusal {
   return outcome !== undefined && 'errorCode' in outcome;
 }
 
-export type TopicShape =
-  | { readonly partitionCount: number; readonly replicationFactor: number }
-  /** The brokers of each partition, in partition order. */
-  | { readonly assignments: readonly (readonly number[])[] };
+/** In place of a count, where the assignments settle it. */
+export const UNSET = -1;
 
+/** As the client gave it, faults and all: which fault is reported first depends on what the controller knows. */
 export interface NewTopic {
   readonly name: string;
-  readonly shape: TopicShape;
-  readonly configs: readonly (readonly [name: string, value: string])[];
+  readonly partitionCount: number;
+  readonly replicationFactor: number;
+  /** Empty leaves the choice of brokers to the controller. */
+  readonly assignments: readonly { readonly partitionIndex: number; readonly brokerIds: readonly number[] }[];
+  readonly configs: readonly { readonly name: string; readonly value: string | null }[];
 }
 
 export interface CreatedTopic {

@@ -1,0 +1,111 @@
+import { randomUuid } from '../base/uuid';
+import type { ClusterImage } from '../metadata/cluster-image';
+import type { ImageChange } from '../metadata/image-delta';
+import { topicNameProblem } from '../metadata/topic-name';
+import type { Random } from '../ports/random';
+import { ErrorCode } from '../protocol/error-codes';
+import { overridesRefusal } from './config-change';
+import {
+  isRefusal,
+  refusal,
+  UNSET,
+  type ConfigRules,
+  type CreatedTopic,
+  type NewTopic,
+  type Refusal,
+} from './controller-api';
+import { clusterLimitRefusal, requestLimitRefusal } from './partition-limits';
+import { assignmentRefusal, badAssignment, newPartition, placeReplicas, type Replicas } from './placement';
+import type { ClusterState, Plan } from './plan';
+
+function nameRefusal(image: ClusterImage, name: string, collidingName: string | undefined): Refusal | undefined {
+  const problem = topicNameProblem(name);
+  if (problem !== undefined) return refusal(ErrorCode.INVALID_TOPIC_EXCEPTION, problem);
+  if (image.topics.has(name) || collidingName === name) {
+    // Tools and scripts look for the last two words.
+    return refusal(ErrorCode.TOPIC_ALREADY_EXISTS, `The topic "${name}" already exists.`);
+  }
+  if (collidingName === undefined) return undefined;
+  const differsByCase = name.replaceAll('.', '_') !== collidingName.replaceAll('.', '_');
+  const cause = differsByCase ? "the data folder's file system ignores case" : '"." and "_" count as the same';
+  return refusal(ErrorCode.INVALID_TOPIC_EXCEPTION, `"${name}" collides with the topic "${collidingName}": ${cause}.`);
+}
+
+function overridesOf(topic: NewTopic, rules: ConfigRules): Map<string, string> | Refusal {
+  const overrides = new Map<string, string>();
+  for (const { name, value } of topic.configs) {
+    if (value === null) return refusal(ErrorCode.INVALID_CONFIG, `The setting ${name} needs a value.`);
+    overrides.set(name, value);
+  }
+  return overridesRefusal({ type: 'topic', name: topic.name }, overrides, rules) ?? overrides;
+}
+
+function chosenReplicas(image: ClusterImage, topic: NewTopic): Replicas[] | Refusal {
+  if (topic.partitionCount !== UNSET || topic.replicationFactor !== UNSET) {
+    return refusal(
+      ErrorCode.INVALID_REQUEST,
+      'With assignments, both the partition count and the replication factor must be -1.',
+    );
+  }
+  const inOrder = topic.assignments.toSorted((left, right) => left.partitionIndex - right.partitionIndex);
+  if (inOrder.some(({ partitionIndex }, index) => partitionIndex !== index)) {
+    return badAssignment('The assigned partitions must be numbered from 0, with no gap and no repeat.');
+  }
+  const replicas = inOrder.map(({ brokerIds }) => brokerIds);
+  return assignmentRefusal(image, replicas, replicas[0]?.length ?? 0) ?? replicas;
+}
+
+function replicasOf(image: ClusterImage, topic: NewTopic, place: number): Replicas[] | Refusal {
+  const { partitionCount, replicationFactor } = topic;
+  if (topic.assignments.length > 0) return chosenReplicas(image, topic);
+  if (replicationFactor < 1) {
+    return refusal(
+      ErrorCode.INVALID_REPLICATION_FACTOR,
+      'The replication factor must be 1 or more, or -1 for the default.',
+    );
+  }
+  if (partitionCount < 1) {
+    return refusal(ErrorCode.INVALID_PARTITIONS, 'The partition count must be 1 or more, or -1 for the default.');
+  }
+  return placeReplicas(image, { place }, partitionCount, replicationFactor);
+}
+
+/** Of several faults in one topic, the one reported is the one that Kafka reports. */
+export function planTopicCreation(
+  { image, census }: ClusterState,
+  topics: readonly NewTopic[],
+  rules: ConfigRules,
+  random: Random,
+): Plan<(CreatedTopic | Refusal)[]> {
+  const tooMany = requestLimitRefusal(topics.map((topic) => topic.assignments.length || topic.partitionCount));
+  if (tooMany !== undefined) return { outcome: topics.map(() => tooMany), delta: [] };
+
+  const delta: ImageChange[] = [];
+  const plannedNames = new Map<string, string>();
+  let totalPartitions = census.partitionCount;
+  const outcome = topics.map((topic): CreatedTopic | Refusal => {
+    const { name } = topic;
+    const key = census.collisionKey(name);
+    const badName = nameRefusal(image, name, census.topicWithKey(key) ?? plannedNames.get(key));
+    if (badName !== undefined) return badName;
+    const overrides = overridesOf(topic, rules);
+    if (isRefusal(overrides)) return overrides;
+    const replicas = replicasOf(image, topic, totalPartitions);
+    if (isRefusal(replicas)) return replicas;
+    const overLimit = clusterLimitRefusal(totalPartitions + replicas.length);
+    if (overLimit !== undefined) return overLimit;
+
+    const topicId = randomUuid(random);
+    delta.push({
+      type: 'topic-created',
+      name,
+      topicId,
+      partitions: replicas.map(newPartition),
+      configs: [...overrides],
+    });
+    plannedNames.set(key, name);
+    totalPartitions += replicas.length;
+    return { id: topicId, partitionCount: replicas.length, replicationFactor: replicas[0]?.length ?? 0 };
+  });
+  return { outcome, delta };
+}

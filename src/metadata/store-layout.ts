@@ -1,0 +1,121 @@
+import { MillraceError } from '../base/millrace-error';
+import type { Uuid } from '../base/uuid';
+import type { MetadataSession, StoredNode, StoreOperation } from '../ports/metadata-store';
+
+export const LAYOUT_VERSION = 1;
+
+/** The place of a node, and the type of the JSON that it holds beside its `version`. */
+export type NodePath<Value> = string & { readonly holds?: Value };
+
+interface ConfigValue {
+  config: Record<string, string>;
+}
+
+interface BrokerValue {
+  /** Of the first listener, for tools that only look for a broker. */
+  host: string;
+  port: number;
+  endpoints: { listener: string; host: string; port: number }[];
+  rack: string | null;
+}
+
+interface TopicValue {
+  topic_id: Uuid;
+  /** The replicas, by partition index. */
+  partitions: Record<string, readonly number[]>;
+}
+
+interface PartitionStateValue {
+  leader: number;
+  leader_epoch: number;
+  partition_epoch: number;
+  isr: readonly number[];
+}
+
+export const CLUSTER_ID: NodePath<{ id: string }> = '/cluster/id';
+export const CONTROLLER: NodePath<{ brokerid: number }> = '/controller';
+export const CONTROLLER_EPOCH: NodePath<{ epoch: number }> = '/controller_epoch';
+/** By broker id, the registration for which leaders were last elected. */
+export const ELECTED_REGISTRATIONS: NodePath<{ epochs: Record<string, number> }> = '/brokers/elected';
+export const PRODUCER_IDS: NodePath<{ next_id: number }> = '/latest_producer_id_block';
+export const BROKERS = '/brokers/ids';
+export const TOPICS = '/brokers/topics';
+export const BROKER_CONFIGS = '/config/brokers';
+export const DELETIONS = '/admin/delete_topics';
+export const ALL_BROKERS_NODE_NAME = '<default>';
+const TOPIC_CONFIGS = '/config/topics';
+
+export const brokerPath = (id: number | string): NodePath<BrokerValue> => `${BROKERS}/${id}`;
+export const topicPath = (name: string): NodePath<TopicValue> => `${TOPICS}/${name}`;
+export const partitionsPath = (name: string): string => `${TOPICS}/${name}/partitions`;
+export const partitionPath = (name: string, index: number): string => `${partitionsPath(name)}/${index}`;
+export const partitionStatePath = (name: string, index: number): NodePath<PartitionStateValue> =>
+  `${partitionPath(name, index)}/state`;
+export const topicConfigPath = (name: string): NodePath<ConfigValue> => `${TOPIC_CONFIGS}/${name}`;
+export const brokerConfigPath = (name: string): NodePath<ConfigValue> =>
+  `${BROKER_CONFIGS}/${name === '' ? ALL_BROKERS_NODE_NAME : name}`;
+export const deletionPath = (topicId: Uuid): NodePath<{ name: string; pending_brokers: readonly number[] }> =>
+  `${DELETIONS}/${topicId}`;
+
+export function nodeWith<Value>(path: NodePath<Value>, value: NoInfer<Value>): { path: string; data: string } {
+  return { path, data: JSON.stringify({ version: LAYOUT_VERSION, ...value }) };
+}
+
+export function createBranch(path: string): StoreOperation {
+  return { type: 'create', path, data: '' };
+}
+
+/** All that a new cluster's store holds. */
+export function newClusterNodes(clusterId: string): StoreOperation[] {
+  const branches = ['/cluster', '/brokers', BROKERS, TOPICS, '/config', TOPIC_CONFIGS, BROKER_CONFIGS, '/admin'];
+  return [
+    ...[...branches, DELETIONS].map(createBranch),
+    { type: 'create', ...nodeWith(CLUSTER_ID, { id: clusterId }) },
+    { type: 'create', ...nodeWith(CONTROLLER_EPOCH, { epoch: 0 }) },
+    { type: 'create', ...nodeWith(ELECTED_REGISTRATIONS, { epochs: {} }) },
+    { type: 'create', ...nodeWith(PRODUCER_IDS, { next_id: 0 }) },
+  ];
+}
+
+function unusable(path: string, cause: string): MillraceError {
+  return new MillraceError(
+    'METADATA_UNUSABLE',
+    `The metadata node ${path} ${cause}. Restore the metadata from a backup.`,
+  );
+}
+
+function parseVersioned(path: string, data: string): object {
+  let value: { version?: unknown } | null;
+  try {
+    value = JSON.parse(data) as typeof value;
+  } catch {
+    throw unusable(path, 'holds no JSON');
+  }
+  if (typeof value?.version !== 'number') throw unusable(path, 'has no version');
+  if (value.version > LAYOUT_VERSION) {
+    throw new MillraceError(
+      'NEWER_FORMAT',
+      `The metadata node ${path} has version ${value.version}, and this Millrace reads up to ${LAYOUT_VERSION}. Run a newer Millrace.`,
+    );
+  }
+  return value;
+}
+
+export interface NodeValue<Value> {
+  readonly value: Value;
+  readonly node: StoredNode;
+}
+
+export async function readIfPresent<Value>(
+  session: MetadataSession,
+  path: NodePath<Value>,
+): Promise<NodeValue<Value> | undefined> {
+  const node = await session.read(path);
+  return node && { value: parseVersioned(path, node.data) as Value, node };
+}
+
+export async function readNode<Value>(session: MetadataSession, path: NodePath<Value>): Promise<NodeValue<Value>> {
+  const found = await readIfPresent(session, path);
+  if (found === undefined) throw unusable(path, 'is missing');
+  return found;
+}
