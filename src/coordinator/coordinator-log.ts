@@ -5,9 +5,15 @@ export interface CoordinatorLog {
   readonly startOffset: number;
   readonly endOffset: number;
   readonly maxBatchBytes: number;
-  /** Whole batches from the one that holds `offset`, about `maxBytes` and at least one. Rejects if the log fails. */
+  /**
+   * Whole batches from the one that holds `offset`, about `maxBytes` and at least one, committed or not.
+   * The caller owns the buffer. Rejects if the log fails.
+   */
   read(offset: number, maxBytes: number): Promise<Buffer>;
-  /** Appends one uncompressed batch now and moves `endOffset`, or returns why not. The buffer is free afterwards. */
+  /**
+   * Appends one uncompressed batch now and moves `endOffset`, or returns why not. A refusal that leaves `endOffset`
+   * alone promises that nothing of the batch will ever be read. The buffer is free afterwards.
+   */
   append(batch: Buffer): ErrorCode;
   /** Calls back once, perhaps at once: with NONE when all below `endOffset` is committed, or with why it may not be. */
   whenCommitted(endOffset: number, timeoutMs: number, done: (errorCode: ErrorCode) => void): void;

@@ -1,0 +1,26 @@
+import type { GroupDescription } from '../../coordinator/classic-group/description';
+import type { GroupCoordinator } from '../../coordinator/group-coordinator';
+import type { DescribeGroupsRequest, DescribeGroupsResponseInput } from '../../protocol/apis/describe-groups';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+
+const FIRST_VERSION_WITH_GROUP_NOT_FOUND = 6;
+
+/** With no authorizer, all that can be done to a group: read, delete, describe, describe configs and alter configs. */
+const GROUP_OPERATIONS = (1 << 3) | (1 << 6) | (1 << 8) | (1 << 10) | (1 << 11);
+
+export async function handleDescribeGroups(
+  parts: { groups: Pick<GroupCoordinator, 'describeGroup'> },
+  request: DescribeGroupsRequest,
+  { apiVersion }: RequestContext,
+): Promise<DescribeGroupsResponseInput> {
+  const operations = request.includeAuthorizedOperations ? { authorizedOperations: GROUP_OPERATIONS } : {};
+  const describe = async (groupId: string): Promise<GroupDescription> => {
+    const description = await parts.groups.describeGroup(groupId);
+    if (typeof description !== 'number') return { ...description, ...operations };
+    if (description !== ErrorCode.GROUP_ID_NOT_FOUND) return { groupId, errorCode: description };
+    if (apiVersion < FIRST_VERSION_WITH_GROUP_NOT_FOUND) return { groupId, groupState: 'Dead', ...operations };
+    return { groupId, groupState: 'Dead', errorCode: description, errorMessage: `There is no group ${groupId}.` };
+  };
+  return { groups: await Promise.all([...new Set(request.groups)].map(describe)) };
+}

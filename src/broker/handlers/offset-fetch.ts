@@ -1,0 +1,121 @@
+import type { GroupCoordinator } from '../../coordinator/group-coordinator';
+import type { CommittedOffset } from '../../coordinator/group-record';
+import type { ImageSource } from '../../metadata/cluster-image';
+import type {
+  OffsetFetchRequest,
+  OffsetFetchResponse,
+  OffsetFetchResponseInput,
+} from '../../protocol/apis/offset-fetch';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { AnswersByTopic, type TopicLabel } from '../answers-by-topic';
+
+const FIRST_VERSION_WITH_GROUP_ERROR = 2;
+const FIRST_BATCHED_VERSION = 8;
+const FIRST_VERSION_WITH_TOPIC_IDS = 10;
+
+interface Parts {
+  groups: Pick<GroupCoordinator, 'fetchOffsets' | 'fetchAllOffsets'>;
+  cluster: ImageSource;
+}
+
+type WantedTopic = TopicLabel & { readonly partitionIndexes: readonly number[] };
+type PartitionAnswer = OffsetFetchResponse['topics'][number]['partitions'][number];
+type Answers = AnswersByTopic<PartitionAnswer>;
+
+/** What a request repeats is answered once: four bytes could otherwise ask for kilobytes, again and again. */
+export async function handleOffsetFetch(
+  parts: Parts,
+  request: OffsetFetchRequest,
+  { apiVersion }: RequestContext,
+): Promise<OffsetFetchResponseInput> {
+  const hasIds = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
+  if (apiVersion >= FIRST_BATCHED_VERSION) {
+    const topicsByGroup = new Map(request.groups.map(({ groupId, topics }) => [groupId, topics]));
+    const groups = [...topicsByGroup].map(async ([groupId, topics]) => ({
+      groupId,
+      ...(await fetchGroup(parts, groupId, topics, hasIds)),
+    }));
+    return { groups: await Promise.all(groups) };
+  }
+
+  const reply = await fetchGroup(parts, request.groupId, request.topics, hasIds);
+  const { errorCode } = reply;
+  if (errorCode === undefined || apiVersion >= FIRST_VERSION_WITH_GROUP_ERROR) return reply;
+  return {
+    topics: request.topics?.map(({ name, partitionIndexes }) => ({
+      name,
+      partitions: partitionIndexes.map((partition) => answerOf(partition, undefined, errorCode)),
+    })),
+  };
+}
+
+async function fetchGroup(
+  parts: Parts,
+  groupId: string,
+  topics: readonly WantedTopic[] | null,
+  hasIds: boolean,
+): Promise<{ errorCode?: ErrorCode; topics?: Answers['topics'] }> {
+  const answers = await (topics === null ? fetchAll(parts, groupId) : fetchNamed(parts, groupId, topics, hasIds));
+  if (typeof answers !== 'number') return { topics: answers.topics };
+  // Older consumers retry after NOT_COORDINATOR, but take COORDINATOR_NOT_AVAILABLE here as fatal.
+  return { errorCode: answers === ErrorCode.COORDINATOR_NOT_AVAILABLE ? ErrorCode.NOT_COORDINATOR : answers };
+}
+
+async function fetchAll({ groups }: Parts, groupId: string): Promise<Answers | ErrorCode> {
+  const entries = await groups.fetchAllOffsets(groupId);
+  if (typeof entries === 'number') return entries;
+  const answers: Answers = new AnswersByTopic();
+  for (const { topic, partition, committed } of entries) {
+    answers.of({ name: topic, topicId: committed.topicId }).push(answerOf(partition, committed));
+  }
+  return answers;
+}
+
+async function fetchNamed(
+  { groups, cluster }: Parts,
+  groupId: string,
+  topics: readonly WantedTopic[],
+  hasIds: boolean,
+): Promise<Answers | ErrorCode> {
+  const merged = new AnswersByTopic<readonly number[]>();
+  for (const topic of topics) merged.of(topic).push(topic.partitionIndexes);
+
+  const answers: Answers = new AnswersByTopic();
+  const wanted: { topic: string; partition: number; list: PartitionAnswer[] }[] = [];
+  const unknown: WantedTopic[] = [];
+  for (const label of merged.topics) {
+    const partitionIndexes = [...new Set(label.partitions.flat())];
+    const topic = hasIds ? cluster.image.topicsById.get(label.topicId ?? '')?.name : label.name;
+    if (topic === undefined) {
+      unknown.push({ ...label, partitionIndexes });
+      continue;
+    }
+    const list = answers.of(label);
+    for (const partition of partitionIndexes) wanted.push({ topic, partition, list });
+  }
+
+  const offsets = await groups.fetchOffsets(groupId, wanted);
+  if (typeof offsets === 'number') return offsets;
+  wanted.forEach(({ partition, list }, index) => list.push(answerOf(partition, offsets[index])));
+  for (const topic of unknown) {
+    const list = answers.of(topic);
+    for (const partition of topic.partitionIndexes)
+      list.push(answerOf(partition, undefined, ErrorCode.UNKNOWN_TOPIC_ID));
+  }
+  return answers;
+}
+
+function answerOf(
+  partitionIndex: number,
+  committed: CommittedOffset | undefined,
+  errorCode: ErrorCode = ErrorCode.NONE,
+): PartitionAnswer {
+  return {
+    partitionIndex,
+    committedOffset: committed?.offset ?? -1n,
+    committedLeaderEpoch: committed?.leaderEpoch ?? -1,
+    metadata: committed?.metadata ?? '',
+    errorCode,
+  };
+}

@@ -1,0 +1,43 @@
+import type { JoinGroupRequest } from '../../protocol/apis/join-group';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { GroupSettings } from '../group-settings';
+import type { ClassicGroup } from './classic-group';
+import { type Member, type Profile, sizeOfMember } from './roster';
+
+/** Whatever `group.max.size` says. */
+export const MAX_MEMBERS = 10_000;
+/** Beyond it the oldest id is forgotten, and its owner starts again. */
+export const MAX_PENDING_MEMBERS = 10_000;
+/** The names and the protocol metadata of all of a group's members. */
+export const MAX_GROUP_BYTES = 64 * 1024 * 1024;
+export const MAX_PROTOCOLS = 100;
+
+/** What can be judged without the group. */
+export function checkJoinRequest(request: JoinGroupRequest, settings: GroupSettings): ErrorCode {
+  const { groupId, sessionTimeoutMs, protocols } = request;
+  if (groupId === '') return ErrorCode.INVALID_GROUP_ID;
+  if (sessionTimeoutMs < settings.groupMinSessionTimeoutMs || sessionTimeoutMs > settings.groupMaxSessionTimeoutMs) {
+    return ErrorCode.INVALID_SESSION_TIMEOUT;
+  }
+  return protocols.length > MAX_PROTOCOLS ? ErrorCode.INCONSISTENT_GROUP_PROTOCOL : ErrorCode.NONE;
+}
+
+/** In a join phase, places go to those who come first. That is how a group over a lowered limit shrinks. */
+export function hasPlaceFor(group: ClassicGroup, member: Member | undefined, maxSize: number): boolean {
+  if (member === undefined && group.members.size >= MAX_MEMBERS) return false;
+  if (group.state !== 'PreparingRebalance') return member !== undefined || group.members.size < maxSize;
+  return (member !== undefined && group.heldJoins.has(member)) || group.heldJoins.size < maxSize;
+}
+
+export function hasBytesFor(
+  group: ClassicGroup,
+  joiner: Pick<Member, 'instanceId' | 'profile'>,
+  replaced: Member | undefined,
+): boolean {
+  return group.members.sizeBytes + sizeOfMember(joiner) - (replaced ? sizeOfMember(replaced) : 0) <= MAX_GROUP_BYTES;
+}
+
+export function speaksGroupProtocol(group: ClassicGroup, protocolType: string, { protocols }: Profile): boolean {
+  const hasType = group.members.size === 0 ? protocolType !== '' : protocolType === group.protocolType;
+  return hasType && group.members.allSupportOneOf(protocols);
+}

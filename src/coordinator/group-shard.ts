@@ -1,0 +1,62 @@
+import type { ImageSource } from '../metadata/cluster-image';
+import type { Clock } from '../ports/clock';
+import type { Random } from '../ports/random';
+import { ClassicGroup } from './classic-group/classic-group';
+import type { GroupContext } from './classic-group/group-context';
+import { Rebalancer } from './classic-group/rebalance';
+import type { GroupRecord } from './group-record';
+import type { GroupSettings } from './group-settings';
+import type { OffsetContext } from './offsets/offset-context';
+import { OffsetTable } from './offsets/offset-table';
+import { Sweeper } from './offsets/sweeper';
+import type { CoordinatorHost, Schedule, StateMachine } from './runtime/state-machine';
+
+/** The groups and offsets of one partition of `__consumer_offsets`. */
+export class GroupShard implements StateMachine<GroupRecord>, GroupContext, OffsetContext {
+  readonly groups = new Map<string, ClassicGroup>();
+  readonly offsets = new OffsetTable();
+  readonly sweeper = new Sweeper(this);
+  readonly rebalancer: Rebalancer;
+  readonly clock: Clock;
+  readonly random: Random;
+
+  constructor(
+    readonly settings: GroupSettings,
+    readonly imageSource: ImageSource,
+    readonly schedule: Schedule<GroupRecord>,
+    host: CoordinatorHost,
+  ) {
+    this.rebalancer = new Rebalancer(settings, schedule, host);
+    this.clock = host.clock;
+    this.random = host.random;
+  }
+
+  replay(record: GroupRecord): void {
+    const { groupId } = record;
+    if (record.type === 'classic-group') {
+      if (record.value === null) this.removeGroup(groupId);
+      else this.ensureGroup(groupId).replay(record.value);
+    } else if (record.value === null) {
+      this.offsets.delete(groupId, record);
+    } else {
+      this.ensureGroup(groupId);
+      this.offsets.set(groupId, record, record.value);
+    }
+  }
+
+  loaded(): void {
+    for (const group of this.groups.values()) this.rebalancer.resume(group);
+    this.sweeper.start();
+  }
+
+  private ensureGroup(groupId: string): ClassicGroup {
+    let group = this.groups.get(groupId);
+    if (group === undefined) this.groups.set(groupId, (group = new ClassicGroup(groupId)));
+    return group;
+  }
+
+  private removeGroup(groupId: string): void {
+    for (const expiry of this.groups.get(groupId)?.pendingMembers.values() ?? []) expiry.cancel();
+    this.groups.delete(groupId);
+  }
+}

@@ -1,0 +1,58 @@
+import type { Uuid } from '../../base/uuid';
+import type { OffsetCommitRequest } from '../../protocol/apis/offset-commit';
+import { ErrorCode } from '../../protocol/error-codes';
+import { type GroupOutcome, type GroupRecord, NO_TIMESTAMP } from '../group-record';
+import type { OffsetContext } from './offset-context';
+import type { TopicPartition } from './offset-table';
+
+const BROKERS_RETENTION = -1;
+
+export type Committer = Omit<OffsetCommitRequest, 'topics'>;
+
+/** For a partition that exists. */
+export interface NewOffset extends TopicPartition {
+  readonly topicId: Uuid;
+  readonly offset: bigint;
+  readonly leaderEpoch: number;
+  readonly metadata: string;
+}
+
+/** Replies with an error code for each offset, in order. */
+export function commitOffsets(
+  context: OffsetContext,
+  committer: Committer,
+  offsets: readonly NewOffset[],
+): GroupOutcome<ErrorCode[]> {
+  const errorCode = admitCommitter(context, committer);
+  if (errorCode !== ErrorCode.NONE) return { reply: errorCode };
+
+  const { groupId, retentionTimeMs } = committer;
+  const commitTimestamp = context.clock.nowMs();
+  const expireTimestamp =
+    retentionTimeMs === BROKERS_RETENTION
+      ? NO_TIMESTAMP
+      : Math.min(Math.max(0, commitTimestamp + retentionTimeMs), Number.MAX_SAFE_INTEGER);
+  const records: GroupRecord[] = [];
+  const reply = offsets.map(({ topic, topicId, partition, offset, leaderEpoch, metadata }) => {
+    // Despite the setting's name, Kafka counts UTF-16 units.
+    if (metadata.length > context.settings.offsetMetadataMaxBytes) return ErrorCode.OFFSET_METADATA_TOO_LARGE;
+    const value = { offset, leaderEpoch, metadata, commitTimestamp, expireTimestamp, topicId };
+    records.push({ type: 'offset', groupId, topic, partition, value });
+    return ErrorCode.NONE;
+  });
+  return { write: { records }, reply };
+}
+
+/** Without a generation, a commit is from an operator or a consumer that assigns its own partitions. */
+function admitCommitter({ groups, rebalancer }: OffsetContext, committer: Committer): ErrorCode {
+  const generation = committer.generationIdOrMemberEpoch;
+  const group = groups.get(committer.groupId);
+  if (group === undefined) return generation < 0 ? ErrorCode.NONE : ErrorCode.GROUP_ID_NOT_FOUND;
+  if (generation < 0 && group.state === 'Empty') return ErrorCode.NONE;
+  const member = group.currentMember(committer, generation);
+  if (typeof member === 'number') return member;
+  // Commits do count in a join phase: that is when members save their place in the partitions that they give up.
+  if (group.state === 'CompletingRebalance') return ErrorCode.REBALANCE_IN_PROGRESS;
+  rebalancer.renewSession(group, member);
+  return ErrorCode.NONE;
+}

@@ -1,0 +1,9 @@
+import type { ImageSource } from '../../metadata/cluster-image';
+import type { GroupContext } from '../classic-group/group-context';
+import type { OffsetTable } from './offset-table';
+
+/** What the operations on offsets need of their shard. */
+export interface OffsetContext extends Omit<GroupContext, 'random'> {
+  readonly offsets: OffsetTable;
+  readonly imageSource: ImageSource;
+}

@@ -1,0 +1,148 @@
+import { Queue } from '../../base/queue';
+import type { Timer } from '../../ports/clock';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { CoordinatorLog } from '../coordinator-log';
+import { packBatches } from './record-batches';
+import type { CoordinatorHost, CoordinatorKind, Outcome, StateMachine, Write } from './state-machine';
+
+/** How writes fare. The codes are the log's. */
+export interface WriteObserver {
+  committed(): void;
+  /** Nothing was written or replayed, so the state still equals the log. */
+  refused(errorCode: ErrorCode): void;
+  /** The state may hold something that the log will lose. */
+  inDoubt(errorCode: ErrorCode): void;
+}
+
+/** Clients of a coordinator understand none of a log's errors. */
+export function coordinatorErrorOf(logError: ErrorCode): ErrorCode {
+  switch (logError) {
+    case ErrorCode.NONE:
+      return ErrorCode.NONE;
+    case ErrorCode.NOT_LEADER_OR_FOLLOWER:
+    case ErrorCode.KAFKA_STORAGE_ERROR:
+      return ErrorCode.NOT_COORDINATOR;
+    case ErrorCode.MESSAGE_TOO_LARGE:
+    case ErrorCode.RECORD_LIST_TOO_LARGE:
+      return ErrorCode.UNKNOWN_SERVER_ERROR;
+    default:
+      return ErrorCode.COORDINATOR_NOT_AVAILABLE;
+  }
+}
+
+/** One state machine, from its load until it is discarded, with the timers and the requests that depend on it. */
+export class ShardState<Record, State extends StateMachine<Record>> {
+  readonly machine: State;
+  private readonly timers = new Set<Timer>();
+  private readonly unanswered = new Set<(errorCode: ErrorCode) => void>();
+  /** In offset order. */
+  private readonly awaitingCommit = new Queue<{ endOffset: number; answer(): void }>();
+  private replayedOffset = 0;
+  private committedOffset = 0;
+  private isDiscarded = false;
+
+  constructor(
+    private readonly log: CoordinatorLog,
+    private readonly kind: CoordinatorKind<Record, State>,
+    private readonly host: CoordinatorHost,
+    private readonly observer: WriteObserver,
+  ) {
+    this.machine = kind.createState((delayMs, operation) => this.schedule(delayMs, operation));
+  }
+
+  /** The tail of what was loaded may itself be uncommitted. */
+  start(): void {
+    this.machine.loaded();
+    if (this.log.endOffset > this.log.startOffset) this.watchCommit(false);
+  }
+
+  run<Reply>(operation: (state: State) => Outcome<Record, Reply>): Promise<Reply | ErrorCode> {
+    return new Promise((resolve) => {
+      const answerOnceCommitted = (reply: Reply | ErrorCode): void => {
+        const answer = (): void => {
+          this.unanswered.delete(resolve);
+          resolve(reply);
+        };
+        if (this.committedOffset >= this.replayedOffset) answer();
+        else this.awaitingCommit.push({ endOffset: this.replayedOffset, answer });
+      };
+
+      this.unanswered.add(resolve);
+      const { write, reply } = operation(this.machine);
+      const errorCode = this.write(write);
+      if (errorCode !== ErrorCode.NONE) answerOnceCommitted(errorCode);
+      else if (reply instanceof Promise) void reply.then(answerOnceCommitted);
+      else answerOnceCommitted(reply);
+    });
+  }
+
+  discard(errorCode: ErrorCode): void {
+    this.isDiscarded = true;
+    for (const timer of this.timers) timer.cancel();
+    for (const answer of this.unanswered) answer(errorCode);
+    this.timers.clear();
+    this.unanswered.clear();
+  }
+
+  private schedule(delayMs: number, operation: () => Write<Record> | undefined): Timer {
+    const cancel = (): void => {
+      this.timers.delete(timer);
+      timer.cancel();
+    };
+    const timer = this.host.clock.after(delayMs, () => {
+      this.timers.delete(timer);
+      this.write(operation());
+    });
+    this.timers.add(timer);
+    // An append can end our leadership in the middle of an operation.
+    if (this.isDiscarded) cancel();
+    return { cancel };
+  }
+
+  private write(write: Write<Record> | undefined): ErrorCode {
+    if (write === undefined) return ErrorCode.NONE;
+    const startOffset = this.log.endOffset;
+    const errorCode = coordinatorErrorOf(this.appendAndReplay(write));
+    write.afterAppend?.(errorCode);
+    if (this.log.endOffset > startOffset && !this.isDiscarded) this.watchCommit(true);
+    return errorCode;
+  }
+
+  /** A batch is replayed only after the log has taken it. So a full disk refuses writes and costs no reload. */
+  private appendAndReplay(write: Write<Record>): ErrorCode {
+    const { log, host } = this;
+    const { maxBatchBytes } = log;
+    const packing = { format: this.kind.format, maxBatchBytes, timestamp: host.clock.nowMs(), crc32c: host.crc32c };
+    for (const batch of packBatches(write, packing)) {
+      if (batch === 'too-large') {
+        this.observer.refused(ErrorCode.MESSAGE_TOO_LARGE);
+        return ErrorCode.MESSAGE_TOO_LARGE;
+      }
+      const startOffset = log.endOffset;
+      const errorCode = log.append(batch.bytes);
+      if (this.isDiscarded) return ErrorCode.NOT_LEADER_OR_FOLLOWER;
+      if (errorCode !== ErrorCode.NONE) {
+        if (log.endOffset === startOffset) this.observer.refused(errorCode);
+        else this.observer.inDoubt(errorCode);
+        return errorCode;
+      }
+      for (const record of batch.records) this.machine.replay(record);
+    }
+    return ErrorCode.NONE;
+  }
+
+  private watchCommit(isOurWrite: boolean): void {
+    const { endOffset } = this.log;
+    this.replayedOffset = endOffset;
+    this.log.whenCommitted(endOffset, this.kind.commitTimeoutMs, (errorCode) => {
+      if (this.isDiscarded || endOffset <= this.committedOffset) return;
+      if (errorCode !== ErrorCode.NONE) {
+        this.observer.inDoubt(errorCode);
+        return;
+      }
+      this.committedOffset = endOffset;
+      if (isOurWrite) this.observer.committed();
+      while ((this.awaitingCommit.first()?.endOffset ?? Infinity) <= endOffset) this.awaitingCommit.shift()?.answer();
+    });
+  }
+}
