@@ -36,8 +36,7 @@ export function parseProperties(content: Buffer, fileName: string): Property[] {
     if (text === '') continue;
 
     const [rawName, rawValue] = splitAtSeparator(text);
-    const endsAtDriveRoot = parts.some((kept) => /[=,\s][a-z]:$/i.test(kept));
-    const doubt = endsAtDriveRoot ? LOST_BACKSLASH : doubtAbout(rawValue);
+    const doubt = doubtAboutJoining(lines.slice(line - 1, index + 1)) ?? doubtAbout(rawValue);
     properties.push({ name: unescape(rawName), value: unescape(rawValue), line, doubt });
   }
   return properties;
@@ -99,6 +98,14 @@ function splitAtSeparator(text: string): [name: string, value: string] {
   const afterBlanks = skipBlanks(text, nameEnd);
   const valueStart = isSeparator(afterBlanks) ? skipBlanks(text, afterBlanks + 1) : afterBlanks;
   return [text.slice(0, nameEnd), text.slice(valueStart)];
+}
+
+/** A path that ends in a backslash takes in the line after it. */
+function doubtAboutJoining(joinedLines: readonly string[]): string | undefined {
+  const endsAtDriveRoot = joinedLines.some((line) => /[=,\s][a-z]:\\$/i.test(line));
+  if (endsAtDriveRoot) return LOST_BACKSLASH;
+  const takesInSetting = joinedLines.slice(1).some((line) => /^[a-z][\w-]*\.[\w.-]+\s*=/.test(line));
+  return takesInSetting ? 'ends in a backslash, which joins the next setting to its value. Remove it.' : undefined;
 }
 
 function doubtAbout(rawValue: string): string | undefined {

@@ -1,3 +1,4 @@
+import { NO_SUCH_TOPIC } from '../../controller/common-refusals';
 import { isRefusal, refusal, type ConfigResource, type Refusal } from '../../controller/controller-api';
 import type { ImageSource } from '../../metadata/cluster-image';
 import { topicNameProblem } from '../../metadata/topic-name';
@@ -46,6 +47,6 @@ function describe({ settings, cluster }: Parts, { type, name }: ConfigResource):
   const problem = topicNameProblem(name);
   if (problem !== undefined) return refusal(ErrorCode.INVALID_TOPIC_EXCEPTION, problem);
   const topic = cluster.image.topics.get(name);
-  if (topic === undefined) return refusal(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, 'There is no such topic.');
+  if (topic === undefined) return NO_SUCH_TOPIC;
   return settings.describeTopic(topic.configs);
 }

@@ -1,6 +1,8 @@
 import { quoted } from '../../base/settings/quoted';
 import { isRefusal, refusal, type ConfigEdit, type ControllerApi, type Refusal } from '../../controller/controller-api';
+import { topicNameProblem } from '../../metadata/topic-name';
 import { ErrorCode } from '../../protocol/error-codes';
+import { splitRepeated } from '../repeated-items';
 import { configResourceOf, type WireResource } from './config-resources';
 import type { LiveSettings } from './live-settings';
 
@@ -32,13 +34,17 @@ export async function changeConfigs(
   { resources, validateOnly }: ChangeRequest,
   { replacesAll }: { replacesAll: boolean },
 ): Promise<ChangeOutcome[]> {
-  const repeated = repeatsIn(resources.map(resourceKey));
+  const repeated = new Set(splitRepeated(resources, resourceKey).repeated.map(resourceKey));
   const change = async (wanted: ChangeRequest['resources'][number]): Promise<Refusal | undefined> => {
     if (repeated.has(resourceKey(wanted))) return invalid('The request names this resource more than once.');
     const edits = editsOf(wanted.configs);
     if (isRefusal(edits)) return edits;
     const resource = configResourceOf(wanted, settings.broker.brokerId);
     if (isRefusal(resource)) return resource;
+    const nameProblem = resource.type === 'topic' ? topicNameProblem(resource.name) : undefined;
+    if (nameProblem !== undefined) {
+      return resource.name === '' ? invalid(nameProblem) : refusal(ErrorCode.INVALID_TOPIC_EXCEPTION, nameProblem);
+    }
     return controller.alterConfigs(resource, { replacesAll, edits }, validateOnly);
   };
 
@@ -57,8 +63,8 @@ export async function changeConfigs(
 }
 
 function editsOf(configs: readonly WireEdit[]): ConfigEdit[] | Refusal {
-  const [repeated] = repeatsIn(configs.map(({ name }) => name));
-  if (repeated !== undefined) return invalid(`The request names ${quoted(repeated)} more than once.`);
+  const [repeated] = splitRepeated(configs, ({ name }) => name).repeated;
+  if (repeated !== undefined) return invalid(`The request names ${quoted(repeated.name)} more than once.`);
   const edits: ConfigEdit[] = [];
   for (const { name, value, configOperation = 0 } of configs) {
     const operation = OPERATIONS[configOperation];
@@ -72,13 +78,6 @@ function editsOf(configs: readonly WireEdit[]): ConfigEdit[] | Refusal {
 
 function resourceKey({ resourceType, resourceName }: WireResource): string {
   return `${resourceType}:${resourceName}`;
-}
-
-function repeatsIn(keys: readonly string[]): Set<string> {
-  const seen = new Set<string>();
-  const repeated = new Set<string>();
-  for (const key of keys) (seen.has(key) ? repeated : seen).add(key);
-  return repeated;
 }
 
 function invalid(problem: string): Refusal {

@@ -1,7 +1,13 @@
 import { findSetting, parseValue, type Setting } from '../../base/settings/setting-table';
 import type { SettingKind } from '../../base/settings/setting-types';
 import type { ConfigOverrides } from '../../metadata/cluster-image';
-import { DORMANCY_NOTES, TOPIC_SETTINGS, type Dormancy, type TopicSetting } from '../../metadata/topic-settings';
+import {
+  DORMANCY_NOTES,
+  TOPIC_SETTINGS,
+  topicSettingWithSynonym,
+  type Dormancy,
+  type TopicSetting,
+} from '../../metadata/topic-settings';
 import { BROKER_SETTINGS, type BrokerSetting } from './broker-settings';
 import { INERT_SETTINGS } from './inert-settings';
 import { topicDefaultText } from './topic-defaults';
@@ -49,32 +55,27 @@ export function documentationOf({ description, needs }: Setting & { needs?: Dorm
 }
 
 export function describeTopicConfigs(overrides: ConfigOverrides, layers: BrokerLayers): ConfigDescription[] {
-  const brokerText = (name: string): string | undefined => {
-    const setting = findSetting<Setting>(BROKER_SETTINGS, name);
-    return setting && setValues(name, setting, layers)[0]?.value;
-  };
+  const brokerText = (name: string): string | undefined => brokerValues([name], layers)[0]?.value;
   return Object.entries<TopicSetting>(TOPIC_SETTINGS)
     .filter(([name, { internal }]) => !internal || overrides.has(name))
     .map(([name, setting]) => {
       const own = valueIn(overrides, ConfigSource.TOPIC, name, setting);
-      // Kafka names only the first broker form here, even where the value comes from one in hours.
-      const inherited = setting.synonyms.slice(0, 1).flatMap((synonym) => {
-        const brokerSetting = findSetting<Setting>(BROKER_SETTINGS, synonym);
-        return brokerSetting ? allValues(synonym, brokerSetting, layers) : [];
-      });
+      const inherited = startingAt(setting.synonyms[0], brokerValues(setting.synonyms, layers));
       const value = own[0]?.value ?? topicDefaultText(setting, brokerText);
       return { ...describe(name, setting, [...own, ...inherited], false), value };
     });
 }
 
 export function describeBrokerConfigs(layers: BrokerLayers): ConfigDescription[] {
-  const inert = Object.entries(INERT_SETTINGS)
-    .map(([name, setting]) => describe(name, setting, allValues(name, setting, layers), false))
-    .filter(({ value }) => value !== null);
+  const described = (name: string, setting: Setting, readOnly: boolean): ConfigDescription => {
+    const forms = topicSettingWithSynonym(name)?.[1].synonyms ?? [name];
+    return describe(name, setting, startingAt(name, brokerValues(forms, layers)), readOnly);
+  };
   const ours = Object.entries<BrokerSetting>(BROKER_SETTINGS).map(([name, setting]) =>
-    describe(name, setting, allValues(name, setting, layers), !setting.dynamic),
+    described(name, setting, !setting.dynamic),
   );
-  return [...ours, ...inert];
+  const inert = Object.entries(INERT_SETTINGS).map(([name, setting]) => described(name, setting, false));
+  return [...ours, ...inert.filter(({ value }) => value !== null)];
 }
 
 /** Only what was set for all brokers through the admin API. */
@@ -99,17 +100,28 @@ function describe(name: string, setting: Setting, synonyms: Synonym[], readOnly:
   };
 }
 
-function allValues(name: string, setting: Setting, layers: BrokerLayers): Synonym[] {
-  const fallback = setting.default === null ? [] : [{ name, value: setting.default, source: ConfigSource.DEFAULT }];
-  return [...setValues(name, setting, layers), ...fallback];
+/** Every value that these broker settings have anywhere, by the strength of its source. */
+function brokerValues(names: readonly string[], layers: BrokerLayers): Synonym[] {
+  const settings = names.flatMap((name) => {
+    const setting = findSetting<Setting>(BROKER_SETTINGS, name) ?? findSetting(INERT_SETTINGS, name);
+    return setting ? [{ name, setting }] : [];
+  });
+  const setIn = (overrides: ConfigOverrides, source: number): Synonym[] =>
+    settings.flatMap(({ name, setting }) => valueIn(overrides, source, name, setting));
+  return [
+    ...setIn(layers.own, ConfigSource.DYNAMIC_BROKER),
+    ...setIn(layers.clusterDefault, ConfigSource.DYNAMIC_DEFAULT),
+    ...setIn(layers.atStart, ConfigSource.STATIC_BROKER),
+    ...settings.flatMap(({ name, setting: { default: value } }) =>
+      value === null ? [] : [{ name, value, source: ConfigSource.DEFAULT }],
+    ),
+  ];
 }
 
-function setValues(name: string, setting: Setting, layers: BrokerLayers): Synonym[] {
-  return [
-    ...valueIn(layers.own, ConfigSource.DYNAMIC_BROKER, name, setting),
-    ...valueIn(layers.clusterDefault, ConfigSource.DYNAMIC_DEFAULT, name, setting),
-    ...valueIn(layers.atStart, ConfigSource.STATIC_BROKER, name, setting),
-  ];
+/** Kafka's rule. Under it, a retention.ms that comes from log.retention.hours shows as a default with no synonyms. */
+function startingAt(name: string | undefined, synonyms: Synonym[]): Synonym[] {
+  const start = synonyms.findIndex((synonym) => synonym.name === name);
+  return start < 0 ? [] : synonyms.slice(start);
 }
 
 /** One value or none. */

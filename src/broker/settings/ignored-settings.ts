@@ -16,6 +16,7 @@ const SUCCESSORS: Readonly<Record<string, string>> = {
 
 /** True when neither Millrace nor Kafka has a broker setting of this name. */
 export function isUnknownSetting(name: string): boolean {
+  if (!/^[\w.-]+$/.test(name)) return true;
   const isKafkas = isKraftSetting(name) || isUnusedKafkaSetting(name) || whyUnsupported(name) !== undefined;
   return !isKafkas && findSetting(BROKER_SETTINGS, name) === undefined;
 }

@@ -1,7 +1,7 @@
-import { camelCase, defaultValues, findSetting } from '../../base/settings/setting-table';
+import { camelCase, defaultValues } from '../../base/settings/setting-table';
 import { UNIT_SIZES } from '../../base/settings/whole-numbers';
 import { TOPIC_SETTINGS, type TopicSetting, type TopicSettingValues } from '../../metadata/topic-settings';
-import { BROKER_SETTINGS, type BrokerSetting, type BrokerSettings } from './broker-settings';
+import type { BrokerSettings } from './broker-settings';
 
 /** What one unit of a broker setting is worth in the topic setting that it stands for. */
 function unitSize(synonym: string): number {
@@ -22,14 +22,14 @@ export function topicDefaults(broker: BrokerSettings): TopicSettingValues {
   return { ...defaultValues(TOPIC_SETTINGS), ...inherited };
 }
 
-/** The same as text, which keeps all the digits of an int64. `brokerText` gives what is set for a broker setting. */
+/** The same as text, which keeps all the digits of an int64. `brokerText` gives a broker setting's value in force. */
 export function topicDefaultText(
   setting: TopicSetting,
   brokerText: (name: string) => string | undefined,
 ): string | null {
   for (const synonym of setting.synonyms) {
-    const text = brokerText(synonym) ?? findSetting<BrokerSetting>(BROKER_SETTINGS, synonym)?.default ?? null;
-    if (text === null) continue;
+    const text = brokerText(synonym);
+    if (text === undefined) continue;
     if (setting.synonyms[0] === 'log.retention.ms' && text.startsWith('-')) return '-1';
     return unitSize(synonym) === 1 ? text : String(Number(text) * unitSize(synonym));
   }

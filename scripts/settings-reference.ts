@@ -1,0 +1,104 @@
+import { join } from 'node:path';
+import { format, resolveConfig } from 'prettier';
+import { MAX_LONG } from '../src/base/settings/whole-numbers';
+import { BROKER_SETTING_SECTIONS, type BrokerSetting } from '../src/broker/settings/broker-settings';
+import { documentationOf } from '../src/broker/settings/config-descriptions';
+import { INERT_SETTINGS } from '../src/broker/settings/inert-settings';
+import { TOPIC_SETTINGS, type TopicSetting } from '../src/metadata/topic-settings';
+import { PROJECT_ROOT } from './bundle';
+
+export const REFERENCE_PATH = join(PROJECT_ROOT, 'docs/settings.md');
+
+const INTRODUCTION = `
+<!-- Written by "npm run docs" from the settings tables in src/. Edit those, or scripts/settings-reference.ts. -->
+
+# Settings
+
+Settings have Apache Kafka's names, types and meanings. Give them in a file, on the command line, or
+[in code](embedding.md):
+
+~~~sh
+millrace start server.properties --override num.partitions=3 --override log.dirs=/var/lib/millrace
+~~~
+
+An override wins over the file, and a later line over an earlier one. An empty value unsets a setting that is unset by
+default.
+
+## Using a Kafka server.properties
+
+| The file has | Millrace |
+| --- | --- |
+| A bad value | stops, with one line that gives the file, the line and the fix |
+| A name that neither Kafka nor Millrace has | warns, with the nearest name |
+| Kafka settings that Millrace has no use for, such as \`num.io.threads\` | lists them in one warning |
+| The KRaft settings of a single node | lists them in one notice, and doesn't open the controller's listener |
+| A quorum of several controllers, a controller on another node, or only one of the two \`process.roles\` | stops: each node would otherwise take writes on its own |
+| A security setting (\`ssl.*\`, \`sasl.*\`, an authorizer, \`super.users\`, also under \`listener.name.*\`), or a listener in use that isn't PLAINTEXT | stops, without showing the value |
+| \`zookeeper.connect\`, a create or alter policy, or remote storage turned on | stops |
+
+The file follows Java's rules: \`=\`, \`:\` or spaces after the name, \`#\` and \`!\` comments, continued lines and escapes. It may be
+UTF-8, Latin-1, or UTF-16 with a byte order mark, with any line ends, and up to 1 MiB; a value may have up to 32,767 bytes.
+Where Java would silently read something other than what was meant, Millrace stops and says what to write: a Windows path
+with single backslashes, a comment after a value, a value in quotes, and \`~\` or \`\${…}\` in a data folder.
+
+## Changing settings while the broker runs
+
+A topic's settings, and the broker settings marked _live_, change through AlterConfigs and IncrementalAlterConfigs, and
+survive a restart. The first of these that is set wins:
+
+1. the topic's own setting
+2. the live setting of this broker
+3. the live default of all brokers (the broker resource with an empty name)
+4. the file and its overrides
+5. the default
+`;
+
+const code = (text: string): string => `\`${text}\``;
+
+function shownDefault(text: string | null): string {
+  if (text === null) return 'unset';
+  if (text === MAX_LONG) return 'no limit';
+  return text === '' ? 'empty' : code(text);
+}
+
+function table(headings: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
+  return [headings, headings.map(() => '---'), ...rows].map(line).join('\n');
+}
+
+/** Descriptions are plain text, since DescribeConfigs serves them too. */
+const escaped = (text: string): string => text.replace(/[_*[\]]/g, '\\$&');
+
+function brokerSection([heading, settings]: [string, Record<string, BrokerSetting>]): string {
+  const rows = Object.entries(settings).map(([name, setting]) => [
+    code(name) + (setting.dynamic ? ' (live)' : ''),
+    shownDefault(setting.default),
+    escaped(setting.type.accepts),
+    escaped(documentationOf(setting)),
+  ]);
+  return `### ${heading}\n\n${table(['Setting', 'Default', 'Values', 'Meaning'], rows)}`;
+}
+
+function topicSection(): string {
+  const rows = Object.entries<TopicSetting>(TOPIC_SETTINGS).map(([name, setting]) => [
+    code(name),
+    shownDefault(setting.default),
+    escaped(setting.type.accepts),
+    setting.synonyms.map(code).join(', '),
+    escaped(documentationOf(setting)),
+  ]);
+  return table(['Setting', 'Default', 'Values', 'Default from', 'Meaning'], rows);
+}
+
+export async function settingsReference(): Promise<string> {
+  const page = [
+    INTRODUCTION,
+    `Kafka's tools also set these on a running broker. They are stored and described, and have no effect: ${Object.keys(INERT_SETTINGS).map(code).join(', ')}. Any other name is refused.`,
+    '## Broker settings',
+    `"No limit" is written ${MAX_LONG}.`,
+    ...Object.entries(BROKER_SETTING_SECTIONS).map(brokerSection),
+    '## Topic settings',
+    topicSection(),
+  ].join('\n\n');
+  return format(page, { ...(await resolveConfig(REFERENCE_PATH)), filepath: REFERENCE_PATH });
+}
