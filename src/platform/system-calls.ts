@@ -48,9 +48,14 @@ function bind(koffi: typeof Koffi): SystemCalls {
       Math.max(0, sendfile(socket, file, withOffset(offset, position), length)),
     sendfileOffLoop(socket, file, position, length, done) {
       const ownOffset = withOffset(Buffer.alloc(8), position);
-      sendfile.async(socket, file, ownOffset, length, (error: unknown, sent: number) => {
-        done(error ? 0 : Math.max(0, sent));
-      });
+      try {
+        sendfile.async(socket, file, ownOffset, length, (error: unknown, sent: number) => {
+          done(error ? 0 : Math.max(0, sent));
+        });
+      } catch {
+        // koffi limits its calls in flight.
+        setImmediate(done, 0);
+      }
     },
     duplicate(descriptor) {
       const copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);

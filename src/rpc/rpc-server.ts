@@ -1,0 +1,46 @@
+import { BufferPool } from '../base/buffer-pool';
+import type { Host } from '../ports/host';
+import type { Socket, SocketEvents } from '../ports/network';
+import { Reader } from '../protocol/wire/reader';
+import { Outbox } from './outbox';
+import type { Route } from './route';
+import { ServerConnection, type ConnectionParts } from './server-connection';
+
+const MAX_IDLE_POOL_BYTES = 16 * 1024 * 1024;
+
+export interface RpcLimits {
+  readonly maxRequestBytes: number;
+  /** Infinity for none. */
+  readonly maxIdleMs: number;
+}
+
+/** Serves routes on the sockets of any number of listeners. */
+export class RpcServer {
+  private readonly connections = new Set<ServerConnection>();
+  private readonly parts: ConnectionParts;
+
+  constructor(routes: readonly Route[], limits: RpcLimits, { clock, logger }: Pick<Host, 'clock' | 'logger'>) {
+    const routesByKey: Route[] = [];
+    for (const route of routes) routesByKey[route.api.key] = route;
+    this.parts = {
+      ...limits,
+      routesByKey,
+      reader: new Reader(),
+      outbox: new Outbox(),
+      pool: new BufferPool(MAX_IDLE_POOL_BYTES),
+      clock,
+      logger,
+      ended: (connection) => this.connections.delete(connection),
+    };
+  }
+
+  accept(socket: Socket, listenerName: string): SocketEvents {
+    const connection = new ServerConnection(socket, listenerName, this.parts);
+    this.connections.add(connection);
+    return connection;
+  }
+
+  close(): void {
+    for (const connection of this.connections) connection.drop();
+  }
+}
