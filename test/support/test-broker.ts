@@ -1,18 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { startBroker } from '../../src/entry/broker';
 import type { Settings } from '../../src/entry/broker-options';
 import { recordingLogger } from './recording-logger';
+import { temporaryFolder } from './temporary-folder';
 import { WireClient } from './wire-client';
-
-/** Removed when the test ends. */
-export function temporaryFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'millrace-test-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 /** A real broker in this process, on a free port and in a temporary folder. All of it ends with the test. */
 export async function startTestBroker(initialSettings: Settings = {}) {
