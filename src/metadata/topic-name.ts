@@ -11,3 +11,6 @@ export function topicNameProblem(name: string): string | undefined {
   if (/[^a-zA-Z0-9._-]/.test(name)) return 'A topic name may hold only ASCII letters, digits, ".", "_" and "-".';
   return undefined;
 }
+
+/** Kafka keeps this name for its own log. Refusing it too keeps topics portable between the two. */
+export const KRAFT_METADATA_TOPIC = '__cluster_metadata';

@@ -1,0 +1,70 @@
+import { required } from '../../base/assert';
+import { NAMED_TWICE } from '../../controller/common-refusals';
+import { isRefusal, refusal, UNSET, type ControllerApi, type NewTopic } from '../../controller/controller-api';
+import { KRAFT_METADATA_TOPIC } from '../../metadata/topic-name';
+import type { CreateTopicsRequest, CreateTopicsResponseInput } from '../../protocol/apis/create-topics';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { splitRepeated } from '../repeated-items';
+import type { BrokerSettings } from '../settings/broker-settings';
+import type { LiveSettings } from '../settings/live-settings';
+import { withoutStorageError } from '../storage-error-version';
+
+const FIRST_VERSION_WITH_STORAGE_ERROR = 3;
+const FIRST_VERSION_WITH_CONFIGS = 5;
+
+interface Parts {
+  controller: Pick<ControllerApi, 'createTopics'>;
+  settings: Pick<LiveSettings, 'broker' | 'describeTopic'>;
+}
+
+type AskedTopic = CreateTopicsRequest['topics'][number];
+type TopicReply = NonNullable<CreateTopicsResponseInput['topics']>[number];
+
+function withDefaults(topic: AskedTopic, settings: BrokerSettings): NewTopic {
+  const { name, assignments, configs } = topic;
+  const orDefault = (count: number, fallback: number): number =>
+    count === UNSET && assignments.length === 0 ? fallback : count;
+  return {
+    name,
+    partitionCount: orDefault(topic.numPartitions, settings.numPartitions),
+    replicationFactor: orDefault(topic.replicationFactor, settings.defaultReplicationFactor),
+    assignments,
+    configs,
+  };
+}
+
+/** `timeoutMs` is unused: the reply always waits for the outcome. */
+export async function handleCreateTopics(
+  { controller, settings }: Parts,
+  request: CreateTopicsRequest,
+  { apiVersion }: RequestContext,
+): Promise<CreateTopicsResponseInput> {
+  const { single, repeated } = splitRepeated(request.topics, ({ name }) => name);
+  const allowed = single.filter(({ name }) => name !== KRAFT_METADATA_TOPIC);
+  const newTopics = allowed.map((topic) => withDefaults(topic, settings.broker));
+  const outcomes = await controller.createTopics(newTopics, request.validateOnly);
+
+  const describe = ({ configs }: AskedTopic): TopicReply['configs'] =>
+    settings.describeTopic(new Map(configs.map(({ name, value }) => [name, value ?? ''])));
+  const topics = allowed.map((topic, index): TopicReply => {
+    const { name } = topic;
+    const outcome = required(outcomes[index], "a topic's outcome");
+    if (isRefusal(outcome)) {
+      return { name, ...(apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(outcome) : outcome) };
+    }
+    return {
+      name,
+      topicId: outcome.id,
+      errorMessage: null,
+      numPartitions: outcome.partitionCount,
+      replicationFactor: outcome.replicationFactor,
+      configs: apiVersion < FIRST_VERSION_WITH_CONFIGS ? [] : describe(topic),
+    };
+  });
+  for (const { name } of repeated) topics.push({ name, ...NAMED_TWICE });
+  if (allowed.length < single.length) {
+    topics.push({ name: KRAFT_METADATA_TOPIC, ...refusal(ErrorCode.INVALID_REQUEST, 'This topic name is reserved.') });
+  }
+  return { topics };
+}

@@ -1,0 +1,72 @@
+import { required } from '../../base/assert';
+import { ZERO_UUID } from '../../base/uuid';
+import { NAMED_TWICE } from '../../controller/common-refusals';
+import { isRefusal, refusal, type ControllerApi } from '../../controller/controller-api';
+import type { ClusterImage, ImageSource } from '../../metadata/cluster-image';
+import type { DeleteTopicsRequest, DeleteTopicsResponseInput } from '../../protocol/apis/delete-topics';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { splitRepeated } from '../repeated-items';
+import type { BrokerSettings } from '../settings/broker-settings';
+import { withoutStorageError } from '../storage-error-version';
+
+const FIRST_VERSION_WITH_STORAGE_ERROR = 2;
+const FIRST_VERSION_WITH_DISABLED_ERROR = 3;
+
+interface Parts {
+  cluster: ImageSource;
+  controller: Pick<ControllerApi, 'deleteTopics'>;
+  settings: { readonly broker: Pick<BrokerSettings, 'deleteTopicEnable'> };
+}
+
+type AskedTopic = DeleteTopicsRequest['topics'][number];
+type TopicReply = NonNullable<DeleteTopicsResponseInput['responses']>[number];
+
+/** Sets aside what doesn't point at one topic in one way, with the replies that say so. */
+function sortOut(asked: readonly AskedTopic[], image: ClusterImage): { clear: AskedTopic[]; replies: TopicReply[] } {
+  const isWellFormed = ({ name, topicId }: AskedTopic): boolean => (name === null) !== (topicId === ZERO_UUID);
+  const malformed = refusal(ErrorCode.INVALID_REQUEST, 'Give either the name of a topic or its id.');
+  const replies: TopicReply[] = asked
+    .filter((topic) => !isWellFormed(topic))
+    .map((topic) => ({ ...topic, ...malformed }));
+
+  const { single, repeated } = splitRepeated(asked.filter(isWellFormed), ({ name, topicId }) => topicId + (name ?? ''));
+  for (const topic of repeated) replies.push({ ...topic, ...NAMED_TWICE });
+
+  const askedIds = new Set([...single, ...repeated].map(({ topicId }) => topicId));
+  const askedBothWays = new Set<string>();
+  for (const { name } of single) {
+    const topic = name === null ? undefined : image.topics.get(name);
+    if (topic === undefined || !askedIds.has(topic.id)) continue;
+    askedBothWays.add(topic.id);
+    replies.push({ name, topicId: topic.id, ...NAMED_TWICE });
+  }
+  const idOf = ({ name, topicId }: AskedTopic): string =>
+    name === null ? topicId : (image.topics.get(name)?.id ?? '');
+  return { clear: single.filter((topic) => !askedBothWays.has(idOf(topic))), replies };
+}
+
+/** `timeoutMs` is unused: the reply always waits for the outcome. */
+export async function handleDeleteTopics(
+  { cluster, controller, settings }: Parts,
+  request: DeleteTopicsRequest,
+  { apiVersion }: RequestContext,
+): Promise<DeleteTopicsResponseInput> {
+  const asked = [...request.topics, ...request.topicNames.map((name) => ({ name, topicId: ZERO_UUID }))];
+  if (!settings.broker.deleteTopicEnable) {
+    const errorCode =
+      apiVersion < FIRST_VERSION_WITH_DISABLED_ERROR ? ErrorCode.INVALID_REQUEST : ErrorCode.TOPIC_DELETION_DISABLED;
+    return { responses: asked.map((topic) => ({ ...topic, ...refusal(errorCode, 'delete.topic.enable is false.') })) };
+  }
+
+  const { clear, replies } = sortOut(asked, cluster.image);
+  const outcomes = await controller.deleteTopics(
+    clear.map(({ name, topicId }) => (name === null ? { id: topicId } : { name })),
+  );
+  const decided = clear.map((topic, index): TopicReply => {
+    const outcome = required(outcomes[index], "a topic's outcome");
+    if (!isRefusal(outcome)) return { name: outcome.name, topicId: outcome.id };
+    return { ...topic, ...(apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(outcome) : outcome) };
+  });
+  return { responses: [...replies, ...decided] };
+}

@@ -1,0 +1,126 @@
+import { ZERO_UUID, type Uuid } from '../../base/uuid';
+import { NO_LEADER, type ClusterImage, type ImageSource, type TopicImage } from '../../metadata/cluster-image';
+import { isInternalTopic } from '../../metadata/internal-topics';
+import type { MetadataRequest, MetadataResponseInput } from '../../protocol/apis/metadata';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from '../authorized-operations';
+import {
+  missingTopicError,
+  reachableBrokers,
+  viewPartition,
+  type IsOffline,
+  type ReachableBroker,
+} from '../cluster-view';
+import type { BrokerSettings } from '../settings/broker-settings';
+import type { TopicAutoCreation } from '../topic-auto-creation';
+
+const FIRST_VERSION_WITH_LISTENER_ERROR = 6;
+const FIRST_VERSION_ASKING_BY_ID = 12;
+
+interface Parts {
+  cluster: ImageSource;
+  settings: { readonly broker: Pick<BrokerSettings, 'autoCreateTopicsEnable'> };
+  autoCreation: TopicAutoCreation;
+  isOffline: IsOffline;
+}
+
+type TopicReply = NonNullable<MetadataResponseInput['topics']>[number];
+type PartitionReply = NonNullable<TopicReply['partitions']>[number];
+
+interface Viewpoint {
+  readonly image: ClusterImage;
+  readonly reachable: ReadonlyMap<number, ReachableBroker>;
+  readonly apiVersion: number;
+  readonly isOffline: IsOffline;
+}
+
+function describePartitions(
+  topic: TopicImage,
+  { image, reachable, apiVersion, isOffline }: Viewpoint,
+): PartitionReply[] {
+  return topic.partitions.map((partition, index) => {
+    const view = viewPartition(partition, index, reachable, isOffline(topic.id, index));
+    let errorCode: ErrorCode = ErrorCode.NONE;
+    if (view.leaderId === NO_LEADER) {
+      const lacksListener = image.brokers.has(partition.leader) && !reachable.has(partition.leader);
+      const canSaySo = apiVersion >= FIRST_VERSION_WITH_LISTENER_ERROR;
+      errorCode = lacksListener && canSaySo ? ErrorCode.LISTENER_NOT_FOUND : ErrorCode.LEADER_NOT_AVAILABLE;
+    }
+    if (apiVersion > 0) return { errorCode, ...view };
+
+    // The oldest clients expect every broker that a partition names to be in the reply's list of brokers.
+    const replicaNodes = view.replicaNodes.filter((id) => reachable.has(id));
+    if (errorCode === ErrorCode.NONE && replicaNodes.length < view.replicaNodes.length) {
+      errorCode = ErrorCode.REPLICA_NOT_AVAILABLE;
+    }
+    return { errorCode, ...view, replicaNodes, isrNodes: view.isrNodes.filter((id) => reachable.has(id)) };
+  });
+}
+
+function reply(
+  parts: Parts,
+  request: MetadataRequest,
+  context: RequestContext,
+  names: readonly string[],
+  unknownIds: readonly Uuid[] = [],
+): MetadataResponseInput {
+  const { image } = parts.cluster;
+  const reachable = reachableBrokers(image, context);
+  const viewpoint = { image, reachable, apiVersion: context.apiVersion, isOffline: parts.isOffline };
+  const operations = request.includeTopicAuthorizedOperations && { topicAuthorizedOperations: TOPIC_OPERATIONS };
+  const found: TopicReply[] = [];
+  const missing: TopicReply[] = [];
+  for (const name of names) {
+    const topic = image.topics.get(name);
+    const common = { name, isInternal: isInternalTopic(name), ...operations };
+    if (topic === undefined) missing.push({ errorCode: missingTopicError(name), ...common });
+    else found.push({ topicId: topic.id, partitions: describePartitions(topic, viewpoint), ...common });
+  }
+  return {
+    brokers: [...reachable.values()].map(({ id, ...address }) => ({ nodeId: id, ...address })),
+    clusterId: image.clusterId,
+    controllerId: image.controllerId,
+    topics: [
+      ...unknownIds.map((topicId) => ({ errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId })),
+      ...found,
+      ...missing,
+    ],
+    ...(request.includeClusterAuthorizedOperations && { clusterAuthorizedOperations: CLUSTER_OPERATIONS }),
+  };
+}
+
+function refuseAll(topics: NonNullable<MetadataRequest['topics']>, errorCode: ErrorCode): MetadataResponseInput {
+  return { errorCode, topics: topics.map(({ name, topicId }) => ({ errorCode, name: name ?? '', topicId })) };
+}
+
+export function handleMetadata(
+  parts: Parts,
+  request: MetadataRequest,
+  context: RequestContext,
+): MetadataResponseInput | Promise<MetadataResponseInput> {
+  const { image } = parts.cluster;
+  const { topics } = request;
+  if (topics === null || (context.apiVersion === 0 && topics.length === 0)) {
+    return reply(parts, request, context, [...image.topics.keys()]);
+  }
+
+  const ids = [...new Set(topics.map(({ topicId }) => topicId))].filter((id) => id !== ZERO_UUID);
+  const hasNullName = topics.some(({ name }) => name === null);
+  if (context.apiVersion < FIRST_VERSION_ASKING_BY_ID && (hasNullName || ids.length > 0)) {
+    return refuseAll(topics, ErrorCode.INVALID_REQUEST);
+  }
+  // As in Kafka, one id in a request makes it ignore every name.
+  if (ids.length > 0) {
+    const knownNames = ids.flatMap((id) => image.topicsById.get(id)?.name ?? []);
+    const unknownIds = ids.filter((id) => !image.topicsById.has(id));
+    return reply(parts, request, context, knownNames, unknownIds);
+  }
+  if (hasNullName) return refuseAll(topics, ErrorCode.UNKNOWN_SERVER_ERROR);
+
+  const names = [...new Set(topics.flatMap(({ name }) => name ?? []))];
+  const mayCreate = request.allowAutoTopicCreation && parts.settings.broker.autoCreateTopicsEnable;
+  const toCreate = mayCreate ? names.filter((name) => !image.topics.has(name)) : [];
+  if (toCreate.length === 0) return reply(parts, request, context, names);
+  return parts.autoCreation.create(toCreate).then(() => reply(parts, request, context, names));
+}
