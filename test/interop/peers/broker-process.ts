@@ -1,7 +1,9 @@
+import { rmSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { atExit } from './at-exit';
 import { freePort, LOOPBACK, namesABroker } from './loopback';
 import type { Program } from './program';
 
@@ -18,6 +20,7 @@ export class BrokerProcess {
   /** Of the last start: from the spawn to the first Metadata reply that names a broker. */
   startTimeMs = 0;
   #program: Program | undefined;
+  readonly #cancelRemoval = atExit(() => rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 }));
 
   private constructor(
     readonly port: number,
@@ -88,5 +91,6 @@ export class BrokerProcess {
   async close(): Promise<void> {
     await this.kill();
     await rm(this.folder, { recursive: true, force: true });
+    this.#cancelRemoval();
   }
 }

@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { PROJECT_ROOT } from '../../../scripts/bundle';
 
-export const PROJECT_ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 export const PEERS_FOLDER = fileURLToPath(new URL('.', import.meta.url));
-const CACHE_FOLDER = join(PROJECT_ROOT, '.cache', 'peers');
+export const CACHE_FOLDER = join(PROJECT_ROOT, '.cache', 'peers');
 
 /**
  * The folder that `fill` makes from the files `inputs`, made again when one of them changes.

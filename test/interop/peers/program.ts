@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { basename } from 'node:path';
+import { atExit } from './at-exit';
 
 const WHAT_TO_INSTALL: Readonly<Record<string, string>> = {
   java: 'a JDK, version 17 or later (Debian: default-jdk-headless)',
@@ -27,8 +28,7 @@ export class Program {
 
   constructor(command: string, args: readonly string[], { cwd, env }: ProgramOptions = {}) {
     const child = spawn(command, args, { cwd, env: { ...process.env, ...env } });
-    const kill = () => child.kill('SIGKILL');
-    process.setMaxListeners(process.getMaxListeners() + 1).on('exit', kill);
+    const cancelKill = atExit(() => child.kill('SIGKILL'));
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (chunk: Buffer) => (this.#log = (this.#log + chunk.toString()).slice(-KEPT_LOG_CHARACTERS)));
     }
@@ -40,7 +40,7 @@ export class Program {
       child.on('close', (code, signal) => resolve(code ?? String(signal)));
     }).finally(() => {
       this.#isRunning = false;
-      process.off('exit', kill).setMaxListeners(process.getMaxListeners() - 1);
+      cancelKill();
     });
   }
 

@@ -1,0 +1,48 @@
+import { InvalidArgumentError, Option, program } from 'commander';
+
+export interface Options {
+  readonly rows?: RegExp;
+  readonly broker?: 'millrace' | 'kafka';
+  readonly runs: number;
+  readonly warmUps: number;
+  readonly seconds: number;
+  readonly batchBytes: number;
+  readonly partitions: number;
+  readonly rate: number;
+  readonly portable?: true;
+  readonly cpuProf?: string;
+}
+
+function wholeNumber(min: number, max: number) {
+  return (text: string): number => {
+    const value = /^\d+$/.test(text) ? Number(text) : NaN;
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
+  };
+}
+
+function pattern(text: string): RegExp {
+  try {
+    return new RegExp(text);
+  } catch {
+    throw new InvalidArgumentError('It must be a regular expression.');
+  }
+}
+
+export function parseOptions(): Options {
+  return program
+    .name('npm run bench --')
+    .description('Measures Millrace and Apache Kafka in turn, prints Markdown, and fails if Millrace misses a target.')
+    .option('--rows <pattern>', 'only the rows whose names match, like "produce.*lz4" or "start|end-to-end"', pattern)
+    .addOption(new Option('--broker <name>', 'only this broker').choices(['millrace', 'kafka']))
+    .option('--runs <count>', 'measured runs of each row', wholeNumber(1, 100), 3)
+    .option('--warm-ups <count>', 'unmeasured runs of each row before them', wholeNumber(0, 100), 2)
+    .option('--seconds <count>', 'the length of one run', wholeNumber(1, 600), 4)
+    .option('--batch-bytes <bytes>', "the producer's largest batch", wholeNumber(2048, 1_000_000), 16_384)
+    .option('--partitions <count>', 'partitions in the topic', wholeNumber(1, 100), 6)
+    .option('--rate <count>', 'records a second in the end-to-end row', wholeNumber(1, 100_000), 2000)
+    .option('--portable', "use Millrace's portable data path")
+    .option('--cpu-prof <folder>', 'write a CPU profile of the loaded Millrace there; this slows it')
+    .parse()
+    .opts<Options>();
+}

@@ -1,0 +1,19 @@
+import { readFileSync } from 'node:fs';
+
+// Linux reports these ticks to programs whatever rate the kernel runs at.
+const TICKS_PER_SECOND = 100;
+
+/** User and system time of all its threads, ended ones included. */
+export function cpuSecondsOf(pid: number): number {
+  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+  const fieldsAfterName = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return (Number(fieldsAfterName[11]) + Number(fieldsAfterName[12])) / TICKS_PER_SECOND;
+}
+
+/** In MB of a million bytes. */
+export function residentMbOf(pid: number, moment: 'now' | 'peak'): number {
+  const field = moment === 'now' ? 'VmRSS' : 'VmHWM';
+  const kibibytes = new RegExp(`${field}:\\s+(\\d+) kB`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
+  if (kibibytes === undefined) throw new Error(`This kernel reports no ${field} in /proc/${pid}/status.`);
+  return (Number(kibibytes) * 1024) / 1e6;
+}

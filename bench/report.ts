@@ -1,0 +1,41 @@
+import { type Figures, type Metric, rounded, type Summary } from './figures';
+import type { Verdict } from './targets';
+
+const HEADINGS: Readonly<Record<Metric, string>> = {
+  megabytesPerSecond: 'Throughput, MB/s',
+  cpuSecondsPerGb: 'Broker CPU, seconds per GB',
+  p50Ms: 'Latency p50, ms',
+  p99Ms: 'Latency p99, ms',
+  clientCpuPercent: "Client's share of the CPU used, %",
+  startMs: 'Start time, ms',
+  idleMb: 'Resident memory when idle, MB',
+  peakMb: 'Peak resident memory, MB',
+};
+
+const LEGEND = `Each figure is the median of the runs, with the lowest and highest in brackets. A ratio is Millrace's median
+over Kafka's. MB and GB are 10^6 and 10^9 bytes; for traffic they count record values before compression. Latency is a
+request's round trip in the produce and consume rows. In the end-to-end row it is the time from when a record was due
+to be sent until a consumer has it. The higher the client's share of the CPU, the less throughput says about the broker.`;
+
+export function markdownReport(setup: string, figures: Figures, { met, missed, unchecked }: Verdict): string {
+  const tables = (Object.keys(HEADINGS) as Metric[]).flatMap((metric) => {
+    const rows = figures
+      .compare(metric)
+      .map(({ row, millrace, kafka, ratio }) => [row, cell(millrace), cell(kafka), ratio?.toFixed(2) ?? '–']);
+    if (rows.length === 0) return [];
+    const lines = [[HEADINGS[metric], 'Millrace', 'Kafka', 'Ratio'], ['---', '--:', '--:', '--:'], ...rows];
+    return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  });
+  const targets = [
+    ...met.map((text) => `- Met: ${text}`),
+    ...unchecked.map((text) => `- Not measured: ${text}`),
+    ...missed.map((text) => `- **Missed**: ${text}`),
+  ];
+  return [setup, LEGEND, ...tables, targets.join('\n')].join('\n\n');
+}
+
+function cell(summary: Summary | undefined): string {
+  if (summary === undefined) return '–';
+  const { median, min, max } = summary;
+  return min === max ? rounded(median) : `${rounded(median)} (${rounded(min)}–${rounded(max)})`;
+}

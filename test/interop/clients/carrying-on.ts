@@ -1,0 +1,66 @@
+import { expect } from 'vitest';
+import { ErrorCode } from '../../../src/protocol/error-codes';
+import { readBatches, recordsIn } from '../../support/batches';
+import type { ClientKind } from './client';
+import type { Message } from './commands';
+import type { Scenario, Scene } from './scenario';
+import { eventually, keysOf, numberedMessages, upTo } from './stage';
+
+export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void {
+  for (const idempotent of kind.isIdempotentByDefault ? [true as const] : [undefined, true as const]) {
+    const actors = `the same ${idempotent ? 'idempotent' : 'plain'} producer and consumer`;
+
+    /** A producer and a consumer that are both at offset 20. */
+    async function startTraffic({ client, stage, topic, group }: Scene) {
+      await stage.createTopic(topic);
+      const produce = (messages: Message[]) => client.call('produce', { topic, partition: 0, messages, idempotent });
+      const early = numberedMessages('early', 20);
+      await produce(early);
+      expect(readBatches(await stage.storedLog(topic))[0]?.producerId !== -1).toBe(idempotent ?? false);
+      const consumer = await client.subscribe({ group, topic });
+      await eventually(() => expect(consumer.keys).toEqual(keysOf(early)));
+      return { produce, consumer, early };
+    }
+
+    scenario(`carries on with ${actors} after the broker is stopped, and after it is killed`, async (scene) => {
+      const { client, stage, topic, group } = scene;
+      const { produce, consumer, early } = await startTraffic(scene);
+      const written = [...early];
+
+      for (const ending of ['stop', 'kill'] as const) {
+        await stage.broker[ending]();
+        await stage.broker.start();
+
+        const messages = numberedMessages(`after-${ending}`, 5);
+        expect(await produce(messages)).toEqual(upTo(5, written.length));
+        written.push(...messages);
+        // A consumer that joins again may repeat what it hadn't committed.
+        await eventually(() => expect([...new Set(consumer.keys)]).toEqual(keysOf(written)));
+      }
+
+      expect(keysOf(recordsIn(await stage.storedLog(topic)))).toEqual(keysOf(written));
+      await consumer.close();
+      const last = numberedMessages('last', 1);
+      await produce(last);
+      const successor = await client.subscribe({ group, topic });
+      await eventually(() => expect(successor.keys).toEqual(keysOf(last)));
+    });
+
+    scenario(`carries on with ${actors} after their topic is deleted and recreated`, async (scene) => {
+      const { client, stage, topic } = scene;
+      const { produce, consumer, early } = await startTraffic(scene);
+      // Fewer than before, or a consumer that goes by name would find its old offset valid and pass over them.
+      const late = numberedMessages('late', 3);
+
+      await stage.recreateTopic(topic);
+
+      if (kind.refusesRecreatedTopics) {
+        await expect(produce(late)).rejects.toMatchObject({ code: ErrorCode.UNKNOWN_TOPIC_ID });
+        await client.call('forgetTopic', { topic });
+      }
+      expect(await produce(late)).toEqual([0, 1, 2]);
+      expect(keysOf(recordsIn(await stage.storedLog(topic)))).toEqual(keysOf(late));
+      await eventually(() => expect(consumer.keys).toEqual(keysOf([...early, ...late])));
+    });
+  }
+}

@@ -1,0 +1,98 @@
+import { expect } from 'vitest';
+import type { ClientKind, Consumer } from './client';
+import type { Membership } from './commands';
+import type { Scenario, Scene } from './scenario';
+import { eventually, keysOf, numberedMessages, upTo } from './stage';
+
+const PARTITIONS = upTo(4);
+
+export function rebalancingScenarios(kind: ClientKind, scenario: Scenario): void {
+  scenario("resumes at its group's offset, while another group reads everything", async (scene) => {
+    const { client, stage, topic, group } = scene;
+    await stage.createTopic(topic);
+    const [early, late] = [numberedMessages('early', 5), numberedMessages('late', 5)];
+    await client.call('produce', { topic, partition: 0, messages: early });
+    const first = await client.subscribe({ group, topic });
+    await eventually(() => expect(first.keys).toEqual(keysOf(early)));
+    await first.close();
+
+    await client.call('produce', { topic, partition: 0, messages: late });
+    const second = await client.subscribe({ group, topic });
+    const outsider = await client.subscribe({ group: `${group}-other`, topic });
+
+    await eventually(() => expect(second.keys).toEqual(keysOf(late)));
+    await eventually(() => expect(outsider.keys).toEqual(keysOf([...early, ...late])));
+  });
+
+  scenario('rebalances eagerly as a member comes and goes', async (scene) => {
+    const { first, second } = await startPair(scene, { rebalancing: 'eager' });
+    expect(new Set(first.revoked)).toEqual(new Set(PARTITIONS));
+    await expectOwnersToRead(scene, 'shared', [first, second]);
+
+    await second.close();
+
+    await eventually(() => expect(first.partitions).toEqual(PARTITIONS));
+    await expectOwnersToRead(scene, 'alone', [first]);
+  });
+
+  if (kind.hasCooperativeRebalancing) {
+    scenario('rebalances cooperatively, giving up only the partitions that move', async (scene) => {
+      const { first, second } = await startPair(scene, { rebalancing: 'cooperative' });
+      const moved = second.partitions;
+      await expectOwnersToRead(scene, 'shared', [first, second]);
+
+      await second.close();
+
+      await eventually(() => expect(first.partitions).toEqual(PARTITIONS));
+      await expectOwnersToRead(scene, 'alone', [first]);
+      expect(first.revoked.toSorted()).toEqual(moved);
+    });
+  }
+
+  if (kind.hasStaticMembers) {
+    scenario('restarts a static member with no rebalance', async (scene) => {
+      const { client, topic, group } = scene;
+      const { first, second } = await startPair(scene, { rebalancing: 'eager' }, ['one', 'two']);
+      const partitions = second.partitions;
+      const revokedBefore = [...first.revoked];
+
+      await second.close();
+      const successor = await client.subscribe({ group, topic, rebalancing: 'eager', instanceId: 'two' });
+
+      // A rebalance would end only after the first member had given up its partitions and joined again.
+      await eventually(() => expect(successor.partitions).toEqual(partitions));
+      await expectOwnersToRead(scene, 'later', [first, successor]);
+      expect(first.revoked).toEqual(revokedBefore);
+    });
+  }
+}
+
+/** One member takes every partition; then a second joins, and they have two each. */
+async function startPair(
+  { client, stage, topic, group }: Scene,
+  { rebalancing }: Pick<Membership, 'rebalancing'>,
+  instanceIds: string[] = [],
+) {
+  await stage.createTopic(topic, PARTITIONS.length);
+  const first = await client.subscribe({ group, topic, rebalancing, instanceId: instanceIds[0] });
+  await eventually(() => expect(first.partitions).toEqual(PARTITIONS));
+  const second = await client.subscribe({ group, topic, rebalancing, instanceId: instanceIds[1] });
+  await eventually(() => {
+    expect(second.partitions).toHaveLength(2);
+    expect([...first.partitions, ...second.partitions].sort()).toEqual(PARTITIONS);
+  });
+  return { first, second };
+}
+
+/** Writes to every partition. Each record must reach its partition's owner, once, and no one else. */
+async function expectOwnersToRead({ client, topic }: Scene, round: string, members: Consumer[]): Promise<void> {
+  const messagesFor = (partition: number) => numberedMessages(`${round}-${partition}`, 3);
+  for (const partition of PARTITIONS)
+    await client.call('produce', { topic, partition, messages: messagesFor(partition) });
+  await eventually(() => {
+    for (const member of members) {
+      const read = member.keys.filter((key) => key?.startsWith(round));
+      expect(read.sort()).toEqual(keysOf(member.partitions.flatMap(messagesFor)));
+    }
+  });
+}

@@ -1,0 +1,34 @@
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { bundle } from '../../../scripts/bundle';
+import { BrokerProcess, type Settings } from './broker-process';
+import { CACHE_FOLDER } from './cache';
+import { Program } from './program';
+
+let bundled: Promise<string> | undefined;
+
+/** Builds the command from today's source. Another process may be running the last build, hence the rename. */
+async function bundleCommand(): Promise<string> {
+  const command = join(CACHE_FOLDER, 'millrace.cjs');
+  await mkdir(CACHE_FOLDER, { recursive: true });
+  const draft = await mkdtemp(`${command}-draft-`);
+  try {
+    await bundle(draft);
+    await rename(join(draft, 'cli.js'), command);
+    return command;
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+/** `millrace start` as broker 1, under plain Node. */
+export async function startMillrace(
+  settings: Settings = {},
+  nodeFlags: readonly string[] = [],
+): Promise<BrokerProcess> {
+  const command = await (bundled ??= bundleCommand());
+  return BrokerProcess.launch({
+    settings: () => settings,
+    spawn: (settingsFile) => new Program(process.execPath, [...nodeFlags, command, 'start', settingsFile]),
+  });
+}
