@@ -1,0 +1,15 @@
+import type { ErrorCode } from '../protocol/error-codes';
+
+export interface AppendResult {
+  readonly errorCode: ErrorCode;
+  /** Meant for the client, so it names no path. */
+  readonly errorMessage: string | null;
+  readonly baseOffset: number;
+  readonly lastOffset: number;
+  /** −1 unless the broker set the batch's time. For a retry it is the first try's max timestamp, as in Kafka. */
+  readonly logAppendTimeMs: number;
+}
+
+export function refusedAppend(errorCode: ErrorCode, errorMessage: string): AppendResult {
+  return { errorCode, errorMessage, baseOffset: -1, lastOffset: -1, logAppendTimeMs: -1 };
+}

@@ -1,0 +1,45 @@
+import type { Crc32c } from '../ports/checksum';
+import type { SegmentSummary } from './segment';
+
+/** A log as it was at its recovery point: the end of the last of these segments. All of it was synced. */
+export interface Checkpoint {
+  /** Then there is a snapshot, named by the recovery point. */
+  readonly hasProducers: boolean;
+  readonly segments: readonly SegmentSummary[];
+}
+
+const COLUMNS = [
+  'baseOffset',
+  'endOffset',
+  'sizeBytes',
+  'firstTimestamp',
+  'maxTimestamp',
+  'maxTimestampOffset',
+  'lastIndexedPosition',
+  'offsetIndexBytes',
+  'offsetIndexCrc',
+  'timeIndexBytes',
+  'timeIndexCrc',
+] as const satisfies readonly (keyof SegmentSummary)[];
+
+const WITH_PRODUCERS = 'producers';
+
+/** Lines of text: the CRC of the rest, whether there are producers, and then the columns of each segment. */
+export function encodeCheckpoint({ hasProducers, segments }: Checkpoint, crc32c: Crc32c): Buffer {
+  const rows = segments.map((segment) => COLUMNS.map((column) => segment[column]).join(' '));
+  const body = `${hasProducers ? WITH_PRODUCERS : 'no-producers'}\n${rows.join('\n')}\n`;
+  return Buffer.from(`${crc32c(Buffer.from(body))}\n${body}`);
+}
+
+/** Undefined when it is damaged. */
+export function decodeCheckpoint(content: Buffer, crc32c: Crc32c): Checkpoint | undefined {
+  const [crc, producers, ...rows] = content.toString('latin1').trimEnd().split('\n');
+  if (rows.length === 0 || crc !== String(crc32c(content.subarray(content.indexOf('\n') + 1)))) return undefined;
+  return { hasProducers: producers === WITH_PRODUCERS, segments: rows.map(decodeRow) };
+}
+
+function decodeRow(row: string): SegmentSummary {
+  const values = row.split(' ');
+  const entries = COLUMNS.map((column, index) => [column, Number(values[index])]);
+  return Object.fromEntries(entries) as Record<(typeof COLUMNS)[number], number>;
+}

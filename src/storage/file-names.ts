@@ -1,0 +1,52 @@
+import type { Random } from '../ports/random';
+
+export const TOPIC_ID_FILE = 'partition.metadata';
+export const CHECKPOINT_FILE = 'recovery-checkpoint';
+export const FLUSH_MARK_FILE = 'flush-mark';
+export const EPOCHS_FILE = 'leader-epoch-checkpoint';
+export const SYNC_FAILED_FILE = 'sync-failed';
+export const DELETED_SUFFIX = '.deleted';
+
+export const SEGMENT_FILE_KINDS = ['log', 'index', 'timeindex'] as const;
+
+/** The files that are named by an offset. */
+export type OffsetFileKind = (typeof SEGMENT_FILE_KINDS)[number] | 'snapshot' | 'start';
+
+const OFFSET_DIGITS = 20;
+const OFFSET_FILE = /^(\d{20})\.([a-z]+)$/;
+const PARTITION_FOLDER = /^([\w.-]{1,249})-(0|[1-9]\d{0,9})$/;
+const DELETED_FOLDER = /\.[0-9a-f]{32}-delete$/;
+/** Leaves room for the suffix within the 255 bytes that a name may have. */
+const RETIRED_NAME_CHARACTERS = 200;
+
+export function offsetFileName(offset: number, kind: OffsetFileKind): string {
+  return `${String(offset).padStart(OFFSET_DIGITS, '0')}.${kind}`;
+}
+
+/** In rising order. */
+export function offsetsOfFiles(names: Iterable<string>, kind: OffsetFileKind): number[] {
+  const offsets: number[] = [];
+  for (const name of names) {
+    const match = OFFSET_FILE.exec(name);
+    if (match?.[2] === kind) offsets.push(Number(match[1]));
+  }
+  return offsets.sort((left, right) => left - right);
+}
+
+export function partitionFolderName(topic: string, partition: number): string {
+  return `${topic}-${partition}`;
+}
+
+export function parsePartitionFolderName(name: string): { topic: string; partition: number } | undefined {
+  const [, topic, partition] = PARTITION_FOLDER.exec(name) ?? [];
+  return topic === undefined ? undefined : { topic, partition: Number(partition) };
+}
+
+/** A name that no partition can have, since it doesn't end in a number. */
+export function retiredFolderName(name: string, fate: 'delete' | 'stray', random: Random): string {
+  return `${name.slice(0, RETIRED_NAME_CHARACTERS)}.${random.bytes(16).toString('hex')}-${fate}`;
+}
+
+export function isDeletedFolderName(name: string): boolean {
+  return DELETED_FOLDER.test(name);
+}

@@ -1,0 +1,80 @@
+import { required } from '../base/assert';
+import { baseOffsetOf, leaderEpochOf } from '../protocol/records/batch-header';
+import { EpochHistory } from './epoch-history';
+import type { LogContext } from './log-context';
+import { ProducerStates } from './producer-states';
+import { Segment, type SegmentSummary } from './segment';
+
+/** The segments of a log and all that follows from their batches. An append and a recovery change it in the same way. */
+export class LogState {
+  /** In order, and never empty. */
+  readonly segments: Segment[];
+  active: Segment;
+  startOffset: number;
+  producers = new ProducerStates();
+  epochs = new EpochHistory();
+
+  constructor(
+    readonly context: LogContext,
+    first: SegmentSummary,
+  ) {
+    this.active = new Segment(context, first, 0);
+    this.segments = [this.active];
+    this.startOffset = first.baseOffset;
+  }
+
+  get endOffset(): number {
+    return this.active.endOffset;
+  }
+
+  /** See `Segment.startByte`. */
+  get endByte(): number {
+    return this.active.startByte + this.active.sizeBytes;
+  }
+
+  get sizeBytes(): number {
+    return this.endByte - required(this.segments[0], "a log's first segment").startByte;
+  }
+
+  addSegment(segment: Segment): void {
+    this.active.isRolled = true;
+    this.active = segment;
+    this.segments.push(segment);
+  }
+
+  /** Takes note of a batch that is now at the end of the active segment's file. */
+  addBatch(buffer: Buffer, at: number, nowMs: number): void {
+    this.active.addBatch(buffer, at);
+    this.addToHistory(buffer, at, nowMs);
+  }
+
+  addToHistory(buffer: Buffer, at: number, nowMs: number): void {
+    this.producers.addBatch(buffer, at, nowMs);
+    this.epochs.begin(leaderEpochOf(buffer, at), baseOffsetOf(buffer, at));
+    this.context.revision++;
+  }
+
+  moveStart(offset: number): void {
+    this.startOffset = offset;
+    this.epochs.forgetBefore(offset);
+  }
+
+  /** The first segment with a batch at or after the offset. A repair can leave offsets that no batch holds. */
+  segmentFrom(offset: number): Segment | undefined {
+    const { segments } = this;
+    let low = 0;
+    let high = segments.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((segments[middle]?.endOffset ?? Infinity) > offset) high = middle;
+      else low = middle + 1;
+    }
+    while (segments[low]?.sizeBytes === 0) low++;
+    return segments[low];
+  }
+
+  close(): void {
+    for (const segment of this.segments) segment.close();
+    this.context.folder.close();
+  }
+}

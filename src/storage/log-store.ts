@@ -1,0 +1,255 @@
+import { assert, required } from '../base/assert';
+import { MillraceError } from '../base/millrace-error';
+import type { Uuid } from '../base/uuid';
+import { yieldTurn, type Timer } from '../ports/clock';
+import { explainDiskError, type DataFolders } from './data-folders';
+import { partitionFolderName } from './file-names';
+import { IndexCache } from './index-cache';
+import { Log, type LogIdentity, type LogOwner } from './log';
+import type { LogConfig } from './log-config';
+import type { LogContext, StorageHost } from './log-context';
+import { SEARCH_WINDOW_BYTES } from './log-reader';
+import { LogState } from './log-state';
+import { PartitionCatalog, type FoundPartition } from './partition-catalog';
+import type { PartitionFolder } from './partition-folder';
+import { recoverLog } from './recovery';
+import { emptySegment } from './segment';
+import { asDiskError } from './storage-errors';
+import { writeTopicId } from './topic-id-file';
+
+const INDEX_CACHE_BYTES = 32 * 1024 * 1024;
+/** How many logs are opened, or closed, side by side. */
+const PARALLEL_LOGS = 8;
+const LOGS_PER_TURN = 64;
+const FIRST_CHECK_DELAY_MS = 1000;
+
+export interface LogStoreOptions {
+  /** `log.retention.check.interval.ms` */
+  readonly retentionCheckIntervalMs: number;
+  /** `log.flush.offset.checkpoint.interval.ms` */
+  readonly checkpointIntervalMs: number;
+  /** `producer.id.expiration.ms`, read at each check. */
+  readonly producerIdExpirationMs: number;
+  /** `producer.id.expiration.check.interval.ms` */
+  readonly producerIdExpirationCheckIntervalMs: number;
+  /** For the logs that are found at the start. */
+  configOf(topic: string): LogConfig;
+  /** Called from inside the call that failed. Not for a log that is already offline when the store has opened. */
+  onOffline(log: Log): void;
+}
+
+export interface FolderUsage {
+  readonly path: string;
+  /** Undefined when the disk doesn't answer. */
+  readonly space: { readonly totalBytes: number; readonly usableBytes: number } | undefined;
+  readonly logs: Log[];
+}
+
+interface Shelf {
+  readonly catalog: PartitionCatalog;
+  readonly logsByName: Map<string, Log>;
+}
+
+/** All the logs of one broker. */
+export class LogStore {
+  private readonly shelves: Shelf[];
+  private readonly logsById = new Map<string, Log>();
+  private readonly indexCache = new IndexCache(INDEX_CACHE_BYTES);
+  private readonly owner: LogOwner;
+  private readonly timers = new Set<Timer>();
+  private isRunning = false;
+  private closing: Promise<void> | undefined;
+
+  private constructor(
+    folders: DataFolders,
+    private readonly options: LogStoreOptions,
+    private readonly host: StorageHost,
+  ) {
+    this.shelves = folders.reserves.map((reserve) => ({
+      catalog: new PartitionCatalog(reserve, host),
+      logsByName: new Map(),
+    }));
+    this.owner = {
+      searchWindow: Buffer.allocUnsafeSlow(SEARCH_WINDOW_BYTES),
+      onOffline: (log) => {
+        if (this.isRunning) options.onOffline(log);
+      },
+    };
+  }
+
+  /** A damaged log is listed, and offline. Rejects with a MillraceError, and then leaves no file open. */
+  static async open(folders: DataFolders, options: LogStoreOptions, host: StorageHost): Promise<LogStore> {
+    const store = new LogStore(folders, options, host);
+    try {
+      await inParallel(await store.findPartitions(), ([shelf, found]) => store.recover(shelf, found));
+    } catch (error) {
+      for (const log of store.logs()) log.abandon();
+      throw explainDiskError(error);
+    }
+    store.startUpkeep();
+    return store;
+  }
+
+  logs(): Log[] {
+    return [...this.logsById.values()];
+  }
+
+  get(topicId: Uuid, partition: number): Log | undefined {
+    return this.logsById.get(idOf({ topicId, partition }));
+  }
+
+  /** Whatever their topic ids. After a power cut, a deleted topic's log can be back beside its successor's. */
+  named(topic: string, partition: number): Log[] {
+    const name = partitionFolderName(topic, partition);
+    return this.shelves.flatMap((shelf) => shelf.logsByName.get(name) ?? []);
+  }
+
+  /** In the folder with the fewest partitions that isn't full. Waits for no sync. Throws a DiskError. */
+  create(identity: LogIdentity, config: LogConfig): Log {
+    assert(this.isRunning && !this.logsById.has(idOf(identity)), 'a log is created once, in an open store');
+    const [emptiest] = this.shelves.toSorted(
+      (left, right) =>
+        Number(left.catalog.reserve.isSpent) - Number(right.catalog.reserve.isSpent) ||
+        left.logsByName.size - right.logsByName.size,
+    );
+    const shelf = required(emptiest, 'a data folder');
+    const folder = shelf.catalog.make(identity);
+    const state = new LogState(this.contextFor(folder, config), emptySegment(0));
+    try {
+      state.active.create();
+      folder.reserve.spendOn(() => writeTopicId(folder, identity.topicId));
+    } catch (error) {
+      state.close();
+      // What is left has no topic id, so the next start clears it if this can't.
+      shelf.catalog.retire(nameOf(identity), 'delete').catch(asDiskError);
+      throw error;
+    }
+    return this.add(shelf, new Log(identity, { state, flushedOffset: 0, saved: {} }, this.owner));
+  }
+
+  /** The name is free when the call returns. Resolves when the removal is durable, or rejects with a DiskError. */
+  remove(log: Log): Promise<void> {
+    return this.retire(log, 'delete');
+  }
+
+  /** As `remove`, but the files are kept under another name. */
+  setAside(log: Log): Promise<void> {
+    return this.retire(log, 'stray');
+  }
+
+  describeFolders(): FolderUsage[] {
+    return this.shelves.map(({ catalog: { path }, logsByName }) => {
+      const logs = [...logsByName.values()];
+      try {
+        return { path, logs, space: this.host.disk.space(path) };
+      } catch (error) {
+        this.host.logger.warn("Can't measure a data folder", { cause: asDiskError(error).message });
+        return { path, logs, space: undefined };
+      }
+    });
+  }
+
+  /** Syncs every log that has changed. Close the data folders after it. */
+  close(): Promise<void> {
+    this.isRunning = false;
+    for (const timer of this.timers) timer.cancel();
+    return (this.closing ??= inParallel(this.logs(), (log) => log.close()).then(async () => {
+      for (const { catalog } of this.shelves) await catalog.whenRemovalsEnd();
+    }));
+  }
+
+  private async findPartitions(): Promise<[Shelf, FoundPartition][]> {
+    const partitions = new Map<string, [Shelf, FoundPartition]>();
+    for (const shelf of this.shelves) {
+      await inParallel(await shelf.catalog.findNames(), async (name) => {
+        const found = await shelf.catalog.identify(name);
+        if (found === undefined) return;
+        const twin = partitions.get(idOf(found.identity))?.[1];
+        if (twin !== undefined) {
+          const message = `${twin.folder.path} and ${found.folder.path} hold the same partition. Move one away.`;
+          throw new MillraceError('DATA_FOLDER_UNUSABLE', message);
+        }
+        partitions.set(idOf(found.identity), [shelf, found]);
+      });
+    }
+    return [...partitions.values()];
+  }
+
+  private async recover(shelf: Shelf, { identity, folder, names }: FoundPartition): Promise<void> {
+    await yieldTurn(this.host.clock);
+    const context = this.contextFor(folder, this.options.configOf(identity.topic));
+    try {
+      await this.add(shelf, new Log(identity, await recoverLog(context, names), this.owner)).settleRecovered();
+    } catch (error) {
+      const { fault } = asDiskError(error);
+      if (fault === 'full' || fault === 'exhausted') throw error;
+      const state = new LogState(context, emptySegment(0));
+      this.add(shelf, new Log(identity, { state, flushedOffset: 0, saved: {} }, this.owner)).fail(error);
+    }
+  }
+
+  private contextFor(folder: PartitionFolder, config: LogConfig): LogContext {
+    return { host: this.host, folder, indexCache: this.indexCache, config, revision: 0 };
+  }
+
+  private add(shelf: Shelf, log: Log): Log {
+    shelf.logsByName.set(nameOf(log), log);
+    this.logsById.set(idOf(log), log);
+    return log;
+  }
+
+  private retire(log: Log, fate: 'delete' | 'stray'): Promise<void> {
+    const shelf = this.shelves.find((each) => each.logsByName.get(nameOf(log)) === log);
+    if (shelf === undefined) return Promise.resolve();
+    shelf.logsByName.delete(nameOf(log));
+    this.logsById.delete(idOf(log));
+    log.abandon();
+    return shelf.catalog.retire(nameOf(log), fate);
+  }
+
+  private startUpkeep(): void {
+    const { options, host } = this;
+    this.isRunning = true;
+    this.visitLogsAfter(FIRST_CHECK_DELAY_MS, 'once', (log) => log.upkeep.finishRecovery());
+    this.visitLogsAfter(options.checkpointIntervalMs, 'repeatedly', (log) => log.upkeep.checkpoint());
+    this.visitLogsAfter(options.retentionCheckIntervalMs, 'repeatedly', (log) => log.upkeep.applyRetention());
+    this.visitLogsAfter(options.producerIdExpirationCheckIntervalMs, 'repeatedly', (log) =>
+      log.forgetProducersIdleSince(host.clock.nowMs() - options.producerIdExpirationMs),
+    );
+  }
+
+  /** One log at a time, which leaves the disk and the thread pool to requests. */
+  private visitLogsAfter(delayMs: number, times: 'once' | 'repeatedly', visit: (log: Log) => unknown): void {
+    const visitAll = async (): Promise<void> => {
+      for (const [index, log] of this.logs().entries()) {
+        if (index % LOGS_PER_TURN === LOGS_PER_TURN - 1) await yieldTurn(this.host.clock);
+        if (this.isRunning && !log.isOffline) await visit(log);
+      }
+      if (this.isRunning && times === 'repeatedly') this.visitLogsAfter(delayMs, times, visit);
+    };
+    const timer = this.host.clock.after(delayMs, () => {
+      this.timers.delete(timer);
+      void visitAll();
+    });
+    this.timers.add(timer);
+  }
+}
+
+function idOf({ topicId, partition }: Pick<LogIdentity, 'topicId' | 'partition'>): string {
+  return `${topicId}:${partition}`;
+}
+
+function nameOf({ topic, partition }: LogIdentity): string {
+  return partitionFolderName(topic, partition);
+}
+
+/** Rejects only once no task is running any more. */
+async function inParallel<T>(items: readonly T[], task: (item: T) => Promise<void>): Promise<void> {
+  const waiting = items.values();
+  const work = async (): Promise<void> => {
+    for (const item of waiting) await task(item);
+  };
+  for (const outcome of await Promise.allSettled(Array.from({ length: PARALLEL_LOGS }, work))) {
+    if (outcome.status === 'rejected') throw outcome.reason;
+  }
+}

@@ -1,0 +1,26 @@
+import type { LogState } from './log-state';
+import type { Segment } from './segment';
+
+/** How many of the oldest segments may go. That can be all, the active one too. */
+export function countExpiredSegments(state: LogState, highWatermark: number): number {
+  const { config, host } = state.context;
+  // A compacted topic promises the latest value of each key, however old.
+  const expires = config.deletes && !config.compacts;
+  const cutoffMs = expires ? host.clock.nowMs() - config.retentionMs : -Infinity;
+  let excessBytes = expires ? state.sizeBytes - config.retentionBytes : -Infinity;
+  let count = 0;
+  for (const segment of state.segments) {
+    if (segment.endOffset > highWatermark || (segment === state.active && segment.sizeBytes === 0)) break;
+    const isBelowStart = segment.endOffset <= state.startOffset;
+    if (!isBelowStart && segment.sizeBytes > excessBytes && newestTimeMs(state, segment) >= cutoffMs) break;
+    excessBytes -= segment.sizeBytes;
+    count++;
+  }
+  return count;
+}
+
+/** Records needn't have timestamps. */
+function newestTimeMs({ context }: LogState, segment: Segment): number {
+  if (segment.index.maxTimestamp >= 0) return segment.index.maxTimestamp;
+  return context.host.disk.stat(context.folder.pathOf(segment.fileName))?.modifiedMs ?? Infinity;
+}

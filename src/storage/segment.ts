@@ -1,0 +1,197 @@
+import type { DiskFile } from '../ports/disk';
+import {
+  baseOffsetOf,
+  batchSizeOf,
+  lastOffsetOf,
+  maxTimestampOf,
+  NO_TIMESTAMP,
+} from '../protocol/records/batch-header';
+import { scanBatches, type BatchVisitor } from './batch-scan';
+import { offsetFileName, SEGMENT_FILE_KINDS } from './file-names';
+import type { LoadedIndex } from './index-cache';
+import type { LogContext } from './log-context';
+import { EMPTY_INDEX, SegmentIndex, type IndexSummary } from './segment-index';
+import { ClosedError, LogDamageError } from './storage-errors';
+
+/** Index entries hold offsets and positions in 31 bits. */
+export const MAX_RELATIVE_OFFSET = 2 ** 31 - 1;
+
+/** All that a log needs to know of a segment without touching its files. */
+export interface SegmentSummary extends IndexSummary {
+  readonly baseOffset: number;
+  readonly endOffset: number;
+  readonly sizeBytes: number;
+  /** The max timestamp of the first batch. */
+  readonly firstTimestamp: number;
+}
+
+export function emptySegment(baseOffset: number): SegmentSummary {
+  return { ...EMPTY_INDEX, baseOffset, endOffset: baseOffset, sizeBytes: 0, firstTimestamp: NO_TIMESTAMP };
+}
+
+/** One `.log` file and its indexes. Each is opened or loaded when it is first needed. */
+export class Segment implements LoadedIndex {
+  readonly baseOffset: number;
+  readonly index: SegmentIndex;
+  endOffset: number;
+  sizeBytes: number;
+  firstTimestamp: number;
+  /** A later segment takes the appends. */
+  isRolled = false;
+
+  /** The index entries for the batches below this offset and position aren't in memory. */
+  private unloadedEndOffset: number;
+  private unloadedBytes: number;
+  /** The size when the index was last saved. */
+  private savedBytes: number;
+  private loading: Promise<void> | undefined;
+  private openFile: DiskFile | undefined;
+  private isClosed = false;
+
+  /** `startByte` places it on a count of bytes that runs through the whole log, from when that was opened. */
+  constructor(
+    private readonly context: LogContext,
+    summary: SegmentSummary,
+    readonly startByte: number,
+  ) {
+    this.baseOffset = summary.baseOffset;
+    this.endOffset = this.unloadedEndOffset = summary.endOffset;
+    this.sizeBytes = this.unloadedBytes = this.savedBytes = summary.sizeBytes;
+    this.firstTimestamp = summary.firstTimestamp;
+    this.index = new SegmentIndex(summary.baseOffset, summary);
+  }
+
+  get fileName(): string {
+    return offsetFileName(this.baseOffset, 'log');
+  }
+
+  get file(): DiskFile {
+    return this.openFile ?? this.open();
+  }
+
+  get memoryBytes(): number {
+    return this.index.memoryBytes;
+  }
+
+  get mustLoadToSave(): boolean {
+    return this.unloadedBytes > 0 && this.savedBytes !== this.sizeBytes;
+  }
+
+  create(): void {
+    this.openFile = this.context.folder.create(this.fileName);
+  }
+
+  /** Takes note of a batch that is now at the end of the file. */
+  addBatch(buffer: Buffer, at: number): void {
+    const lastOffset = lastOffsetOf(buffer, at);
+    const maxTimestamp = maxTimestampOf(buffer, at);
+    if (this.sizeBytes === 0) this.firstTimestamp = maxTimestamp;
+    this.index.addBatch(lastOffset, this.sizeBytes, maxTimestamp, this.context.config.indexIntervalBytes);
+    this.sizeBytes += batchSizeOf(buffer, at);
+    this.endOffset = lastOffset + 1;
+  }
+
+  isIndexLoadedFor(offset: number): boolean {
+    return this.unloadedBytes === 0 || offset >= this.unloadedEndOffset;
+  }
+
+  /** The batch that holds the offset, or else the next one, starts at one of these positions or between them. */
+  positionsAround(offset: number): { from: number; to: number } {
+    if (this.isRolled) this.context.indexCache.touch(this);
+    const positions = this.index.positionsAround(offset);
+    if (offset >= this.unloadedEndOffset) positions.from = Math.max(positions.from, this.unloadedBytes);
+    return positions;
+  }
+
+  loadIndex(): Promise<void> {
+    if (this.unloadedBytes === 0) return Promise.resolve();
+    return (this.loading ??= this.loadOrRebuildIndex().finally(() => (this.loading = undefined)));
+  }
+
+  /** Writes the new index entries. Not while `mustLoadToSave`. */
+  save(): SegmentSummary {
+    if (this.unloadedBytes === 0) {
+      this.checkOpen();
+      this.index.save(this.context);
+      this.savedBytes = this.sizeBytes;
+      if (this.isRolled && this.sizeBytes > 0) this.context.indexCache.add(this);
+    }
+    const { baseOffset, endOffset, sizeBytes, firstTimestamp } = this;
+    return { ...this.index.summary, baseOffset, endOffset, sizeBytes, firstTimestamp };
+  }
+
+  unload(): void {
+    this.index.unload();
+    this.unloadedEndOffset = this.endOffset;
+    this.unloadedBytes = this.sizeBytes;
+  }
+
+  /** For batches that the log has already accepted, so that a bad one is damage. */
+  async scan(from: number, to: number, visit: BatchVisitor): Promise<void> {
+    let nextOffset = this.baseOffset;
+    const end = await scanBatches(this, { from, to }, this.context.host.crc32c, (buffer, at, position) => {
+      if (baseOffsetOf(buffer, at) < nextOffset || lastOffsetOf(buffer, at) >= this.endOffset) {
+        throw this.damageAt(position, "a batch's offset is out of order");
+      }
+      nextOffset = lastOffsetOf(buffer, at) + 1;
+      return visit(buffer, at, position);
+    });
+    if (end.isBroken) throw this.damageAt(end.position, 'a batch is cut short or fails its checksum');
+  }
+
+  checkSize(fileBytes: number | undefined): void {
+    if (fileBytes === undefined) throw this.damageAt(0, 'the file is missing');
+    if (fileBytes < this.sizeBytes)
+      throw this.damageAt(fileBytes, `the file ends here, and had ${this.sizeBytes} bytes`);
+  }
+
+  damageAt(position: number, reason: string): LogDamageError {
+    return new LogDamageError(`${this.context.folder.path}/${this.fileName}`, position, reason);
+  }
+
+  /** Regions that were handed out stay readable. */
+  close(): void {
+    this.isClosed = true;
+    this.context.indexCache.forget(this);
+    this.openFile?.close();
+    this.openFile = undefined;
+  }
+
+  /** Only once it is closed. */
+  discardFiles(): void {
+    const { folder, config } = this.context;
+    for (const kind of SEGMENT_FILE_KINDS)
+      folder.discard(offsetFileName(this.baseOffset, kind), config.fileDeleteDelayMs);
+  }
+
+  private open(): DiskFile {
+    this.checkOpen();
+    const { folder, host } = this.context;
+    this.checkSize(host.disk.stat(folder.pathOf(this.fileName))?.size);
+    return (this.openFile = folder.open(this.fileName));
+  }
+
+  private checkOpen(): void {
+    if (this.isClosed) throw new ClosedError(this.fileName);
+  }
+
+  private async loadOrRebuildIndex(): Promise<void> {
+    const { context } = this;
+    const isIntact = await this.index.loadFiles(context);
+    this.checkOpen();
+    if (!isIntact) {
+      context.host.logger.warn('Rebuilding an index that is missing, stale or damaged', { segment: this.file.path });
+      const rebuilt = new SegmentIndex(this.baseOffset, EMPTY_INDEX);
+      const { indexIntervalBytes } = context.config;
+      await this.scan(0, this.unloadedBytes, (buffer, at, position) => {
+        rebuilt.addBatch(lastOffsetOf(buffer, at), position, maxTimestampOf(buffer, at), indexIntervalBytes);
+        return true;
+      });
+      this.checkOpen();
+      this.index.loadRebuilt(rebuilt);
+      context.revision++;
+    }
+    this.unloadedBytes = 0;
+    if (this.isRolled) this.save();
+  }
+}

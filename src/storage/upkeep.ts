@@ -1,0 +1,105 @@
+import { required } from '../base/assert';
+import { ErrorCode } from '../protocol/error-codes';
+import { Checkpointer, type SavedHistory } from './checkpointer';
+import type { Flusher } from './flusher';
+import type { LogState } from './log-state';
+import type { LogTail } from './log-tail';
+import { countExpiredSegments } from './retention';
+import type { Roller } from './roller';
+import { hasFault } from './storage-errors';
+
+export interface UpkeepParts {
+  readonly state: LogState;
+  readonly tail: LogTail;
+  readonly flusher: Flusher;
+  readonly roller: Roller;
+  /** Deals with a failed task, and says what a client should hear. */
+  readonly onError: (error: unknown) => ErrorCode;
+}
+
+/** A log's background work, one task at a time. No disk error rejects: it goes to `onError`. */
+export class Upkeep {
+  private readonly checkpointer: Checkpointer;
+  private readonly wasScanned: boolean;
+  private lastTask: Promise<unknown> = Promise.resolve();
+  private waitingCheckpoint: Promise<ErrorCode> | undefined;
+
+  constructor(
+    private readonly parts: UpkeepParts,
+    saved: SavedHistory,
+  ) {
+    this.checkpointer = new Checkpointer(parts.state, saved, () => parts.flusher.flush());
+    this.wasScanned = this.checkpointer.isBehind;
+  }
+
+  /** Syncs the log and moves its recovery point, if anything has changed. */
+  checkpoint(): Promise<ErrorCode> {
+    return (this.waitingCheckpoint ??= this.enqueue(async () => {
+      this.waitingCheckpoint = undefined;
+      if (!this.checkpointer.isBehind) return;
+      // The files of many checkpoints would use up the reserve, and without them a start only takes longer.
+      await (this.parts.state.context.folder.reserve.isSpent ? this.parts.flusher.flush() : this.checkpointer.write());
+    }));
+  }
+
+  applyRetention(): Promise<ErrorCode> {
+    return this.enqueue(() => this.deleteExpiredSegments());
+  }
+
+  advanceStart(offset: number): Promise<ErrorCode> {
+    return this.enqueue(async () => {
+      const { state } = this.parts;
+      if (offset > state.startOffset) await this.moveStart(offset);
+      // Whoever deletes records from a full disk wants the room now.
+      if (state.context.folder.reserve.isSpent) await this.deleteExpiredSegments();
+    });
+  }
+
+  /** What a start leaves for later, to be quick. */
+  async finishRecovery(): Promise<void> {
+    const { segments, context } = this.parts.state;
+    await this.enqueue(() => {
+      for (const segment of segments.slice(0, -1)) {
+        segment.checkSize(context.host.disk.stat(context.folder.pathOf(segment.fileName))?.size);
+      }
+    });
+    // So that a broker which keeps crashing doesn't scan more at each start.
+    if (this.wasScanned) await this.checkpoint();
+  }
+
+  private enqueue(task: () => Promise<void> | void): Promise<ErrorCode> {
+    const outcome = this.lastTask.then(task).then(() => ErrorCode.NONE, this.parts.onError);
+    this.lastTask = outcome;
+    return outcome;
+  }
+
+  private async moveStart(offset: number): Promise<void> {
+    const { state, flusher } = this.parts;
+    // A power cut must not leave the log's end below its start.
+    await flusher.flush();
+    await state.context.folder.markStartOffset(offset);
+    state.moveStart(offset);
+  }
+
+  private async deleteExpiredSegments(): Promise<void> {
+    const { state, tail, roller } = this.parts;
+    const { segments, context } = state;
+    context.folder.checkOpen();
+    const count = countExpiredSegments(state, tail.highWatermark);
+    if (count === 0) return;
+    if (count === segments.length) roller.roll();
+    const { baseOffset } = required(segments[count], 'the first segment to be kept');
+    try {
+      // What these segments say of producers must outlive them.
+      if (this.checkpointer.isBehind) await this.checkpointer.write();
+    } catch (error) {
+      if (!hasFault(error, 'full')) throw error;
+    }
+    await this.moveStart(Math.max(baseOffset, state.startOffset));
+    const expired = segments.splice(0, count);
+    for (const segment of expired) segment.close();
+    for (const segment of expired) segment.discardFiles();
+    const fields = { folder: context.folder.path, segments: count, logStartOffset: state.startOffset };
+    context.host.logger.info('Deleted old segments', fields);
+  }
+}
