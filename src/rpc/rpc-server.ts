@@ -18,6 +18,7 @@ export interface RpcLimits {
 export class RpcServer {
   private readonly connections = new Set<ServerConnection>();
   private readonly parts: ConnectionParts;
+  private serving = false;
 
   constructor(routes: readonly Route[], limits: RpcLimits, { clock, logger }: Pick<Host, 'clock' | 'logger'>) {
     const routesByKey: Route[] = [];
@@ -30,6 +31,7 @@ export class RpcServer {
       pool: new BufferPool(MAX_IDLE_POOL_BYTES),
       clock,
       logger,
+      isServing: () => this.serving,
       ended: (connection) => this.connections.delete(connection),
     };
   }
@@ -38,6 +40,12 @@ export class RpcServer {
     const connection = new ServerConnection(socket, listenerName, this.parts);
     this.connections.add(connection);
     return connection;
+  }
+
+  /** Until this call, requests wait. */
+  serve(): void {
+    this.serving = true;
+    for (const connection of this.connections) connection.resume();
   }
 
   close(): void {

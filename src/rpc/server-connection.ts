@@ -31,6 +31,7 @@ export interface ConnectionParts {
   readonly pool: BufferPool;
   readonly clock: Clock;
   readonly logger: Logger;
+  isServing(): boolean;
   /** It is closed, and will start no more requests. */
   ended(connection: ServerConnection): void;
 }
@@ -43,7 +44,7 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
   /** `left`: the peer closed, but what it sent still runs, since with acks=0 it had no reply to wait for. */
   private state: 'open' | 'left' | 'dropped' = 'open';
   private readingPaused = false;
-  private serving = false;
+  private inReadLoop = false;
   private resumeQueued = false;
   private busyMs = 0;
   private lastActiveMs: number;
@@ -73,9 +74,9 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
   }
 
   received(buffer: Buffer, length: number): void {
-    this.beginServing();
+    this.enterReadLoop();
     this.frames.push(buffer, length);
-    this.endServing();
+    this.leaveReadLoop();
   }
 
   frame(buffer: Buffer, start: number, end: number): void {
@@ -102,7 +103,7 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
 
   advanced(exchange: ServerExchange): void {
     if (exchange.stage === 'finished') this.sendFinished();
-    if (this.serving) return;
+    if (this.inReadLoop) return;
     this.lastActiveMs = this.parts.clock.monotonicMs();
     this.parts.outbox.flushSoon();
     if (this.held.bytes === 0 || this.resumeQueued) return;
@@ -130,7 +131,7 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
   }
 
   private mayStart(buffer: Buffer, start: number, end: number): boolean {
-    if (this.busyMs > MAX_BUSY_MS) return false;
+    if (this.busyMs > MAX_BUSY_MS || !this.parts.isServing()) return false;
     if (this.state === 'open' && this.socket.backlogBytes > MAX_BACKLOG_BYTES) return false;
     const last = this.unanswered.last();
     if (last === undefined) return true;
@@ -178,23 +179,24 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
     this.resume();
   };
 
-  private resume(): void {
-    this.beginServing();
+  /** Starts whichever held requests may start now. */
+  resume(): void {
+    this.enterReadLoop();
     for (let next = this.held.first(); next && this.mayStart(next.buffer, 0, next.length); next = this.held.first()) {
       this.start(next.buffer, 0, next.length);
       this.held.dropFirst();
     }
-    this.endServing();
+    this.leaveReadLoop();
     if (this.state === 'left' && this.held.bytes === 0) this.parts.ended(this);
   }
 
-  private beginServing(): void {
-    this.serving = true;
+  private enterReadLoop(): void {
+    this.inReadLoop = true;
     this.lastActiveMs = this.parts.clock.monotonicMs();
   }
 
-  private endServing(): void {
-    this.serving = false;
+  private leaveReadLoop(): void {
+    this.inReadLoop = false;
     this.parts.outbox.flush();
     const pauses = this.held.bytes > MAX_HELD_BYTES || this.busyMs > MAX_BUSY_MS;
     if (pauses === this.readingPaused || this.state !== 'open') return;

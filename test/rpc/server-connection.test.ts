@@ -20,7 +20,7 @@ const produce = (id: number, records = Buffer.alloc(0)) =>
   frameOf(produceApi, 3, id, { topicData: [{ partitionData: [{ records }] }] });
 
 /** Each request is kept in `started` until the test, or `onStart`, answers it. */
-function testServer(onStart: (exchange: Exchange) => void = () => {}) {
+function testServer(onStart: (exchange: Exchange) => void = () => {}, serves = true) {
   const clock = new FakeClock();
   const logger = recordingLogger();
   const started: Exchange[] = [];
@@ -36,6 +36,7 @@ function testServer(onStart: (exchange: Exchange) => void = () => {}) {
     { api: produceApi, handle, overlaps: true },
   ];
   const server = new RpcServer(routes, { maxRequestBytes: 1_000_000, maxIdleMs: 1000 }, { clock, logger });
+  if (serves) server.serve();
 
   function connect() {
     /** The correlation ids of the replies in each write. */
@@ -198,6 +199,15 @@ test('an idle connection is closed, but not one that waits for us', async () => 
   expect(waiting.socket.close).not.toHaveBeenCalled();
   await clock.advance(1);
   expect(waiting.socket.close).toHaveBeenCalled();
+});
+
+test('requests that arrive before the server is ready wait for it', () => {
+  const { connect, server } = testServer(answerAtOnce, false);
+  const { receive, writes } = connect();
+  receive(heartbeat(1));
+  expect(writes).toEqual([]);
+  server.serve();
+  expect(writes).toEqual([[1]]);
 });
 
 test('a closed server starts none of the requests that it was holding', async () => {

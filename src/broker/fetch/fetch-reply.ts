@@ -1,0 +1,96 @@
+import { DiskError, type FileRegion } from '../../ports/disk';
+import type { FetchResponseInput } from '../../protocol/apis/fetch';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { FetchPlan } from './fetch-sessions';
+import { failedRead, type PartitionRead } from './partition-read';
+
+/** Up to about here, copying a region into the reply costs less than a sendfile call and a write of its own. */
+const MAX_COPIED_REGION_BYTES = 32 * 1024;
+const MAX_COPIED_BYTES = 256 * 1024;
+const FIRST_VERSION_WITH_STORAGE_ERROR = 6;
+const NO_RECORDS = Buffer.alloc(0);
+
+type TopicReply = NonNullable<FetchResponseInput['responses']>[number];
+type PartitionReply = NonNullable<TopicReply['partitions']>[number];
+
+/** Turns reads into a response. It may point into a buffer that the next one reuses, so encode it at once. */
+export class FetchReplyBuilder {
+  private readonly copies = Buffer.allocUnsafeSlow(MAX_COPIED_BYTES);
+  private copiedBytes = 0;
+
+  build(plan: FetchPlan, reads: readonly PartitionRead[], version: number, readCommitted: boolean): FetchResponseInput {
+    this.copiedBytes = 0;
+    const responses: (TopicReply & { partitions: PartitionReply[] })[] = [];
+    for (const found of reads) {
+      const records = this.recordsOf(found);
+      const read = records === undefined ? failedRead(found.target, ErrorCode.KAFKA_STORAGE_ERROR) : found;
+      const { target } = read;
+      if (!noteTold(read) && plan.incremental) continue;
+      // A partition that was served goes last, so that a tight byte limit doesn't starve the others.
+      if (plan.incremental && read.region !== null && plan.targets.get(target.key) === target) {
+        plan.targets.delete(target.key);
+        plan.targets.set(target.key, target);
+      }
+      const reply = partitionReply(read, records ?? NO_RECORDS, version, readCommitted);
+      const last = responses.at(-1);
+      if (last?.topic === target.topic && last.topicId === target.topicId) last.partitions.push(reply);
+      else responses.push({ topic: target.topic, topicId: target.topicId, partitions: [reply] });
+    }
+    return { sessionId: plan.sessionId, responses };
+  }
+
+  /** Undefined when the disk fails. */
+  private recordsOf({ region, leader }: PartitionRead): Buffer | FileRegion | undefined {
+    if (region === null) return NO_RECORDS;
+    const { file, position, length } = region;
+    const start = this.copiedBytes;
+    if (length > MAX_COPIED_REGION_BYTES || start + length > MAX_COPIED_BYTES || !file.isCached(position, length)) {
+      return region;
+    }
+    try {
+      if (file.readSync(this.copies, start, length, position) < length) {
+        throw new DiskError('failed', `${file.path} ends before byte ${position + length}`);
+      }
+    } catch (error) {
+      if (!(error instanceof DiskError)) throw error;
+      leader?.log.readFailed(error);
+      return undefined;
+    }
+    this.copiedBytes += length;
+    return this.copies.subarray(start, start + length);
+  }
+}
+
+/** Records what the client is about to learn, and returns whether any of it is news. */
+function noteTold({
+  target,
+  errorCode,
+  highWatermark,
+  logStartOffset,
+  region,
+  divergingEpoch,
+}: PartitionRead): boolean {
+  const moved = highWatermark !== target.toldHighWatermark || logStartOffset !== target.toldLogStartOffset;
+  target.toldHighWatermark = highWatermark;
+  target.toldLogStartOffset = logStartOffset;
+  return moved || errorCode !== ErrorCode.NONE || region !== null || divergingEpoch !== undefined;
+}
+
+function partitionReply(
+  { target, errorCode, highWatermark, logStartOffset, divergingEpoch }: PartitionRead,
+  records: Buffer | FileRegion,
+  version: number,
+  readCommitted: boolean,
+): PartitionReply {
+  const tooNew = errorCode === ErrorCode.KAFKA_STORAGE_ERROR && version < FIRST_VERSION_WITH_STORAGE_ERROR;
+  return {
+    partitionIndex: target.wanted.partition,
+    errorCode: tooNew ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode,
+    highWatermark,
+    lastStableOffset: highWatermark,
+    logStartOffset,
+    divergingEpoch,
+    abortedTransactions: readCommitted && errorCode === ErrorCode.NONE ? [] : null,
+    records,
+  };
+}

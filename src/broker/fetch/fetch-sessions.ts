@@ -1,0 +1,99 @@
+import { topicNameProblem } from '../../metadata/topic-name';
+import type { Host } from '../../ports/host';
+import type { FetchRequest } from '../../protocol/apis/fetch';
+import { ErrorCode } from '../../protocol/error-codes';
+import { applyRequest, FIRST_VERSION_WITH_TOPIC_IDS, type FetchTargets } from './fetch-target';
+
+const NO_SESSION = 0;
+const OPENING_EPOCH = 0;
+const CLOSING_EPOCH = -1;
+const LARGEST_INT32 = 2 ** 31 - 1;
+/** A session that was used more recently than this is never evicted, so busy clients don't push each other out. */
+const EVICTABLE_AFTER_MS = 120_000;
+/** In all sessions together. */
+const MAX_CACHED_PARTITIONS = 250_000;
+
+interface Session {
+  readonly usesTopicIds: boolean;
+  readonly targets: FetchTargets;
+  nextEpoch: number;
+  lastUsedMs: number;
+}
+
+export interface FetchPlan {
+  /** 0 when the client has no session afterwards. */
+  readonly sessionId: number;
+  /** The reply lists only what has changed. */
+  readonly incremental: boolean;
+  readonly targets: FetchTargets;
+}
+
+/** Lets a client name its partitions once, and from then on send and receive only changes. */
+export class FetchSessions {
+  /** Least recently used first. */
+  private readonly sessions = new Map<number, Session>();
+  private cachedPartitions = 0;
+
+  constructor(
+    private readonly maxSessions: number,
+    private readonly host: Pick<Host, 'clock' | 'random'>,
+  ) {}
+
+  plan(request: FetchRequest, version: number): FetchPlan | ErrorCode {
+    const { sessionId, sessionEpoch } = request;
+    const usesTopicIds = version >= FIRST_VERSION_WITH_TOPIC_IDS;
+    if (sessionEpoch === OPENING_EPOCH || sessionEpoch === CLOSING_EPOCH) {
+      this.remove(sessionId);
+      const targets = applyRequest(new Map(), request, false);
+      const opens = sessionEpoch === OPENING_EPOCH && mayCache(request) && this.makeRoomFor(targets);
+      return { sessionId: opens ? this.open(targets, usesTopicIds) : NO_SESSION, incremental: false, targets };
+    }
+    const session = this.sessions.get(sessionId);
+    if (session === undefined) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND;
+    if (session.nextEpoch !== sessionEpoch) return ErrorCode.INVALID_FETCH_SESSION_EPOCH;
+    if (session.usesTopicIds !== usesTopicIds) return ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR;
+    this.remove(sessionId);
+    const targets = applyRequest(session.targets, request, true);
+    if (targets.size === 0) return { sessionId: NO_SESSION, incremental: false, targets };
+    // Told that its session is gone, a client falls back to full requests.
+    if (!mayCache(request) || !this.makeRoomFor(targets)) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND;
+    session.nextEpoch = (sessionEpoch % LARGEST_INT32) + 1;
+    this.keep(sessionId, session);
+    return { sessionId, incremental: true, targets };
+  }
+
+  private open(targets: FetchTargets, usesTopicIds: boolean): number {
+    let sessionId: number;
+    do sessionId = 1 + this.host.random.below(LARGEST_INT32);
+    while (this.sessions.has(sessionId));
+    this.keep(sessionId, { usesTopicIds, targets, nextEpoch: 1, lastUsedMs: 0 });
+    return sessionId;
+  }
+
+  private keep(sessionId: number, session: Session): void {
+    session.lastUsedMs = this.host.clock.monotonicMs();
+    this.sessions.set(sessionId, session);
+    this.cachedPartitions += session.targets.size;
+  }
+
+  private remove(sessionId: number): void {
+    this.cachedPartitions -= this.sessions.get(sessionId)?.targets.size ?? 0;
+    this.sessions.delete(sessionId);
+  }
+
+  private makeRoomFor(targets: FetchTargets): boolean {
+    if (targets.size === 0) return false;
+    while (this.sessions.size >= this.maxSessions || this.cachedPartitions + targets.size > MAX_CACHED_PARTITIONS) {
+      const [oldest] = this.sessions;
+      if (oldest === undefined || this.host.clock.monotonicMs() - oldest[1].lastUsedMs < EVICTABLE_AFTER_MS)
+        return false;
+      this.remove(oldest[0]);
+    }
+    return true;
+  }
+}
+
+/** A name that no topic can have may be 32 KB long. */
+function mayCache(request: FetchRequest): boolean {
+  return request.topics.every(({ topic }) => topic === '' || topicNameProblem(topic) === undefined);
+}

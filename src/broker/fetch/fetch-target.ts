@@ -1,0 +1,40 @@
+import type { Uuid } from '../../base/uuid';
+import type { FetchRequest } from '../../protocol/apis/fetch';
+
+export const FIRST_VERSION_WITH_TOPIC_IDS = 13;
+
+/** A partition that a client fetches. A session keeps it from one request to the next. */
+export interface FetchTarget {
+  readonly key: string;
+  /** The request's version decides which of the two is set. */
+  readonly topic: string;
+  readonly topicId: Uuid;
+  wanted: FetchRequest['topics'][number]['partitions'][number];
+  /** What the client was last told, so that an incremental reply can leave out what hasn't changed. */
+  toldHighWatermark: number;
+  toldLogStartOffset: number;
+}
+
+/** In the order in which they are read. */
+export type FetchTargets = Map<string, FetchTarget>;
+
+function keyOf(topic: string, topicId: Uuid, partition: number): string {
+  return `${partition} ${topic === '' ? topicId : topic}`;
+}
+
+/** Adds or updates the request's partitions, and drops those that it forgets. One named twice is fetched once. */
+export function applyRequest(targets: FetchTargets, request: FetchRequest, incremental: boolean): FetchTargets {
+  for (const { topic, topicId, partitions } of request.topics) {
+    for (const wanted of partitions) {
+      const key = keyOf(topic, topicId, wanted.partition);
+      const known = targets.get(key);
+      if (known !== undefined) known.wanted = wanted;
+      else targets.set(key, { key, topic, topicId, wanted, toldHighWatermark: -1, toldLogStartOffset: -1 });
+    }
+  }
+  if (!incremental) return targets;
+  for (const { topic, topicId, partitions } of request.forgottenTopicsData) {
+    for (const partition of partitions) targets.delete(keyOf(topic, topicId, partition));
+  }
+  return targets;
+}

@@ -1,0 +1,34 @@
+import {
+  apiVersionsApi,
+  type ApiVersionsRequest,
+  type ApiVersionsResponseInput,
+} from '../../protocol/apis/api-versions';
+import { produceApi } from '../../protocol/apis/produce';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { Api } from '../../protocol/schema/api';
+import type { RequestContext } from '../../rpc/request-context';
+
+const FIRST_VERSION_WITH_SOFTWARE_NAME = 3;
+const SOFTWARE_LABEL = /^[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?$/i;
+
+function advertised({ key, minVersion, maxVersion }: Api): { apiKey: number; minVersion: number; maxVersion: number } {
+  // librdkafka before 2.11.1 stops compressing unless it sees Produce 0, which it then never sends.
+  return { apiKey: key, minVersion: key === produceApi.key ? 0 : minVersion, maxVersion };
+}
+
+export function handleApiVersions(
+  parts: { readonly servedApis: readonly Api[] },
+  { clientSoftwareName, clientSoftwareVersion }: ApiVersionsRequest,
+  context: RequestContext,
+): ApiVersionsResponseInput {
+  const isLabelled = SOFTWARE_LABEL.test(clientSoftwareName) && SOFTWARE_LABEL.test(clientSoftwareVersion);
+  if (context.apiVersion >= FIRST_VERSION_WITH_SOFTWARE_NAME && !isLabelled) {
+    return { errorCode: ErrorCode.INVALID_REQUEST };
+  }
+  return { apiKeys: parts.servedApis.map(advertised) };
+}
+
+/** Tells a client that is newer than we are which version to ask in. */
+export function unsupportedApiVersionsResponse(): ApiVersionsResponseInput {
+  return { errorCode: ErrorCode.UNSUPPORTED_VERSION, apiKeys: [advertised(apiVersionsApi)] };
+}

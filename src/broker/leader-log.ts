@@ -1,0 +1,77 @@
+import type { CoordinatorLog } from '../coordinator/coordinator-log';
+import type { TopicPolicy } from '../metadata/topic-policy';
+import type { Clock } from '../ports/clock';
+import { DiskError } from '../ports/disk';
+import { ErrorCode, errorNameOf } from '../protocol/error-codes';
+import { batchSizeOf, LOG_OVERHEAD_BYTES } from '../protocol/records/batch-header';
+import type { Leader } from '../replication/leader';
+
+/** A partition that we lead, as a coordinator sees it. */
+export class LeaderLog implements CoordinatorLog {
+  constructor(
+    private readonly leader: Leader,
+    private readonly policy: () => TopicPolicy,
+    private readonly clock: Clock,
+  ) {}
+
+  get startOffset(): number {
+    return this.leader.log.logStartOffset;
+  }
+
+  get endOffset(): number {
+    return this.leader.log.logEndOffset;
+  }
+
+  get maxBatchBytes(): number {
+    const { maxMessageBytes, segmentBytes } = this.policy();
+    return Math.min(maxMessageBytes, segmentBytes);
+  }
+
+  async read(offset: number, maxBytes: number): Promise<Buffer> {
+    const { log } = this.leader;
+    const { errorCode, region } = await log.read(offset, maxBytes, true, 'log-end');
+    if (errorCode !== ErrorCode.NONE)
+      throw new Error(`Reading offset ${offset} gave ${errorNameOf(errorCode) ?? errorCode}`);
+    if (region === null) return Buffer.alloc(0);
+    try {
+      const bytes = Buffer.allocUnsafeSlow(region.length);
+      return wholeBatches(bytes, await region.file.read(bytes, 0, region.length, region.position));
+    } catch (error) {
+      if (error instanceof DiskError) log.readFailed(error);
+      throw error;
+    } finally {
+      region.file.release();
+    }
+  }
+
+  append(batch: Buffer): ErrorCode {
+    const { closedWith } = this.leader;
+    return closedWith === ErrorCode.NONE ? this.leader.append(batch).errorCode : closedWith;
+  }
+
+  whenCommitted(endOffset: number, timeoutMs: number, done: (errorCode: ErrorCode) => void): void {
+    if (this.leader.isCommitted(endOffset)) {
+      done(this.leader.closedWith);
+      return;
+    }
+    let answered = false;
+    const answer = (errorCode: ErrorCode): void => {
+      if (answered) return;
+      answered = true;
+      timer.cancel();
+      done(errorCode);
+    };
+    const timer = this.clock.after(timeoutMs, () => answer(ErrorCode.REQUEST_TIMED_OUT));
+    this.leader.whenCommitted(endOffset, answer);
+  }
+}
+
+function wholeBatches(bytes: Buffer, length: number): Buffer {
+  let end = 0;
+  while (end + LOG_OVERHEAD_BYTES <= length) {
+    const size = batchSizeOf(bytes, end);
+    if (size <= LOG_OVERHEAD_BYTES || end + size > length) break;
+    end += size;
+  }
+  return bytes.subarray(0, end);
+}

@@ -1,0 +1,61 @@
+import type { Clock, Timer } from '../ports/clock';
+import { ErrorCode } from '../protocol/error-codes';
+import type { Leader, LeaderWatcher } from './leader';
+
+export interface AwaitedPartition {
+  readonly leader: Leader;
+  /** The log's `committedBytes` just before the fetch read it, less the bytes that it found. */
+  readonly committedBytesAtOffset: number;
+  readonly maxBytes: number;
+}
+
+/** A fetch that waits until enough bytes are there, a leader closes, or its time is up. */
+export class ParkedFetch implements LeaderWatcher {
+  private readonly timer: Timer;
+  private checkQueued = false;
+  private ended = false;
+
+  constructor(
+    private readonly partitions: readonly AwaitedPartition[],
+    private readonly minBytes: number,
+    waitMs: number,
+    private readonly clock: Clock,
+    private readonly ready: () => void,
+  ) {
+    this.timer = clock.after(waitMs, () => this.finish());
+    for (const { leader } of partitions) leader.watch(this);
+    // A read off the loop gives appends time to land before we watch.
+    if (this.isSatisfied()) this.leaderChanged();
+  }
+
+  /** Looks on the next turn, so that all the appends of this one go into a single reply. */
+  leaderChanged(): void {
+    if (this.checkQueued) return;
+    this.checkQueued = true;
+    this.clock.nextTurn(() => {
+      this.checkQueued = false;
+      if (!this.ended && this.isSatisfied()) this.finish();
+    });
+  }
+
+  cancel(): void {
+    this.ended = true;
+    this.timer.cancel();
+    for (const { leader } of this.partitions) leader.unwatch(this);
+  }
+
+  private isSatisfied(): boolean {
+    let availableBytes = 0;
+    for (const { leader, committedBytesAtOffset, maxBytes } of this.partitions) {
+      if (leader.closedWith !== ErrorCode.NONE) return true;
+      // The first batch is returned whatever the limit, so any new byte counts for something.
+      availableBytes += Math.min(leader.log.committedBytes - committedBytesAtOffset, Math.max(maxBytes, 1));
+    }
+    return availableBytes >= this.minBytes;
+  }
+
+  private finish(): void {
+    this.cancel();
+    this.ready();
+  }
+}

@@ -1,0 +1,80 @@
+import { topicNameProblem } from '../metadata/topic-name';
+import type { Clock } from '../ports/clock';
+import {
+  BATCH_HEADER_BYTES,
+  BATCH_MAGIC,
+  baseSequenceOf,
+  magicOf,
+  producerEpochOf,
+  producerIdOf,
+} from '../protocol/records/batch-header';
+import type { LogIdentity } from '../storage/log';
+
+/** Longer than any client's default delivery timeout, after which it has given the batch up. */
+const REMEMBER_MS = 10 * 60_000;
+const MAX_REMEMBERED = 100_000;
+const SEQUENCE_COUNT = 2 ** 31;
+
+interface Refusal {
+  readonly epoch: number;
+  readonly sequence: number;
+  readonly expiresMs: number;
+}
+
+/**
+ * A partition with no state for a producer accepts any sequence, since a live producer keeps counting when its topic is
+ * recreated. But if we refused its batch A and then accept B, the retry of A is out of order for good, and some clients
+ * take it for a duplicate. So we remember A, and turn B away until A is in.
+ */
+export class RefusedBatches {
+  /** Oldest first. */
+  private readonly refusals = new Map<string, Refusal>();
+
+  constructor(private readonly clock: Clock) {}
+
+  /** `topic` is a name or, where a request gave an id that we don't know, that id. The bytes may be garbage. */
+  remember(topic: string, partition: number, records: Buffer | null): void {
+    if (records === null || records.length < BATCH_HEADER_BYTES || topicNameProblem(topic) !== undefined) return;
+    if (magicOf(records, 0) !== BATCH_MAGIC || producerIdOf(records, 0) < 0 || baseSequenceOf(records, 0) < 0) return;
+    if (this.followsRefused(topic, partition, records)) return;
+    const key = keyOf(topic, partition, records);
+    const epoch = producerEpochOf(records, 0);
+    if (epoch < (this.refusals.get(key)?.epoch ?? 0)) return;
+    this.refusals.delete(key);
+    const nowMs = this.clock.monotonicMs();
+    this.refusals.set(key, { epoch, sequence: baseSequenceOf(records, 0), expiresMs: nowMs + REMEMBER_MS });
+    this.prune(nowMs);
+  }
+
+  /** For a log that has no state for the batch's producer. */
+  holdsBack({ topic, topicId, partition }: LogIdentity, batch: Buffer): boolean {
+    if (this.refusals.size === 0) return false;
+    return this.followsRefused(topic, partition, batch) || this.followsRefused(topicId, partition, batch);
+  }
+
+  /** The log has taken this batch, so its own state guards the producer's order from here on. */
+  forget({ topic, topicId, partition }: LogIdentity, batch: Buffer): void {
+    if (this.refusals.size === 0) return;
+    this.refusals.delete(keyOf(topic, partition, batch));
+    this.refusals.delete(keyOf(topicId, partition, batch));
+    this.prune(this.clock.monotonicMs());
+  }
+
+  private followsRefused(topic: string, partition: number, batch: Buffer): boolean {
+    const refusal = this.refusals.get(keyOf(topic, partition, batch));
+    if (refusal?.epoch !== producerEpochOf(batch, 0) || refusal.expiresMs <= this.clock.monotonicMs()) return false;
+    const distance = (baseSequenceOf(batch, 0) - refusal.sequence + SEQUENCE_COUNT) % SEQUENCE_COUNT;
+    return distance > 0 && distance < SEQUENCE_COUNT / 2;
+  }
+
+  private prune(nowMs: number): void {
+    for (const [key, { expiresMs }] of this.refusals) {
+      if (expiresMs > nowMs && this.refusals.size <= MAX_REMEMBERED) return;
+      this.refusals.delete(key);
+    }
+  }
+}
+
+function keyOf(topic: string, partition: number, batch: Buffer): string {
+  return `${producerIdOf(batch, 0)} ${partition} ${topic}`;
+}
