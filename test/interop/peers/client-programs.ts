@@ -1,15 +1,10 @@
-import { readdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { cachedFolder, PEERS_FOLDER } from './cache';
+import { filesIn } from './files-in';
 import { JVM_LOG_FLAG, KAFKA_POM, kafkaClassPath, QUICK_JVM_FLAGS } from './kafka';
 import { Program, run } from './program';
 
 const GO_MODULE = join(PEERS_FOLDER, 'go');
-
-async function filesIn(folder: string, extension: string): Promise<string[]> {
-  const names = (await readdir(folder)).filter((name) => name.endsWith(extension));
-  return names.sort().map((name) => join(folder, name));
-}
 
 export async function javaDriverClassPath(): Promise<string> {
   const kafka = await kafkaClassPath();

@@ -6,7 +6,7 @@ const WHAT_TO_INSTALL: Readonly<Record<string, string>> = {
   java: 'a JDK, version 17 or later (Debian: default-jdk-headless)',
   javac: 'a JDK, version 17 or later (Debian: default-jdk-headless)',
   mvn: 'Maven (Debian: maven)',
-  go: 'Go, version 1.21 or later (Debian: golang-go)',
+  go: 'Go 1.26, or 1.21 and later with GOTOOLCHAIN=auto (Debian 13: golang-go)',
   python3: 'Python 3 with its venv module (Debian: python3-venv)',
   kcat: 'kcat (Debian: kcat)',
 };
@@ -36,7 +36,9 @@ export class Program {
     child.stdin.on('error', () => undefined);
     this.child = child;
     this.ended = new Promise<number | string>((resolve) => {
-      child.on('error', (error) => resolve(describeFailedStart(command, error)));
+      child.on('error', (error: NodeJS.ErrnoException) =>
+        resolve(error.code === 'ENOENT' ? 'not installed' : error.message),
+      );
       child.on('close', (code, signal) => resolve(code ?? String(signal)));
     }).finally(() => {
       this.#isRunning = false;
@@ -60,13 +62,11 @@ export class Program {
 
   /** Waits for the end, and describes it. */
   async failure(): Promise<Error> {
-    return new Error(`${basename(this.child.spawnfile)} ended with: ${await this.ended}\n${this.log}`);
+    const command = this.child.spawnfile;
+    const end = await this.ended;
+    const need = command in WHAT_TO_INSTALL ? `\nThis needs ${WHAT_TO_INSTALL[command]}.` : '';
+    return new Error(`${basename(command)} ended with: ${end}\n${this.log}${need}`);
   }
-}
-
-function describeFailedStart(command: string, error: NodeJS.ErrnoException): string {
-  const remedy = WHAT_TO_INSTALL[command];
-  return error.code === 'ENOENT' && remedy ? `${command} is not on the PATH. Install ${remedy}.` : error.message;
 }
 
 export interface RunOptions extends ProgramOptions {

@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { Figures, type Sample } from '../../bench/figures';
+import { markdownReport } from '../../bench/report';
+import { judge } from '../../bench/targets';
+
+function figuresOf(millrace: Sample[], kafka: Sample[]) {
+  const figures = new Figures();
+  for (const sample of millrace) figures.add('produce', 'Millrace', sample);
+  for (const sample of kafka) figures.add('produce', 'Kafka', sample);
+  return figures;
+}
+
+const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, startMs: 3000, idleMb: 400, peakMb: 1200 };
+
+test('figures just inside every limit meet all the targets', () => {
+  const millrace = { megabytesPerSecond: 90, cpuSecondsPerGb: 12, startMs: 299, idleMb: 79, peakMb: 249 };
+
+  const { met, ...rest } = judge(figuresOf([millrace], [KAFKA]));
+
+  expect(met).toHaveLength(5);
+  expect(rest).toEqual({ missed: [], unchecked: [] });
+});
+
+test('figures just outside every limit name each miss, with its row and value', () => {
+  const millrace = { megabytesPerSecond: 89, cpuSecondsPerGb: 12.1, startMs: 300, idleMb: 80, peakMb: 250 };
+
+  expect(judge(figuresOf([millrace], [KAFKA]))).toEqual({
+    met: [],
+    unchecked: [],
+    missed: [
+      "throughput at least 0.9× Kafka's: produce gave 0.890",
+      "CPU per GB at most 1.2× Kafka's: produce gave 1.21",
+      'ready in under 300 ms: produce gave 300',
+      'under 80 MB resident when idle: produce gave 80.0',
+      'under 250 MB resident under load: produce gave 250',
+    ],
+  });
+});
+
+test('a target that was not measured is not reported as met', () => {
+  const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
+
+  expect(met).toEqual(['ready in under 300 ms']);
+  expect(unchecked).toHaveLength(4);
+});
+
+test('the report gives medians, their spread and their ratio', () => {
+  const runs = (...values: number[]) => values.map((megabytesPerSecond) => ({ megabytesPerSecond }));
+  const figures = figuresOf(runs(1200, 90, 300), runs(100, 300));
+
+  expect(markdownReport('', figures, judge(figures))).toContain(
+    '| produce | 300 (90.0–1,200) | 200 (100–300) | 1.50 |',
+  );
+});
