@@ -17,7 +17,9 @@ import { TopicCensus } from './topic-census';
 export class ClusterKeeper {
   private term: Term | undefined;
   private loaded: ClusterState | undefined;
+  /** By broker id, the registration for which leaders were last elected. */
   private electedEpochs: Record<string, number> = {};
+  private storedEpochs = this.electedEpochs;
 
   constructor(
     private readonly session: MetadataSession,
@@ -42,11 +44,7 @@ export class ClusterKeeper {
     const arrived = [...live.values()].filter(({ id, epoch }) => this.electedEpochs[id] !== epoch);
     const elections = electionsOnArrival(image, live, new Set(arrived.map(({ id }) => id)));
     const epochs = Object.fromEntries([...live.values()].map(({ id, epoch }) => [id, epoch]));
-    // Leaving it unwritten saves a sync, and can cost no more than a needless new epoch under the next controller.
-    const record: StoreOperation[] =
-      elections.length === 0 ? [] : [{ type: 'set', ...nodeWith(ELECTED_REGISTRATIONS, { epochs }) }];
-    await this.commit([...membershipChanges(image.brokers, live), ...elections], record);
-    this.electedEpochs = epochs;
+    await this.commit([...membershipChanges(image.brokers, live), ...elections], [], epochs);
   }
 
   /** For a start at which nothing can be written: the stored leaders carry on. */
@@ -55,10 +53,20 @@ export class ClusterKeeper {
     this.publish(this.state.image);
   }
 
-  async commit(delta: ImageDelta, otherWrites: readonly StoreOperation[] = []): Promise<void> {
+  async commit(
+    delta: ImageDelta,
+    otherWrites: readonly StoreOperation[] = [],
+    epochs = this.electedEpochs,
+  ): Promise<void> {
     const { image, census } = this.state;
     const writes = [...deltaWrites(image, delta), ...otherWrites];
-    if (writes.length > 0) await required(this.term, 'a term').write(writes);
+    if (writes.length > 0) {
+      // It matters only once a broker leads something, so it rides on the next write and costs no sync of its own.
+      if (epochs !== this.storedEpochs) writes.push({ type: 'set', ...nodeWith(ELECTED_REGISTRATIONS, { epochs }) });
+      await required(this.term, 'a term').write(writes);
+      this.storedEpochs = epochs;
+    }
+    this.electedEpochs = epochs;
     census.update(image, delta);
     this.loaded = { image: applyDelta(image, delta), census };
     this.publish(this.loaded.image);
@@ -75,6 +83,7 @@ export class ClusterKeeper {
   private async load(): Promise<void> {
     const image = await readImage(this.session);
     this.electedEpochs = (await readNode(this.session, ELECTED_REGISTRATIONS)).value.epochs;
+    this.storedEpochs = this.electedEpochs;
     this.loaded = { image, census: new TopicCensus(image, this.foldsCase) };
   }
 }

@@ -1,6 +1,7 @@
 import { required } from '../base/assert';
 import type { ClusterImage, TopicImage } from '../metadata/cluster-image';
 import type { ImageChange } from '../metadata/image-delta';
+import { OFFSETS_TOPIC } from '../metadata/internal-topics';
 import { ErrorCode } from '../protocol/error-codes';
 import { isRefusal, refusal, type Refusal, type TopicGrowth } from './controller-api';
 import { NAMED_TWICE, NO_SUCH_TOPIC } from './common-refusals';
@@ -15,6 +16,12 @@ function addedReplicas(image: ClusterImage, topic: TopicImage, growth: TopicGrow
     return refusal(
       ErrorCode.INVALID_PARTITIONS,
       `The topic already has ${topic.partitions.length} partitions and can only grow, so ${partitionCount} is too few.`,
+    );
+  }
+  if (topic.name === OFFSETS_TOPIC) {
+    return refusal(
+      ErrorCode.INVALID_PARTITIONS,
+      `${OFFSETS_TOPIC} can't grow: groups would move to other partitions and lose their committed offsets.`,
     );
   }
   const { replicas } = required(topic.partitions.at(-1), 'a partition');

@@ -53,11 +53,9 @@ export class Journal {
   static async create(tree: NodeTree, options: JournalOptions, host: JournalHost): Promise<Journal> {
     const journal = new Journal(options, host);
     try {
-      const snapshotBytes = await journal.withRoom(() => {
-        host.disk.makeFolder(options.folder);
-        return journal.writeSnapshot(tree);
-      });
+      await journal.withRoom(() => host.disk.makeFolder(options.folder));
       await host.disk.syncFolder(parentFolder(options.folder));
+      const snapshotBytes = await journal.withRoom(() => journal.replaceWithSnapshot(tree));
       await journal.adoptSnapshot(snapshotBytes);
       return journal;
     } catch (error) {
@@ -103,7 +101,7 @@ export class Journal {
   async compact(tree: NodeTree): Promise<void> {
     let snapshotBytes: number;
     try {
-      snapshotBytes = await this.writeSnapshot(tree);
+      snapshotBytes = await this.replaceWithSnapshot(tree);
     } catch (error) {
       this.compactAtBytes = this.endBytes + COMPACTION_SLACK_BYTES;
       this.host.logger.warn('Put off compacting the metadata', { cause: asDiskError(error).message });
@@ -132,6 +130,7 @@ export class Journal {
     const { tree, snapshotBytes, endBytes, isMarked } = decodeJournal(bytes, this.path, crc32c);
     this.endBytes = endBytes;
     this.planCompaction(snapshotBytes);
+    await disk.remove(this.path + TEMPORARY_SUFFIX);
     if (isMarked) return tree;
 
     if (bytes.length > endBytes) {
@@ -140,7 +139,6 @@ export class Journal {
     }
     // A killed process may have left its last write, or a rename, in the page cache only.
     await Promise.all([this.openFile().sync(), disk.syncFolder(this.options.folder)]);
-    await disk.remove(this.path + TEMPORARY_SUFFIX);
     this.markSynced();
     return tree;
   }
@@ -183,10 +181,24 @@ export class Journal {
     }
   }
 
-  private async writeSnapshot(tree: NodeTree): Promise<number> {
-    const { disk, clock, crc32c } = this.host;
+  /** Returns its size. If it throws, the journal is as it was. */
+  private async replaceWithSnapshot(tree: NodeTree): Promise<number> {
+    const { disk } = this.host;
     const temporaryPath = this.path + TEMPORARY_SUFFIX;
-    const file = disk.open(temporaryPath, 'create');
+    try {
+      const sizeBytes = await this.writeSnapshot(tree, temporaryPath);
+      this.close();
+      disk.rename(temporaryPath, this.path);
+      return sizeBytes;
+    } catch (error) {
+      await disk.remove(temporaryPath);
+      throw error;
+    }
+  }
+
+  private async writeSnapshot(tree: NodeTree, path: string): Promise<number> {
+    const { disk, clock, crc32c } = this.host;
+    const file = disk.open(path, 'create');
     let sizeBytes = 0;
     try {
       file.truncate(0);
@@ -196,18 +208,13 @@ export class Journal {
         await yieldTurn(clock);
       }
       await file.sync();
-    } catch (error) {
+      return sizeBytes;
+    } finally {
       file.close();
-      await disk.remove(temporaryPath);
-      throw error;
     }
-    file.close();
-    return sizeBytes;
   }
 
   private async adoptSnapshot(snapshotBytes: number): Promise<void> {
-    this.close();
-    this.host.disk.rename(this.path + TEMPORARY_SUFFIX, this.path);
     await this.host.disk.syncFolder(this.options.folder);
     this.endBytes = snapshotBytes;
     this.planCompaction(snapshotBytes);
