@@ -1,0 +1,168 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { version } from '../../package.json';
+import { bundle, PROJECT_ROOT } from '../../scripts/bundle';
+import { metadataApi } from '../../src/protocol/apis/metadata';
+import { temporaryFolder } from '../support/temporary-folder';
+import { startTestBroker } from '../support/test-broker';
+import { WireClient } from '../support/wire-client';
+
+const FREE_PORT = ['--override', 'listeners=PLAINTEXT://127.0.0.1:0'];
+const PATIENCE = { timeout: 30_000 };
+let build: string;
+
+beforeAll(async () => {
+  mkdirSync(join(PROJECT_ROOT, '.cache'), { recursive: true });
+  build = mkdtempSync(join(PROJECT_ROOT, '.cache', 'build-'));
+  await bundle(build);
+  return () => rmSync(build, { recursive: true, force: true });
+});
+
+/** Node, in a new folder that holds these files. */
+function node(args: string[], files: Record<string, string> = {}) {
+  const cwd = temporaryFolder();
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
+  const child = spawn(process.execPath, args, { cwd });
+  const output = { stdout: '', stderr: '' };
+  child.stdout.on('data', (chunk) => (output.stdout += chunk));
+  child.stderr.on('data', (chunk) => (output.stderr += chunk));
+  const ended = once(child, 'close').then(([status]) => ({ status, ...output }));
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await ended;
+  });
+  const readyPort = async () => {
+    await expect.poll(() => output, PATIENCE).toMatchObject({ stdout: expect.stringContaining('\n') });
+    return Number(/:(\d+)\n/.exec(output.stdout)![1]);
+  };
+  return { cwd, child, output, ended, readyPort };
+}
+
+const millrace = (args: string[], files?: Record<string, string>) => node([join(build, 'cli.js'), ...args], files);
+
+async function brokerIdsAt(port: number) {
+  const client = await WireClient.connect(port);
+  onTestFinished(() => client.close());
+  return (await client.send(metadataApi, 12, { topics: [] })).brokers.map(({ nodeId }) => nodeId);
+}
+
+describe('a running broker', () => {
+  test.each(['SIGTERM', 'SIGINT'] as const)(
+    'prints one ready line, and %s stops it with a client connected',
+    async (signal) => {
+      const broker = millrace(['start', ...FREE_PORT]);
+      const port = await broker.readyPort();
+      expect(await brokerIdsAt(port)).toEqual([1]);
+      broker.child.kill(signal);
+      const { status, stdout, stderr } = await broker.ended;
+      expect([status, stdout]).toEqual([0, `Millrace is ready on PLAINTEXT://127.0.0.1:${port}\n`]);
+      expect(stderr).not.toMatch(/WARN|ERROR/);
+      expect(existsSync(join(broker.cwd, 'millrace-data'))).toBe(true);
+    },
+  );
+
+  test('a second signal ends a stop that is stuck, but not the echo of the first', async () => {
+    const stuck = "require('node:net').Server.prototype.close = function () { return this; };";
+    const broker = node(['--require', './stuck.cjs', join(build, 'cli.js'), 'start', ...FREE_PORT], {
+      'stuck.cjs': stuck,
+    });
+    await broker.readyPort();
+    await expect.poll(() => broker.child.kill('SIGTERM'), PATIENCE).toBe(false);
+    const { status, stderr } = await broker.ended;
+    const loggedAt = (message: string) => Date.parse(new RegExp(`^(\\S+) \\w+ +${message}`, 'm').exec(stderr)![1]!);
+    expect(status).toBe(143);
+    expect(loggedAt('Ending at once') - loggedAt('Stopping')).toBeGreaterThan(400);
+  });
+
+  test("runs Kafka's single-node file as Windows saves it, under the overrides", async () => {
+    const stock = readFileSync(new URL('../broker/single-node.properties', import.meta.url), 'utf8');
+    const overrides = [
+      'node.id=4',
+      'log.dirs=data',
+      'listeners=PLAINTEXT://127.0.0.1:0,CONTROLLER://127.0.0.1:9093',
+      'advertised.listeners=',
+    ].flatMap((setting) => ['--override', setting]);
+    const broker = millrace(['start', 'server.properties', ...overrides], {
+      'server.properties': `\ufeffnum.partitons = 2\n${stock}`.replaceAll('\n', '\r\n'),
+    });
+    expect(await brokerIdsAt(await broker.readyPort())).toEqual([4]);
+    expect(broker.output.stdout).not.toContain('CONTROLLER');
+    await expect.poll(() => broker.output.stderr.match(/Ignoring the KRaft settings/g)).toHaveLength(1);
+    expect(broker.output.stderr).toContain('at=server.properties:1 setting=num.partitons didYouMean=num.partitions');
+  });
+
+  test('outlives the reader of its log', async () => {
+    const broker = millrace(['start', ...FREE_PORT]);
+    await broker.readyPort();
+    broker.child.stderr.destroy();
+    await once(broker.child.stderr, 'close');
+    broker.child.kill('SIGTERM');
+    expect(await broker.ended).toMatchObject({ status: 0 });
+  });
+
+  test('logs nothing below the level asked for', async () => {
+    const broker = millrace(['start', ...FREE_PORT, '--log-level', 'error', '--override', 'no.such=1']);
+    await broker.readyPort();
+    broker.child.kill('SIGTERM');
+    expect(await broker.ended).toMatchObject({ status: 0, stderr: '' });
+  });
+});
+
+describe('a start that fails says why in one line', () => {
+  async function expectOneLine(args: string[], cause: string, files?: Record<string, string>) {
+    const { status, stdout, stderr } = await millrace(['start', ...FREE_PORT, ...args], files).ended;
+    expect({ status, stdout, stderr }).toEqual({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/^millrace: .+\n$/),
+    });
+    expect(stderr).toContain(cause);
+    expect(stderr).not.toContain('hunter2');
+  }
+
+  test('for a port in use', async () => {
+    const { port } = await startTestBroker();
+    await expectOneLine(['--override', `listeners=PLAINTEXT://127.0.0.1:${port}`], String(port));
+  });
+
+  test.each(['tuned', 'portable'])('for a data folder that a broker on the %s path has locked', async (dataPath) => {
+    const { folder } = await startTestBroker({ 'millrace.data.path': dataPath });
+    await expectOneLine(['--override', `log.dirs=${folder}`], folder);
+  });
+
+  test('for a data folder that is a file', () =>
+    expectOneLine(['--override', 'log.dirs=taken'], 'taken', { taken: '' }));
+
+  test('for a bad value', () =>
+    expectOneLine(['server.properties'], 'server.properties:2: log.retention.hours must be a whole number', {
+      'server.properties': 'no.such=1\nlog.retention.hours=7d\n',
+    }));
+
+  test.each([
+    [['missing.properties'], 'there is no such file'],
+    [['.'], 'it is a folder'],
+    [['--override', 'ssl.key.password=hunter2'], '--override: ssl.key.password is a security setting'],
+    [['--override', 'hunter2'], '--override number 2 must be key=value'],
+    [['--ssl.key.password=hunter2'], 'unknown option'],
+    [['--overide'], 'Did you mean --override?'],
+  ])('for %j', (args, cause) => expectOneLine(args, cause));
+});
+
+test('--version and --help answer without starting anything', async () => {
+  const [versionRun, helpRun] = await Promise.all([millrace(['--version']).ended, millrace(['start', '--help']).ended]);
+  expect(versionRun).toEqual({ status: 0, stdout: `${version}\n`, stderr: '' });
+  expect(helpRun).toMatchObject({ status: 0, stdout: expect.stringContaining('Examples:') });
+});
+
+test('a process that has closed its cluster ends by itself, having printed nothing', async () => {
+  const script = `
+    const { startCluster } = require(${JSON.stringify(join(build, 'testing.js'))});
+    startCluster().then((cluster) => {
+      const [host, port] = cluster.bootstrapServers[0].split(':');
+      require('node:net').connect(port, host, cluster.close).on('error', () => {}).resume();
+    });`;
+  expect(await node(['--eval', script]).ended).toEqual({ status: 0, stdout: '', stderr: '' });
+});
