@@ -3,11 +3,9 @@ import type { GroupCoordinator } from '../../coordinator/group-coordinator';
 import type { DescribeGroupsRequest, DescribeGroupsResponseInput } from '../../protocol/apis/describe-groups';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
+import { GROUP_OPERATIONS } from '../authorized-operations';
 
 const FIRST_VERSION_WITH_GROUP_NOT_FOUND = 6;
-
-/** With no authorizer, all that can be done to a group: read, delete, describe, describe configs and alter configs. */
-const GROUP_OPERATIONS = (1 << 3) | (1 << 6) | (1 << 8) | (1 << 10) | (1 << 11);
 
 export async function handleDescribeGroups(
   parts: { groups: Pick<GroupCoordinator, 'describeGroup'> },
