@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { configRules } from '../../src/broker/settings/config-rules';
 import { Controller, MAX_QUEUED_OPERATIONS } from '../../src/controller/controller';
 import type { ConfigEdit, ConfigResource, CreatedTopic } from '../../src/controller/controller-api';
+import { electionsOnArrival } from '../../src/controller/leader-election';
 import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
 import { TopicCensus } from '../../src/controller/topic-census';
 import { planTopicCreation } from '../../src/controller/topic-creation';
@@ -119,6 +120,16 @@ describe('brokers', () => {
       { leader: 2, leaderEpoch: 0 },
     ]);
   });
+});
+
+test('a replica that is out of sync is never elected, even the preferred one', async () => {
+  const { controller, image, partitionsOf } = await clusterOf(2);
+  await controller.createTopics([assigned('a', [1, 2])], false);
+  const partitions = [{ ...partitionsOf('a')[0]!, leader: 2, isr: [2] }];
+  const topics = new Map([['a', { ...image().topics.get('a')!, partitions }]]);
+  expect(electionsOnArrival({ ...image(), topics }, image().brokers, new Set([1, 2]))).toMatchObject([
+    { partitions: [[0, { leader: 2, leaderEpoch: 1 }]] },
+  ]);
 });
 
 describe('topics', () => {

@@ -144,6 +144,7 @@ describe('a bad journal', () => {
       const disk = diskWithJournal(bytes.subarray(0, size));
       const session = await reopen(disk);
       expect(await dataAt(session)).toBe('1');
+      expect(disk.contentOf(JOURNAL).toString()).toMatch(/"synced"\n$/);
       await session.write([set('/n', '3')]);
       expect(await dataAt(await reopen(disk.afterPowerLoss()))).toBe('3');
     }
