@@ -44,6 +44,8 @@ export interface FileRegion {
   readonly file: DiskFile;
   readonly position: number;
   readonly length: number;
+  /** Whoever reads the region on its owner's behalf reports a failure here. */
+  readonly onReadFailure?: (error: DiskError) => void;
 }
 
 export interface FolderEntry {

@@ -91,10 +91,13 @@ describe.each([
   });
 
   test('a region that the file no longer has closes the connection, and says so', async () => {
-    const { socket, client, logger } = await connectedPair(tuned, systemCalls);
-    socket.sendRegion({ file: fileOf(Buffer.alloc(100), true), position: 0, length: 200 });
+    const { socket, client } = await connectedPair(tuned, systemCalls);
+    const onReadFailure = vi.fn();
+    socket.sendRegion({ file: fileOf(Buffer.alloc(100), true), position: 0, length: 200, onReadFailure });
     await once(client.resume(), 'close');
-    expect(logger.entries).toMatchObject([{ level: 'error', fields: { cause: expect.stringMatching(/ends before/) } }]);
+    expect(onReadFailure.mock.calls).toEqual([
+      [expect.objectContaining({ message: expect.stringMatching(/ends before/) })],
+    ]);
   });
 
   test('what arrives while reading is paused is delivered once it resumes', async () => {

@@ -45,7 +45,7 @@ export class FetchReplyBuilder {
     const { file, position, length } = region;
     const start = this.copiedBytes;
     if (length > MAX_COPIED_REGION_BYTES || start + length > MAX_COPIED_BYTES || !file.isCached(position, length)) {
-      return region;
+      return { file, position, length, onReadFailure: (error) => leader?.log.readFailed(error) };
     }
     try {
       if (file.readSync(this.copies, start, length, position) < length) {

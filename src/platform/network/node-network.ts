@@ -46,7 +46,7 @@ export class NodeNetwork implements Network {
     if (direct) this.sharedReadBuffer ??= Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
     const zeroCopy = direct && systemCalls !== undefined;
     if (!zeroCopy) this.warnOfBufferSizes(options);
-    const parts: SocketParts = { sharedReadBuffer: this.sharedReadBuffer, systemCalls, pool: this.pool, logger };
+    const parts: SocketParts = { sharedReadBuffer: this.sharedReadBuffer, systemCalls, pool: this.pool };
     const sockets = new Set<NodeSocket>();
     server.on('connection', (accepted) => {
       const socket = new NodeSocket(accepted, parts);

@@ -1,7 +1,6 @@
 import type { Socket as Stream } from 'node:net';
 import type { BufferPool } from '../../base/buffer-pool';
 import type { FileRegion } from '../../ports/disk';
-import type { Logger } from '../../ports/logger';
 import type { Socket, SocketEvents } from '../../ports/network';
 import type { SystemCalls } from '../system-calls';
 import { takeOver } from './socket-handle';
@@ -12,7 +11,6 @@ export interface SocketParts {
   readonly sharedReadBuffer: Buffer | undefined;
   readonly systemCalls: SystemCalls | undefined;
   readonly pool: BufferPool;
-  readonly logger: Logger;
 }
 
 /** A listener on `::` sees IPv4 peers in their mapped form, which clients don't expect to be told. */
@@ -31,7 +29,7 @@ export class NodeSocket implements Socket {
   private events: SocketEvents | undefined;
 
   /** `accepted` must be paused. */
-  constructor(accepted: Stream, { sharedReadBuffer, systemCalls, pool, logger }: SocketParts) {
+  constructor(accepted: Stream, { sharedReadBuffer, systemCalls, pool }: SocketParts) {
     this.remoteHost = plainAddress(accepted.remoteAddress);
     this.remotePort = accepted.remotePort ?? 0;
     this.localHost = plainAddress(accepted.localAddress);
@@ -49,8 +47,6 @@ export class NodeSocket implements Socket {
       systemCalls,
       pool,
       drained: () => this.events?.drained(),
-      failed: (error) =>
-        logger.error('Closed a connection because its reply could not be read', { cause: error.message }),
     });
     // A reset is an ordinary way for a client to leave, and 'close' follows it.
     this.stream.on('error', () => undefined);

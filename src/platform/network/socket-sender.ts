@@ -19,6 +19,7 @@ interface PendingBytes {
 
 interface PendingRegion {
   readonly file: DiskFile;
+  readonly onReadFailure: FileRegion['onReadFailure'];
   position: number;
   length: number;
 }
@@ -30,7 +31,6 @@ export interface SenderParts {
   readonly systemCalls: SystemCalls | undefined;
   readonly pool: BufferPool;
   drained(): void;
-  failed(error: DiskError): void;
 }
 
 /**
@@ -52,10 +52,10 @@ export class SocketSender {
     this.enqueue({ buffer: copy, length: buffer.copy(copy, 0, unsentStart, end) });
   }
 
-  sendRegion({ file, position, length }: FileRegion): void {
+  sendRegion({ file, position, length, onReadFailure }: FileRegion): void {
     if (this.parts.stream.destroyed || length === 0) return;
     file.retain();
-    this.enqueue({ file, position, length });
+    this.enqueue({ file, position, length, onReadFailure });
   }
 
   /** Call once the stream is destroyed. */
@@ -140,7 +140,7 @@ export class SocketSender {
         this.sendfileReturned(region, length, sent);
       });
     } catch (error) {
-      this.fail(error);
+      this.fail(region, error);
     }
   }
 
@@ -174,9 +174,9 @@ export class SocketSender {
         file
           .read(chunk, 0, length, position)
           .then(write)
-          .catch((error: unknown) => this.fail(error));
+          .catch((error: unknown) => this.fail(region, error));
     } catch (error) {
-      this.fail(error);
+      this.fail(region, error);
     }
   }
 
@@ -189,9 +189,9 @@ export class SocketSender {
   }
 
   /** Part of the reply is on its way already, so closing is the only way to tell the client. */
-  private fail(error: unknown): void {
+  private fail(region: PendingRegion, error: unknown): void {
     if (!(error instanceof DiskError)) throw error;
     this.parts.stream.destroy();
-    this.parts.failed(error);
+    region.onReadFailure?.(error);
   }
 }
