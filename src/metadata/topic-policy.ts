@@ -21,20 +21,19 @@ export interface TopicPolicy {
   /** `cleanup.policy` holds `compact`. */
   readonly compacts: boolean;
   readonly maxMessageBytes: number;
+  /** Of one record in a compressed batch. */
+  readonly maxDecompressedMessageBytes: number;
   readonly compressionType: CodecName | 'uncompressed' | 'producer';
   /** The level that goes with `compressionType`, where that codec has levels. */
   readonly compressionLevel: number | undefined;
   readonly timestampType: 'CreateTime' | 'LogAppendTime';
   readonly timestampBeforeMaxMs: number;
   readonly timestampAfterMaxMs: number;
-  readonly minInsyncReplicas: number;
-  readonly uncleanLeaderElection: boolean;
 }
 
 export function topicPolicyOf(values: TopicSettingValues): TopicPolicy {
   const levels: Partial<Record<TopicPolicy['compressionType'], number>> = {
     gzip: values.compressionGzipLevel,
-    lz4: values.compressionLz4Level,
     zstd: values.compressionZstdLevel,
   };
   return {
@@ -51,12 +50,11 @@ export function topicPolicyOf(values: TopicSettingValues): TopicPolicy {
     deletes: values.cleanupPolicy.includes('delete'),
     compacts: values.cleanupPolicy.includes('compact'),
     maxMessageBytes: values.maxMessageBytes,
+    maxDecompressedMessageBytes: values.maxDecompressedMessageBytes,
     compressionType: values.compressionType,
     compressionLevel: levels[values.compressionType],
     timestampType: values.messageTimestampType,
     timestampBeforeMaxMs: values.messageTimestampBeforeMaxMs,
     timestampAfterMaxMs: values.messageTimestampAfterMaxMs,
-    minInsyncReplicas: values.minInsyncReplicas,
-    uncleanLeaderElection: values.uncleanLeaderElectionEnable,
   };
 }

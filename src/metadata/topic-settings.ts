@@ -66,7 +66,7 @@ export const TOPIC_SETTINGS = {
     type: int({ min: 1, max: 17 }),
     default: '9',
     synonyms: ['compression.lz4.level'],
-    description: 'The level at which the broker recompresses to lz4.',
+    description: 'It has no effect: the broker recompresses to lz4 at one fixed, fast level.',
   },
   'compression.type': {
     type: oneOf('uncompressed', 'zstd', 'lz4', 'snappy', 'gzip', 'producer'),
@@ -153,6 +153,13 @@ export const TOPIC_SETTINGS = {
     synonyms: ['log.cleaner.max.compaction.lag.ms'],
     needs: 'compaction',
     description: 'The longest that a record waits to be compacted.',
+  },
+  'max.decompressed.message.bytes': {
+    type: int({ min: 1, max: 2_147_483_639, unit: 'bytes' }),
+    default: '2147483639',
+    synonyms: ['max.decompressed.message.bytes'],
+    description:
+      'The largest record in a compressed batch, once decompressed. A whole batch may not decompress to more than 64 MiB, or max.message.bytes if that is higher.',
   },
   'max.message.bytes': {
     type: int({ min: 0, unit: 'bytes' }),

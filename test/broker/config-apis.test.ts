@@ -39,7 +39,7 @@ describe('DescribeConfigs', () => {
     const resources = [{ ...ORDERS, configurationKeys: null }];
     for (const version of [1, 2, 3, 4]) {
       const { configs } = (await client.send(describeConfigsApi, version, { resources })).results[0]!;
-      expect(configs).toHaveLength(33);
+      expect(configs).toHaveLength(34);
       expect(configs).toContainEqual(expect.objectContaining({ name: 'flush.ms', value: '9223372036854775807' }));
       expect(configs.filter(({ synonyms, documentation }) => synonyms.length > 0 || documentation)).toEqual([]);
     }

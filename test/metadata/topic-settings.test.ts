@@ -19,13 +19,12 @@ test("a topic that sets nothing has Kafka's defaults, with no limit as Infinity"
     deletes: true,
     compacts: false,
     maxMessageBytes: 1_048_588,
+    maxDecompressedMessageBytes: 2_147_483_639,
     compressionType: 'producer',
     compressionLevel: undefined,
     timestampType: 'CreateTime',
     timestampBeforeMaxMs: Infinity,
     timestampAfterMaxMs: 3_600_000,
-    minInsyncReplicas: 1,
-    uncleanLeaderElection: false,
   });
 });
 

@@ -287,6 +287,7 @@ const TOPIC_DEFAULTS = {
   },
   'log.segment.bytes': defaultFor('segment.bytes'),
   'log.segment.delete.delay.ms': defaultFor('file.delete.delay.ms'),
+  'max.decompressed.message.bytes': defaultFor('max.decompressed.message.bytes'),
   'message.max.bytes': defaultFor('max.message.bytes'),
   'min.insync.replicas': defaultFor('min.insync.replicas'),
   'unclean.leader.election.enable': defaultFor('unclean.leader.election.enable'),
