@@ -1,0 +1,242 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { PROJECT_ROOT } from '../../scripts/bundle';
+import { createTopicsApi } from '../../src/protocol/apis/create-topics';
+import { fetchApi } from '../../src/protocol/apis/fetch';
+import { produceApi } from '../../src/protocol/apis/produce';
+import { readResponseHeader } from '../../src/protocol/headers';
+import type { Api, RequestInputOf } from '../../src/protocol/schema/api';
+import { Reader } from '../../src/protocol/wire/reader';
+import { makeBatch, readBatches } from '../support/batches';
+import { temporaryFolder } from '../support/temporary-folder';
+import { requestFrame } from '../support/wire-client';
+import { run } from './peers/program';
+
+const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'] as const;
+let root: string;
+let clone: string;
+let tarball: string;
+
+const npm = (cwd: string, ...args: string[]) =>
+  run('npm', [...args, '--no-audit', '--no-fund', '--prefer-offline'], { cwd });
+
+/** A repository of the files as they are now, committed or not. */
+async function cloneWorkTree(folder: string) {
+  const { stdout } = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: PROJECT_ROOT,
+  });
+  for (const file of stdout.split('\0')) {
+    if (file !== '' && existsSync(join(PROJECT_ROOT, file))) cpSync(join(PROJECT_ROOT, file), join(folder, file));
+  }
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
+  await run('git', ['init'], { cwd: folder });
+  await run('git', ['add', '.'], { cwd: folder });
+  await run('git', [...author, 'commit', '--no-verify', '-m', 'Snapshot'], { cwd: folder });
+}
+
+async function newProject(name: string, ...installArguments: string[]) {
+  const folder = join(root, name);
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'package.json'), '{ "private": true }');
+  await npm(folder, 'install', ...installArguments);
+  return folder;
+}
+
+/** In a process group of its own, as a command at a terminal is. */
+async function startCommand(cwd: string, command: string, args: string[], host = '127.0.0.1') {
+  const overrides = ['--override', `listeners=PLAINTEXT://${host}:0`, '--override', `log.dirs=${temporaryFolder()}`];
+  const child = spawn(command, [...args, ...overrides], { cwd, detached: true });
+  let output = '';
+  let isOver = false;
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
+  const ended = once(child, 'close').finally(() => (isOver = true));
+  const signalGroup = (signal: NodeJS.Signals) => process.kill(-child.pid!, signal);
+  onTestFinished(() => void (isOver || signalGroup('SIGKILL')));
+  const ready = / on PLAINTEXT:\/\/(\S+)\n/;
+  await expect.poll(() => output, { timeout: 60_000 }).toMatch(ready);
+  return {
+    child,
+    signalGroup,
+    address: ready.exec(output)![1]!,
+    output: () => output,
+    status: async () => (await ended)[0],
+  };
+}
+
+async function expectToServeKcat(project: string, host?: string) {
+  const broker = await startCommand(project, join(project, 'node_modules/.bin/millrace'), ['start'], host);
+  const kcat = (args: string[], input?: string) =>
+    run('kcat', ['-b', broker.address, '-t', 'lines', ...args], { input });
+  const lines = CODECS.map((codec) => `${codec.repeat(20_000)}\n`);
+  for (const [index, codec] of CODECS.entries()) await kcat(['-P', '-z', codec], lines[index]);
+  expect((await kcat(['-C', '-e', '-q'])).stdout).toBe(lines.join(''));
+  broker.child.kill('SIGTERM');
+  expect(await broker.status()).toBe(0);
+}
+
+beforeAll(async () => {
+  root = mkdtempSync(join(tmpdir(), 'millrace-package-'));
+  clone = join(root, 'clone');
+  await cloneWorkTree(clone);
+  await npm(clone, 'ci', '--ignore-scripts');
+  const { stdout } = await npm(clone, 'pack', '--silent', '--pack-destination', root);
+  tarball = join(root, stdout.trim());
+  rmSync(join(clone, 'dist'), { recursive: true });
+  return () => rmSync(root, { recursive: true, force: true });
+});
+
+describe('npm start in a fresh clone', () => {
+  test('builds for itself, and SIGTERM to npm stops the broker cleanly', async () => {
+    const broker = await startCommand(clone, 'npm', ['start', '--ignore-scripts', '--']);
+    broker.child.kill('SIGTERM');
+    expect(await broker.status()).toBe(0);
+    expect(broker.output()).toContain('Stopping signal=SIGTERM');
+  });
+
+  test('runs the sources as they are now, and Ctrl-C stops it cleanly', async () => {
+    await npm(clone, 'run', 'build');
+    const source = join(clone, 'src/cli/start.ts');
+    writeFileSync(source, readFileSync(source, 'utf8').replace('Millrace is ready', 'The edit is ready'));
+    const broker = await startCommand(clone, 'npm', ['start', '--']);
+    expect(broker.output()).toContain('The edit is ready');
+    broker.signalGroup('SIGINT');
+    expect(await broker.status()).toBe(0);
+    expect(broker.output()).not.toContain('Ending at once');
+  });
+});
+
+test('installed from a git URL, millrace start serves kcat', async () => {
+  await expectToServeKcat(await newProject('from-git', `git+${pathToFileURL(clone).href}`));
+});
+
+test('installed without the optional koffi, millrace start serves kcat', async () => {
+  // --omit=optional would also drop the codecs' own binaries, which come as optional packages.
+  const project = await newProject('without-koffi', tarball, '--ignore-scripts');
+  rmSync(join(project, 'node_modules/koffi'), { recursive: true });
+  await expectToServeKcat(project);
+});
+
+describe('installed from npm pack, with --ignore-scripts', () => {
+  let project: string;
+  const write = (name: string, content: string) => writeFileSync(join(project, name), content);
+  const node = (...args: string[]) => run(process.execPath, args, { cwd: project });
+
+  beforeAll(async () => {
+    project = await newProject('from-pack', tarball, 'jest@30', '--ignore-scripts');
+  });
+
+  test.each(['127.0.0.1', '[::1]'])('millrace start serves kcat on %s', (host) => expectToServeKcat(project, host));
+
+  /** Each batch is sent in one codec to a topic that keeps another, so the broker must read and write all four. */
+  function codecRequests() {
+    const frame = <A extends Api>(api: A, version: number, request: RequestInputOf<A>) =>
+      requestFrame(api.codec(version), (writer) => api.codec(version).encodeRequest(writer, request)).toString(
+        'base64',
+      );
+    const topics = CODECS.map((name) => ({
+      name,
+      numPartitions: 1,
+      replicationFactor: 1,
+      configs: [{ name: 'compression.type', value: name }],
+    }));
+    const topicData = CODECS.map((name, index) => ({
+      name,
+      partitionData: [{ index: 0, records: makeBatch([name], { codec: CODECS.at(index - 1) }) }],
+    }));
+    const partitions = [{ partition: 0, partitionMaxBytes: 1000 }];
+    return [
+      frame(createTopicsApi, 7, { topics }),
+      frame(produceApi, 9, { acks: -1, timeoutMs: 30_000, topicData }),
+      frame(fetchApi, 12, { topics: CODECS.map((topic) => ({ topic, partitions })) }),
+    ];
+  }
+
+  const scenario = () => `async () => {
+    const cluster = await startCluster();
+    const [host, port] = cluster.bootstrapServers[0].split(':');
+    const socket = net.connect(Number(port), host);
+    const chunks = socket[Symbol.asyncIterator]();
+    for (const request of ${JSON.stringify(codecRequests())}) {
+      socket.write(Buffer.from(request, 'base64'));
+      let reply = Buffer.alloc(0);
+      while (reply.length < 4 || reply.length < 4 + reply.readInt32BE(0)) {
+        reply = Buffer.concat([reply, (await chunks.next()).value]);
+      }
+      fs.writeFileSync('last-reply', reply.subarray(4));
+    }
+    socket.destroy();
+    await cluster[Symbol.asyncDispose]();
+    const broker = await startBroker({ settings: { listeners: 'PLAINTEXT://127.0.0.1:0', 'log.dirs': 'data' } });
+    await broker.close();
+  }`;
+  const IMPORTS = `import fs from 'node:fs'; import net from 'node:net';
+    import { startBroker } from 'millrace/broker'; import { startCluster } from 'millrace/testing';`;
+  const REQUIRES = `const fs = require('node:fs'); const net = require('node:net');
+    const { startBroker } = require('millrace/broker'); const { startCluster } = require('millrace/testing');`;
+
+  test.each([
+    ['ESM', 'use.mjs', () => `${IMPORTS} await (${scenario()})();`, []],
+    ['require', 'use.cjs', () => `${REQUIRES} (${scenario()})();`, []],
+    [
+      'Jest',
+      'use.test.js',
+      () => `${REQUIRES} test('codecs', ${scenario()}, 60000);`,
+      ['node_modules/jest/bin/jest.js'],
+    ],
+  ])('the entry points work with every codec under %s', async (_loader, file, source, runner) => {
+    rmSync(join(project, 'last-reply'), { force: true });
+    write(file, source());
+    const { stderr } = await node(...runner, file);
+    expect(stderr).not.toMatch(/did not exit|WARN|ERROR/);
+    const reader = new Reader(Infinity).reset(readFileSync(join(project, 'last-reply')));
+    readResponseHeader(reader, fetchApi.codec(12));
+    const { responses } = fetchApi.codec(12).decodeResponse(reader);
+    expect(responses.flatMap(({ partitions }) => readBatches(partitions[0]!.records))).toMatchObject(
+      CODECS.map((codec) => ({ codec, records: [{ value: codec }] })),
+    );
+  });
+
+  test.each([
+    ['nodenext', 'nodenext', ['typed.mts', 'typed.cts']],
+    ['preserve', 'bundler', ['typed.ts']],
+  ])(
+    'the declarations check with module %s, without skipLibCheck or @types/node',
+    async (module, resolution, files) => {
+      const source = `
+      import { startBroker, type BrokerOptions, type RunningBroker } from 'millrace/broker';
+      import { startCluster, type ClusterOptions, type TestCluster } from 'millrace/testing';
+      export async function use(options: BrokerOptions, clusterOptions: ClusterOptions): Promise<string[]> {
+        await using broker: RunningBroker = await startBroker({ ...options, logger: console });
+        await using cluster: TestCluster = await startCluster(clusterOptions);
+        // @ts-expect-error: a count is a number
+        await startCluster({ brokers: 'one' });
+        return [...broker.bootstrapServers, ...cluster.bootstrapServers];
+      }`;
+      for (const file of files) write(file, source);
+      const compilerOptions = {
+        module,
+        moduleResolution: resolution,
+        target: 'es2022',
+        strict: true,
+        noEmit: true,
+        types: [],
+      };
+      write('tsconfig.json', JSON.stringify({ compilerOptions, files }));
+      expect(await node(join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc'))).toMatchObject({
+        exitCode: 0,
+        stdout: '',
+      });
+    },
+  );
+
+  test('nothing but the documented names is exported', async () => {
+    const script = `console.log(['broker', 'testing'].flatMap((name) => Object.keys(require('millrace/' + name))).join())`;
+    expect((await node('--eval', script)).stdout).toBe('startBroker,startCluster\n');
+    await expect(node('--eval', "require('millrace/dist/cli.js')")).rejects.toThrow('ERR_PACKAGE_PATH_NOT_EXPORTED');
+  });
+});
