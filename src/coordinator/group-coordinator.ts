@@ -1,5 +1,6 @@
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
 import { OFFSETS_TOPIC } from '../metadata/internal-topics';
+import { yieldTurn } from '../ports/clock';
 import type { HeartbeatRequest } from '../protocol/apis/heartbeat';
 import type { JoinGroupRequest, JoinGroupResponseInput } from '../protocol/apis/join-group';
 import type { SyncGroupRequest, SyncGroupResponseInput } from '../protocol/apis/sync-group';
@@ -23,6 +24,8 @@ import type { OffsetEntry, TopicPartition } from './offsets/offset-table';
 import { CoordinatorRuntime } from './runtime/coordinator-runtime';
 import type { CoordinatorHost } from './runtime/state-machine';
 
+const GROUPS_PER_TURN = 1000;
+
 /** A bare error code refuses the whole request. */
 type Answer<Reply> = Promise<Reply | ErrorCode>;
 
@@ -33,7 +36,7 @@ export class GroupCoordinator {
   constructor(
     private readonly settings: GroupSettings,
     imageSource: ImageSource,
-    host: CoordinatorHost,
+    private readonly host: CoordinatorHost,
   ) {
     this.runtime = new CoordinatorRuntime(
       {
@@ -69,6 +72,16 @@ export class GroupCoordinator {
   /** Answers every request that is waiting. */
   close(): void {
     this.runtime.close();
+  }
+
+  /** For a request that names many groups. It runs in slices, so that it can't starve heartbeats or fill memory. */
+  async answerEach<Item, Reply>(items: readonly Item[], answer: (item: Item) => Promise<Reply>): Promise<Reply[]> {
+    const replies: Reply[] = [];
+    for (let start = 0; start < items.length; start += GROUPS_PER_TURN) {
+      if (start > 0) await yieldTurn(this.host.clock);
+      replies.push(...(await Promise.all(items.slice(start, start + GROUPS_PER_TURN).map(answer))));
+    }
+    return replies;
   }
 
   join(request: JoinGroupRequest, client: JoiningClient): Answer<JoinGroupResponseInput> {

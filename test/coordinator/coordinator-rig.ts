@@ -240,6 +240,10 @@ export class CoordinatorRig {
 export class TestMember {
   memberId = '';
   generationId = -1;
+  private protocol: Pick<SyncGroupRequestInput, 'protocolType' | 'protocolName'> = {
+    protocolType: '',
+    protocolName: '',
+  };
 
   constructor(
     private readonly rig: CoordinatorRig,
@@ -264,14 +268,17 @@ export class TestMember {
     };
     const reply = await this.rig.send(joinGroupApi, version, request, clientId);
     if (reply.errorCode === ErrorCode.MEMBER_ID_REQUIRED) this.memberId = reply.memberId;
-    if (reply.errorCode === ErrorCode.NONE) ({ memberId: this.memberId, generationId: this.generationId } = reply);
+    if (reply.errorCode !== ErrorCode.NONE) return reply;
+    this.memberId = reply.memberId;
+    this.generationId = reply.generationId;
+    this.protocol = { protocolType: request.protocolType, protocolName: reply.protocolName };
     return reply;
   }
 
   /** Each of `assignees` is given its position as text. */
   sync(assignees: TestMember[] = [], changes: SyncGroupRequestInput = {}) {
     const assignments = assignees.map(({ memberId }, index) => ({ memberId, assignment: Buffer.from(`${index}`) }));
-    return this.rig.send(syncGroupApi, 5, { ...this.identity, assignments, ...changes });
+    return this.rig.send(syncGroupApi, 5, { ...this.identity, ...this.protocol, assignments, ...changes });
   }
 
   async heartbeat() {

@@ -6,7 +6,7 @@ import { describeGroupsApi } from '../../src/protocol/apis/describe-groups';
 import { findCoordinatorApi } from '../../src/protocol/apis/find-coordinator';
 import { listGroupsApi, type ListGroupsRequestInput } from '../../src/protocol/apis/list-groups';
 import { ErrorCode } from '../../src/protocol/error-codes';
-import { CoordinatorRig, subscription } from './coordinator-rig';
+import { CoordinatorRig, isWaiting, subscription } from './coordinator-rig';
 
 describe('finding a coordinator', () => {
   // String.hashCode: 99162322, -1357712437, the lowest int32, and 1772899 from a surrogate pair.
@@ -82,15 +82,25 @@ describe('describing', () => {
     ]);
   });
 
-  test('a group in a rebalance shows its members, but no assignments', async () => {
+  test("a group in a rebalance shows its members' last assignments, until a second rebalance begins", async () => {
     const rig = new CoordinatorRig();
     const [leader] = await rig.stableGroup({});
     await leader.join();
     expect(await rig.describe()).toMatchObject({
       groupState: 'CompletingRebalance',
       protocolData: '',
-      members: [{ memberId: leader.memberId, memberAssignment: Buffer.alloc(0) }],
+      members: [{ memberId: leader.memberId, memberMetadata: Buffer.alloc(0), memberAssignment: Buffer.from('0') }],
     });
+    void rig.member().join();
+    expect((await rig.describe()).members[0]!.memberAssignment).toHaveLength(0);
+  });
+
+  test('a request for thousands of groups lets others run, and is answered in order', async () => {
+    const rig = new CoordinatorRig();
+    const groups = Array.from({ length: 2500 }, (_, index) => `group-${index}`);
+    const describing = rig.send(describeGroupsApi, 5, { groups });
+    expect(await isWaiting(describing)).toBe(true);
+    expect((await describing).groups.map(({ groupId }) => groupId)).toEqual(groups);
   });
 });
 

@@ -175,7 +175,12 @@ describe('rebalancing', () => {
       expect((await rig.send(heartbeatApi, 0, { ...member.identity, ...changes })).errorCode).toBe(errorCode);
       expect((await rig.send(syncGroupApi, 0, { ...member.identity, ...changes })).errorCode).toBe(errorCode);
     }
-    for (const changes of [{ protocolName: 'sticky' }, { protocolType: 'connect' }]) {
+    for (const changes of [
+      { protocolName: 'sticky' },
+      { protocolType: 'connect' },
+      { protocolName: null },
+      { protocolType: null },
+    ]) {
       expect((await member.sync([], changes)).errorCode).toBe(ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
     }
   });
@@ -311,6 +316,12 @@ describe('leaving', () => {
     expect(await leader.leave()).toBe(ErrorCode.NONE);
     expect((await joining).errorCode).toBe(ErrorCode.UNKNOWN_MEMBER_ID);
     expect(await leader.leave()).toBe(ErrorCode.UNKNOWN_MEMBER_ID);
+  });
+
+  test("a stranger's leave doesn't disturb the group", async () => {
+    const rig = new CoordinatorRig();
+    await rig.stableGroup({});
+    expect([await rig.member().leave(), await rig.state()]).toEqual([ErrorCode.UNKNOWN_MEMBER_ID, 'Stable']);
   });
 
   test('a pending member that leaves stops holding the rebalance up', async () => {

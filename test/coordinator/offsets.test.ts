@@ -105,8 +105,9 @@ describe('committing and fetching', () => {
     const rig = new CoordinatorRig();
     const topic = { name: 'orders', partitionIndexes: [0, 0] };
     const group = { groupId: 'billing', topics: [topic, topic] };
-    const reply = await rig.send(offsetFetchApi, 8, { groups: [group, group] });
-    expect(reply.groups.map(errorsIn)).toEqual([[[0]]]);
+    const more = { groupId: 'billing', topics: [{ name: 'payments', partitionIndexes: [0, 1] }] };
+    const reply = await rig.send(offsetFetchApi, 8, { groups: [group, more, group] });
+    expect(reply.groups.map(errorsIn)).toEqual([[[0], [0, 0]]]);
   });
 
   test("a fetch that can't be served carries the error where its version has room for it", async () => {

@@ -2,12 +2,12 @@ import type { GroupCoordinator } from '../../coordinator/group-coordinator';
 import type { DeleteGroupsRequest, DeleteGroupsResponseInput } from '../../protocol/apis/delete-groups';
 
 export async function handleDeleteGroups(
-  parts: { groups: Pick<GroupCoordinator, 'deleteGroup'> },
+  parts: { groups: Pick<GroupCoordinator, 'answerEach' | 'deleteGroup'> },
   request: DeleteGroupsRequest,
 ): Promise<DeleteGroupsResponseInput> {
-  const results = [...new Set(request.groupsNames)].map(async (groupId) => ({
+  const results = await parts.groups.answerEach([...new Set(request.groupsNames)], async (groupId) => ({
     groupId,
     errorCode: await parts.groups.deleteGroup(groupId),
   }));
-  return { results: await Promise.all(results) };
+  return { results };
 }

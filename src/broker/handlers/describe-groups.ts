@@ -8,7 +8,7 @@ import { GROUP_OPERATIONS } from '../authorized-operations';
 const FIRST_VERSION_WITH_GROUP_NOT_FOUND = 6;
 
 export async function handleDescribeGroups(
-  parts: { groups: Pick<GroupCoordinator, 'describeGroup'> },
+  parts: { groups: Pick<GroupCoordinator, 'answerEach' | 'describeGroup'> },
   request: DescribeGroupsRequest,
   { apiVersion }: RequestContext,
 ): Promise<DescribeGroupsResponseInput> {
@@ -20,5 +20,5 @@ export async function handleDescribeGroups(
     if (apiVersion < FIRST_VERSION_WITH_GROUP_NOT_FOUND) return { groupId, groupState: 'Dead', ...operations };
     return { groupId, groupState: 'Dead', errorCode: description, errorMessage: `There is no group ${groupId}.` };
   };
-  return { groups: await Promise.all([...new Set(request.groups)].map(describe)) };
+  return { groups: await parts.groups.answerEach([...new Set(request.groups)], describe) };
 }

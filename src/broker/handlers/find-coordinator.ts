@@ -27,8 +27,9 @@ export async function handleFindCoordinator(
     isForGroups
       ? locateGroup(parts.cluster.image, key, context)
       : { ...NO_BROKER, ...refuseKeyType(request.keyType, isBatched) };
-  if (!isBatched) return locate(request.key);
-  return { coordinators: [...new Set(request.coordinatorKeys)].map((key) => ({ key, ...locate(key) })) };
+  // In these versions Kafka has a message for success too.
+  if (!isBatched) return { errorMessage: 'NONE', ...locate(request.key) };
+  return { coordinators: request.coordinatorKeys.map((key) => ({ key, ...locate(key) })) };
 }
 
 function refuseKeyType(keyType: number, isBatched: boolean): Refusal {

@@ -15,7 +15,7 @@ const FIRST_BATCHED_VERSION = 8;
 const FIRST_VERSION_WITH_TOPIC_IDS = 10;
 
 interface Parts {
-  groups: Pick<GroupCoordinator, 'fetchOffsets' | 'fetchAllOffsets'>;
+  groups: Pick<GroupCoordinator, 'answerEach' | 'fetchOffsets' | 'fetchAllOffsets'>;
   cluster: ImageSource;
 }
 
@@ -31,12 +31,11 @@ export async function handleOffsetFetch(
 ): Promise<OffsetFetchResponseInput> {
   const hasIds = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
   if (apiVersion >= FIRST_BATCHED_VERSION) {
-    const topicsByGroup = new Map(request.groups.map(({ groupId, topics }) => [groupId, topics]));
-    const groups = [...topicsByGroup].map(async ([groupId, topics]) => ({
+    const groups = await parts.groups.answerEach([...topicsByGroup(request)], async ([groupId, topics]) => ({
       groupId,
       ...(await fetchGroup(parts, groupId, topics, hasIds)),
     }));
-    return { groups: await Promise.all(groups) };
+    return { groups };
   }
 
   const reply = await fetchGroup(parts, request.groupId, request.topics, hasIds);
@@ -48,6 +47,17 @@ export async function handleOffsetFetch(
       partitions: partitionIndexes.map((partition) => answerOf(partition, undefined, errorCode)),
     })),
   };
+}
+
+/** Null asks for all of a group's topics, and so covers any list. */
+function topicsByGroup({ groups }: OffsetFetchRequest): Map<string, WantedTopic[] | null> {
+  const merged = new Map<string, WantedTopic[] | null>();
+  for (const { groupId, topics } of groups) {
+    const earlier = merged.get(groupId);
+    if (earlier === undefined || topics === null) merged.set(groupId, topics && [...topics]);
+    else for (const topic of topics) earlier?.push(topic);
+  }
+  return merged;
 }
 
 async function fetchGroup(

@@ -9,7 +9,7 @@ export function listingOf(group: ClassicGroup): GroupListing {
   return { groupId: group.id, protocolType: group.protocolType, groupState: group.state, groupType: 'classic' };
 }
 
-/** In a rebalance the protocol and the assignments are unsettled, and are left out. */
+/** In a rebalance the protocol is unsettled, so it and the members' metadata are left out. */
 export function descriptionOf(group: ClassicGroup): GroupDescription {
   const isStable = group.state === 'Stable';
   return {
@@ -22,7 +22,8 @@ export function descriptionOf(group: ClassicGroup): GroupDescription {
       groupInstanceId: member.instanceId,
       clientId: member.profile.clientId,
       clientHost: member.profile.clientHost,
-      ...(isStable && { memberMetadata: group.metadataOf(member), memberAssignment: member.assignment }),
+      memberMetadata: isStable ? group.metadataOf(member) : undefined,
+      memberAssignment: member.assignment,
     })),
   };
 }

@@ -146,7 +146,9 @@ function replaceStaticMember(
   // In a sync phase the leader is assigning to the old id, so that phase can't be saved.
   group.remove(old, ErrorCode.FENCED_INSTANCE_ID);
   if (group.leaderId === old.id) group.leaderId = id;
-  const reply = holdJoin(group, group.members.add(id, old.instanceId, profile));
+  const heir = group.members.add(id, old.instanceId, profile);
+  heir.assignment = old.assignment;
+  const reply = holdJoin(group, heir);
   return { write: context.rebalancer.rebalance(group, 'a static member restarted'), reply };
 }
 

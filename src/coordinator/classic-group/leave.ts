@@ -15,15 +15,14 @@ export function leaveGroup(
   leavers: readonly MemberIdentity[],
 ): GroupOutcome<Departure[]> {
   const group = groups.get(groupId);
-  const sizeBefore = group?.members.size;
   const reply = leavers.map((leaver) => ({
     memberId: leaver.memberId,
     groupInstanceId: leaver.groupInstanceId,
     errorCode: group === undefined ? ErrorCode.UNKNOWN_MEMBER_ID : removeLeaver(group, leaver),
   }));
-  if (group === undefined) return { reply };
-  if (group.members.size !== sizeBefore) rebalancer.begin(group, 'a member left');
-  return { write: rebalancer.advance(group), reply };
+  const hasAnyLeft = reply.some(({ errorCode }) => errorCode === ErrorCode.NONE);
+  if (group === undefined || group.state === 'Empty' || !hasAnyLeft) return { reply };
+  return { write: rebalancer.rebalance(group, 'a member left'), reply };
 }
 
 function removeLeaver(group: ClassicGroup, leaver: MemberIdentity): ErrorCode {

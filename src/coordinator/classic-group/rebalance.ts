@@ -78,6 +78,8 @@ export class Rebalancer {
     if (group.state === 'PreparingRebalance') return;
     this.host.logger.debug('A group is rebalancing', { group: group.id, generation: group.generation, reason });
     const wasEmpty = group.state === 'Empty';
+    // The last assignments are now two generations old, and are no longer shown.
+    if (group.state === 'CompletingRebalance') for (const member of group.members) member.assignment = Buffer.alloc(0);
     group.state = 'PreparingRebalance';
     group.unsynced.clear();
     this.answerSyncs(group, () => ({ errorCode: ErrorCode.REBALANCE_IN_PROGRESS }));
