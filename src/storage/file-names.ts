@@ -33,6 +33,11 @@ export function offsetsOfFiles(names: Iterable<string>, kind: OffsetFileKind): n
   return offsets.sort((left, right) => left - right);
 }
 
+/** Whether a log can have such a file before its first flush. */
+export function isNewLogFileName(name: string): boolean {
+  return name === TOPIC_ID_FILE || name === SYNC_FAILED_FILE || OFFSET_FILE.test(name);
+}
+
 export function partitionFolderName(topic: string, partition: number): string {
   return `${topic}-${partition}`;
 }

@@ -53,9 +53,10 @@ export class Flusher {
   }
 
   /** What was settled stays so. */
-  applyNewConfig(): void {
-    if (this.settledOffset === this.state.endOffset) this.cancelTimer();
-    if (!this.isClosed) this.admit(this.state.endOffset);
+  applyNewConfig(oldFlushMs: number): void {
+    const { endOffset, context } = this.state;
+    if (context.config.flushMs !== oldFlushMs && endOffset !== this.countedFromOffset) this.cancelTimer();
+    if (!this.isClosed) this.admit(endOffset);
   }
 
   /** Resolves when all that the log holds now is durable. A failure also goes to the listener. */

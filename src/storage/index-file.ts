@@ -7,7 +7,7 @@ const FIRST_CAPACITY_ENTRIES = 32;
 /** The entries of one index file, in the file's own layout. The first of them may be on disk only. */
 export class IndexFile {
   /** The entries in memory fill it up to `loadedBytes`. */
-  buffer = NO_ENTRIES;
+  buffer: Buffer = NO_ENTRIES;
   loadedBytes = 0;
 
   private unloadedBytes: number;

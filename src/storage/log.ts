@@ -75,8 +75,9 @@ export class Log implements LogIdentity {
   }
 
   set config(config: LogConfig) {
+    const { flushMs } = this.config;
     this.state.context.config = config;
-    this.flusher.applyNewConfig();
+    this.flusher.applyNewConfig(flushMs);
   }
 
   /** After a disk error or damage, until the next start. */

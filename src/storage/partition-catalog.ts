@@ -4,6 +4,7 @@ import {
   CHECKPOINT_FILE,
   FLUSH_MARK_FILE,
   isDeletedFolderName,
+  isNewLogFileName,
   offsetFileName,
   offsetsOfFiles,
   parsePartitionFolderName,
@@ -68,7 +69,7 @@ export class PartitionCatalog {
     // A power cut came before the first flush, unless the folder is someone else's.
     const segments = offsetsOfFiles(names, 'log').map((offset) => folder.pathOf(offsetFileName(offset, 'log')));
     if (segments.some((path) => this.host.disk.stat(path)?.size !== 0)) await this.retire(name, 'stray');
-    else if (segments.length > 0 || names.has(TOPIC_ID_FILE) || names.size === 0) await this.retire(name, 'delete');
+    else if ([...names].every(isNewLogFileName)) await this.retire(name, 'delete');
     return undefined;
   }
 

@@ -181,7 +181,7 @@ async function scanActiveSegment(state: LogState, rewrites: boolean): Promise<bo
 }
 
 /** Finishes what a crash interrupted, and drops the segments that came after a torn tail. */
-export async function discardLeftovers(state: LogState, names: Set<string>, saved: SavedHistory): Promise<void> {
+async function discardLeftovers(state: LogState, names: Set<string>, saved: SavedHistory): Promise<void> {
   const { folder } = state.context;
   const liveOffsets = new Set(state.segments.map((segment) => segment.baseOffset));
   const leftovers = [

@@ -11,8 +11,8 @@ export function countExpiredSegments(state: LogState, highWatermark: number): nu
   let count = 0;
   for (const segment of state.segments) {
     if (segment.endOffset > highWatermark || (segment === state.active && segment.sizeBytes === 0)) break;
-    const isBelowStart = segment.endOffset <= state.startOffset;
-    if (!isBelowStart && segment.sizeBytes > excessBytes && newestTimeMs(state, segment) >= cutoffMs) break;
+    const isReadable = segment.sizeBytes > 0 && segment.endOffset > state.startOffset;
+    if (isReadable && segment.sizeBytes > excessBytes && newestTimeMs(state, segment) >= cutoffMs) break;
     excessBytes -= segment.sizeBytes;
     count++;
   }
