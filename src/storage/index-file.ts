@@ -3,6 +3,7 @@ import { hasFault } from './storage-errors';
 
 const NO_ENTRIES = Buffer.alloc(0);
 const FIRST_CAPACITY_ENTRIES = 32;
+const UNKNOWN_CONTENT = -1;
 
 /** The entries of one index file, in the file's own layout. The first of them may be on disk only. */
 export class IndexFile {
@@ -20,8 +21,8 @@ export class IndexFile {
     public digestCrc: number,
   ) {
     this.unloadedBytes = digestBytes;
-    // Even an index with no entries has a file.
-    this.writtenBytes = digestBytes === 0 ? -1 : digestBytes;
+    // With no entries on record, the file may still hold some from before a crash.
+    this.writtenBytes = digestBytes === 0 ? UNKNOWN_CONTENT : digestBytes;
   }
 
   get totalBytes(): number {
@@ -68,7 +69,7 @@ export class IndexFile {
     this.buffer = this.loadedBytes === 0 ? earlier : Buffer.concat([earlier, this.entries]);
     this.loadedBytes = this.buffer.length;
     this.unloadedBytes = 0;
-    if (source === 'rebuilt') this.writtenBytes = -1;
+    if (source === 'rebuilt') this.writtenBytes = UNKNOWN_CONTENT;
   }
 
   /** All entries must be in memory. On a full disk only the digest moves. */

@@ -22,6 +22,8 @@ const INDEX_CACHE_BYTES = 32 * 1024 * 1024;
 const PARALLEL_LOGS = 8;
 const LOGS_PER_TURN = 64;
 const FIRST_CHECK_DELAY_MS = 1000;
+/** The setting allows 0, which would keep an idle broker busy. */
+const MIN_CHECKPOINT_INTERVAL_MS = 100;
 
 export interface LogStoreOptions {
   /** `log.retention.check.interval.ms` */
@@ -211,7 +213,8 @@ export class LogStore {
     const { options, host } = this;
     this.isRunning = true;
     this.visitLogsAfter(FIRST_CHECK_DELAY_MS, 'once', (log) => log.upkeep.finishRecovery());
-    this.visitLogsAfter(options.checkpointIntervalMs, 'repeatedly', (log) => log.upkeep.checkpoint());
+    const checkpointIntervalMs = Math.max(options.checkpointIntervalMs, MIN_CHECKPOINT_INTERVAL_MS);
+    this.visitLogsAfter(checkpointIntervalMs, 'repeatedly', (log) => log.upkeep.checkpoint());
     this.visitLogsAfter(options.retentionCheckIntervalMs, 'repeatedly', (log) => log.upkeep.applyRetention());
     this.visitLogsAfter(options.producerIdExpirationCheckIntervalMs, 'repeatedly', (log) =>
       log.forgetProducersIdleSince(host.clock.nowMs() - options.producerIdExpirationMs),

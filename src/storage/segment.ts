@@ -77,8 +77,11 @@ export class Segment implements LoadedIndex {
     return this.unloadedBytes > 0 && this.savedBytes !== this.sizeBytes;
   }
 
+  /** The `.log` comes last, so that a failure leaves no segment behind. */
   create(): void {
-    this.openFile = this.context.folder.create(this.fileName);
+    const { folder } = this.context;
+    for (const kind of ['index', 'timeindex'] as const) folder.create(offsetFileName(this.baseOffset, kind)).close();
+    this.openFile = folder.create(this.fileName);
   }
 
   /** Takes note of a batch that is now at the end of the file. */

@@ -27,6 +27,12 @@ test('each record gets the next offset, and the batch is stored as it came, with
   expect([log.logEndOffset, log.sizeBytes]).toEqual([5, disk.contentOf(segmentPath(0)).length]);
 });
 
+test('a new partition is a folder with a segment named by its base offset', async () => {
+  const { disk } = await openLog();
+  const segment = ['index', 'log', 'timeindex'].map((kind) => `00000000000000000000.${kind}`);
+  expect(disk.namesIn('/data/orders-0')).toEqual([...segment, 'partition.metadata']);
+});
+
 test('a batch whose time the broker set reports that time', async () => {
   const { log } = await openLog();
   const batch = makeBatch(['a']);

@@ -25,6 +25,15 @@ test('with no flush policy an append is settled at once, and synced by the next 
   expect(await durableEnd(rig)).toBe(3);
 });
 
+test('a checkpoint interval of 0 still leaves a pause', async () => {
+  const rig = await openLog({ store: { checkpointIntervalMs: 0 } });
+  appendNumbered(rig.log, 1);
+  await pass(rig, 99);
+  expect(await durableEnd(rig)).toBe(0);
+  await pass(rig, 1);
+  expect(await durableEnd(rig)).toBe(1);
+});
+
 test.each([{ flushMessages: 1 }, { flushMs: 0 }])(
   'with %o a record settles only after its sync, and those that wait share the next',
   async (config) => {
