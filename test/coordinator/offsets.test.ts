@@ -171,6 +171,15 @@ describe('expiry', () => {
     expect([await rig.committed('orders'), await rig.committed('payments')]).toEqual([1, -1]);
   });
 
+  test('nothing expires during a rebalance, when subscriptions are unsettled', async () => {
+    const rig = new CoordinatorRig();
+    const [leader, stuck] = await rig.stableGroup({ rebalanceTimeoutMs: 20 * MINUTE_MS }, {});
+    await leader.commit('payments', 2);
+    void leader.join();
+    await rig.advance(11 * MINUTE_MS, stuck);
+    expect(await rig.committed('payments')).toBe(2);
+  });
+
   test('an active group of another kind keeps all its offsets', async () => {
     const rig = new CoordinatorRig();
     const [member] = await rig.stableGroup({ protocolType: 'connect' });

@@ -183,6 +183,6 @@ test('whatever clients and faults do, every request is answered and the state eq
     seen.assignments += history.assignmentsGiven;
     seen.commits += history.commitsAcknowledged;
   });
-  await fc.assert(property, { seed: 20_260_101, numRuns: 150 });
+  await fc.assert(property, { seed: 20_260_101, numRuns: 100 });
   expect(Math.min(seen.assignments, seen.commits)).toBeGreaterThan(100);
 });

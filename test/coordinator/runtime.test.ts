@@ -13,8 +13,8 @@ const BILLING = '0007 62696c6c696e67';
 const ORDERS_0 = '0006 6f7264657273 00000000';
 const NOW = '0000018bcfe56800';
 
-function commitMany(rig: CoordinatorRig, firstPartition: number, count: number) {
-  const partitions = Array.from({ length: count }, (_, index) => ({ partitionIndex: firstPartition + index }));
+function commitMany(rig: CoordinatorRig, count: number) {
+  const partitions = Array.from({ length: count }, (_, partitionIndex) => ({ partitionIndex }));
   return rig.send(offsetCommitApi, 9, { groupId: 'billing', topics: [{ name: 'wide', partitions }] });
 }
 
@@ -63,6 +63,24 @@ describe('commitment', () => {
     expect((await fetching).errorCode).toBe(ErrorCode.NOT_COORDINATOR);
     await rig.clock.advance(50);
     expect([await rig.committed('orders'), await rig.state()]).toEqual([1, 'Stable']);
+  });
+
+  test('reloads back off while writes keep being lost, and not once one is committed', async () => {
+    const rig = new CoordinatorRig();
+    const expectReloadAfter = async (delayMs: number) => {
+      rig.log.holdsCommits = true;
+      void rig.commit('orders', 1);
+      rig.log.loseUncommitted();
+      rig.log.holdsCommits = false;
+      await rig.clock.advance(delayMs - 1);
+      expect((await rig.fetch('orders')).errorCode).toBe(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
+      await rig.clock.advance(1);
+      expect((await rig.fetch('orders')).errorCode).toBe(ErrorCode.NONE);
+    };
+    await rig.commit('orders', 0);
+    for (const delayMs of [50, 100, 200]) await expectReloadAfter(delayMs);
+    await rig.commit('orders', 2);
+    await expectReloadAfter(50);
   });
 
   test('a write waits for offsets.commit.timeout.ms at most', async () => {
@@ -142,7 +160,7 @@ describe('a log that refuses writes', () => {
     rig.createTopic('wide', 100);
     rig.log.maxBatchBytes = 1000;
     for (let count = 1; count <= 30; count++) {
-      const { errorCode } = (await commitMany(rig, 0, count)).topics[0]!.partitions[0]!;
+      const { errorCode } = (await commitMany(rig, count)).topics[0]!.partitions[0]!;
       expect(errorCode).toBe(count <= 13 ? ErrorCode.NONE : ErrorCode.UNKNOWN_SERVER_ERROR);
     }
     expect(rig.log.batches).toHaveLength(13);
@@ -162,7 +180,7 @@ describe('a log that refuses writes', () => {
   test('a group with more offsets than a batch holds can still be deleted', async () => {
     const rig = new CoordinatorRig();
     rig.createTopic('wide', 100);
-    await commitMany(rig, 0, 100);
+    await commitMany(rig, 100);
     rig.log.maxBatchBytes = 500;
     expect((await rig.send(deleteGroupsApi, 0, { groupsNames: ['billing'] })).results[0]!.errorCode).toBe(0);
     expect(rig.records.filter(({ value }) => value === null)).toHaveLength(101);
@@ -181,7 +199,7 @@ describe('loading', () => {
     const rig = new CoordinatorRig();
     const [member] = await rig.stableGroup({ groupId: 'audit' });
     rig.createTopic('wide', 1000);
-    for (let round = 0; round < 20; round++) await commitMany(rig, 0, 1000);
+    for (let round = 0; round < 20; round++) await commitMany(rig, 1000);
     await rig.commit('orders', 1);
     await rig.restart({ offsetsLoadBufferSize: 200_000 });
 

@@ -97,6 +97,25 @@ test('a restarted static member that falls silent is removed', async () => {
   expect(await rig.state()).toBe('Empty');
 });
 
+test("a restart doesn't excuse a member from collecting its assignment", async () => {
+  const rig = new CoordinatorRig();
+  const [leader, follower] = await rig.stableGroup(a, b);
+  await Promise.all([leader.join(), follower.join()]);
+  await leader.sync([leader, follower]);
+  const heir = rig.member(b);
+  await heir.join();
+  await rig.advance(REBALANCE_MS, leader, heir);
+  expect(await rig.memberIds()).toEqual([leader.memberId]);
+});
+
+test('a leader that restarts in a rebalance still leads', async () => {
+  const rig = new CoordinatorRig();
+  const [, follower] = await rig.stableGroup(a, b);
+  void follower.join(offering('range', 'sticky'));
+  const reply = await rig.member(a).join();
+  expect(reply.leader).toBe(reply.memberId);
+});
+
 test('a static member can restart in a full group', async () => {
   const rig = new CoordinatorRig({ groupMaxSize: 1 });
   await rig.stableGroup(a);
