@@ -187,6 +187,25 @@ describe('a fetch session', () => {
     expect((await next()).errorCode).toBe(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
   });
 
+  test('may be opened with no partitions', async () => {
+    const { send } = await opened();
+    expect((await send({ sessionEpoch: 0 })).sessionId).not.toBe(0);
+  });
+
+  test('tells a reader by id whether its topic was deleted or made anew', async () => {
+    const { client } = await startFaultyBroker();
+    const { topicId } = await client.createTopic();
+    const topics = [{ topicId, partitions: [{}] }];
+    const { sessionId } = await client.wire.send(fetchApi, 13, { sessionEpoch: 0, topics });
+    const read = async (request: FetchRequestInput) =>
+      (await client.wire.send(fetchApi, 13, request)).responses[0]!.partitions[0]!;
+    await client.deleteTopic();
+    expect((await read({ sessionId, sessionEpoch: 1 })).errorCode).toBe(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+    await client.createTopic();
+    expect((await read({ sessionId, sessionEpoch: 2 })).errorCode).toBe(ErrorCode.INCONSISTENT_TOPIC_ID);
+    expect(await read({ topics })).toMatchObject({ errorCode: ErrorCode.UNKNOWN_TOPIC_ID, abortedTransactions: [] });
+  });
+
   test('gives way to a new one only after two minutes unused', async () => {
     const { open, next, clock } = await opened({ 'max.incremental.fetch.session.cache.slots': 1 });
     await clock.advance(119_000);
@@ -214,4 +233,9 @@ test('after a power cut took records that a consumer had read, its leader epoch 
   const topics = [{ topic: 'orders', partitions: [{ partition: 0, currentLeaderEpoch: 1, leaderEpoch: 0 }] }];
   const reply = await client.wire.send(offsetForLeaderEpochApi, 4, { topics });
   expect(reply.topics[0]!.partitions).toEqual([{ errorCode: 0, partition: 0, leaderEpoch: 0, endOffset: 1 }]);
+});
+
+test('any negative leader epoch in a fetch means that the client knows none', async () => {
+  const { client } = await withTopic();
+  expect((await client.fetch(0, { currentLeaderEpoch: -2 })).errorCode).toBe(ErrorCode.NONE);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { deleteRecordsApi } from '../../src/protocol/apis/delete-records';
 import { describeLogDirsApi } from '../../src/protocol/apis/describe-log-dirs';
+import { listOffsetsApi } from '../../src/protocol/apis/list-offsets';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { ALL_CODECS, makeBatch, offsetsIn } from '../support/batches';
 import { startFaultyBroker } from '../support/faulty-broker';
@@ -41,6 +42,22 @@ test.each(ALL_CODECS)('a look-up by time finds the first record at or after it, 
   ]);
   expect((await client.listOffset(-3, { version: 6 })).errorCode).toBe(ErrorCode.UNSUPPORTED_VERSION);
   expect(await client.listOffset(-1, { version: 1 })).toMatchObject({ errorCode: 0, offset: 6 });
+});
+
+test('the largest time of a log whose records have none is at its first record', async () => {
+  const { client } = await startFaultyBroker();
+  await client.createTopic();
+  expect(await client.listOffset(-3)).toMatchObject({ offset: -1, timestamp: -1 });
+  await client.produce(makeBatch(['a', 'b'], { timestamp: -1 }));
+  expect(await client.listOffset(-3)).toMatchObject({ offset: 0, timestamp: -1 });
+});
+
+test('a partition that ListOffsets names twice is refused once', async () => {
+  const { client } = await startFaultyBroker();
+  await client.createTopic();
+  const topic = { name: 'orders', partitions: [{ timestamp: -1 }] };
+  const { topics } = await client.wire.send(listOffsetsApi, 11, { topics: [topic, { name: 'other' }, topic] });
+  expect(topics).toMatchObject([{ name: 'orders', partitions: [{ errorCode: ErrorCode.INVALID_REQUEST }] }]);
 });
 
 test('DeleteRecords moves the start of the log, durably', async () => {

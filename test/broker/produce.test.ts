@@ -195,3 +195,13 @@ describe('with no state for a producer', () => {
     expect(offsetsIn((await client.fetch(0)).records)).toEqual([0, 1, 2]);
   });
 });
+
+test("a refusal tells the log's start where Kafka's does", async () => {
+  const { client } = await withTopic(1, { 'max.message.bytes': 100 });
+  const [cutShort, tooLarge] = [makeBatch(['a']).subarray(0, -1), makeBatch(['a'.repeat(100)])];
+  const starts = [];
+  for (const batch of [cutShort, tooLarge, makeBatch(['a'], { baseOffset: 5 })]) {
+    starts.push((await client.produce(batch)).logStartOffset);
+  }
+  expect(starts).toEqual([-1, -1, 0]);
+});

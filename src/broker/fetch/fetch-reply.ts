@@ -83,6 +83,7 @@ function partitionReply(
   readCommitted: boolean,
 ): PartitionReply {
   const tooNew = errorCode === ErrorCode.KAFKA_STORAGE_ERROR && version < FIRST_VERSION_WITH_STORAGE_ERROR;
+  const isUnknown = errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || errorCode === ErrorCode.UNKNOWN_TOPIC_ID;
   return {
     partitionIndex: target.wanted.partition,
     errorCode: tooNew ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode,
@@ -90,7 +91,7 @@ function partitionReply(
     lastStableOffset: highWatermark,
     logStartOffset,
     divergingEpoch,
-    abortedTransactions: readCommitted && errorCode === ErrorCode.NONE ? [] : null,
+    abortedTransactions: isUnknown || (readCommitted && errorCode === ErrorCode.NONE) ? [] : null,
     records,
   };
 }

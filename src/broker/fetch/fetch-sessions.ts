@@ -82,7 +82,6 @@ export class FetchSessions {
   }
 
   private makeRoomFor(targets: FetchTargets): boolean {
-    if (targets.size === 0) return false;
     while (this.sessions.size >= this.maxSessions || this.cachedPartitions + targets.size > MAX_CACHED_PARTITIONS) {
       const [oldest] = this.sessions;
       if (oldest === undefined || this.host.clock.monotonicMs() - oldest[1].lastUsedMs < EVICTABLE_AFTER_MS)

@@ -9,6 +9,8 @@ export interface FetchTarget {
   /** The request's version decides which of the two is set. */
   readonly topic: string;
   readonly topicId: Uuid;
+  /** The name that the id stood for when it was last found. */
+  foundName: string | undefined;
   wanted: FetchRequest['topics'][number]['partitions'][number];
   /** What the client was last told, so that an incremental reply can leave out what hasn't changed. */
   toldHighWatermark: number;
@@ -29,7 +31,16 @@ export function applyRequest(targets: FetchTargets, request: FetchRequest, incre
       const key = keyOf(topic, topicId, wanted.partition);
       const known = targets.get(key);
       if (known !== undefined) known.wanted = wanted;
-      else targets.set(key, { key, topic, topicId, wanted, toldHighWatermark: -1, toldLogStartOffset: -1 });
+      else
+        targets.set(key, {
+          key,
+          topic,
+          topicId,
+          foundName: undefined,
+          wanted,
+          toldHighWatermark: -1,
+          toldLogStartOffset: -1,
+        });
     }
   }
   if (!incremental) return targets;

@@ -82,15 +82,22 @@ export function readPartition(
 
 function findLeader({ leaders, usesTopicIds, fromFollower }: ReadRules, target: FetchTarget): Leader | ErrorCode {
   const topic = usesTopicIds ? leaders.byId(target.topicId) : leaders.byName(target.topic);
-  if (topic === undefined) return usesTopicIds ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+  if (topic === undefined) return usesTopicIds ? whyIdIsGone(leaders, target) : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+  target.foundName = topic.name;
   const { partition, currentLeaderEpoch } = target.wanted;
   const leader = topic.leader(partition);
   if (typeof leader === 'number') return leader;
-  const epochError = leader.checkEpoch(currentLeaderEpoch);
+  const epochError = currentLeaderEpoch < 0 ? ErrorCode.NONE : leader.checkEpoch(currentLeaderEpoch);
   if (epochError !== ErrorCode.NONE) return epochError;
   // No other broker holds a replica.
   if (fromFollower) return currentLeaderEpoch >= 0 ? ErrorCode.UNKNOWN_LEADER_EPOCH : ErrorCode.NOT_LEADER_OR_FOLLOWER;
   return leader;
+}
+
+/** A client that was reading the topic learns whether it was deleted, or deleted and made anew. */
+function whyIdIsGone(leaders: Leaders, { foundName }: FetchTarget): ErrorCode {
+  if (foundName === undefined) return ErrorCode.UNKNOWN_TOPIC_ID;
+  return leaders.byName(foundName) ? ErrorCode.INCONSISTENT_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
 }
 
 function withRecords(read: PartitionRead, result: ReadResult, maxBytes: number): PartitionRead {

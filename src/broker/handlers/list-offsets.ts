@@ -35,15 +35,16 @@ export async function handleListOffsets(
   request: ListOffsetsRequest,
   { apiVersion }: RequestContext,
 ): Promise<ListOffsetsResponseInput> {
-  const repeated = repeatedPartitions(request);
   const topics = [];
-  for (const { name, partitions } of request.topics) {
+  for (const [name, queries] of queriesByTopic(request)) {
     const answers = [];
-    for (const query of partitions) {
-      const { partitionIndex, timestamp } = query;
-      const answer = repeated.has(`${partitionIndex} ${name}`)
-        ? { errorCode: ErrorCode.INVALID_REQUEST }
-        : await lookUp(parts.leaders, name, query, apiVersion);
+    for (const [partitionIndex, query] of queries) {
+      if (query === 'repeated') {
+        answers.push({ partitionIndex, errorCode: ErrorCode.INVALID_REQUEST });
+        continue;
+      }
+      const { timestamp } = query;
+      const answer = await lookUp(parts.leaders, name, query, apiVersion);
       const leaderEpoch = apiVersion >= FIRST_VERSION_WITH_EPOCH ? answer.leaderEpoch : undefined;
       answers.push({ partitionIndex, ...answer, leaderEpoch });
       // A search in cached files never leaves the loop on its own.
@@ -54,16 +55,15 @@ export async function handleListOffsets(
   return { topics };
 }
 
-function repeatedPartitions({ topics }: ListOffsetsRequest): Set<string> {
-  const seen = new Set<string>();
-  const repeated = new Set<string>();
+function queriesByTopic({ topics }: ListOffsetsRequest): Map<string, Map<number, Query | 'repeated'>> {
+  const byTopic = new Map<string, Map<number, Query | 'repeated'>>();
   for (const { name, partitions } of topics) {
-    for (const { partitionIndex } of partitions) {
-      const key = `${partitionIndex} ${name}`;
-      (seen.has(key) ? repeated : seen).add(key);
+    for (const query of partitions) {
+      const queries = byTopic.get(name) ?? new Map<number, Query | 'repeated'>();
+      byTopic.set(name, queries.set(query.partitionIndex, queries.has(query.partitionIndex) ? 'repeated' : query));
     }
   }
-  return repeated;
+  return byTopic;
 }
 
 async function lookUp(leaders: Leaders, topic: string, query: Query, version: number): Promise<Answer> {
@@ -86,7 +86,11 @@ async function lookUp(leaders: Leaders, topic: string, query: Query, version: nu
     case EARLIEST_PENDING_UPLOAD:
       return {};
   }
+  const hasRecords = log.logStartOffset < log.highWatermark;
   const found = await (timestamp === MAX_TIMESTAMP ? log.offsetOfMaxTimestamp() : log.offsetForTimestamp(timestamp));
   if (leader.closedWith !== ErrorCode.NONE) return { errorCode: leader.closedWith };
-  return typeof found === 'number' ? { errorCode: found } : (found ?? {});
+  if (found !== undefined) return typeof found === 'number' ? { errorCode: found } : found;
+  // When no record has a timestamp, all tie for the largest, and the first wins.
+  const allTie = timestamp === MAX_TIMESTAMP && hasRecords;
+  return allTie ? { offset: log.logStartOffset, leaderEpoch: log.epochAt(log.logStartOffset) } : {};
 }

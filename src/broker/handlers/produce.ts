@@ -4,6 +4,7 @@ import type { produceApi, ProduceRequest } from '../../protocol/apis/produce';
 import { ErrorCode, errorNameOf } from '../../protocol/error-codes';
 import { BATCH_HEADER_BYTES, isTransactional, producerIdOf } from '../../protocol/records/batch-header';
 import type { BatchValidator } from '../../protocol/records/batch-validator';
+import { checkFraming } from '../../protocol/records/header-checks';
 import type { Refusal, Verdict } from '../../protocol/records/verdict';
 import type { Leader } from '../../replication/leader';
 import type { Leaders } from '../../replication/local-replicas';
@@ -14,6 +15,12 @@ const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
 const FIRST_VERSION_WITH_TOPIC_IDS = 13;
 const PARTITIONS_PER_TURN = 2000;
 const NO_RECORD_ERRORS: Refusal['recordErrors'] = [];
+/** Kafka tells the log's start with other refusals, but not with these, nor for bytes that aren't one whole batch. */
+const ERRORS_WITHOUT_LOG_START: readonly ErrorCode[] = [
+  ErrorCode.CORRUPT_MESSAGE,
+  ErrorCode.MESSAGE_TOO_LARGE,
+  ErrorCode.RECORD_LIST_TOO_LARGE,
+];
 
 export interface ProduceParts {
   readonly leaders: Leaders;
@@ -119,6 +126,8 @@ class Produce {
         return verdict.then((settled) => this.validated(write, leader, settled));
       }
       this.validated(write, leader, verdict);
+      const isMisframed = !('batch' in verdict) && (!write.records || checkFraming(write.records, apiVersion));
+      if (isMisframed) write.logStartOffset = -1;
     }
     return undefined;
   }
@@ -180,6 +189,7 @@ class Produce {
     write.errorCode = tooNew ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode;
     write.errorMessage = errorMessage;
     write.baseOffset = write.logAppendTimeMs = -1;
+    if (ERRORS_WITHOUT_LOG_START.includes(errorCode)) write.logStartOffset = -1;
   }
 
   private conclude(): void {
