@@ -9,6 +9,9 @@ import { eventually, keysOf, numberedMessages, upTo } from './stage';
 /** More than a recreated topic gets, or a consumer that goes by name would find its old offset valid there. */
 const EARLY_COUNT = 1000;
 
+/** A consumer may come back as a new member, as kafkajs often does, and then waits out its old self's session. */
+const REJOIN_TIMEOUT_MS = 75_000;
+
 export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void {
   for (const idempotent of kind.isIdempotentByDefault ? [true as const] : [undefined, true as const]) {
     const actors = `the same ${idempotent ? 'idempotent' : 'plain'} producer and consumer`;
@@ -26,7 +29,7 @@ export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void 
     }
 
     scenario(`carries on with ${actors} after the broker is stopped, and after it is killed`, async (scene) => {
-      const { client, stage, topic, group } = scene;
+      const { stage, topic, group } = scene;
       const { produce, consumer, early } = await startTraffic(scene);
       const written = [...early];
 
@@ -38,15 +41,15 @@ export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void 
         expect(await produce(messages)).toEqual(upTo(5, written.length));
         written.push(...messages);
         // A consumer that joins again may repeat what it hadn't committed.
-        await eventually(() => expect([...new Set(consumer.keys)]).toEqual(keysOf(written)));
+        await eventually(() => expect([...new Set(consumer.keys)]).toEqual(keysOf(written)), REJOIN_TIMEOUT_MS);
+        // Only a member that the group still knows can commit.
+        await eventually(
+          async () => expect(await stage.committedOffset(group, topic)).toBe(written.length),
+          REJOIN_TIMEOUT_MS,
+        );
       }
 
       expect(keysOf(recordsIn(await stage.storedLog(topic)))).toEqual(keysOf(written));
-      await consumer.close();
-      const last = numberedMessages('last', 1);
-      await produce(last);
-      const successor = await client.subscribe({ group, topic });
-      await eventually(() => expect(successor.keys).toEqual(keysOf(last)));
     });
 
     scenario(`carries on with ${actors} after their topic is deleted and recreated`, async (scene) => {

@@ -26,7 +26,9 @@ for (const kind of CLIENT_KINDS) {
       test(name, { concurrent: false }, async ({ onTestFinished }) => {
         const client = await openClient(kind, stage.broker.bootstrapServer);
         onTestFinished(async ({ task }) => {
-          if (task.result?.state === 'fail') console.error(`Client:\n${client.log()}\nBroker:\n${stage.broker.log}`);
+          if (task.result?.state === 'fail') {
+            console.error(`${kind.name} ${name}\nClient:\n${client.log()}\nBroker:\n${stage.broker.log}`);
+          }
           await client.close();
         });
         await play({ client, stage, topic: `topic-${id}`, group: `group-${id}` });

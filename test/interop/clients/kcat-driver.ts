@@ -31,7 +31,9 @@ export const openKcat: OpenDriver = async (bootstrapServer, emit) => {
   /** While its input is open kcat reports no delivery, so this watches the end of the log. */
   async function produce({ topic, partition, messages, codec = 'none', idempotent }: ArgsOf<'produce'>) {
     const exists = (await list()).topics.some((each) => each.topic === topic);
-    const start = exists ? await offsetAt(topic, partition, LATEST) : 0;
+    // kcat doesn't retry a query, and Kafka refuses them for a while after it starts.
+    const logEnd = () => vi.waitFor(() => offsetAt(topic, partition, LATEST), { timeout: 40_000 });
+    const start = exists ? await logEnd() : 0;
     const flags = ['-P', '-t', topic, '-p', String(partition), '-z', codec, '-Z', '-K', KEY_SEPARATOR];
     if (idempotent) flags.push('-X', 'enable.idempotence=true');
     let end = start;
@@ -39,8 +41,7 @@ export const openKcat: OpenDriver = async (bootstrapServer, emit) => {
       const args = [...flags, ...headerFlags];
       liveProgram(args.join(' '), args).child.stdin.write(lines.join('') + BLOCK_FILLER);
       end += lines.length;
-      const isStored = async () => (await offsetAt(topic, partition, LATEST).catch(() => 0)) >= end;
-      await vi.waitUntil(isStored, { timeout: 60_000 });
+      await vi.waitUntil(async () => (await logEnd()) >= end, { timeout: 60_000 });
     }
     return messages.map((_, index) => start + index);
   }

@@ -49,20 +49,23 @@ export function rebalancingScenarios(kind: ClientKind, scenario: Scenario): void
     });
   }
 
-  if (kind.hasStaticMembers) {
-    scenario('restarts a static member with no rebalance', async (scene) => {
+  if (!kind.hasStaticMembers) return;
+
+  for (const role of ['leader', 'follower']) {
+    scenario(`restarts a static ${role} with no rebalance`, async (scene) => {
       const { client, topic, group } = scene;
-      const { first, second } = await startPair(scene, { rebalancing: 'eager' }, ['one', 'two']);
-      const partitions = second.partitions;
-      const revokedBefore = [...first.revoked];
+      const { first, second } = await startPair(scene, { rebalancing: 'eager' }, ['leader', 'follower']);
+      const [restarted, bystander] = role === 'leader' ? [first, second] : [second, first];
+      const partitions = restarted.partitions;
+      const revokedBefore = [...bystander.revoked];
 
-      await second.close();
-      const successor = await client.subscribe({ group, topic, rebalancing: 'eager', instanceId: 'two' });
+      await restarted.close();
+      const successor = await client.subscribe({ group, topic, rebalancing: 'eager', instanceId: role });
 
-      // A rebalance would end only after the first member had given up its partitions and joined again.
+      // A rebalance would end only after the bystander had given up its partitions and joined again.
       await eventually(() => expect(successor.partitions).toEqual(partitions));
-      await expectOwnersToRead(scene, 'later', [first, successor]);
-      expect(first.revoked).toEqual(revokedBefore);
+      await expectOwnersToRead(scene, 'later', [bystander, successor]);
+      expect(bystander.revoked).toEqual(revokedBefore);
     });
   }
 }

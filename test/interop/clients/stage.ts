@@ -4,6 +4,7 @@ import { expect, vi } from 'vitest';
 import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
 import { deleteTopicsApi } from '../../../src/protocol/apis/delete-topics';
 import { listOffsetsApi } from '../../../src/protocol/apis/list-offsets';
+import { offsetFetchApi } from '../../../src/protocol/apis/offset-fetch';
 import { produceApi } from '../../../src/protocol/apis/produce';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import type { Api, RequestInputOf, ResponseOf } from '../../../src/protocol/schema/api';
@@ -39,6 +40,12 @@ export class Stage {
     return readFile(join(this.broker.dataFolder, `${topic}-0`, `${'0'.repeat(20)}.log`));
   }
 
+  /** Of partition 0. */
+  async committedOffset(groupId: string, name: string): Promise<number> {
+    const { topics } = await this.#send(offsetFetchApi, 7, { groupId, topics: [{ name, partitionIndexes: [0] }] });
+    return Number(topics[0]?.partitions[0]?.committedOffset);
+  }
+
   async #create(name: string, numPartitions: number, settings: Record<string, string | number>) {
     const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value: String(value) }));
     const topics = [{ name, numPartitions, replicationFactor: 1, configs }];
@@ -64,9 +71,9 @@ export class Stage {
   }
 }
 
-/** Repeats `check` until it passes. It gives up before the 45 s session timeout could hide a lost LeaveGroup. */
-export function eventually(check: () => unknown): Promise<void> {
-  return vi.waitFor(async () => void (await check()), { timeout: 40_000, interval: 50 });
+/** Repeats `check` until it passes. By default it gives up before the 45 s session timeout could hide a lost LeaveGroup. */
+export function eventually(check: () => unknown, timeoutMs = 40_000): Promise<void> {
+  return vi.waitFor(async () => void (await check()), { timeout: timeoutMs, interval: 50 });
 }
 
 export const upTo = (count: number, first = 0) => Array.from({ length: count }, (_, index) => first + index);

@@ -64,7 +64,8 @@ export class Program {
   async failure(): Promise<Error> {
     const command = this.child.spawnfile;
     const end = await this.ended;
-    const need = command in WHAT_TO_INSTALL ? `\nThis needs ${WHAT_TO_INSTALL[command]}.` : '';
+    const need =
+      command in WHAT_TO_INSTALL ? `\nIf it is missing or too old, install ${WHAT_TO_INSTALL[command]}.` : '';
     return new Error(`${basename(command)} ended with: ${end}\n${this.log}${need}`);
   }
 }

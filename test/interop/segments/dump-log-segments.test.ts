@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { makeBatch } from '../../support/batches';
 import { type Client, CLIENT_KINDS, openClient } from '../clients/client';
-import { CODECS, type Message } from '../clients/commands';
+import { type Codec, CODECS, type Message } from '../clients/commands';
 import { eventually, Stage, upTo } from '../clients/stage';
 import { startBrokerUnderTest } from '../peers/broker-under-test';
 import { filesIn } from '../peers/files-in';
@@ -12,8 +12,15 @@ import { dump, fieldIn } from './dump-log-segments';
 
 const SMALLEST_SEGMENT_BYTES = 1024 * 1024;
 
-/** `storedAs` lists the codecs that their batches must have on disk. */
-const TOPICS = [
+interface Topic {
+  readonly name: string;
+  readonly messagesPerCodec: number;
+  /** The codecs that its batches must have on disk. */
+  readonly storedAs: readonly Codec[];
+  readonly configs: Record<string, string>;
+}
+
+const TOPICS: readonly Topic[] = [
   { name: 'mixed', messagesPerCodec: 700, storedAs: CODECS, configs: {} },
   { name: 'stamped', messagesPerCodec: 20, storedAs: CODECS, configs: { 'message.timestamp.type': 'LogAppendTime' } },
   ...CODECS.map((codec) => ({
