@@ -1,6 +1,6 @@
 export type CodecName = 'gzip' | 'snappy' | 'lz4' | 'zstd';
 
-/** Bad input is a value, not an exception. */
+/** Bad input is a value, not an exception. Input with both faults may get either. */
 export type Decompressed = Buffer | 'corrupt' | 'too-large';
 
 /** One codec, in the framings that Kafka's clients write. Memory stays within a small multiple of `limitBytes`. */

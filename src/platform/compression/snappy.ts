@@ -9,6 +9,8 @@ const XERIAL_MAGIC_BYTES = 8;
 const XERIAL_BLOCK_BYTES = 32 * 1024;
 /** At best three bytes stand for 64. */
 const MAX_EXPANSION = 22;
+/** Without the copy, results are freed by finalizers: late, and at four times the CPU cost. */
+const OWN_MEMORY = { copyOutputData: true };
 
 interface SnappyPayload {
   readonly blocks: Buffer[];
@@ -25,7 +27,7 @@ export function snappyCodec(): Codec {
       if (Math.max(source.length, payload.inflatedBytes) > FAST_CODEC_LIGHT_BYTES) return 'heavy';
       if (payload.blocks.length > LIGHT_BLOCKS) return 'heavy';
       try {
-        return joined(payload.blocks.map((block) => snappy.uncompressSync(block) as Buffer));
+        return joined(payload.blocks.map((block) => snappy.uncompressSync(block, OWN_MEMORY) as Buffer));
       } catch {
         return 'corrupt';
       }
@@ -36,7 +38,7 @@ export function snappyCodec(): Codec {
       if (typeof payload === 'string') return payload;
       const pieces: Buffer[] = [];
       try {
-        for (const block of payload.blocks) pieces.push((await snappy.uncompress(block)) as Buffer);
+        for (const block of payload.blocks) pieces.push((await snappy.uncompress(block, OWN_MEMORY)) as Buffer);
       } catch {
         return 'corrupt';
       }
@@ -46,7 +48,7 @@ export function snappyCodec(): Codec {
     async compress(source) {
       const pieces: Buffer[] = [XERIAL_HEADER];
       for (let at = 0; at < source.length; at += XERIAL_BLOCK_BYTES) {
-        const block = await snappy.compress(source.subarray(at, at + XERIAL_BLOCK_BYTES));
+        const block = await snappy.compress(source.subarray(at, at + XERIAL_BLOCK_BYTES), OWN_MEMORY);
         const length = Buffer.allocUnsafe(4);
         length.writeInt32BE(block.length);
         pieces.push(length, block);
@@ -80,7 +82,6 @@ function xerialBlocks(source: Buffer): Buffer[] | 'corrupt' | 'too-large' {
     if (parts > MAX_BLOCKS) return 'too-large';
     // Streams may follow each other, each with its header.
     if (hasXerialHeader(source, at)) {
-      if (source.readInt32BE(at + XERIAL_MAGIC_BYTES) < 1) return 'corrupt';
       at += XERIAL_HEADER.length;
       continue;
     }

@@ -55,7 +55,7 @@ export function parseZstdPayload(source: Buffer, limitBytes: number): ZstdPayloa
     at += header.checksumBytes;
     frames.push(source.subarray(start, at));
   }
-  return at === source.length && frames.length > 0 ? { frames, maxContentBytes } : 'corrupt';
+  return at === source.length ? { frames, maxContentBytes } : 'corrupt';
 }
 
 interface FrameHeader {

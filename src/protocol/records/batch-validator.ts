@@ -45,7 +45,7 @@ export class BatchValidator {
    * rewritten) is copied and decided later. Either way `records` isn't read again once this returns.
    */
   validate(records: Buffer | null, rules: BatchRules, produceVersion: number): Verdict | Promise<Verdict> {
-    if (records === null) return refusal(ErrorCode.UNKNOWN_SERVER_ERROR, "The partition's data is null.");
+    if (records === null) return refusal(ErrorCode.INVALID_RECORD, "The partition's data is null.");
     const badFraming = checkFraming(records, produceVersion);
     if (badFraming !== undefined) return badFraming;
     const sizeBytes = batchSizeOf(records, 0);
@@ -77,7 +77,8 @@ export class BatchValidator {
     }
     const checks = new RecordChecks(batch, bytes, start, rules, this.host.clock.nowMs());
     if (!checks.checkSlice()) return 'heavy';
-    return checks.refusal() ?? (checks.isMisnumbered ? 'heavy' : this.accept(batch, checks.maxTimestamp, rules));
+    const refused = checks.refusal() ?? checkNumbering(checks, codec, rules);
+    return refused ?? (checks.isMisnumbered ? 'heavy' : this.accept(batch, checks.maxTimestamp, rules));
   }
 
   private async decideLater(batch: Buffer, codec: BatchCodec, rules: BatchRules): Promise<Verdict> {
@@ -87,7 +88,7 @@ export class BatchValidator {
     if (typeof recordBytes === 'string') return unreadable(recordBytes, codec, rules);
     const checks = new RecordChecks(batch, recordBytes, 0, rules, clock.nowMs());
     while (!checks.checkSlice()) await yieldTurn(clock);
-    const refused = checks.refusal();
+    const refused = checks.refusal() ?? checkNumbering(checks, codec, rules);
     if (refused !== undefined) return refused;
 
     const target = storedCodec(codec, rules);
@@ -126,6 +127,12 @@ export class BatchValidator {
 
 function storedCodec(produced: BatchCodec, { compressionType }: BatchRules): BatchCodec {
   return compressionType === 'producer' ? produced : compressionType;
+}
+
+/** Wrong offset deltas are mended wherever Kafka accepts them, and refused where it fails on them. */
+function checkNumbering({ isMisnumbered }: RecordChecks, codec: BatchCodec, rules: BatchRules): Refusal | undefined {
+  if (!isMisnumbered || codec === 'uncompressed' || storedCodec(codec, rules) !== codec) return undefined;
+  return refusal(ErrorCode.UNKNOWN_SERVER_ERROR, "The offset deltas of the batch's records must count from 0.");
 }
 
 function inflatedLimit({ maxMessageBytes }: BatchRules): number {

@@ -32,7 +32,7 @@ export class RecordChecks {
     private readonly rules: BatchRules,
     nowMs: number,
   ) {
-    this.cursor = new RecordCursor(bytes, start, bytes.length);
+    this.cursor = new RecordCursor(bytes, start);
     this.count = recordCountOf(batch, 0);
     this.baseTimestamp = baseTimestampOf(batch, 0);
     this.claimsLogAppendTime = hasLogAppendTime(batch, 0);

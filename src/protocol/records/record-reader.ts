@@ -51,7 +51,7 @@ export function decodeRecords(buffer: Buffer, at: number, recordBytes: Buffer): 
   const baseOffset = baseOffsetOf(buffer, at);
   const baseTimestamp = baseTimestampOf(buffer, at);
   const logAppendTimeMs = hasLogAppendTime(buffer, at) ? maxTimestampOf(buffer, at) : undefined;
-  const cursor = new RecordCursor(recordBytes, 0, recordBytes.length);
+  const cursor = new RecordCursor(recordBytes, 0);
   const records: StoredRecord[] = [];
   for (let left = recordCountOf(buffer, at); left > 0; left--) {
     if (!cursor.next()) return 'corrupt';

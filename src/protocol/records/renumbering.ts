@@ -10,7 +10,7 @@ const MAX_GROWTH_BYTES = 5;
 /** A copy of `count` well-formed records, with offset deltas that count from 0. */
 export async function renumbered(recordBytes: Buffer, count: number, clock: Clock): Promise<Buffer> {
   const copy = Buffer.alloc(recordBytes.length + count * MAX_GROWTH_BYTES);
-  const cursor = new RecordCursor(recordBytes, 0, recordBytes.length);
+  const cursor = new RecordCursor(recordBytes, 0);
   let at = 0;
   for (let index = 0; index < count && cursor.next(); index++) {
     const { bodyStart, offsetDeltaStart, fieldsStart, position: end } = cursor;

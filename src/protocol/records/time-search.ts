@@ -30,7 +30,7 @@ export async function firstRecordAtOrAfter(
   const baseOffset = baseOffsetOf(buffer, at);
   const baseTimestamp = baseTimestampOf(buffer, at);
   const logAppendTimeMs = hasLogAppendTime(buffer, at) ? maxTimestampOf(buffer, at) : undefined;
-  const cursor = new RecordCursor(recordBytes, 0, recordBytes.length);
+  const cursor = new RecordCursor(recordBytes, 0);
   let sliceEnd = WALK_SLICE_BYTES;
   for (let left = recordCountOf(buffer, at); left > 0; left--) {
     if (!cursor.next()) return 'corrupt';
