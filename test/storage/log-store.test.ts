@@ -102,6 +102,17 @@ test('a power cut during a removal leaves the whole log or none, and the next st
   }
 });
 
+test('a start makes the removal that a killed broker began durable, before it removes any file', async () => {
+  const first = await openLog();
+  appendNumbered(first.log, 3);
+  const { log, store, disk } = await first.restart();
+  disk.holdSyncs();
+  void store.remove(log);
+  const killed = disk.afterKill();
+  await (await openStore({ disk: killed })).close();
+  expect([foldersIn(killed), killed.afterPowerLoss().exists(ORDERS_PATH)]).toEqual([[], false]);
+});
+
 test('a topic with the longest name can be removed or set aside', async () => {
   const { store, config, disk, close } = await openStore();
   const [removed, kept] = [10_000, 10_001].map((partition) =>

@@ -2,7 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { IndexCache } from '../../src/storage/index-cache';
-import type { ReadResult } from '../../src/storage/log';
+import { Log, type ReadResult } from '../../src/storage/log';
+import { SEARCH_WINDOW_BYTES } from '../../src/storage/log-reader';
+import { PartitionFolder } from '../../src/storage/partition-folder';
+import { recoverLog } from '../../src/storage/recovery';
 import { ALL_CODECS, makeBatch, offsetsIn } from '../support/batches';
 import {
   append,
@@ -13,6 +16,7 @@ import {
   NUMBERED_BYTES,
   offsetsOf,
   openLog,
+  ORDERS,
   quiet,
   range,
   segmentPath,
@@ -190,6 +194,22 @@ test('the index cache unloads the least recently used when it is over its bound'
   cache.forget(c);
   cache.add(d);
   expect(unloaded).toEqual(['b']);
+});
+
+test('an index that the cache dropped is read from its file again', async () => {
+  const rig = await openLog({ config: { segmentBytes: 10 * NUMBERED_BYTES, indexIntervalBytes: 1 } });
+  appendNumbered(rig.log, 25);
+  await rig.close();
+  const folder = new PartitionFolder(rig, rig.folders.reserves[0], 'orders-0');
+  const context = { host: rig, folder, indexCache: new IndexCache(1), config: rig.config, revision: 0 };
+  const owner = { searchWindow: Buffer.alloc(SEARCH_WINDOW_BYTES), onOffline: () => undefined };
+  const log = new Log(ORDERS, await recoverLog(context, folder.list()), owner);
+  const loaded = [];
+  rig.disk.onOperation = (operation, path) => operation === 'open' && path.endsWith('.index') && loaded.push(path);
+  for (const offset of [3, 4, 15, 5]) {
+    expect(offsetsIn(bytesOf(await log.read(offset, 1, true, 'log-end')))).toEqual([offset]);
+  }
+  expect(loaded).toEqual([0, 10, 0].map((offset) => segmentPath(offset, 'index')));
 });
 
 test('a region stays readable after its segment is deleted, and a read under way sees it gone', async () => {

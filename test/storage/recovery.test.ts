@@ -125,6 +125,21 @@ test('a power cut at any step loses nothing that was promised, and is never take
   await fc.assert(property, { seed: 4, numRuns: 14, endOnFailure: true });
 });
 
+test('a power cut during a start that finishes a killed retention is not taken for damage', async () => {
+  const rig = await openLog({ config: { segmentBytes: NUMBERED_BYTES, retentionBytes: NUMBERED_BYTES } });
+  appendNumbered(rig.log, 3);
+  let killed;
+  rig.disk.onOperation = (operation) => {
+    if (operation === 'syncFolder' && rig.disk.exists(segmentPath(2, 'start'))) killed ??= rig.disk.afterKill();
+  };
+  await rig.log.upkeep.applyRetention();
+  const random = seededRandom(8);
+  const cuts = [];
+  killed.onOperation = () => cuts.push(killed.afterPowerLoss(random), killed.afterPowerLoss(random));
+  await rig.reopen(killed);
+  for (const cut of cuts) expect([[0, 1, 2], [2]]).toContainEqual(await offsetsOf((await rig.reopen(cut)).log));
+});
+
 test('a torn segment takes the later ones with it, durably', async () => {
   const killed = await openLog({ config: { segmentBytes: 2 * NUMBERED_BYTES } });
   appendNumbered(killed.log, 6);

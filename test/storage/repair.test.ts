@@ -90,6 +90,15 @@ test('acknowledged records beyond the checkpoint keep their offsets, and their p
   expect(append(log, ['retry'], { producerId: 1, baseSequence: 2 }).baseOffset).toBe(2);
 });
 
+test('a batch whose offset was damaged upwards does not push out those after it', async () => {
+  const killed = await openLog({ config: { flushMessages: 1 } });
+  appendNumbered(killed.log, 4);
+  await quiet(killed.disk);
+  const disk = killed.disk.afterKill();
+  flipByte(disk, segmentPath(0), NUMBERED_BYTES + BatchField.baseOffset + 7);
+  expect(await repair(disk)).toMatchObject({ lostOffsets: [{ from: 1, to: 2 }], logEndOffset: 4 });
+});
+
 test('a dry run reports the same and changes nothing, and neither does the repair of a sound log', async () => {
   const { disk } = await stoppedLog();
   const sound = filesOf(disk);
