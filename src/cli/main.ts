@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { version } from '../../package.json';
 import { messageOf } from '../base/millrace-error';
 import { STDERR, writeLine } from '../platform/logger';
+import { repairLogCommand } from './repair-log';
 import { startCommand } from './start';
 
 /** Commander repeats a wrong argument in full, and what follows an `=` may be a secret. */
@@ -16,7 +17,7 @@ const program = new Command('millrace')
   .version(version)
   .configureOutput({ outputError: writeUsageError })
   .addHelpText('after', '\nExamples:\n  millrace start\n  millrace start server.properties\n  millrace help start');
-for (const command of [startCommand()]) program.addCommand(command.copyInheritedSettings(program));
+for (const command of [startCommand(), repairLogCommand()]) program.addCommand(command.copyInheritedSettings(program));
 
 program.parseAsync().catch((error: unknown) => {
   writeLine(STDERR, `millrace: ${messageOf(error)}`);

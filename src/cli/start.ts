@@ -43,6 +43,8 @@ async function start(file: string | undefined, { override = [], logLevel }: Star
   writeLine(STDOUT, `Millrace is ready on ${addresses.join(', ')}`);
   await stop;
   await broker.close();
+  // Left to wind down, Node drops its signal handlers first, and a late echo would turn a clean stop into a kill.
+  process.exit(0);
 }
 
 function overrideEntry(text: string, index: number): SettingEntry {

@@ -77,6 +77,14 @@ describe('a running broker', () => {
     expect(loggedAt('Ending at once') - loggedAt('Stopping')).toBeGreaterThan(400);
   });
 
+  test('an echo of the signal that arrives as the process ends does not kill it', async () => {
+    const broker = millrace(['start', ...FREE_PORT]);
+    await broker.readyPort();
+    const echoes = setInterval(() => broker.child.kill('SIGINT'), 1);
+    await broker.ended.finally(() => clearInterval(echoes));
+    expect(broker.child.signalCode).toBeNull();
+  });
+
   test("runs Kafka's single-node file as Windows saves it, under the overrides", async () => {
     const stock = readFileSync(new URL('../broker/single-node.properties', import.meta.url), 'utf8');
     const overrides = [
@@ -154,6 +162,7 @@ describe('a start that fails says why in one line', () => {
 test('--version and --help answer without starting anything', async () => {
   const [versionRun, helpRun] = await Promise.all([millrace(['--version']).ended, millrace(['start', '--help']).ended]);
   expect(versionRun).toEqual({ status: 0, stdout: `${version}\n`, stderr: '' });
+  expect((await millrace(['--help']).ended).stdout).toMatch(/start[^]*repair-log/);
   expect(helpRun).toMatchObject({ status: 0, stdout: expect.stringContaining('Examples:') });
 });
 

@@ -112,12 +112,12 @@ const NETWORK = {
   'socket.send.buffer.bytes': {
     type: int({ min: -1, except: 0, unit: 'bytes' }),
     default: '-1',
-    description: "Each connection's SO_SNDBUF; -1 lets the system size it.",
+    description: "Each connection's SO_SNDBUF, on the tuned data path; -1 lets the system size it.",
   },
   'socket.receive.buffer.bytes': {
     type: int({ min: -1, except: 0, unit: 'bytes' }),
     default: '-1',
-    description: "Each connection's SO_RCVBUF; -1 lets the system size it.",
+    description: "Each connection's SO_RCVBUF, on the tuned data path; -1 lets the system size it.",
   },
   'connections.max.idle.ms': {
     type: long({ unit: 'ms', negativeIsUnlimited: true }),
