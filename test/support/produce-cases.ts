@@ -180,8 +180,12 @@ function policyCases(nowMs: number, codec: BatchCodec) {
   const late = nowMs + 2 * HOUR_MS;
   const mixed = makeBatch([{ timestamp: nowMs }, { key: 'k', timestamp: late }], { codec });
   const claimed = withAttribute(at(nowMs), 0x08);
+  const ofBody = (bytes: number) => makeBatch(['x'.repeat(bytes - 7)], { codec, timestamp: nowMs });
+  const smallRecords = { topic: { 'max.decompressed.message.bytes': '200' } };
   const huge = withInt64(at(nowMs), BatchField.baseTimestamp, 2 ** 60);
   return [
+    accepted('a record of exactly max.decompressed.message.bytes', ofBody(200), smallRecords),
+    (codec === 'uncompressed' ? accepted : invalid)('a record one byte larger', ofBody(201), smallRecords),
     accepted('empty keys on a compacted topic', keyed('', 'k'), { topic: COMPACTED }),
     invalid('null keys on a compacted topic', keyed(null, 'k', null), { topic: COMPACTED, badRecords: [0, 2] }),
     badTime('a timestamp too far ahead', at(nowMs, late, nowMs), { badRecords: [1] }),

@@ -1,5 +1,5 @@
 import { ErrorCode } from '../error-codes';
-import { baseTimestampOf, hasLogAppendTime, NO_TIMESTAMP, recordCountOf } from './batch-header';
+import { baseTimestampOf, codecOf, hasLogAppendTime, NO_TIMESTAMP, recordCountOf } from './batch-header';
 import { RecordCursor, WALK_SLICE_BYTES } from './record-cursor';
 import { refusal, type BatchRules, type RecordError, type Refusal } from './verdict';
 
@@ -18,8 +18,10 @@ export class RecordChecks {
   private readonly claimsLogAppendTime: boolean;
   private readonly earliestMs: number;
   private readonly latestMs: number;
+  private readonly maxRecordBytes: number;
   private index = 0;
-  private isMalformed = false;
+  /** What ended the walk early. */
+  private fault: string | undefined;
   private badRecordCount = 0;
   private hasBadTimestamp = false;
   private recordErrors: RecordError[] | undefined;
@@ -36,20 +38,25 @@ export class RecordChecks {
     this.count = recordCountOf(batch, 0);
     this.baseTimestamp = baseTimestampOf(batch, 0);
     this.claimsLogAppendTime = hasLogAppendTime(batch, 0);
+    this.maxRecordBytes = codecOf(batch, 0) === 'uncompressed' ? Infinity : rules.maxDecompressedMessageBytes;
     this.earliestMs = Math.max(nowMs - rules.timestampBeforeMaxMs, Number.MIN_SAFE_INTEGER);
     this.latestMs = Math.min(nowMs + rules.timestampAfterMaxMs, Number.MAX_SAFE_INTEGER);
   }
 
   /** Checks about `WALK_SLICE_BYTES` more, and says whether that was all. */
   checkSlice(): boolean {
-    const { cursor, count, baseTimestamp, earliestMs, latestMs } = this;
+    const { cursor, count, baseTimestamp, earliestMs, latestMs, maxRecordBytes } = this;
     const needsKey = this.rules.compacts;
     const isPlain = !this.claimsLogAppendTime && Number.isSafeInteger(baseTimestamp);
     const sliceEnd = cursor.position + WALK_SLICE_BYTES;
     let { index, maxTimestamp } = this;
     for (; index < count && cursor.position <= sliceEnd; index++) {
       if (!cursor.next()) {
-        this.isMalformed = true;
+        this.fault = 'is malformed or missing';
+        break;
+      }
+      if (cursor.position - cursor.bodyStart > maxRecordBytes) {
+        this.fault = `is larger than the topic's max.decompressed.message.bytes, ${maxRecordBytes}`;
         break;
       }
       if (cursor.offsetDelta !== index) this.isMisnumbered = true;
@@ -62,13 +69,13 @@ export class RecordChecks {
     }
     this.index = index;
     this.maxTimestamp = maxTimestamp;
-    return this.isMalformed || index === count;
+    return this.fault !== undefined || index === count;
   }
 
   /** Once all is checked. */
   refusal(): Refusal | undefined {
-    if (this.isMalformed) {
-      return refusal(ErrorCode.INVALID_RECORD, `Record ${this.index} of the batch is malformed or missing.`);
+    if (this.fault !== undefined) {
+      return refusal(ErrorCode.INVALID_RECORD, `Record ${this.index} of the batch ${this.fault}.`);
     }
     if (!this.cursor.isAtEnd) {
       return refusal(ErrorCode.INVALID_RECORD, `Bytes are left over after the batch's ${this.count} records.`);

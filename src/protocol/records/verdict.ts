@@ -5,6 +5,8 @@ import type { ErrorCode } from '../error-codes';
 export interface BatchRules {
   readonly compacts: boolean;
   readonly maxMessageBytes: number;
+  /** For each record of a batch that arrives compressed. */
+  readonly maxDecompressedMessageBytes: number;
   readonly compressionType: CodecName | 'uncompressed' | 'producer';
   readonly compressionLevel: number | undefined;
   readonly timestampType: 'CreateTime' | 'LogAppendTime';
