@@ -29,7 +29,9 @@ export function lz4Codec(): Codec {
     async decompress(source, limitBytes) {
       const blocks = lz4Blocks(source);
       if (typeof blocks === 'string') return blocks;
-      const pieces: Buffer[] = [];
+      const maxBytes = blocks.reduce((sum, block) => sum + block.maxContentBytes, 0);
+      // Only the pages that get written take memory, and there are no pieces to join in one long step.
+      const content = Buffer.allocUnsafe(Math.min(maxBytes, limitBytes));
       let totalBytes = 0;
       let end = 0;
       await nextTurn();
@@ -38,13 +40,12 @@ export function lz4Codec(): Codec {
         if (end < 0) return 'corrupt';
         if (totalBytes + end > limitBytes) return 'too-large';
         if (end > FAST_CODEC_LIGHT_BYTES || (index + 1) % LIGHT_BLOCKS === 0) {
-          pieces.push(Buffer.from(decoder.workspace.subarray(0, end)));
-          totalBytes += end;
+          totalBytes += decoder.workspace.copy(content, totalBytes, 0, end);
           end = 0;
           await nextTurn();
         }
       }
-      return Buffer.concat([...pieces, decoder.workspace.subarray(0, end)]);
+      return content.subarray(0, totalBytes + decoder.workspace.copy(content, totalBytes, 0, end));
     },
 
     compress: (source) => (loadPackage('lz4-napi') as typeof Lz4Napi).compressFrame(source),

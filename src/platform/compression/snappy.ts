@@ -36,13 +36,17 @@ export function snappyCodec(): Codec {
     async decompress(source, limitBytes) {
       const payload = parsePayload(source, limitBytes);
       if (typeof payload === 'string') return payload;
-      const pieces: Buffer[] = [];
+      const content = Buffer.allocUnsafe(payload.inflatedBytes);
+      let end = 0;
       try {
-        for (const block of payload.blocks) pieces.push((await snappy.uncompress(block, OWN_MEMORY)) as Buffer);
+        for (const block of payload.blocks) {
+          const piece = (await snappy.uncompress(block, OWN_MEMORY)) as Buffer;
+          end += piece.copy(content, end);
+        }
       } catch {
         return 'corrupt';
       }
-      return joined(pieces);
+      return content.subarray(0, end);
     },
 
     async compress(source) {
