@@ -5,7 +5,8 @@ import { deleteTopicsApi } from '../../src/protocol/apis/delete-topics';
 import { initProducerIdApi } from '../../src/protocol/apis/init-producer-id';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { newTopic } from '../support/test-cluster';
-import { topicRequests, versionsOf } from '../support/topic-requests';
+import { versionsOf } from '../support/all-apis';
+import { topicRequests } from '../support/topic-requests';
 
 const { INVALID_REQUEST, INVALID_PARTITIONS, INVALID_REPLICATION_FACTOR, INVALID_REPLICA_ASSIGNMENT, INVALID_CONFIG } =
   ErrorCode;

@@ -3,7 +3,8 @@ import type { Settings } from '../../src/entry/broker-options';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { newTopic, registration } from '../support/test-cluster';
-import { topicRequests, versionsOf } from '../support/topic-requests';
+import { versionsOf } from '../support/all-apis';
+import { topicRequests } from '../support/topic-requests';
 
 const UNKNOWN_ID = 'BBBBBBBBBBBBBBBBBBBBBA';
 const { UNKNOWN_TOPIC_OR_PARTITION: UNKNOWN, INVALID_TOPIC_EXCEPTION: INVALID_NAME, INVALID_REQUEST } = ErrorCode;

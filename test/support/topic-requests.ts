@@ -24,9 +24,6 @@ import type { RequestContext } from '../../src/rpc/request-context';
 import { brokerSettings } from './broker-settings';
 import { joinTestCluster } from './test-cluster';
 
-export const versionsOf = ({ minVersion, maxVersion }: Api) =>
-  Array.from({ length: maxVersion - minVersion + 1 }, (_, index) => minVersion + index);
-
 function readerOf(write: (writer: Writer) => void) {
   const writer = new Writer();
   write(writer);
