@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { BatchField } from '../../src/protocol/records/batch-header';
+import { FakeDisk } from '../support/fake-disk';
 import { seededRandom } from '../support/seeded-random';
 import {
   append,
@@ -86,7 +87,8 @@ test('a power cut at any step loses nothing that was promised, and is never take
       };
     };
     let watched;
-    adopt(await openLog({ config }));
+    // A small disk has a small reserve, which each cut copies.
+    adopt(await openLog({ config, disk: Object.assign(new FakeDisk(), { capacityBytes: 160_000 }) }));
     watch(rig.disk);
 
     for (const [index, action] of script.entries()) {
@@ -122,7 +124,7 @@ test('a power cut at any step loses nothing that was promised, and is never take
       expect(append(log, ['retry'], { producerId: 1, baseSequence: last.offset }).baseOffset).toBe(last.offset);
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: 14, endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: 25, endOnFailure: true });
 });
 
 test('a power cut during a start that finishes a killed retention is not taken for damage', async () => {
