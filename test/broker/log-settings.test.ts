@@ -60,6 +60,14 @@ describe.each([
     expect((await broker.produce(['x'.repeat(200)])).errorCode).toBe(ErrorCode.MESSAGE_TOO_LARGE);
   });
 
+  test('max.decompressed.message.bytes refuses a larger record, in a compressed batch only', async () => {
+    const broker = await start({ 'max.decompressed.message.bytes': 50 });
+    // The rest of a record's body takes six bytes.
+    expect((await broker.produce(['a', 'x'.repeat(44)], { codec: 'gzip' })).errorCode).toBe(ErrorCode.NONE);
+    expect((await broker.produce(['a', 'x'.repeat(45)], { codec: 'gzip' })).errorCode).toBe(ErrorCode.INVALID_RECORD);
+    expect((await broker.produce(['a', 'x'.repeat(45)])).errorCode).toBe(ErrorCode.NONE);
+  });
+
   test('log.segment.bytes rolls by size, and log.retention.bytes deletes the oldest segments', async () => {
     const broker = await start({ 'log.segment.bytes': 2 ** 20, 'log.retention.bytes': 2 ** 20 });
     for (let count = 0; count < 3; count++) await broker.produce([LARGE]);
