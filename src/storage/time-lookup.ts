@@ -7,8 +7,7 @@ import {
   maxTimestampOf,
   NO_TIMESTAMP,
 } from '../protocol/records/batch-header';
-import { readRecords } from '../protocol/records/record-reader';
-import { firstRecordAtOrAfter, type TimeSearchResult } from '../protocol/records/time-search';
+import { firstRecordAtOrAfter, recordWithMaxTimestamp, type TimeSearchResult } from '../protocol/records/time-search';
 import type { BatchVisitor } from './batch-scan';
 import type { LogState } from './log-state';
 import type { LogTail } from './log-tail';
@@ -81,11 +80,10 @@ export class TimeLookup {
 
   private async maxReadableTimestamp(buffer: Buffer, at: number): Promise<number> {
     if (baseOffsetOf(buffer, at) >= this.startOffset) return maxTimestampOf(buffer, at);
-    const records = await readRecords(buffer, at, this.state.context.host.compression);
+    const record = await recordWithMaxTimestamp(this.state.context.host, buffer, at, this.startOffset);
     // The search for the record itself then meets the same fault, and reports it.
-    if (typeof records === 'string') return maxTimestampOf(buffer, at);
-    const readable = records.filter((record) => record.offset >= this.startOffset);
-    return readable.reduce((max, record) => Math.max(max, record.timestamp), NO_TIMESTAMP);
+    if (typeof record === 'string') return maxTimestampOf(buffer, at);
+    return record?.timestamp ?? NO_TIMESTAMP;
   }
 
   private scanFrom(segment: Segment, offset: number, visit: BatchVisitor): Promise<void> {

@@ -23,7 +23,10 @@ export interface StoredRecord {
   readonly headers: RecordHeader[];
 }
 
-/** The records of the whole batch at `at`, compressed or not. The buffer must stay unchanged meanwhile. */
+/**
+ * The records of the whole batch at `at`, compressed or not. The buffer must stay unchanged meanwhile.
+ * It makes an object of each record in one step, so it is not for batches that clients wrote: walk those with a cursor.
+ */
 export async function readRecords(
   buffer: Buffer,
   at: number,

@@ -12,18 +12,40 @@ export interface TimedOffset {
 /** Undefined when the batch has no such record. */
 export type TimeSearchResult = TimedOffset | undefined | 'corrupt' | 'too-large';
 
-/**
- * The first record of the whole batch at `at` whose timestamp is at least `timestamp` and whose offset is at least
- * `minOffset`. The buffer must stay unchanged meanwhile.
- */
+type SearchHost = Pick<Host, 'clock' | 'compression'>;
+
+// Both searches are of the whole batch at `at`, from `minOffset` on. The buffer must stay unchanged meanwhile.
+
 export async function firstRecordAtOrAfter(
-  host: Pick<Host, 'clock' | 'compression'>,
+  host: SearchHost,
   buffer: Buffer,
   at: number,
   timestamp: number,
   minOffset: number,
 ): Promise<TimeSearchResult> {
   if (maxTimestampOf(buffer, at) < timestamp) return undefined;
+  const latest = await latestRecordUntil(host, buffer, at, timestamp, minOffset);
+  return typeof latest === 'object' && latest.timestamp < timestamp ? undefined : latest;
+}
+
+/** Of the records that share the largest timestamp, the first. */
+export function recordWithMaxTimestamp(
+  host: SearchHost,
+  buffer: Buffer,
+  at: number,
+  minOffset: number,
+): Promise<TimeSearchResult> {
+  return latestRecordUntil(host, buffer, at, maxTimestampOf(buffer, at), minOffset);
+}
+
+/** The record with the largest timestamp, looking no further than the first one that reaches `stopTimestamp`. */
+async function latestRecordUntil(
+  host: SearchHost,
+  buffer: Buffer,
+  at: number,
+  stopTimestamp: number,
+  minOffset: number,
+): Promise<TimeSearchResult> {
   const recordBytes = await inflateRecords(buffer, at, host.compression, MAX_INFLATED_BYTES);
   if (typeof recordBytes === 'string') return recordBytes;
 
@@ -31,24 +53,19 @@ export async function firstRecordAtOrAfter(
   const baseTimestamp = baseTimestampOf(buffer, at);
   const logAppendTimeMs = hasLogAppendTime(buffer, at) ? maxTimestampOf(buffer, at) : undefined;
   const cursor = new RecordCursor(recordBytes, 0);
+  let latest: TimedOffset | undefined;
   let sliceEnd = WALK_SLICE_BYTES;
   for (let left = recordCountOf(buffer, at); left > 0; left--) {
     if (!cursor.next()) return 'corrupt';
     const offset = baseOffset + cursor.offsetDelta;
-    const recordTimestamp = logAppendTimeMs ?? baseTimestamp + cursor.timestampDelta;
-    if (recordTimestamp >= timestamp && offset >= minOffset) return { offset, timestamp: recordTimestamp };
+    const timestamp = logAppendTimeMs ?? baseTimestamp + cursor.timestampDelta;
+    if (offset >= minOffset && (latest === undefined || timestamp > latest.timestamp)) {
+      latest = { offset, timestamp };
+      if (timestamp >= stopTimestamp) break;
+    }
     if (cursor.position < sliceEnd) continue;
     sliceEnd = cursor.position + WALK_SLICE_BYTES;
     await yieldTurn(host.clock);
   }
-  return undefined;
-}
-
-/** The first record that carries the batch's max timestamp. */
-export function recordWithMaxTimestamp(
-  host: Pick<Host, 'clock' | 'compression'>,
-  buffer: Buffer,
-  at: number,
-): Promise<TimeSearchResult> {
-  return firstRecordAtOrAfter(host, buffer, at, maxTimestampOf(buffer, at), baseOffsetOf(buffer, at));
+  return latest;
 }

@@ -30,7 +30,17 @@ describe.each(ALL_CODECS)('inside a %s batch', (codec) => {
   });
 
   test('the max timestamp belongs to the first record that has it', async () => {
-    expect(await recordWithMaxTimestamp(host, bytes, 7)).toEqual({ offset: BASE + 2, timestamp: 40 });
+    expect(await recordWithMaxTimestamp(host, bytes, 7, 0)).toEqual({ offset: BASE + 2, timestamp: 40 });
+  });
+
+  test('records before the given offset have no part in the max timestamp, or in a look-up', async () => {
+    const falling = makeBatch(
+      [90, 10, 30, 30, 20].map((timestamp) => ({ timestamp })),
+      { codec },
+    );
+
+    expect(await recordWithMaxTimestamp(host, falling, 0, 1)).toEqual({ offset: 2, timestamp: 30 });
+    expect(await firstRecordAtOrAfter(host, falling, 0, 31, 1)).toBeUndefined();
   });
 
   test("under LogAppendTime every record has the batch's time", async () => {
@@ -50,7 +60,7 @@ describe.each(ALL_CODECS)('inside a %s batch', (codec) => {
 
     for (const damaged of [withRecordBytes(batch, junk, codec), withPayload(batch, codec, junk, crc32c)]) {
       expect(await readRecords(damaged, 0, systemCompression)).toBe('corrupt');
-      expect(await recordWithMaxTimestamp(host, damaged, 0)).toBe('corrupt');
+      expect(await recordWithMaxTimestamp(host, damaged, 0, 0)).toBe('corrupt');
     }
   });
 });
