@@ -1,5 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
+/** A wait ends as soon as its condition holds, so the limit only has to outlast a slow machine. */
+const expect = { poll: { timeout: 30_000 } };
+
 export default defineConfig({
   test: {
     projects: [
@@ -10,6 +13,7 @@ export default defineConfig({
           exclude: ['test/interop/**'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
+          expect,
         },
       },
       {
@@ -19,6 +23,7 @@ export default defineConfig({
           testTimeout: 180_000,
           hookTimeout: 600_000,
           fileParallelism: false,
+          expect,
         },
       },
     ],
