@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { startBrokerUnderTest } from '../peers/broker-under-test';
+import { BROKER_UNDER_TEST, startBrokerUnderTest } from '../peers/broker-under-test';
 import { administeringScenarios } from './administering';
 import { carryingOnScenarios } from './carrying-on';
 import { CLIENT_KINDS, openClient } from './client';
@@ -9,8 +9,9 @@ import type { Scenario } from './scenario';
 import { Stage } from './stage';
 
 // The scenarios mostly wait for heartbeats and back-offs, so the clients run side by side, each on its own broker.
+// Five Kafkas at once would restart too slowly on a small machine.
 for (const kind of CLIENT_KINDS) {
-  describe(kind.name, { concurrent: true }, () => {
+  describe(kind.name, { concurrent: BROKER_UNDER_TEST === 'millrace' }, () => {
     let stage: Stage;
     let scenarioCount = 0;
 

@@ -20,6 +20,7 @@ export class BrokerProcess {
   /** Of the last start: from the spawn to the first Metadata reply that names a broker. */
   startTimeMs = 0;
   #program: Program | undefined;
+  #isClosed = false;
   readonly #cancelRemoval = atExit(() => rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 }));
 
   private constructor(
@@ -65,6 +66,8 @@ export class BrokerProcess {
   }
 
   async start(): Promise<void> {
+    // A test that has timed out runs on, and nothing would end what it starts.
+    if (this.#isClosed) throw new Error('The broker is closed.');
     const spawnedAtMs = performance.now();
     const program = (this.#program = this.spawn(this.settingsFile));
     while (!(await namesABroker(this.port))) {
@@ -89,6 +92,7 @@ export class BrokerProcess {
 
   /** Kills the broker and removes its data. */
   async close(): Promise<void> {
+    this.#isClosed = true;
     await this.kill();
     await rm(this.folder, { recursive: true, force: true });
     this.#cancelRemoval();
