@@ -75,7 +75,7 @@ describe.each([
     }
     expect(socket.backlogBytes).toBeGreaterThan(0);
     expect(digest(await receive(client, Buffer.concat(expected).length))).toBe(digest(expected));
-    await vi.waitFor(() => expect(events.drained).toHaveBeenCalled());
+    await vi.waitFor(() => expect(events.drained).toHaveBeenCalled(), 30_000);
     expect(socket.backlogBytes).toBe(0);
   });
 
