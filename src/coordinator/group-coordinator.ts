@@ -13,6 +13,7 @@ import { type Departure, leaveGroup } from './classic-group/leave';
 import type { MemberIdentity } from './classic-group/roster';
 import { syncGroup } from './classic-group/sync';
 import type { CoordinatorLog } from './coordinator-log';
+import { MemoryBudget } from './footprint';
 import type { CommittedOffset, GroupRecord } from './group-record';
 import { GroupRecordFormat } from './group-record-format';
 import type { GroupSettings } from './group-settings';
@@ -38,13 +39,18 @@ export class GroupCoordinator {
     imageSource: ImageSource,
     private readonly host: CoordinatorHost,
   ) {
+    const budget = new MemoryBudget(
+      settings.millraceGroupsMaxBytes,
+      () => this.runtime.loadedStates().map(({ footprint }) => footprint),
+      host.logger,
+    );
     this.runtime = new CoordinatorRuntime(
       {
         topic: OFFSETS_TOPIC,
         format: new GroupRecordFormat(),
         commitTimeoutMs: settings.offsetsCommitTimeoutMs,
         loadBufferBytes: settings.offsetsLoadBufferSize,
-        createState: (schedule) => new GroupShard(settings, imageSource, schedule, host),
+        createState: (schedule) => new GroupShard(settings, imageSource, schedule, budget, host),
       },
       imageSource,
       host,

@@ -1,9 +1,10 @@
-/** Kafka's broker settings of the same names. */
+/** The broker settings of the same names. */
 export interface GroupSettings {
   readonly groupMinSessionTimeoutMs: number;
   readonly groupMaxSessionTimeoutMs: number;
   readonly groupInitialRebalanceDelayMs: number;
   readonly groupMaxSize: number;
+  readonly millraceGroupsMaxBytes: number;
   readonly offsetMetadataMaxBytes: number;
   readonly offsetsRetentionMinutes: number;
   readonly offsetsRetentionCheckIntervalMs: number;

@@ -1,9 +1,10 @@
 import type { ImageSource } from '../metadata/cluster-image';
 import type { Clock } from '../ports/clock';
 import type { Random } from '../ports/random';
-import { ClassicGroup } from './classic-group/classic-group';
+import { ClassicGroup, sizeOfGroup } from './classic-group/classic-group';
 import type { GroupContext } from './classic-group/group-context';
 import { Rebalancer } from './classic-group/rebalance';
+import type { Footprint, MemoryBudget } from './footprint';
 import type { GroupRecord } from './group-record';
 import type { GroupSettings } from './group-settings';
 import type { OffsetContext } from './offsets/offset-context';
@@ -14,7 +15,8 @@ import type { CoordinatorHost, Schedule, StateMachine } from './runtime/state-ma
 /** The groups and offsets of one partition of `__consumer_offsets`. */
 export class GroupShard implements StateMachine<GroupRecord>, GroupContext, OffsetContext {
   readonly groups = new Map<string, ClassicGroup>();
-  readonly offsets = new OffsetTable();
+  readonly footprint: Footprint = { groupsAndOffsets: 0, members: 0 };
+  readonly offsets = new OffsetTable(this.footprint);
   readonly sweeper = new Sweeper(this);
   readonly rebalancer: Rebalancer;
   readonly clock: Clock;
@@ -24,6 +26,7 @@ export class GroupShard implements StateMachine<GroupRecord>, GroupContext, Offs
     readonly settings: GroupSettings,
     readonly imageSource: ImageSource,
     readonly schedule: Schedule<GroupRecord>,
+    readonly budget: MemoryBudget,
     host: CoordinatorHost,
   ) {
     this.rebalancer = new Rebalancer(settings, schedule, host);
@@ -49,14 +52,18 @@ export class GroupShard implements StateMachine<GroupRecord>, GroupContext, Offs
     this.sweeper.start();
   }
 
-  private ensureGroup(groupId: string): ClassicGroup {
-    let group = this.groups.get(groupId);
-    if (group === undefined) this.groups.set(groupId, (group = new ClassicGroup(groupId)));
+  addGroup(group: ClassicGroup): ClassicGroup {
+    this.groups.set(group.id, group);
+    this.footprint.groupsAndOffsets += sizeOfGroup(group.id);
     return group;
   }
 
+  private ensureGroup(groupId: string): ClassicGroup {
+    return this.groups.get(groupId) ?? this.addGroup(new ClassicGroup(groupId, this.footprint));
+  }
+
   private removeGroup(groupId: string): void {
-    for (const expiry of this.groups.get(groupId)?.pendingMembers.values() ?? []) expiry.cancel();
-    this.groups.delete(groupId);
+    this.groups.get(groupId)?.release();
+    if (this.groups.delete(groupId)) this.footprint.groupsAndOffsets -= sizeOfGroup(groupId);
   }
 }

@@ -46,6 +46,7 @@ const DEFAULT_SETTINGS: GroupSettings = {
   groupMaxSessionTimeoutMs: 30 * MINUTE_MS,
   groupInitialRebalanceDelayMs: 0,
   groupMaxSize: 2 ** 31 - 1,
+  millraceGroupsMaxBytes: 2 ** 28,
   offsetMetadataMaxBytes: 4096,
   offsetsRetentionMinutes: 10,
   offsetsRetentionCheckIntervalMs: MINUTE_MS,

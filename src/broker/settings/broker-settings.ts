@@ -209,6 +209,12 @@ const GROUPS = {
     default: '5000',
     description: 'How long a write to __consumer_offsets may wait to be committed.',
   },
+  'millrace.groups.max.bytes': {
+    type: long({ min: 0, unit: 'bytes' }),
+    default: '268435456',
+    description:
+      "The memory that all groups and their committed offsets may take. The groups' members may take as much again.",
+  },
   'offsets.load.buffer.size': {
     type: int({ min: 1, unit: 'bytes' }),
     default: '5242880',

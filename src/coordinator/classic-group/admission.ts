@@ -1,7 +1,9 @@
 import type { JoinGroupRequest } from '../../protocol/apis/join-group';
 import { ErrorCode } from '../../protocol/error-codes';
+import { MEMBER_BYTES } from '../footprint';
 import type { GroupSettings } from '../group-settings';
-import type { ClassicGroup } from './classic-group';
+import { type ClassicGroup, sizeOfGroup } from './classic-group';
+import type { GroupContext } from './group-context';
 import { type Member, type Profile, sizeOfMember } from './roster';
 
 /** Whatever `group.max.size` says. */
@@ -11,15 +13,18 @@ export const MAX_PENDING_MEMBERS = 10_000;
 /** The names and the protocol metadata of all of a group's members. */
 export const MAX_GROUP_BYTES = 64 * 1024 * 1024;
 export const MAX_PROTOCOLS = 100;
+/** An empty group keeps its type. */
+export const MAX_PROTOCOL_TYPE_LENGTH = 255;
 
 /** What can be judged without the group. */
 export function checkJoinRequest(request: JoinGroupRequest, settings: GroupSettings): ErrorCode {
-  const { groupId, sessionTimeoutMs, protocols } = request;
+  const { groupId, sessionTimeoutMs, protocolType, protocols } = request;
   if (groupId === '') return ErrorCode.INVALID_GROUP_ID;
   if (sessionTimeoutMs < settings.groupMinSessionTimeoutMs || sessionTimeoutMs > settings.groupMaxSessionTimeoutMs) {
     return ErrorCode.INVALID_SESSION_TIMEOUT;
   }
-  return protocols.length > MAX_PROTOCOLS ? ErrorCode.INCONSISTENT_GROUP_PROTOCOL : ErrorCode.NONE;
+  const isTooLarge = protocols.length > MAX_PROTOCOLS || protocolType.length > MAX_PROTOCOL_TYPE_LENGTH;
+  return isTooLarge ? ErrorCode.INCONSISTENT_GROUP_PROTOCOL : ErrorCode.NONE;
 }
 
 /** In a join phase, places go to those who come first. That is how a group over a lowered limit shrinks. */
@@ -30,11 +35,17 @@ export function hasPlaceFor(group: ClassicGroup, member: Member | undefined, max
 }
 
 export function hasBytesFor(
+  { groups, budget }: GroupContext,
   group: ClassicGroup,
   joiner: Pick<Member, 'instanceId' | 'profile'>,
   replaced: Member | undefined,
 ): boolean {
-  return group.members.sizeBytes + sizeOfMember(joiner) - (replaced ? sizeOfMember(replaced) : 0) <= MAX_GROUP_BYTES;
+  const addedBytes = sizeOfMember(joiner) - (replaced ? sizeOfMember(replaced) : 0);
+  return (
+    group.members.sizeBytes + addedBytes <= MAX_GROUP_BYTES &&
+    budget.hasRoom('members', addedBytes + (replaced ? 0 : MEMBER_BYTES)) &&
+    (groups.has(group.id) || budget.hasRoom('groupsAndOffsets', sizeOfGroup(group.id)))
+  );
 }
 
 export function speaksGroupProtocol(group: ClassicGroup, protocolType: string, { protocols }: Profile): boolean {

@@ -3,11 +3,20 @@ import type { Timer } from '../../ports/clock';
 import type { JoinGroupResponseInput } from '../../protocol/apis/join-group';
 import type { SyncGroupResponseInput } from '../../protocol/apis/sync-group';
 import { ErrorCode } from '../../protocol/error-codes';
+import { type Footprint, GROUP_BYTES, MEMBER_BYTES } from '../footprint';
 import { NO_TIMESTAMP, type StoredGroup, type StoredMember } from '../group-record';
 import { type Member, type MemberIdentity, Roster } from './roster';
 
 /** By the names that clients are shown. Only a replayed record makes a group Stable or Empty. */
 export type GroupState = 'Empty' | 'PreparingRebalance' | 'CompletingRebalance' | 'Stable';
+
+export function sizeOfGroup(groupId: string): number {
+  return GROUP_BYTES + groupId.length;
+}
+
+export function sizeOfAssignments(members: readonly { readonly assignment: Buffer }[]): number {
+  return members.reduce((sum, { assignment }) => sum + assignment.length, 0);
+}
 
 /** A group as its last record left it, plus the progress of a rebalance, which a reload forgets. */
 export class ClassicGroup {
@@ -19,7 +28,9 @@ export class ClassicGroup {
   leaderId: string | null = null;
   /** When the last record was written: for an empty group, since when it has been so. */
   storedAtMs = NO_TIMESTAMP;
-  readonly members = new Roster();
+  /** In the last record. */
+  assignedBytes = 0;
+  readonly members: Roster;
   /** Ids that were handed out, and that haven't come back yet. Oldest first. */
   readonly pendingMembers = new Map<string, Timer>();
   readonly heldJoins = new Map<Member, (reply: JoinGroupResponseInput) => void>();
@@ -30,7 +41,12 @@ export class ClassicGroup {
   initialDelay: { hasNewcomer: boolean } | undefined;
   private deadline: Timer | undefined;
 
-  constructor(readonly id: string) {}
+  constructor(
+    readonly id: string,
+    private readonly footprint: Footprint,
+  ) {
+    this.members = new Roster(footprint);
+  }
 
   /** A group has one deadline at a time: that of the phase it is in. */
   setDeadline(deadline: Timer | undefined): void {
@@ -48,9 +64,24 @@ export class ClassicGroup {
     return required(member.profile.protocols.get(this.protocol ?? ''), "a member's metadata for the group's protocol");
   }
 
+  addPending(memberId: string, expiry: Timer): void {
+    this.pendingMembers.set(memberId, expiry);
+    this.footprint.members += MEMBER_BYTES;
+  }
+
   removePending(memberId: string): boolean {
-    this.pendingMembers.get(memberId)?.cancel();
+    const expiry = this.pendingMembers.get(memberId);
+    if (expiry === undefined) return false;
+    expiry.cancel();
+    this.footprint.members -= MEMBER_BYTES;
     return this.pendingMembers.delete(memberId);
+  }
+
+  /** The group is deleted. */
+  release(): void {
+    for (const memberId of this.pendingMembers.keys()) this.removePending(memberId);
+    for (const member of this.members) this.remove(member, ErrorCode.UNKNOWN_MEMBER_ID);
+    this.countAssignments([]);
   }
 
   /** Whatever the member is waiting for is answered with the error. */
@@ -93,11 +124,18 @@ export class ClassicGroup {
     this.protocol = stored.protocol;
     this.leaderId = stored.leader;
     this.storedAtMs = stored.currentStateTimestamp;
+    this.countAssignments(stored.members);
     const storedIds = new Set(stored.members.map(({ memberId }) => memberId));
     for (const member of this.members) {
       if (!storedIds.has(member.id)) this.remove(member, ErrorCode.FENCED_INSTANCE_ID);
     }
     for (const member of stored.members) this.replayMember(member, stored.protocol ?? '');
+  }
+
+  private countAssignments(members: readonly StoredMember[]): void {
+    const assignedBytes = sizeOfAssignments(members);
+    this.footprint.members += assignedBytes - this.assignedBytes;
+    this.assignedBytes = assignedBytes;
   }
 
   private replayMember(stored: StoredMember, protocol: string): void {

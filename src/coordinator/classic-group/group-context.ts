@@ -1,5 +1,6 @@
 import type { Clock } from '../../ports/clock';
 import type { Random } from '../../ports/random';
+import type { Footprint, MemoryBudget } from '../footprint';
 import type { GroupRecord } from '../group-record';
 import type { GroupSettings } from '../group-settings';
 import type { Schedule } from '../runtime/state-machine';
@@ -8,10 +9,13 @@ import type { Rebalancer } from './rebalance';
 
 /** What the operations on classic groups need of their shard. */
 export interface GroupContext {
-  readonly groups: Map<string, ClassicGroup>;
+  readonly groups: ReadonlyMap<string, ClassicGroup>;
+  readonly footprint: Footprint;
+  readonly budget: MemoryBudget;
   readonly rebalancer: Rebalancer;
   readonly schedule: Schedule<GroupRecord>;
   readonly settings: GroupSettings;
   readonly clock: Clock;
   readonly random: Random;
+  addGroup(group: ClassicGroup): void;
 }

@@ -31,18 +31,18 @@ export function joinGroup(context: GroupContext, request: JoinGroupRequest, clie
   const { groupId, memberId, groupInstanceId } = request;
   const refuse = (errorCode: ErrorCode): JoinOutcome => ({ reply: { errorCode, memberId } });
   if (memberId !== '' && !context.groups.has(groupId)) return refuse(ErrorCode.UNKNOWN_MEMBER_ID);
-  const group = context.groups.get(groupId) ?? new ClassicGroup(groupId);
+  const group = context.groups.get(groupId) ?? new ClassicGroup(groupId, context.footprint);
   const profile = profileOf(request, client);
   const known = memberId === '' ? group.members.getStatic(groupInstanceId) : group.members.get(memberId);
 
   if (
     !hasPlaceFor(group, known, context.settings.groupMaxSize) ||
-    !hasBytesFor(group, { instanceId: groupInstanceId, profile }, known)
+    !hasBytesFor(context, group, { instanceId: groupInstanceId, profile }, known)
   ) {
     return turnAway(context, group, memberId);
   }
   if (!speaksGroupProtocol(group, request.protocolType, profile)) return refuse(ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
-  context.groups.set(groupId, group);
+  if (!context.groups.has(groupId)) context.addGroup(group);
 
   if (memberId === '') {
     const newId = newMemberId(groupInstanceId ?? client.clientId, context.random);
@@ -97,7 +97,7 @@ function handOutId(context: GroupContext, group: ClassicGroup, memberId: string,
     group.removePending(memberId);
     return context.rebalancer.advance(group);
   });
-  group.pendingMembers.set(memberId, expiry);
+  group.addPending(memberId, expiry);
   return { reply: { errorCode: ErrorCode.MEMBER_ID_REQUIRED, memberId } };
 }
 

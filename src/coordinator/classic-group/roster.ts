@@ -1,5 +1,6 @@
 import type { Timer } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
+import { type Footprint, MEMBER_BYTES } from '../footprint';
 import type { Protocols } from './protocol-selection';
 
 /** What a member says of itself each time it joins. */
@@ -38,6 +39,8 @@ export class Roster implements Iterable<Member> {
   private readonly byInstanceId = new Map<string, Member>();
   private readonly supportersByProtocol = new Map<string, number>();
   private totalBytes = 0;
+
+  constructor(private readonly footprint: Footprint) {}
 
   get size(): number {
     return this.byId.size;
@@ -92,7 +95,9 @@ export class Roster implements Iterable<Member> {
   }
 
   private count(member: Member, sign: 1 | -1): void {
-    this.totalBytes += sign * sizeOfMember(member);
+    const sizeBytes = sizeOfMember(member);
+    this.totalBytes += sign * sizeBytes;
+    this.footprint.members += sign * (MEMBER_BYTES + sizeBytes);
     for (const name of member.profile.protocols.keys()) {
       const supporters = (this.supportersByProtocol.get(name) ?? 0) + sign;
       if (supporters === 0) this.supportersByProtocol.delete(name);

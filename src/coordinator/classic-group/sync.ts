@@ -1,7 +1,7 @@
 import type { SyncGroupRequest, SyncGroupResponseInput } from '../../protocol/apis/sync-group';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { GroupOutcome, GroupWrite } from '../group-record';
-import type { ClassicGroup } from './classic-group';
+import { type ClassicGroup, sizeOfAssignments } from './classic-group';
 import type { GroupContext } from './group-context';
 import type { Member } from './roster';
 
@@ -36,21 +36,24 @@ function syncReply(group: ClassicGroup, { assignment }: Member): SyncGroupRespon
 }
 
 function storeAssignments(
-  { rebalancer, clock }: GroupContext,
+  { rebalancer, clock, budget }: GroupContext,
   group: ClassicGroup,
   request: SyncGroupRequest,
-): GroupWrite {
+): GroupWrite | undefined {
   const assignments = new Map(request.assignments.map(({ memberId, assignment }) => [memberId, assignment]));
   const value = group.snapshot(clock.nowMs(), (member) => ({
     ...member,
     assignment: assignments.get(member.id) ?? Buffer.alloc(0),
   }));
-  return {
-    records: [{ type: 'classic-group', groupId: group.id, value }],
-    afterAppend: (errorCode) => {
-      const isStored = errorCode === ErrorCode.NONE;
-      rebalancer.answerSyncs(group, (member) => (isStored ? syncReply(group, member) : { errorCode }));
-      if (!isStored) rebalancer.begin(group, "the assignments couldn't be stored");
-    },
+  const afterAppend = (errorCode: ErrorCode): void => {
+    const isStored = errorCode === ErrorCode.NONE;
+    rebalancer.answerSyncs(group, (member) => (isStored ? syncReply(group, member) : { errorCode }));
+    if (!isStored) rebalancer.begin(group, "the assignments couldn't be stored");
   };
+  if (budget.hasRoom('members', sizeOfAssignments(value.members) - group.assignedBytes)) {
+    return { records: [{ type: 'classic-group', groupId: group.id, value }], afterAppend };
+  }
+  // As for assignments that are too large for the log.
+  afterAppend(ErrorCode.UNKNOWN_SERVER_ERROR);
+  return undefined;
 }

@@ -1,9 +1,10 @@
 import type { Uuid } from '../../base/uuid';
 import type { OffsetCommitRequest } from '../../protocol/apis/offset-commit';
 import { ErrorCode } from '../../protocol/error-codes';
+import { sizeOfGroup } from '../classic-group/classic-group';
 import { type GroupOutcome, type GroupRecord, NO_TIMESTAMP } from '../group-record';
 import type { OffsetContext } from './offset-context';
-import type { TopicPartition } from './offset-table';
+import { sizeOfOffset, type TopicPartition } from './offset-table';
 
 const BROKERS_RETENTION = -1;
 
@@ -33,13 +34,19 @@ export function commitOffsets(
       ? NO_TIMESTAMP
       : Math.min(Math.max(0, commitTimestamp + retentionTimeMs), Number.MAX_SAFE_INTEGER);
   const records: GroupRecord[] = [];
+  let addedBytes = context.groups.has(groupId) ? 0 : sizeOfGroup(groupId);
   const reply = offsets.map(({ topic, topicId, partition, offset, leaderEpoch, metadata }) => {
     // Despite the setting's name, Kafka counts UTF-16 units.
     if (metadata.length > context.settings.offsetMetadataMaxBytes) return ErrorCode.OFFSET_METADATA_TOO_LARGE;
     const value = { offset, leaderEpoch, metadata, commitTimestamp, expireTimestamp, topicId };
+    // What shrinks makes no room here, or naming one offset many times would make room without end.
+    addedBytes += Math.max(0, sizeOfOffset(value) - sizeOfOffset(context.offsets.get(groupId, { topic, partition })));
     records.push({ type: 'offset', groupId, topic, partition, value });
     return ErrorCode.NONE;
   });
+  if (records.length > 0 && !context.budget.hasRoom('groupsAndOffsets', addedBytes)) {
+    return { reply: ErrorCode.INVALID_COMMIT_OFFSET_SIZE };
+  }
   return { write: { records }, reply };
 }
 

@@ -3,7 +3,7 @@ import type { GroupContext } from '../classic-group/group-context';
 import type { OffsetTable } from './offset-table';
 
 /** What the operations on offsets need of their shard. */
-export interface OffsetContext extends Omit<GroupContext, 'random'> {
+export interface OffsetContext extends Omit<GroupContext, 'random' | 'footprint' | 'addGroup'> {
   readonly offsets: OffsetTable;
   readonly imageSource: ImageSource;
 }

@@ -43,6 +43,11 @@ export class CoordinatorRuntime<Record, State extends StateMachine<Record>> {
     return shard?.run(operation) ?? Promise.resolve(ErrorCode.NOT_COORDINATOR);
   }
 
+  /** For totals only: what they hold may not be committed yet. */
+  loadedStates(): State[] {
+    return [...this.shards.values()].flatMap(({ machine }) => machine ?? []);
+  }
+
   runOnAll<Reply>(operation: (state: State) => Outcome<Record, Reply>): Promise<(Reply | ErrorCode)[]> {
     return Promise.all([...this.shards.values()].map((shard) => shard.run(operation)));
   }

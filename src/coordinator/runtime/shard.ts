@@ -26,6 +26,11 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
     private readonly host: CoordinatorHost,
   ) {}
 
+  /** Undefined until it is loaded. */
+  get machine(): State | undefined {
+    return this.state?.machine;
+  }
+
   run<Reply>(operation: (state: State) => Outcome<Record, Reply>): Promise<Reply | ErrorCode> {
     return this.state?.run(operation) ?? Promise.resolve(this.absence);
   }
