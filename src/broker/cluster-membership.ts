@@ -6,7 +6,7 @@ import type { ConfigRules, ControllerApi } from '../controller/controller-api';
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
 import { EmbeddedStore } from '../metadata/embedded/embedded-store';
 import { journalPath, type JournalHost, type JournalOptions } from '../metadata/embedded/journal';
-import { readImage } from '../metadata/image-reader';
+import { readStoredImage } from '../metadata/image-reader';
 import { newClusterNodes } from '../metadata/store-layout';
 import type { Registration } from '../metadata/store-writes';
 import { DiskError } from '../ports/disk';
@@ -57,6 +57,7 @@ export class ClusterMembership implements ImageSource {
     private readonly store: MetadataStore,
     private readonly session: MetadataSession,
     private currentImage: ClusterImage,
+    private readonly quietEpoch: number | undefined,
     private readonly rules: { readonly configRules: ConfigRules; readonly foldsCase: boolean },
     private readonly host: ClusterHost,
   ) {}
@@ -72,7 +73,7 @@ export class ClusterMembership implements ImageSource {
 
   /**
    * Resolves once the image shows this broker leading its partitions. `onImage` gets every new image, when `image` is
-   * already that one and before the operation that made it resolves. The first shares no topic with the stored image.
+   * already that one and before the operation that made it resolves.
    */
   async join(broker: Registration, onImage: (image: ClusterImage, previous: ClusterImage) => void): Promise<void> {
     assert(this.elected === undefined, 'a broker joins once');
@@ -83,7 +84,7 @@ export class ClusterMembership implements ImageSource {
     };
     this.elected = new Controller(this.session, { ...this.rules, broker, onImage: publish }, this.host);
     try {
-      await this.elected.start();
+      await this.elected.start({ image: this.currentImage, quietEpoch: this.quietEpoch });
     } catch (error) {
       throw asStartError(error);
     }
@@ -127,7 +128,7 @@ export async function openCluster(options: ClusterOptions, host: ClusterHost): P
   try {
     store = await openStore(options, host);
     const session = await store.openSession();
-    const image = await readImage(session);
+    const { image, quietEpoch } = await readStoredImage(session);
     if (knownClusterId !== undefined && image.clusterId !== knownClusterId) {
       throw new MillraceError(
         'CLUSTER_MISMATCH',
@@ -136,7 +137,7 @@ export async function openCluster(options: ClusterOptions, host: ClusterHost): P
     }
     // Each locked folder has a `.lock`, which answers to capitals only where the file system ignores case.
     const foldsCase = folders.some((folder) => host.disk.stat(`${folder}/.LOCK`) !== undefined);
-    return new ClusterMembership(store, session, image, { configRules, foldsCase }, host);
+    return new ClusterMembership(store, session, image, quietEpoch, { configRules, foldsCase }, host);
   } catch (error) {
     await store?.close();
     throw asStartError(error);

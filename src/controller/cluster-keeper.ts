@@ -1,7 +1,7 @@
 import { required } from '../base/assert';
 import type { ClusterImage } from '../metadata/cluster-image';
 import { applyDelta, type ImageDelta } from '../metadata/image-delta';
-import { readImage, readLiveBrokers } from '../metadata/image-reader';
+import { readImage, readLiveBrokers, readPresence, type StoredImage } from '../metadata/image-reader';
 import { ELECTED_REGISTRATIONS, nodeWith, PRODUCER_IDS, readNode } from '../metadata/store-layout';
 import { deltaWrites } from '../metadata/store-writes';
 import type { MetadataSession, StoreOperation } from '../ports/metadata-store';
@@ -32,11 +32,11 @@ export class ClusterKeeper {
   }
 
   /** Begins the term if that is still to do, and elects leaders for the brokers that have registered. */
-  async followBrokers(): Promise<void> {
+  async followBrokers(stored?: StoredImage): Promise<void> {
     if (this.term === undefined) {
       const term = await Term.begin(this.session);
       // Only now can no earlier controller change what we read.
-      await this.load();
+      await this.load(stored?.quietEpoch === term.previousEpoch ? stored.image : undefined);
       this.term = term;
     }
     const { image } = this.state;
@@ -80,8 +80,8 @@ export class ClusterKeeper {
     return value.next_id;
   }
 
-  private async load(): Promise<void> {
-    const image = await readImage(this.session);
+  private async load(unchanged?: ClusterImage): Promise<void> {
+    const image = unchanged ? { ...unchanged, ...(await readPresence(this.session)) } : await readImage(this.session);
     this.electedEpochs = (await readNode(this.session, ELECTED_REGISTRATIONS)).value.epochs;
     this.storedEpochs = this.electedEpochs;
     this.loaded = { image, census: new TopicCensus(image, this.foldsCase) };

@@ -1,4 +1,4 @@
-import type { ClusterImage, ConfigOverrides } from '../metadata/cluster-image';
+import type { ConfigOverrides } from '../metadata/cluster-image';
 import { ErrorCode } from '../protocol/error-codes';
 import { NO_SUCH_TOPIC } from './common-refusals';
 import {
@@ -9,10 +9,21 @@ import {
   type ConfigRules,
   type Refusal,
 } from './controller-api';
-import type { Plan } from './plan';
+import type { ClusterState, Plan } from './plan';
+import { configBytesOf } from './topic-census';
 
 /** The longest string that a reply can carry. Appends could otherwise build a longer one. */
 const MAX_CONFIG_VALUE_BYTES = 32_767;
+/** Of all topics together. Escaped in the journal it can take seven times as much, and the next start must read that. */
+export const MAX_TOPIC_CONFIG_BYTES = 16 * 1024 * 1024;
+
+export function configTotalRefusal(totalBytes: number): Refusal | undefined {
+  if (totalBytes <= MAX_TOPIC_CONFIG_BYTES) return undefined;
+  return refusal(
+    ErrorCode.POLICY_VIOLATION,
+    `The settings of all topics together may take ${MAX_TOPIC_CONFIG_BYTES} bytes at most, and this would make ${totalBytes}.`,
+  );
+}
 
 export function overridesRefusal(
   resource: ConfigResource,
@@ -71,7 +82,7 @@ function isSame(before: ConfigOverrides | undefined, after: ConfigOverrides): bo
 }
 
 export function planConfigChange(
-  image: ClusterImage,
+  { image, census }: ClusterState,
   resource: ConfigResource,
   change: ConfigChange,
   rules: ConfigRules,
@@ -87,6 +98,9 @@ export function planConfigChange(
   }
   if (isSame(current, overrides)) return { outcome: undefined, delta: [] };
   const configs = [...overrides];
+  const overLimit =
+    topic && configTotalRefusal(census.configBytes + configBytesOf(configs) - configBytesOf(topic.configs));
+  if (overLimit !== undefined) return { outcome: overLimit, delta: [] };
   return {
     outcome: undefined,
     delta: [topic ? { type: 'topic-configs', topicId: topic.id, configs } : { type: 'broker-configs', name, configs }],

@@ -1,9 +1,10 @@
 import type { Uuid } from '../base/uuid';
 import type { ClusterImage } from '../metadata/cluster-image';
+import type { StoredImage } from '../metadata/image-reader';
 import { SerialQueue } from '../metadata/serial-queue';
 import { BROKERS } from '../metadata/store-layout';
 import { registrationWrite, type Registration } from '../metadata/store-writes';
-import type { Timer } from '../ports/clock';
+import { yieldTurn, type Timer } from '../ports/clock';
 import type { Host } from '../ports/host';
 import { StoreError, type MetadataSession } from '../ports/metadata-store';
 import { ErrorCode } from '../protocol/error-codes';
@@ -25,11 +26,13 @@ import {
 } from './controller-api';
 import type { ClusterState, Plan } from './plan';
 import { takeSeat } from './term';
-import { planTopicCreation } from './topic-creation';
+import { creationLimitRefusal, planTopicCreation } from './topic-creation';
 import { confirmedDeletions, planTopicDeletion } from './topic-deletion';
 import { planTopicGrowth } from './topic-growth';
 
 export const MAX_QUEUED_OPERATIONS = 1000;
+/** A request that names more is carried out in several writes, and other work runs between them. */
+export const TOPICS_PER_WRITE = 250;
 export const PRODUCER_ID_BLOCK_SIZE = 1000;
 export const CATCH_UP_RETRY_MS = 5000;
 
@@ -93,15 +96,16 @@ export class Controller implements ControllerApi {
   /**
    * Registers its broker, runs for the seat, and resolves after the first image; calls made meanwhile wait their turn.
    * Rejects with a StoreError if another holds the seat, or the store has failed.
+   * `stored` spares it reading the cluster again, unless that may have changed.
    */
-  start(): Promise<void> {
+  start(stored?: StoredImage): Promise<void> {
     const { session, options } = this;
     return this.queue.run(async () => {
       try {
         await session.write([registrationWrite(options.broker)]);
         await takeSeat(session, options.broker.id);
         await session.watch(BROKERS, () => this.onBrokersChanged());
-        await this.takeOffice();
+        await this.takeOffice(stored);
       } catch (error) {
         this.isClosed = true;
         throw error;
@@ -111,13 +115,16 @@ export class Controller implements ControllerApi {
 
   async createTopics(topics: readonly NewTopic[], validateOnly: boolean): Promise<(CreatedTopic | Refusal)[]> {
     const { options, host } = this;
-    const plan = (state: ClusterState): Plan<(CreatedTopic | Refusal)[]> =>
-      planTopicCreation(state, topics, options.configRules, host.random);
-    return forEachItem(topics, await this.decide(plan, validateOnly));
+    const tooMany = creationLimitRefusal(topics);
+    if (tooMany !== undefined) return forEachItem(topics, tooMany);
+    const plan = (state: ClusterState, slice = topics): Plan<(CreatedTopic | Refusal)[]> =>
+      planTopicCreation(state, slice, options.configRules, host.random);
+    // With nothing stored, a slice couldn't see the names and the totals of those before it.
+    return validateOnly ? forEachItem(topics, await this.decide(plan, true)) : this.decideInSlices(topics, plan);
   }
 
-  async deleteTopics(topics: readonly TopicReference[]): Promise<(DeletedTopic | Refusal)[]> {
-    return forEachItem(topics, await this.decide(({ image }) => planTopicDeletion(image, topics)));
+  deleteTopics(topics: readonly TopicReference[]): Promise<(DeletedTopic | Refusal)[]> {
+    return this.decideInSlices(topics, ({ image }, slice) => planTopicDeletion(image, slice));
   }
 
   async createPartitions(growths: readonly TopicGrowth[], validateOnly: boolean): Promise<(Refusal | undefined)[]> {
@@ -126,7 +133,7 @@ export class Controller implements ControllerApi {
 
   alterConfigs(resource: ConfigResource, change: ConfigChange, validateOnly: boolean): Promise<Refusal | undefined> {
     const { configRules } = this.options;
-    return this.decide(({ image }) => planConfigChange(image, resource, change, configRules), validateOnly);
+    return this.decide((state) => planConfigChange(state, resource, change, configRules), validateOnly);
   }
 
   /** One request can delete thousands of topics, so waiting confirmations share one place in the queue and one write. */
@@ -167,6 +174,19 @@ export class Controller implements ControllerApi {
     });
   }
 
+  private async decideInSlices<Item, T>(
+    items: readonly Item[],
+    plan: (state: ClusterState, slice: readonly Item[]) => Plan<T[]>,
+  ): Promise<(T | Refusal)[]> {
+    const outcomes: (T | Refusal)[] = [];
+    for (let start = 0; start < items.length; start += TOPICS_PER_WRITE) {
+      if (start > 0) await yieldTurn(this.host.clock);
+      const slice = items.slice(start, start + TOPICS_PER_WRITE);
+      outcomes.push(...forEachItem(slice, await this.decide((state) => plan(state, slice))));
+    }
+    return outcomes;
+  }
+
   private submit<T>(operation: () => Promise<T>): Promise<T | Refusal> {
     if (this.queue.length < MAX_QUEUED_OPERATIONS) return this.queue.run(() => this.attempt(operation));
     return Promise.resolve(
@@ -185,9 +205,9 @@ export class Controller implements ControllerApi {
   }
 
   /** A full disk mustn't stop the start: it takes a running broker to serve reads and to let retention make room. */
-  private async takeOffice(): Promise<void> {
+  private async takeOffice(stored: StoredImage | undefined): Promise<void> {
     try {
-      await this.catchUp();
+      await this.catchUp(stored);
     } catch (error) {
       if (!(error instanceof StoreError) || error.fault !== 'full') throw error;
       this.host.logger.warn('No room to write metadata: leaders keep their epochs until there is', {
@@ -207,12 +227,12 @@ export class Controller implements ControllerApi {
     void this.queue.run(() => this.attempt(() => Promise.resolve()));
   }
 
-  private async catchUp(): Promise<void> {
+  private async catchUp(stored?: StoredImage): Promise<void> {
     if (!this.isBehind) return;
     this.isBehind = false;
     this.retryTimer?.cancel();
     try {
-      await this.keeper.followBrokers();
+      await this.keeper.followBrokers(stored);
     } catch (error) {
       this.isBehind = true;
       if (error instanceof StoreError && error.fault === 'full') {

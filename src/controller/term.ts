@@ -11,13 +11,14 @@ export class Term {
   private constructor(
     private readonly session: MetadataSession,
     private readonly fence: StoreOperation,
+    readonly previousEpoch: number,
   ) {}
 
   static async begin(session: MetadataSession): Promise<Term> {
     const { value, node } = await readNode(session, CONTROLLER_EPOCH);
     const nextEpoch = nodeWith(CONTROLLER_EPOCH, { epoch: value.epoch + 1 });
     await session.write([{ type: 'set', version: node.version, ...nextEpoch }]);
-    return new Term(session, { type: 'check', path: CONTROLLER_EPOCH, version: node.version + 1 });
+    return new Term(session, { type: 'check', path: CONTROLLER_EPOCH, version: node.version + 1 }, value.epoch);
   }
 
   write(operations: readonly StoreOperation[]): Promise<void> {

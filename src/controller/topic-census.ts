@@ -1,20 +1,34 @@
-import type { ClusterImage } from '../metadata/cluster-image';
+import type { ClusterImage, TopicImage } from '../metadata/cluster-image';
 import { topicOf, type ImageDelta } from '../metadata/image-delta';
+
+type Configs = Iterable<readonly [name: string, value: string]>;
+
+export function configBytesOf(configs: Configs): number {
+  let bytes = 0;
+  for (const [name, value] of configs) bytes += name.length + Buffer.byteLength(value);
+  return bytes;
+}
 
 /** Totals over all topics, kept in step with the image so that no request has to walk it. */
 export class TopicCensus {
   private partitions = 0;
+  private configs = 0;
   private readonly namesByKey = new Map<string, string>();
 
   constructor(
     image: ClusterImage,
     private readonly foldsCase: boolean,
   ) {
-    for (const topic of image.topics.values()) this.add(topic.name, topic.partitions.length);
+    for (const topic of image.topics.values()) this.add(topic);
   }
 
   get partitionCount(): number {
     return this.partitions;
+  }
+
+  /** The names and values of all topics' own settings. */
+  get configBytes(): number {
+    return this.configs;
   }
 
   /**
@@ -32,19 +46,23 @@ export class TopicCensus {
   update(before: ClusterImage, delta: ImageDelta): void {
     for (const change of delta) {
       if (change.type === 'topic-created') {
-        this.add(change.name, change.partitions.length);
+        this.add(change);
+      } else if (change.type === 'topic-configs') {
+        this.configs += configBytesOf(change.configs) - configBytesOf(topicOf(before, change.topicId).configs);
       } else if (change.type === 'partitions-added') {
         this.partitions += change.partitions.length;
       } else if (change.type === 'topic-deleted') {
-        const { name, partitions } = topicOf(before, change.topicId);
+        const { name, partitions, configs } = topicOf(before, change.topicId);
         this.partitions -= partitions.length;
+        this.configs -= configBytesOf(configs);
         this.namesByKey.delete(this.collisionKey(name));
       }
     }
   }
 
-  private add(name: string, partitionCount: number): void {
-    this.partitions += partitionCount;
+  private add({ name, partitions, configs }: Pick<TopicImage, 'name' | 'partitions'> & { configs: Configs }): void {
+    this.partitions += partitions.length;
+    this.configs += configBytesOf(configs);
     this.namesByKey.set(this.collisionKey(name), name);
   }
 }

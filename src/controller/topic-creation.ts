@@ -4,7 +4,7 @@ import type { ImageChange } from '../metadata/image-delta';
 import { topicNameProblem } from '../metadata/topic-name';
 import type { Random } from '../ports/random';
 import { ErrorCode } from '../protocol/error-codes';
-import { overridesRefusal } from './config-change';
+import { configTotalRefusal, overridesRefusal } from './config-change';
 import {
   isRefusal,
   refusal,
@@ -17,6 +17,7 @@ import {
 import { clusterLimitRefusal, requestLimitRefusal } from './partition-limits';
 import { assignmentRefusal, badAssignment, newPartition, placeReplicas, type Replicas } from './placement';
 import type { ClusterState, Plan } from './plan';
+import { configBytesOf } from './topic-census';
 
 function nameRefusal(image: ClusterImage, name: string, collidingName: string | undefined): Refusal | undefined {
   const problem = topicNameProblem(name);
@@ -70,6 +71,11 @@ function replicasOf(image: ClusterImage, topic: NewTopic, place: number): Replic
   return placeReplicas(image, { place }, partitionCount, replicationFactor);
 }
 
+/** A topic that asks for no partition counts as one, so that the limit bounds the topics to be judged as well. */
+export function creationLimitRefusal(topics: readonly NewTopic[]): Refusal | undefined {
+  return requestLimitRefusal(topics.map((topic) => Math.max(1, topic.assignments.length || topic.partitionCount)));
+}
+
 /** Of several faults in one topic, the one reported is the one that Kafka reports. */
 export function planTopicCreation(
   { image, census }: ClusterState,
@@ -77,12 +83,10 @@ export function planTopicCreation(
   rules: ConfigRules,
   random: Random,
 ): Plan<(CreatedTopic | Refusal)[]> {
-  const tooMany = requestLimitRefusal(topics.map((topic) => topic.assignments.length || topic.partitionCount));
-  if (tooMany !== undefined) return { outcome: topics.map(() => tooMany), delta: [] };
-
   const delta: ImageChange[] = [];
   const plannedNames = new Map<string, string>();
   let totalPartitions = census.partitionCount;
+  let totalConfigBytes = census.configBytes;
   const outcome = topics.map((topic): CreatedTopic | Refusal => {
     const { name } = topic;
     const key = census.collisionKey(name);
@@ -92,7 +96,9 @@ export function planTopicCreation(
     if (isRefusal(overrides)) return overrides;
     const replicas = replicasOf(image, topic, totalPartitions);
     if (isRefusal(replicas)) return replicas;
-    const overLimit = clusterLimitRefusal(totalPartitions + replicas.length);
+    const configBytes = configBytesOf(overrides);
+    const overLimit =
+      clusterLimitRefusal(totalPartitions + replicas.length) ?? configTotalRefusal(totalConfigBytes + configBytes);
     if (overLimit !== undefined) return overLimit;
 
     const topicId = randomUuid(random);
@@ -105,6 +111,7 @@ export function planTopicCreation(
     });
     plannedNames.set(key, name);
     totalPartitions += replicas.length;
+    totalConfigBytes += configBytes;
     return { id: topicId, partitionCount: replicas.length, replicationFactor: replicas[0]?.length ?? 0 };
   });
   return { outcome, delta };

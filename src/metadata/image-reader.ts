@@ -8,6 +8,7 @@ import {
   BROKERS,
   CLUSTER_ID,
   CONTROLLER,
+  CONTROLLER_EPOCH,
   deletionPath,
   DELETIONS,
   partitionStatePath,
@@ -29,6 +30,14 @@ export async function readLiveBrokers(session: MetadataSession): Promise<Map<num
     brokers.set(id, { id, epoch: found.node.createdSequence, endpoints, rack: found.value.rack });
   }
   return brokers;
+}
+
+/** What comes and goes with sessions, whether or not a controller writes. */
+export async function readPresence(session: MetadataSession): Promise<Pick<ClusterImage, 'controllerId' | 'brokers'>> {
+  return {
+    controllerId: (await readIfPresent(session, CONTROLLER))?.value.brokerid ?? NO_CONTROLLER,
+    brokers: await readLiveBrokers(session),
+  };
 }
 
 async function readTopic(session: MetadataSession, name: string): Promise<TopicImage> {
@@ -63,11 +72,23 @@ export async function readImage(session: MetadataSession): Promise<ClusterImage>
   }
   return {
     clusterId,
-    controllerId: (await readIfPresent(session, CONTROLLER))?.value.brokerid ?? NO_CONTROLLER,
-    brokers: await readLiveBrokers(session),
+    ...(await readPresence(session)),
     topics: new Map(topics.map((topic) => [topic.name, topic])),
     topicsById: new Map(topics.map((topic) => [topic.id, topic])),
     deletions,
     brokerConfigs,
   };
+}
+
+export interface StoredImage {
+  readonly image: ClusterImage;
+  /** The image holds for as long as the controller epoch is this. Undefined if a controller could be writing. */
+  readonly quietEpoch: number | undefined;
+}
+
+/** The order matters: whoever takes the seat after it was seen empty raises the epoch before any other write. */
+export async function readStoredImage(session: MetadataSession): Promise<StoredImage> {
+  const { epoch } = (await readNode(session, CONTROLLER_EPOCH)).value;
+  const isSeatEmpty = (await session.read(CONTROLLER)) === undefined;
+  return { image: await readImage(session), quietEpoch: isSeatEmpty ? epoch : undefined };
 }

@@ -1,5 +1,6 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { MAX_REPEATED_RESOURCES } from '../../src/broker/handlers/describe-configs';
+import { changeConfigs, RESOURCES_PER_TURN } from '../../src/broker/settings/config-changes';
 import type { Settings } from '../../src/entry/broker-options';
 import { alterConfigsApi } from '../../src/protocol/apis/alter-configs';
 import { createTopicsApi } from '../../src/protocol/apis/create-topics';
@@ -15,7 +16,9 @@ import {
   type Edit,
   type Resource,
 } from '../support/config-requests';
+import { brokerSettings } from '../support/broker-settings';
 import { startTestBroker } from '../support/test-broker';
+import { joinTestCluster } from '../support/test-cluster';
 
 const ORDERS = topicResource('orders');
 const THIS_BROKER = brokerResource('1');
@@ -203,4 +206,39 @@ describe('changing settings', () => {
       value: '100',
     });
   });
+});
+
+test('__consumer_offsets is compacted however it is created, and no change can expose it to retention', async () => {
+  const { client, valueOf } = await brokerWithTopic();
+  const offsets = topicResource('__consumer_offsets');
+  const create = async (...configs: { name: string; value: string }[]) => {
+    const topics = [{ name: offsets.resourceName, numPartitions: 1, replicationFactor: 1, configs }];
+    return (await client.send(createTopicsApi, 7, { topics })).topics[0]!.errorCode;
+  };
+  expect(await create({ name: 'cleanup.policy', value: 'delete' })).toBe(INVALID_CONFIG);
+  expect(await create()).toBe(NONE);
+
+  const edits: Edit[] = [
+    ['cleanup.policy', 'delete'],
+    ['cleanup.policy', null, Operation.DELETE],
+    ['cleanup.policy', 'delete', Operation.APPEND],
+    ['cleanup.policy', 'compact', Operation.SUBTRACT],
+  ];
+  for (const edit of edits) expect(await editConfigs(client, offsets, edit)).toBe(INVALID_CONFIG);
+  const { responses } = await client.send(alterConfigsApi, 2, { resources: [{ ...offsets, configs: [] }] });
+  expect(responses[0]!.errorCode).toBe(INVALID_CONFIG);
+  expect(await editConfigs(client, offsets, ['max.message.bytes', '5000000'])).toBe(NONE);
+  expect(await valueOf(offsets, 'cleanup.policy')).toBe('compact');
+});
+
+test('a request that alters many resources lets other work run, though none of them reaches the disk', async () => {
+  const { controller, clock } = await joinTestCluster();
+  const nextTurn = vi.spyOn(clock, 'nextTurn');
+  const resources = Array.from({ length: 2 * RESOURCES_PER_TURN + 1 }, (_, index) => ({
+    ...topicResource(`missing-${index}`),
+    configs: [],
+  }));
+  const parts = { controller, clock, settings: { broker: brokerSettings() } };
+  await changeConfigs(parts, { resources, validateOnly: false }, { replacesAll: true });
+  expect(nextTurn).toHaveBeenCalledTimes(2);
 });

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { configRules } from '../../src/broker/settings/config-rules';
-import { Controller, MAX_QUEUED_OPERATIONS } from '../../src/controller/controller';
+import { MAX_TOPIC_CONFIG_BYTES } from '../../src/controller/config-change';
+import { Controller, MAX_QUEUED_OPERATIONS, TOPICS_PER_WRITE } from '../../src/controller/controller';
 import type { ConfigEdit, ConfigResource, CreatedTopic } from '../../src/controller/controller-api';
 import { electionsOnArrival } from '../../src/controller/leader-election';
 import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
@@ -10,7 +11,7 @@ import { planTopicCreation } from '../../src/controller/topic-creation';
 import { planTopicGrowth } from '../../src/controller/topic-growth';
 import type { ClusterImage } from '../../src/metadata/cluster-image';
 import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
-import { readImage } from '../../src/metadata/image-reader';
+import { readImage, readStoredImage, type StoredImage } from '../../src/metadata/image-reader';
 import { newClusterNodes } from '../../src/metadata/store-layout';
 import { registrationWrite } from '../../src/metadata/store-writes';
 import { ErrorCode } from '../../src/protocol/error-codes';
@@ -22,13 +23,13 @@ import { fakeHost, newTopic, registration } from '../support/test-cluster';
 const codes = (outcomes: (object | undefined)[]) =>
   outcomes.map((outcome) => (outcome as { errorCode?: number } | undefined)?.errorCode ?? ErrorCode.NONE);
 
-async function startController(store: EmbeddedStore, id: number) {
+async function startController(store: EmbeddedStore, id: number, stored?: StoredImage) {
   const session = await store.openSession();
   const images: ClusterImage[] = [];
   const onImage = (image: ClusterImage) => void images.push(image);
   const options = { broker: registration(id), configRules, foldsCase: false, onImage };
   const controller = new Controller(session, options, fakeHost(undefined, id));
-  await controller.start();
+  await controller.start(stored);
   return { controller, session, images, image: () => images.at(-1)! };
 }
 
@@ -58,6 +59,28 @@ describe('the seat', () => {
   test('a second controller loses the election', async () => {
     const { store } = await clusterOf(1);
     await expect(startController(store, 2)).rejects.toMatchObject({ fault: 'conflict' });
+  });
+
+  test('a new controller reads the cluster again only if another could have changed it', async () => {
+    const { store, outsider, controller, session } = await clusterOf(1);
+    const whileSeated = await readStoredImage(outsider);
+    await controller.createTopics([newTopic('first')], false);
+    await session.close();
+
+    const beforeAnotherTerm = await readStoredImage(outsider);
+    const second = await startController(store, 2, whileSeated);
+    expect([...second.image().topics.keys()]).toEqual(['first']);
+    await second.controller.createTopics([newTopic('second')], false);
+    await second.session.close();
+
+    const third = await startController(store, 3, beforeAnotherTerm);
+    expect([...third.image().topics.keys()]).toEqual(['first', 'second']);
+    await third.session.close();
+
+    const current = await readStoredImage(outsider);
+    const fourth = await startController(store, 4, current);
+    expect(fourth.image().topics).toBe(current.image.topics);
+    expect(fourth.image()).toMatchObject({ controllerId: 4, brokers: { size: 1 } });
   });
 
   test('a deposed controller can write nothing', async () => {
@@ -218,7 +241,10 @@ describe('topics', () => {
 
   test('the offsets topic cannot grow', async () => {
     const { controller } = await clusterOf(1);
-    await controller.createTopics([newTopic('__consumer_offsets')], false);
+    await controller.createTopics(
+      [newTopic('__consumer_offsets', 1, { configs: [{ name: 'cleanup.policy', value: 'compact' }] })],
+      false,
+    );
     const growth = { name: '__consumer_offsets', partitionCount: 2, assignments: null };
     expect(codes(await controller.createPartitions([growth], false))).toEqual([ErrorCode.INVALID_PARTITIONS]);
   });
@@ -374,4 +400,54 @@ test('after any run of operations, the image is what the store holds', async () 
     }),
     { seed: 5, numRuns: 40 },
   );
+});
+
+describe('large requests', () => {
+  const namesOf = (count: number) => Array.from({ length: count }, (_, index) => `topic-${index}`);
+
+  test('many topics are created and deleted a slice at a time, and answered in order', async () => {
+    const { controller, images } = await clusterOf(1);
+    const names = namesOf(2 * TOPICS_PER_WRITE + 1);
+    const created = await controller.createTopics(
+      ['a.b', ...names, 'a_b'].map((name) => newTopic(name)),
+      false,
+    );
+    expect(codes(created)).toEqual([
+      ErrorCode.NONE,
+      ...names.map(() => ErrorCode.NONE),
+      ErrorCode.INVALID_TOPIC_EXCEPTION,
+    ]);
+    expect(await controller.deleteTopics(names.map((name) => ({ name })))).toMatchObject(
+      names.map((name) => ({ name })),
+    );
+    const slice = TOPICS_PER_WRITE;
+    expect(images.map(({ topics }) => topics.size)).toEqual([0, slice, 2 * slice, 2 * slice + 2, slice + 2, 2, 1]);
+  });
+
+  test('topics that ask for no partition count towards the limit of a request', async () => {
+    const { controller } = await clusterOf(1);
+    const topics = namesOf(MAX_PARTITIONS_PER_REQUEST + 1).map((name) => newTopic(name, 0));
+    expect(new Set(codes(await controller.createTopics(topics, true)))).toEqual(new Set([ErrorCode.POLICY_VIOLATION]));
+  });
+
+  test("topics' settings can't outgrow what the store can write and read again", async () => {
+    const { controller } = await clusterOf(1);
+    const padded = { name: 'retention.ms', value: '1'.padEnd(2 ** 15 - 'retention.ms'.length) };
+    const names = namesOf(MAX_TOPIC_CONFIG_BYTES / 2 ** 15 + 1);
+    const created = await controller.createTopics(
+      names.map((name) => newTopic(name, 1, { configs: [padded] })),
+      false,
+    );
+    expect(codes(created)).toEqual([...names.slice(1).map(() => ErrorCode.NONE), ErrorCode.POLICY_VIOLATION]);
+
+    const replace = async (name: string, ...edits: ConfigEdit[]) =>
+      codes([await controller.alterConfigs({ type: 'topic', name }, { replacesAll: true, edits }, false)])[0];
+    const pad = (name: string) => replace(name, { operation: 'set', ...padded });
+    await controller.createTopics([newTopic('a'), newTopic('b')], false);
+    expect(await pad('a')).toBe(ErrorCode.POLICY_VIOLATION);
+    await replace('topic-0');
+    expect([await pad('a'), await pad('b')]).toEqual([ErrorCode.NONE, ErrorCode.POLICY_VIOLATION]);
+    await controller.deleteTopics([{ name: 'topic-1' }]);
+    expect(await pad('b')).toBe(ErrorCode.NONE);
+  });
 });

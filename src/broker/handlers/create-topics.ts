@@ -1,6 +1,7 @@
 import { required } from '../../base/assert';
 import { NAMED_TWICE } from '../../controller/common-refusals';
 import { isRefusal, refusal, UNSET, type ControllerApi, type NewTopic } from '../../controller/controller-api';
+import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
 import { KRAFT_METADATA_TOPIC } from '../../metadata/topic-name';
 import type { CreateTopicsRequest, CreateTopicsResponseInput } from '../../protocol/apis/create-topics';
 import { ErrorCode } from '../../protocol/error-codes';
@@ -30,7 +31,8 @@ function withDefaults(topic: AskedTopic, settings: BrokerSettings): NewTopic {
     partitionCount: orDefault(topic.numPartitions, settings.numPartitions),
     replicationFactor: orDefault(topic.replicationFactor, settings.defaultReplicationFactor),
     assignments,
-    configs,
+    // Of two values for one setting, the later counts.
+    configs: name === OFFSETS_TOPIC ? [{ name: 'cleanup.policy', value: 'compact' }, ...configs] : configs,
   };
 }
 
@@ -45,9 +47,9 @@ export async function handleCreateTopics(
   const newTopics = allowed.map((topic) => withDefaults(topic, settings.broker));
   const outcomes = await controller.createTopics(newTopics, request.validateOnly);
 
-  const describe = ({ configs }: AskedTopic): TopicReply['configs'] =>
+  const describe = ({ configs }: NewTopic): TopicReply['configs'] =>
     settings.describeTopic(new Map(configs.map(({ name, value }) => [name, value ?? ''])));
-  const topics = allowed.map((topic, index): TopicReply => {
+  const topics = newTopics.map((topic, index): TopicReply => {
     const { name } = topic;
     const outcome = required(outcomes[index], "a topic's outcome");
     if (isRefusal(outcome)) {

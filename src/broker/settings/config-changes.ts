@@ -1,6 +1,7 @@
 import { quoted } from '../../base/settings/quoted';
 import { isRefusal, refusal, type ConfigEdit, type ControllerApi, type Refusal } from '../../controller/controller-api';
 import { topicNameProblem } from '../../metadata/topic-name';
+import { yieldTurn, type Clock } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
 import { splitRepeated } from '../repeated-items';
 import { configResourceOf, type WireResource } from './config-resources';
@@ -8,8 +9,11 @@ import type { LiveSettings } from './live-settings';
 
 /** By their number on the wire. */
 const OPERATIONS = ['set', 'delete', 'append', 'subtract'] as const;
+/** A change that is refused, or that changes nothing, waits for no disk and so gives nothing else a turn. */
+export const RESOURCES_PER_TURN = 200;
 
 export interface ConfigChangeParts {
+  readonly clock: Clock;
   readonly settings: Pick<LiveSettings, 'broker'>;
   readonly controller: Pick<ControllerApi, 'alterConfigs'>;
 }
@@ -30,7 +34,7 @@ type ChangeOutcome = WireResource & { readonly errorCode: ErrorCode; readonly er
 
 /** What AlterConfigs and IncrementalAlterConfigs share. Each resource changes whole or not at all. */
 export async function changeConfigs(
-  { settings, controller }: ConfigChangeParts,
+  { settings, controller, clock }: ConfigChangeParts,
   { resources, validateOnly }: ChangeRequest,
   { replacesAll }: { replacesAll: boolean },
 ): Promise<ChangeOutcome[]> {
@@ -50,6 +54,7 @@ export async function changeConfigs(
 
   const outcomes: ChangeOutcome[] = [];
   for (const wanted of resources) {
+    if (outcomes.length > 0 && outcomes.length % RESOURCES_PER_TURN === 0) await yieldTurn(clock);
     const { resourceType, resourceName } = wanted;
     outcomes.push({
       resourceType,

@@ -3,6 +3,7 @@ import { findSetting, parseValue, type Setting } from '../../base/settings/setti
 import { splitList } from '../../base/settings/setting-types';
 import { refusal, type ConfigRules, type Refusal } from '../../controller/controller-api';
 import type { ConfigOverrides } from '../../metadata/cluster-image';
+import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
 import { TOPIC_SETTINGS, topicConfigProblem, topicSettingWithSynonym } from '../../metadata/topic-settings';
 import { ErrorCode } from '../../protocol/error-codes';
 import { BROKER_SETTINGS, type BrokerSetting } from './broker-settings';
@@ -16,12 +17,20 @@ export const configRules: ConfigRules = {
     return setting?.type.kind === 'list' ? splitList(setting.default ?? '') : undefined;
   },
 
-  check({ type }, overrides) {
+  check({ type, name }, overrides) {
     if (type === 'broker') return checkBrokerOverrides(overrides);
-    const problem = topicConfigProblem(overrides);
+    const problem = topicConfigProblem(overrides) ?? offsetsTopicProblem(name, overrides);
     return problem === undefined ? undefined : refusal(ErrorCode.INVALID_CONFIG, problem);
   },
 };
+
+/** Without a policy of its own the topic would follow the broker's, which can change. */
+function offsetsTopicProblem(topic: string, overrides: ConfigOverrides): string | undefined {
+  if (topic !== OFFSETS_TOPIC) return undefined;
+  const policies = splitList(overrides.get('cleanup.policy') ?? '');
+  if (policies.length > 0 && policies.every((policy) => policy === 'compact')) return undefined;
+  return `${OFFSETS_TOPIC} must keep cleanup.policy=compact, or retention would delete offsets that are in use.`;
+}
 
 /** Kafka gives INVALID_REQUEST for a broker where it gives INVALID_CONFIG for a topic. */
 function checkBrokerOverrides(overrides: ConfigOverrides): Refusal | undefined {
