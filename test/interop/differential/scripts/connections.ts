@@ -54,7 +54,7 @@ const unsupported = inLatestVersion(apiVersionsApi, 'versions that are not serve
   await checkRaw(s, 'a negative ApiVersions', frame(apiVersionsApi.key, -1, hex('')), readVersions);
   await checkRaw(s, 'an unknown API', frame(9999, 0, hex('')));
   await checkRaw(s, 'a negative API', frame(-1, 0, hex('')));
-  for (const { key, name, minVersion, maxVersion } of allApis.filter((api) => api !== apiVersionsApi)) {
+  for (const { key, name, minVersion, maxVersion } of allApis.filter((api) => api.key !== apiVersionsApi.key)) {
     await checkRaw(s, `${name} too new`, frame(key, maxVersion + 1, Buffer.alloc(64, 1), true));
     await checkRaw(s, `${name} too old`, frame(key, minVersion - 1, Buffer.alloc(64)));
   }
