@@ -36,7 +36,7 @@ export class GroupCoordinator {
 
   constructor(
     private readonly settings: GroupSettings,
-    imageSource: ImageSource,
+    private readonly imageSource: ImageSource,
     private readonly host: CoordinatorHost,
   ) {
     const budget = new MemoryBudget(
@@ -137,6 +137,10 @@ export class GroupCoordinator {
 
   /** A list that silently lacked some groups would mislead, so a partition that isn't ready fails the whole. */
   async listGroups(): Answer<GroupListing[]> {
+    const partitions = this.imageSource.image.topics.get(OFFSETS_TOPIC)?.partitions ?? [];
+    if (partitions.some(({ leader }, index) => leader === this.settings.brokerId && !this.runtime.leads(index))) {
+      return ErrorCode.COORDINATOR_NOT_AVAILABLE;
+    }
     const answers = await this.runtime.runOnAll<GroupListing[]>(({ groups }) => ({
       reply: [...groups.values()].map(listingOf),
     }));

@@ -1,5 +1,6 @@
 /** The broker settings of the same names. */
 export interface GroupSettings {
+  readonly brokerId: number;
   readonly groupMinSessionTimeoutMs: number;
   readonly groupMaxSessionTimeoutMs: number;
   readonly groupInitialRebalanceDelayMs: number;

@@ -42,6 +42,7 @@ export const REBALANCE_MS = 30_000;
 export const MINUTE_MS = 60_000;
 
 const DEFAULT_SETTINGS: GroupSettings = {
+  brokerId: 1,
   groupMinSessionTimeoutMs: 6000,
   groupMaxSessionTimeoutMs: 30 * MINUTE_MS,
   groupInitialRebalanceDelayMs: 0,

@@ -119,6 +119,14 @@ test('groups are listed by state and by type, in any case of letters', async () 
   expect(await list({ typesFilter: ['consumer'] })).toEqual([]);
 });
 
+test("a partition that is ours and isn't open yet fails the list, and another broker's doesn't", async () => {
+  const rig = new CoordinatorRig();
+  rig.createTopic(OFFSETS_TOPIC, 2);
+  expect((await rig.send(listGroupsApi, 5, {})).errorCode).toBe(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+  rig.createTopic(OFFSETS_TOPIC, 2, 2);
+  expect((await rig.send(listGroupsApi, 5, {})).errorCode).toBe(ErrorCode.NONE);
+});
+
 test('only an empty group can be deleted, and its offsets go with it', async () => {
   const rig = new CoordinatorRig();
   await rig.stableGroup({});

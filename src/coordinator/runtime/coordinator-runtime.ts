@@ -32,6 +32,10 @@ export class CoordinatorRuntime<Record, State extends StateMachine<Record>> {
     this.shards.delete(partition);
   }
 
+  leads(partition: number): boolean {
+    return this.shards.has(partition);
+  }
+
   close(): void {
     this.isClosed = true;
     for (const partition of this.shards.keys()) this.resign(partition);
