@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { MAX_REPEATED_RESOURCES } from '../../src/broker/handlers/describe-configs';
 import { changeConfigs, RESOURCES_PER_TURN } from '../../src/broker/settings/config-changes';
+import { LiveSettings } from '../../src/broker/settings/live-settings';
 import type { Settings } from '../../src/entry/broker-options';
 import { alterConfigsApi } from '../../src/protocol/apis/alter-configs';
 import { createTopicsApi } from '../../src/protocol/apis/create-topics';
@@ -241,4 +242,16 @@ test('a request that alters many resources lets other work run, though none of t
   const parts = { controller, clock, settings: { broker: brokerSettings() } };
   await changeConfigs(parts, { resources, validateOnly: false }, { replacesAll: true });
   expect(nextTurn).toHaveBeenCalledTimes(2);
+});
+
+test('topics share the description of what they inherit, until a default changes', async () => {
+  const { cluster, controller } = await joinTestCluster();
+  const settings = new LiveSettings(brokerSettings(), cluster);
+  const retentionOf = (...overrides: [string, string][]) =>
+    settings.describeTopic(new Map(overrides)).find(({ name }) => name === 'retention.ms');
+  expect(retentionOf(['segment.ms', '5'])).toBe(retentionOf());
+
+  const edits = [{ operation: 'set', name: 'log.retention.ms', value: '7' }] as const;
+  await controller.alterConfigs({ type: 'broker', name: '' }, { replacesAll: false, edits }, false);
+  expect(retentionOf()?.value).toBe('7');
 });

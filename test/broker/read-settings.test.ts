@@ -198,3 +198,11 @@ test.each([
   expect(said).toContain('server.properties:');
   expect(said).not.toContain('hunter2');
 });
+
+test.each(['num.partitions', 'offsets.topic.num.partitions'])(
+  'a %s that no topic could be created with stops the start',
+  (name) => {
+    expect(() => read(`${name}=10000`)).not.toThrow();
+    expect(() => read(`${name}=10001`)).toThrow(name);
+  },
+);

@@ -19,6 +19,7 @@ interface Parts {
 export function handleDescribeConfigs(parts: Parts, request: DescribeConfigsRequest): DescribeConfigsResponseInput {
   const tooManyRepeats = refusal(ErrorCode.INVALID_REQUEST, 'The request repeats resources too often.');
   const seen = new Set<string>();
+  const shown = asRequested(request);
   let repeats = 0;
   const results = request.resources.map(({ configurationKeys, ...wanted }) => {
     const resource = configResourceOf(wanted, parts.settings.broker.brokerId);
@@ -30,16 +31,26 @@ export function handleDescribeConfigs(parts: Parts, request: DescribeConfigsRequ
     const described = describe(parts, resource);
     if (isRefusal(described)) return { ...wanted, ...described };
     const names = new Set(configurationKeys);
-    const configs = described
-      .filter(({ name }) => names.size === 0 || names.has(name))
-      .map((config) => ({
-        ...config,
-        synonyms: request.includeSynonyms ? config.synonyms : [],
-        documentation: request.includeDocumentation ? config.documentation : null,
-      }));
+    const configs = described.filter(({ name }) => names.size === 0 || names.has(name)).map(shown);
     return { ...wanted, configs };
   });
   return { results };
+}
+
+type ShownConfig = Omit<ConfigDescription, 'documentation'> & { readonly documentation: string | null };
+
+/** Topics share most of their descriptions, and so can the reply. */
+function asRequested(request: DescribeConfigsRequest): (config: ConfigDescription) => ShownConfig {
+  const known = new Map<ConfigDescription, ShownConfig>();
+  return (config) => {
+    const shown = known.get(config) ?? {
+      ...config,
+      synonyms: request.includeSynonyms ? config.synonyms : [],
+      documentation: request.includeDocumentation ? config.documentation : null,
+    };
+    known.set(config, shown);
+    return shown;
+  };
 }
 
 function describe({ settings, cluster }: Parts, { type, name }: ConfigResource): ConfigDescription[] | Refusal {

@@ -1,6 +1,7 @@
 import type { Setting, SettingValues } from '../../base/settings/setting-table';
 import { anyText, flag, oneOf, refusal, splitList, type SettingType } from '../../base/settings/setting-types';
 import { int, long, MAX_LONG, short } from '../../base/settings/whole-numbers';
+import { MAX_PARTITIONS_PER_REQUEST } from '../../controller/partition-limits';
 import type { Endpoint } from '../../metadata/cluster-image';
 import { TOPIC_SETTINGS, type Dormancy, type TopicSetting } from '../../metadata/topic-settings';
 import { endpointList, protocolMap } from './listener-types';
@@ -148,7 +149,7 @@ const TOPICS = {
     description: "Create a topic when a client asks for its metadata and it doesn't exist.",
   },
   'num.partitions': {
-    type: int({ min: 1 }),
+    type: int({ min: 1, max: MAX_PARTITIONS_PER_REQUEST }),
     default: '1',
     description: 'The partitions of a topic that is created without a count.',
   },
@@ -221,7 +222,7 @@ const GROUPS = {
     description: 'The bytes read at a time when groups are loaded from __consumer_offsets.',
   },
   'offsets.topic.num.partitions': {
-    type: int({ min: 1 }),
+    type: int({ min: 1, max: MAX_PARTITIONS_PER_REQUEST }),
     default: '50',
     description: 'The partitions that __consumer_offsets is created with.',
   },

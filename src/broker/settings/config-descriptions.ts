@@ -1,3 +1,4 @@
+import { required } from '../../base/assert';
 import { findSetting, parseValue, type Setting } from '../../base/settings/setting-table';
 import type { SettingKind } from '../../base/settings/setting-types';
 import type { ConfigOverrides } from '../../metadata/cluster-image';
@@ -54,16 +55,29 @@ export function documentationOf({ description, needs }: Setting & { needs?: Dorm
   return needs === undefined ? description : `${description} ${DORMANCY_NOTES[needs]}`;
 }
 
-export function describeTopicConfigs(overrides: ConfigOverrides, layers: BrokerLayers): ConfigDescription[] {
+/** Every topic setting, as a topic that doesn't set it has it. */
+export function describeTopicDefaults(layers: BrokerLayers): ConfigDescription[] {
   const brokerText = (name: string): string | undefined => brokerValues([name], layers)[0]?.value;
-  return Object.entries<TopicSetting>(TOPIC_SETTINGS)
-    .filter(([name, { internal }]) => !internal || overrides.has(name))
-    .map(([name, setting]) => {
-      const own = valueIn(overrides, ConfigSource.TOPIC, name, setting);
-      const inherited = startingAt(setting.synonyms[0], brokerValues(setting.synonyms, layers));
-      const value = own[0]?.value ?? topicDefaultText(setting, brokerText);
-      return { ...describe(name, setting, [...own, ...inherited], false), value };
-    });
+  return Object.entries<TopicSetting>(TOPIC_SETTINGS).map(([name, setting]) => {
+    const inherited = startingAt(setting.synonyms[0], brokerValues(setting.synonyms, layers));
+    return { ...describe(name, setting, inherited, false), value: topicDefaultText(setting, brokerText) };
+  });
+}
+
+/** Topics share what they don't override, so that describing thousands costs little. */
+export function describeTopicConfigs(
+  overrides: ConfigOverrides,
+  defaults: readonly ConfigDescription[],
+): ConfigDescription[] {
+  const descriptions: ConfigDescription[] = [];
+  for (const inherited of defaults) {
+    const { name, synonyms } = inherited;
+    const setting = required(findSetting<TopicSetting>(TOPIC_SETTINGS, name), 'a described setting');
+    const [own] = valueIn(overrides, ConfigSource.TOPIC, name, setting);
+    if (own !== undefined) descriptions.push(describe(name, setting, [own, ...synonyms], false));
+    else if (!setting.internal) descriptions.push(inherited);
+  }
+  return descriptions;
 }
 
 export function describeBrokerConfigs(layers: BrokerLayers): ConfigDescription[] {

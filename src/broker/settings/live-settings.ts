@@ -7,6 +7,7 @@ import {
   describeBrokerConfigs,
   describeClusterDefaults,
   describeTopicConfigs,
+  describeTopicDefaults,
   type BrokerLayers,
   type ConfigDescription,
 } from './config-descriptions';
@@ -21,6 +22,7 @@ interface Resolved {
   readonly topicDefaults: TopicSettingValues;
   /** By a topic's overrides, which keep their identity until they change. */
   readonly policies: WeakMap<ConfigOverrides, TopicPolicy>;
+  describedDefaults?: readonly ConfigDescription[];
 }
 
 /** The settings in force now: those of the start, under what the admin API has changed since. */
@@ -54,7 +56,9 @@ export class LiveSettings {
 
   /** A topic with these overrides, which need not exist. */
   describeTopic(overrides: ConfigOverrides): ConfigDescription[] {
-    return describeTopicConfigs(overrides, this.current().layers);
+    const current = this.current();
+    current.describedDefaults ??= describeTopicDefaults(current.layers);
+    return describeTopicConfigs(overrides, current.describedDefaults);
   }
 
   describeBroker(): ConfigDescription[] {
