@@ -98,7 +98,7 @@ export function describeMetadataStoreContract(name: string, openEmptyStore: () =
       await other.write([create('/ids'), ephemeral('/ids/gone'), ephemeral('/ids/taken-over'), create('/ids/kept')]);
       await session.write([ephemeral('/ids/mine'), remove('/ids/taken-over'), ephemeral('/ids/taken-over')]);
       await other.close();
-      await vi.waitFor(async () => expect(await sortedChildren('/ids')).toEqual(['kept', 'mine', 'taken-over']));
+      await expect.poll(() => sortedChildren('/ids')).toEqual(['kept', 'mine', 'taken-over']);
     });
 
     test('a watch tells of every kind of change to its node and its list of children', async () => {
@@ -108,11 +108,11 @@ export function describeMetadataStoreContract(name: string, openEmptyStore: () =
       for (const operation of [...writes, ephemeral('/a/live')]) {
         onChange.mockClear();
         await other.write([operation]);
-        await vi.waitFor(() => expect(onChange).toHaveBeenCalled());
+        await expect.poll(() => onChange).toHaveBeenCalled();
       }
       onChange.mockClear();
       await other.close();
-      await vi.waitFor(() => expect(onChange).toHaveBeenCalled());
+      await expect.poll(() => onChange).toHaveBeenCalled();
     });
 
     test("a watch ignores a child's data, a check and other nodes", async () => {
@@ -122,7 +122,7 @@ export function describeMetadataStoreContract(name: string, openEmptyStore: () =
       await session.watch('/last', onLast);
       await other.write([set('/a/x', 'x'), create('/a/x/deep'), check('/a', 0), create('/ab')]);
       await other.write([create('/last')]);
-      await vi.waitFor(() => expect(onLast).toHaveBeenCalled());
+      await expect.poll(() => onLast).toHaveBeenCalled();
       expect(onA).not.toHaveBeenCalled();
     });
 
