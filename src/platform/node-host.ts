@@ -3,6 +3,7 @@ import type { Logger } from '../ports/logger';
 import { crc32c } from './checksum';
 import { SystemClock } from './clock';
 import { systemCompression } from './compression/compression';
+import { descriptorShares } from './descriptor-shares';
 import { NodeDisk } from './disk/node-disk';
 import { NodeNetwork } from './network/node-network';
 import { systemRandom } from './random';
@@ -17,11 +18,12 @@ export interface NodeHostOptions {
 export function nodeHost({ logger, dataPath }: NodeHostOptions): Host {
   const tuned = dataPath === 'tuned';
   const systemCalls = tuned ? loadSystemCalls() : undefined;
+  const shares = descriptorShares();
   return {
     clock: new SystemClock(),
     random: systemRandom,
-    disk: new NodeDisk(systemCalls),
-    network: new NodeNetwork({ tuned, systemCalls, logger }),
+    disk: new NodeDisk(systemCalls, { maxOpenFiles: shares.files }),
+    network: new NodeNetwork({ tuned, systemCalls, logger, maxConnections: shares.connections }),
     compression: systemCompression,
     crc32c,
     logger,

@@ -24,7 +24,7 @@ export interface Socket {
   readonly backlogBytes: number;
   /** The caller may reuse the buffer as soon as this returns. */
   send(buffer: Buffer, start: number, end: number): void;
-  /** Retains the file for as long as it needs it. A failed read closes the socket. */
+  /** Retains the file for as long as it needs it. A failed read closes the socket, and is reported after this returns. */
   sendRegion(region: FileRegion): void;
   pauseReading(): void;
   resumeReading(): void;

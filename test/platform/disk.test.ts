@@ -34,7 +34,7 @@ test('only the files used most recently, and those that are pinned, keep a descr
 
 test('a file that lost its descriptor opens again by itself', async () => {
   const folder = temporaryFolder();
-  const disk = new NodeDisk(undefined, 2);
+  const disk = new NodeDisk(undefined, { maxKeptFiles: 2 });
   const files = ['a', 'b', 'c', 'd', 'e'].map((name) => disk.open(`${folder}/${name}`, 'create'));
   for (const file of files) write(file, file.path.slice(-1));
   await Promise.all(files.map((file) => file.sync()));
@@ -44,7 +44,7 @@ test('a file that lost its descriptor opens again by itself', async () => {
 
 test('a retained file stays readable after it is removed and its name is reused', async () => {
   const folder = temporaryFolder();
-  const disk = new NodeDisk(undefined, 1);
+  const disk = new NodeDisk(undefined, { maxKeptFiles: 1 });
   const file = disk.open(`${folder}/log`, 'create');
   write(file, 'old');
   disk.open(`${folder}/takes-the-descriptor`, 'create').close();
@@ -134,4 +134,14 @@ test('a claim left by an earlier process with our process id does not lock the f
   writeFileSync(`${folder}/.lock.pid.${process.pid}.1.abc`, '');
   new NodeDisk().tryLock(folder)!.release();
   expect(readdirSync(folder)).toEqual(['.lock']);
+});
+
+test('a retained file that got no descriptor when it was closed blames the limit, and not the disk', () => {
+  const folder = temporaryFolder();
+  const disk = new NodeDisk(undefined, { maxOpenFiles: 1 });
+  const files = ['first', 'second'].map((name) => disk.open(`${folder}/${name}`, 'create'));
+  for (const file of files) file.retain();
+  for (const file of files) file.close();
+  expect(() => read(files[1]!)).toThrow(expect.objectContaining({ fault: 'exhausted' }));
+  for (const file of files) file.release();
 });

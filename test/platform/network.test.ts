@@ -25,7 +25,7 @@ async function connectedPair(tuned: boolean, systemCalls: SystemCalls | undefine
   } satisfies SocketEvents;
   let accepted!: (socket: Socket) => void;
   const acceptance = new Promise<Socket>((resolve) => (accepted = resolve));
-  const listener = await new NodeNetwork({ tuned, systemCalls, logger }).listen(
+  const listener = await new NodeNetwork({ tuned, systemCalls, logger, maxConnections: 1 }).listen(
     { ...LOOPBACK, ...options },
     (socket) => {
       accepted(socket);
@@ -160,7 +160,12 @@ test.runIf(onLinux)('socket buffer sizes take effect on the tuned path', async (
 
 test('a port in use is refused in one line that says what to do', async () => {
   const { listener } = await connectedPair(true, undefined);
-  const network = new NodeNetwork({ tuned: true, systemCalls: undefined, logger: recordingLogger() });
+  const network = new NodeNetwork({
+    tuned: true,
+    systemCalls: undefined,
+    logger: recordingLogger(),
+    maxConnections: 1,
+  });
   await expect(network.listen({ ...LOOPBACK, port: listener.port }, vi.fn())).rejects.toMatchObject({
     code: 'LISTEN_FAILED',
     message: `Can't listen on 127.0.0.1:${listener.port}: the port is in use. Stop the program that has it, or choose another port in "listeners".`,

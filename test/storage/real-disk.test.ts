@@ -17,7 +17,7 @@ import { temporaryFolder } from '../support/temporary-folder';
 test('a log with more segments than descriptors is written, trimmed, torn and recovered on a real disk', async () => {
   const folder = `${temporaryFolder()}/data`;
   const config = { segmentBytes: 5 * NUMBERED_BYTES, indexIntervalBytes: 150, flushMessages: 1 };
-  const first = await openLog({ disk: new NodeDisk(undefined, 4), paths: [folder], config });
+  const first = await openLog({ disk: new NodeDisk(undefined, { maxKeptFiles: 4 }), paths: [folder], config });
   const settled = new Promise<void>((resolve) => (first.log.onSettled = resolve));
   for (const index of range(0, 58))
     appendNumbered(first.log, 1, { timestamp: index, producerId: 1, baseSequence: index });
@@ -28,7 +28,7 @@ test('a log with more segments than descriptors is written, trimmed, torn and re
   await first.close();
   appendFileSync(`${folder}/orders-0/00000000000000000055.log`, 'torn');
 
-  const { log, logger, close } = await first.reopen(new NodeDisk(undefined, 4));
+  const { log, logger, close } = await first.reopen(new NodeDisk(undefined, { maxKeptFiles: 4 }));
   expect(await offsetsOf(log)).toEqual(range(12, 58));
   expect(await log.offsetForTimestamp(33)).toEqual({ offset: 33, timestamp: 33, leaderEpoch: 0 });
   expect(append(log, ['retry'], { producerId: 1, baseSequence: 54 }).baseOffset).toBe(54);

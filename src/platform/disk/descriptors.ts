@@ -1,4 +1,5 @@
 import { closeSync, constants, openSync } from 'node:fs';
+import { DiskError } from '../../ports/disk';
 import { toDiskError } from './disk-errors';
 
 /** A file's place in the table. */
@@ -16,7 +17,11 @@ export class Descriptors {
   private readonly openSlots = new Set<DescriptorSlot>();
   private uses = 0;
 
-  constructor(private readonly maxOpen: number) {}
+  /** Only pinned files take the table past `maxKept`, and none past `maxOpen`. */
+  constructor(
+    private readonly maxKept: number,
+    private readonly maxOpen = Infinity,
+  ) {}
 
   /** Valid until the next call on this table, unless the slot is pinned. */
   use(slot: DescriptorSlot, creates = false): number {
@@ -37,7 +42,10 @@ export class Descriptors {
   }
 
   private open(slot: DescriptorSlot, flags: number): number {
-    if (this.openSlots.size >= this.maxOpen) this.evict();
+    if (this.openSlots.size >= Math.min(this.maxOpen, this.maxKept)) this.evict();
+    if (this.openSlots.size >= this.maxOpen) {
+      throw new DiskError('exhausted', `Can't open ${slot.path}: ${this.maxOpen} files are in use. Raise ulimit -n`);
+    }
     while (true) {
       try {
         slot.descriptor = openSync(slot.path, flags, 0o644);

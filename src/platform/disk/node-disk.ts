@@ -1,4 +1,5 @@
 import { mkdirSync, promises, readdirSync, renameSync, statfsSync, statSync } from 'node:fs';
+import { JobLimiter } from '../../base/job-limiter';
 import type { Disk, DiskFile, FolderEntry, FolderLock } from '../../ports/disk';
 import type { SystemCalls } from '../system-calls';
 import { Descriptors } from './descriptors';
@@ -6,16 +7,24 @@ import { attempt, toDiskError } from './disk-errors';
 import { tryLockFolder } from './folder-lock';
 import { NodeFile } from './node-file';
 
-const MAX_OPEN_FILES = 4096;
+const MAX_KEPT_FILES = 4096;
+/** Each holds a descriptor, and deleting a topic asks for thousands at once. */
+const MAX_FOLDER_SYNCS = 8;
+/** Leaves the thread pool to the reads and syncs that requests wait for. */
+const MAX_REMOVALS = 2;
 
 export class NodeDisk implements Disk {
   private readonly descriptors: Descriptors;
+  private readonly folderSyncs = new JobLimiter(MAX_FOLDER_SYNCS);
+  /** By path. One that hasn't begun serves all who ask meanwhile. */
+  private readonly waitingFolderSyncs = new Map<string, Promise<void>>();
+  private readonly removals = new JobLimiter(MAX_REMOVALS);
 
   constructor(
     private readonly systemCalls?: SystemCalls,
-    maxOpenFiles = MAX_OPEN_FILES,
+    { maxKeptFiles = MAX_KEPT_FILES, maxOpenFiles = Infinity } = {},
   ) {
-    this.descriptors = new Descriptors(maxOpenFiles);
+    this.descriptors = new Descriptors(maxKeptFiles, maxOpenFiles);
   }
 
   open(path: string, mode: 'existing' | 'create'): DiskFile {
@@ -47,21 +56,29 @@ export class NodeDisk implements Disk {
 
   async remove(path: string): Promise<void> {
     try {
-      await promises.rm(path, { recursive: true, force: true });
+      await this.removals.run(() => promises.rm(path, { recursive: true, force: true }));
     } catch (error) {
       throw toDiskError(error, 'remove', path);
     }
   }
 
-  async syncFolder(path: string): Promise<void> {
+  syncFolder(path: string): Promise<void> {
     // Windows can't open a folder for syncing; NTFS journals names on its own.
-    if (process.platform === 'win32') return;
-    try {
-      const folder = await promises.open(path, 'r');
-      await folder.sync().finally(() => folder.close());
-    } catch (error) {
-      throw toDiskError(error, 'sync', path);
-    }
+    if (process.platform === 'win32') return Promise.resolve();
+    const waiting = this.waitingFolderSyncs.get(path);
+    if (waiting !== undefined) return waiting;
+    const start = async (): Promise<void> => {
+      this.waitingFolderSyncs.delete(path);
+      try {
+        const folder = await promises.open(path, 'r');
+        await folder.sync().finally(() => folder.close());
+      } catch (error) {
+        throw toDiskError(error, 'sync', path);
+      }
+    };
+    const sync = Promise.resolve().then(() => this.folderSyncs.run(start));
+    this.waitingFolderSyncs.set(path, sync);
+    return sync;
   }
 
   space(folder: string): { totalBytes: number; usableBytes: number } {

@@ -13,6 +13,9 @@ export class NodeFile implements DiskFile {
   private readonly slot: DescriptorSlot;
   private readonly tail = new WarmTail();
   private closed = false;
+  private retainCount = 0;
+  /** Why those who retained it couldn't be given a descriptor when it was closed. */
+  private reopenFailure: DiskError | undefined;
 
   constructor(
     readonly path: string,
@@ -24,10 +27,12 @@ export class NodeFile implements DiskFile {
     descriptors.use(this.slot, creates);
   }
 
-  /** Stays valid for as long as the file is retained. */
+  /** Stays valid for as long as the file is pinned. */
   descriptor(): number {
     // The path may name another file by now.
-    if (this.closed && this.slot.descriptor === undefined) throw new DiskError('missing', `${this.path} is closed`);
+    if (this.closed && this.slot.descriptor === undefined) {
+      throw this.reopenFailure ?? new DiskError('missing', `${this.path} is closed`);
+    }
     return this.descriptors.use(this.slot);
   }
 
@@ -63,7 +68,7 @@ export class NodeFile implements DiskFile {
 
   async read(target: Uint8Array, offset: number, length: number, position: number): Promise<number> {
     let total = 0;
-    this.retain();
+    this.pin();
     try {
       while (total < length) {
         const count = await this.offLoop<number>('read', (descriptor, done) => {
@@ -73,7 +78,7 @@ export class NodeFile implements DiskFile {
         total += count;
       }
     } finally {
-      this.release();
+      this.unpin();
     }
     return total;
   }
@@ -94,28 +99,40 @@ export class NodeFile implements DiskFile {
   }
 
   async sync(): Promise<void> {
-    this.retain();
+    this.pin();
     try {
       await this.offLoop<undefined>('sync', (descriptor, done) => {
         fdatasync(descriptor, (error) => done(error, undefined));
       });
     } finally {
-      this.release();
+      this.unpin();
     }
   }
 
-  retain(): void {
+  /** Retains the file and keeps its descriptor too, for a call in the thread pool. */
+  pin(): void {
+    this.retain();
     this.slot.pins++;
   }
 
+  unpin(): void {
+    this.slot.pins--;
+    this.release();
+  }
+
+  /** Until it is closed its path finds it again, so a reply that spans any number of files needs few descriptors. */
+  retain(): void {
+    this.retainCount++;
+  }
+
   release(): void {
-    assert(this.slot.pins > 0, 'a file is released only after it was retained');
-    if (--this.slot.pins === 0 && this.closed) this.descriptors.close(this.slot);
+    assert(this.retainCount > 0, 'a file is released only after it was retained');
+    if (--this.retainCount === 0 && this.closed) this.descriptors.close(this.slot);
   }
 
   close(): void {
     if (this.closed) return;
-    if (this.slot.pins === 0) this.descriptors.close(this.slot);
+    if (this.retainCount === 0) this.descriptors.close(this.slot);
     else this.openForRetainers();
     this.closed = true;
   }
@@ -123,8 +140,9 @@ export class NodeFile implements DiskFile {
   private openForRetainers(): void {
     try {
       this.descriptors.use(this.slot);
-    } catch {
-      // They get a DiskError when they next read.
+      this.slot.pins++;
+    } catch (error) {
+      this.reopenFailure = toDiskError(error, 'open', this.path);
     }
   }
 

@@ -18,11 +18,15 @@ export interface NodeNetworkOptions {
   readonly tuned: boolean;
   readonly systemCalls: SystemCalls | undefined;
   readonly logger: Logger;
+  /** On all listeners together. */
+  readonly maxConnections: number;
 }
 
 export class NodeNetwork implements Network {
   private readonly pool = new BufferPool(MAX_IDLE_POOL_BYTES);
   private sharedReadBuffer: Buffer | undefined;
+  private connectionCount = 0;
+  private warnedOfConnections = false;
   private warnedOfBufferSizes = false;
 
   constructor(private readonly options: NodeNetworkOptions) {}
@@ -49,9 +53,16 @@ export class NodeNetwork implements Network {
     const parts: SocketParts = { sharedReadBuffer: this.sharedReadBuffer, systemCalls, pool: this.pool };
     const sockets = new Set<NodeSocket>();
     server.on('connection', (accepted) => {
+      if (!this.admits()) {
+        accepted.destroy();
+        return;
+      }
       const socket = new NodeSocket(accepted, parts);
       sockets.add(socket);
-      void socket.closed.then(() => sockets.delete(socket));
+      void socket.closed.then(() => {
+        sockets.delete(socket);
+        this.connectionCount--;
+      });
       this.setBufferSizes(socket, options);
       socket.start(accept(socket));
     });
@@ -64,6 +75,20 @@ export class NodeNetwork implements Network {
         await Promise.all([stopped, ...[...sockets].map((socket) => socket.closed)]);
       },
     };
+  }
+
+  /** Counts the connection, if there is room for it. A flood gets one warning. */
+  private admits(): boolean {
+    const { maxConnections, logger } = this.options;
+    if (this.connectionCount < maxConnections) {
+      if (++this.connectionCount <= maxConnections / 2) this.warnedOfConnections = false;
+      return true;
+    }
+    if (!this.warnedOfConnections) {
+      logger.warn('Refusing new connections. Raise the limit on open files (ulimit -n)', { maxConnections });
+    }
+    this.warnedOfConnections = true;
+    return false;
   }
 
   private setBufferSizes({ descriptor }: NodeSocket, { sendBufferBytes, receiveBufferBytes }: ListenOptions): void {

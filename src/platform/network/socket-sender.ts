@@ -133,10 +133,10 @@ export class SocketSender {
         return;
       }
       this.inFlight = true;
-      file.retain();
+      file.pin();
       systemCalls.sendfileOffLoop(duplicate, source, position, length, (sent) => {
         closeSync(duplicate);
-        file.release();
+        file.unpin();
         this.sendfileReturned(region, length, sent);
       });
     } catch (error) {
@@ -192,6 +192,7 @@ export class SocketSender {
   private fail(region: PendingRegion, error: unknown): void {
     if (!(error instanceof DiskError)) throw error;
     this.parts.stream.destroy();
-    region.onReadFailure?.(error);
+    // Not at once: the report makes replies to other clients, and our caller may be halfway through sending one.
+    queueMicrotask(() => region.onReadFailure?.(error));
   }
 }
