@@ -40,8 +40,9 @@ requests for an fsync overlaps. What a client sent before it closed its connecti
 | What | Limit | Beyond it |
 | --- | --- | --- |
 | A request | \`socket.request.max.bytes\` | The connection is closed |
-| Array elements and tagged fields in a request | 1,000,000 | The connection is closed |
+| Array elements and tagged fields in a request | 250,000 | The connection is closed |
 | A string | 32,767 bytes | The connection is closed |
+| Strings of over 16,383 bytes in a request | 256 | The connection is closed |
 | A batch, as stored | \`max.message.bytes\` | \`MESSAGE_TOO_LARGE\` |
 | A batch, decompressed | 64 MiB, or \`max.message.bytes\` if that is more | \`MESSAGE_TOO_LARGE\` |
 | Records in a fetch reply | \`fetch.max.bytes\` | Left for the next fetch, but a first batch is always returned |
@@ -50,9 +51,11 @@ requests for an fsync overlaps. What a client sent before it closed its connecti
 | Requests read ahead of one that waits | 64 KiB, and the last read or request | The socket isn't read |
 | Fetch sessions | \`max.incremental.fetch.session.cache.slots\`, with 250,000 partitions in all | One unused for 2 minutes is evicted; otherwise the client goes without |
 | Refused batches remembered | 100,000, for 10 minutes each, in memory | The oldest is forgotten |
-| Descriptors of data files | 4,096, and those in use by a reply or a sync | The least recently used are closed, and reopened on demand |
+| Descriptors of data files | 4,096, and those in use by a read, a sync, or a reply from a deleted file | The least recently used are closed, and reopened on demand |
+| The same, with those in use | Half of what \`ulimit -n\` allows beyond 96 | \`KAFKA_STORAGE_ERROR\` until one is free; a sync waits |
+| Connections | The other half | A new one is closed, with a warning |
 
-The number of connections has no limit but the system's.
+The last two apply on Linux. Elsewhere, only the system limits descriptors.
 `;
 
 /** In the order of their keys. */

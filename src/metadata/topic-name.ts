@@ -1,5 +1,5 @@
 /** Leaves room in a 255-byte folder name for a dash and five digits. */
-const MAX_TOPIC_NAME_LENGTH = 249;
+export const MAX_TOPIC_NAME_LENGTH = 249;
 
 /** Why a topic can't have this name, or undefined. The name becomes part of a path, on disk and in the store. */
 export function topicNameProblem(name: string): string | undefined {

@@ -1,6 +1,7 @@
 import { BufferPool } from '../base/buffer-pool';
 import type { Host } from '../ports/host';
 import type { Socket, SocketEvents } from '../ports/network';
+import { MAX_REQUEST_ELEMENTS, MAX_REQUEST_LONG_STRINGS } from '../protocol/wire/limits';
 import { Reader } from '../protocol/wire/reader';
 import { Outbox } from './outbox';
 import type { Route } from './route';
@@ -26,7 +27,7 @@ export class RpcServer {
     this.parts = {
       ...limits,
       routesByKey,
-      reader: new Reader(),
+      reader: new Reader(MAX_REQUEST_ELEMENTS, MAX_REQUEST_LONG_STRINGS),
       outbox: new Outbox(),
       pool: new BufferPool(MAX_IDLE_POOL_BYTES),
       clock,

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
+import { applyRequest } from '../../src/broker/fetch/fetch-target';
 import { fetchApi, type FetchRequestInput, type FetchResponse } from '../../src/protocol/apis/fetch';
 import { offsetForLeaderEpochApi } from '../../src/protocol/apis/offset-for-leader-epoch';
 import { ErrorCode } from '../../src/protocol/error-codes';
@@ -238,4 +239,12 @@ test('after a power cut took records that a consumer had read, its leader epoch 
 test('any negative leader epoch in a fetch means that the client knows none', async () => {
   const { client } = await withTopic();
   expect((await client.fetch(0, { currentLeaderEpoch: -2 })).errorCode).toBe(ErrorCode.NONE);
+});
+
+test('a huge topic name is not copied for each of its partitions', () => {
+  const partitions = [{ partition: 0 }, { partition: 1 }];
+  const topics = ['x', 'y'].map((letter) => ({ topic: letter.repeat(30_000), partitions }));
+  const keys = [...applyRequest(new Map(), { topics }, false).keys()];
+  expect(keys).toHaveLength(4);
+  expect(keys.join('').length).toBeLessThan(100);
 });

@@ -102,3 +102,19 @@ test('DescribeLogDirs gives each folder with the sizes of the partitions asked f
     ['/two', [batch.length]],
   ]);
 });
+
+test('DescribeLogDirs answers for a huge topic name with more partitions than copies of it would fit in memory', async () => {
+  const { client } = await startFaultyBroker();
+  const topics = [{ topic: 'x'.repeat(30_000), partitions: Array.from({ length: 200_000 }, (_, index) => index) }];
+  expect((await client.wire.send(describeLogDirsApi, 4, { topics })).results).toMatchObject([{ topics: [] }]);
+});
+
+test('a request may hold only so many names that are too long to hash', async () => {
+  const { client } = await startFaultyBroker();
+  const ask = (length: number) => {
+    const topics = Array.from({ length }, (_, index) => ({ name: String(index).padEnd(16_384, 'x') }));
+    return client.wire.send(listOffsetsApi, 7, { topics });
+  };
+  for (let round = 0; round < 2; round++) await expect(ask(256)).resolves.toBeDefined();
+  await expect(ask(257)).rejects.toThrow('Closed with no reply');
+});

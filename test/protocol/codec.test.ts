@@ -187,7 +187,7 @@ describe('hostile lengths', () => {
       const bytes = encode(describeLogDirsApi, 4, { topics: [topic, topic] });
       return describeLogDirsApi.codec(4).decodeRequest(reader.reset(bytes)).topics;
     };
-    expect(() => decodeWith(MAX_REQUEST_ELEMENTS / 2)).toThrow(/limit of 1000000 array elements/);
+    expect(() => decodeWith(MAX_REQUEST_ELEMENTS / 2)).toThrow(/limit of 250000 array elements/);
     expect(decodeWith(MAX_REQUEST_ELEMENTS / 2 - 1)).toHaveLength(2);
   });
 });

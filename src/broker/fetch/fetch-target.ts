@@ -1,4 +1,5 @@
 import type { Uuid } from '../../base/uuid';
+import { MAX_TOPIC_NAME_LENGTH } from '../../metadata/topic-name';
 import type { FetchRequest } from '../../protocol/apis/fetch';
 
 export const FIRST_VERSION_WITH_TOPIC_IDS = 13;
@@ -20,15 +21,22 @@ export interface FetchTarget {
 /** In the order in which they are read. */
 export type FetchTargets = Map<string, FetchTarget>;
 
-function keyOf(topic: string, topicId: Uuid, partition: number): string {
-  return `${partition} ${topic === '' ? topicId : topic}`;
+/**
+ * Each partition's key holds a copy of the label, so a name that no topic can have, which may take 32 KB, is replaced
+ * by its place in the request. No session keeps such a name.
+ */
+function labelOf(topic: string, topicId: Uuid, place: number): string {
+  if (topic.length > MAX_TOPIC_NAME_LENGTH) return `#${place}`;
+  return topic === '' ? ` ${topicId}` : ` ${topic}`;
 }
 
 /** Adds or updates the request's partitions, and drops those that it forgets. One named twice is fetched once. */
 export function applyRequest(targets: FetchTargets, request: FetchRequest, incremental: boolean): FetchTargets {
+  let place = 0;
   for (const { topic, topicId, partitions } of request.topics) {
+    const label = labelOf(topic, topicId, place++);
     for (const wanted of partitions) {
-      const key = keyOf(topic, topicId, wanted.partition);
+      const key = `${wanted.partition}${label}`;
       const known = targets.get(key);
       if (known !== undefined) known.wanted = wanted;
       else
@@ -45,7 +53,8 @@ export function applyRequest(targets: FetchTargets, request: FetchRequest, incre
   }
   if (!incremental) return targets;
   for (const { topic, topicId, partitions } of request.forgottenTopicsData) {
-    for (const partition of partitions) targets.delete(keyOf(topic, topicId, partition));
+    const label = labelOf(topic, topicId, place++);
+    for (const partition of partitions) targets.delete(`${partition}${label}`);
   }
   return targets;
 }

@@ -21,29 +21,37 @@ export async function handleDeleteRecords(
       offsetsByTopic.set(name, (offsetsByTopic.get(name) ?? new Map<number, number>()).set(partitionIndex, offset));
     }
   }
-  const topics = [...offsetsByTopic].map(async ([name, offsets]) => {
-    const partitions = [...offsets].map(async ([partitionIndex, offset]) => ({
-      partitionIndex,
-      ...(await deleteBefore(leaders.byName(name), partitionIndex, offset)),
-    }));
-    return { name, partitions: await Promise.all(partitions) };
+  const deletions: Promise<unknown>[] = [];
+  const topics = [...offsetsByTopic].map(([name, offsets]) => {
+    const topic = leaders.byName(name);
+    const partitions = [...offsets].map(([partitionIndex, offset]) => {
+      const answer = { partitionIndex, errorCode: ErrorCode.NONE as ErrorCode, lowWatermark: -1 };
+      const outcome = deleteBefore(topic, partitionIndex, offset);
+      if (outcome instanceof Promise) deletions.push(outcome.then((settled) => Object.assign(answer, settled)));
+      else answer.errorCode = outcome;
+      return answer;
+    });
+    return { name, partitions };
   });
-  return { topics: await Promise.all(topics) };
+  await Promise.all(deletions);
+  return { topics };
 }
 
-async function deleteBefore(topic: HostedTopic | undefined, partition: number, wantedOffset: number): Promise<Outcome> {
-  if (topic === undefined) return refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+/** A refusal makes no promise, since a small request can hold a great many. */
+function deleteBefore(
+  topic: HostedTopic | undefined,
+  partition: number,
+  wantedOffset: number,
+): ErrorCode | Promise<Outcome> {
+  if (topic === undefined) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
   const leader = topic.leader(partition);
-  if (typeof leader === 'number') return refused(leader);
-  if (isInternalTopic(topic.name)) return refused(ErrorCode.INVALID_TOPIC_EXCEPTION);
-  if (topic.policy.compacts && !topic.policy.deletes) return refused(ErrorCode.POLICY_VIOLATION);
+  if (typeof leader === 'number') return leader;
+  if (isInternalTopic(topic.name)) return ErrorCode.INVALID_TOPIC_EXCEPTION;
+  if (topic.policy.compacts && !topic.policy.deletes) return ErrorCode.POLICY_VIOLATION;
   const { log } = leader;
   const offset = wantedOffset === UP_TO_HIGH_WATERMARK ? log.highWatermark : wantedOffset;
-  if (offset < 0 || offset > log.highWatermark) return refused(ErrorCode.OFFSET_OUT_OF_RANGE);
-  const errorCode = await log.advanceLogStart(offset);
-  return errorCode === ErrorCode.NONE ? { errorCode, lowWatermark: log.logStartOffset } : refused(errorCode);
-}
-
-function refused(errorCode: ErrorCode): Outcome {
-  return { errorCode, lowWatermark: -1 };
+  if (offset < 0 || offset > log.highWatermark) return ErrorCode.OFFSET_OUT_OF_RANGE;
+  return log
+    .advanceLogStart(offset)
+    .then((errorCode) => ({ errorCode, lowWatermark: errorCode === ErrorCode.NONE ? log.logStartOffset : -1 }));
 }

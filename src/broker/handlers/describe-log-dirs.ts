@@ -9,9 +9,14 @@ export function handleDescribeLogDirs(
   { logs }: { readonly logs: Pick<LogStore, 'describeFolders'> },
   { topics }: DescribeLogDirsRequest,
 ): DescribeLogDirsResponseInput {
-  const wanted = new Set(topics?.flatMap(({ topic, partitions }) => partitions.map((index) => `${index} ${topic}`)));
+  const wanted = new Map<string, Set<number>>();
+  for (const { topic, partitions } of topics ?? []) {
+    const indexes = wanted.get(topic) ?? new Set<number>();
+    for (const index of partitions) indexes.add(index);
+    wanted.set(topic, indexes);
+  }
   const isListed = (log: Log): boolean =>
-    !log.isOffline && (topics === null || wanted.has(`${log.partition} ${log.topic}`));
+    !log.isOffline && (topics === null || wanted.get(log.topic)?.has(log.partition) === true);
   return {
     results: logs
       .describeFolders()

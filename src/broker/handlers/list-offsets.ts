@@ -20,6 +20,7 @@ const FIRST_VERSION_OF_QUERY: ReadonlyMap<number, number> = new Map([
   [EARLIEST_PENDING_UPLOAD, 11],
 ]);
 const FIRST_VERSION_WITH_EPOCH = 4;
+const QUERIES_PER_TURN = 2000;
 
 type Query = ListOffsetsRequest['topics'][number]['partitions'][number];
 
@@ -36,6 +37,7 @@ export async function handleListOffsets(
   { apiVersion }: RequestContext,
 ): Promise<ListOffsetsResponseInput> {
   const topics = [];
+  let queryCount = 0;
   for (const [name, queries] of queriesByTopic(request)) {
     const answers = [];
     for (const [partitionIndex, query] of queries) {
@@ -48,7 +50,8 @@ export async function handleListOffsets(
       const leaderEpoch = apiVersion >= FIRST_VERSION_WITH_EPOCH ? answer.leaderEpoch : undefined;
       answers.push({ partitionIndex, ...answer, leaderEpoch });
       // A search in cached files never leaves the loop on its own.
-      if (answer.offset !== undefined && (timestamp >= 0 || timestamp === MAX_TIMESTAMP)) await yieldTurn(parts.clock);
+      const searched = answer.offset !== undefined && (timestamp >= 0 || timestamp === MAX_TIMESTAMP);
+      if (searched || ++queryCount % QUERIES_PER_TURN === 0) await yieldTurn(parts.clock);
     }
     topics.push({ name, partitions: answers });
   }

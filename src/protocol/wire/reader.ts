@@ -1,5 +1,11 @@
 import { type Uuid, ZERO_UUID } from '../../base/uuid';
-import { ALWAYS_FITTING_STRING_LENGTH, MAX_REQUEST_ELEMENTS, MAX_STRING_BYTES, SHORT_STRING_LENGTH } from './limits';
+import {
+  ALWAYS_FITTING_STRING_LENGTH,
+  HASHED_STRING_BYTES,
+  MAX_REQUEST_ELEMENTS,
+  MAX_STRING_BYTES,
+  SHORT_STRING_LENGTH,
+} from './limits';
 import { MalformedMessageError } from './wire-errors';
 
 const RECENT_STRING_SLOTS = 32;
@@ -11,18 +17,23 @@ export class Reader {
   private buffer: Buffer = Buffer.alloc(0);
   private end = 0;
   private elementsLeft = 0;
+  private longStringCount = 0;
   // Requests repeat their client id and topics. A string seen before costs no allocation, and keeps its hash for maps.
   private readonly recentStrings = new Array<string>(RECENT_STRING_SLOTS).fill('');
   private readonly lastUuidWords = new Int32Array(4);
   private lastUuid = ZERO_UUID;
 
-  constructor(private readonly maxElements = MAX_REQUEST_ELEMENTS) {}
+  constructor(
+    private readonly maxElements = MAX_REQUEST_ELEMENTS,
+    private readonly maxLongStrings = Infinity,
+  ) {}
 
   reset(buffer: Buffer, start = 0, end = buffer.length): this {
     this.buffer = buffer;
     this.position = start;
     this.end = end;
     this.elementsLeft = this.maxElements;
+    this.longStringCount = 0;
     return this;
   }
 
@@ -89,6 +100,11 @@ export class Reader {
     const at = this.take(length);
     if (length <= SHORT_STRING_LENGTH) return this.shortString(at, length);
     if (length > MAX_STRING_BYTES) throw stringTooLong(length);
+    if (length > HASHED_STRING_BYTES && ++this.longStringCount > this.maxLongStrings) {
+      throw new MalformedMessageError(
+        `More than ${this.maxLongStrings} strings take over ${HASHED_STRING_BYTES} bytes each`,
+      );
+    }
     const text = this.buffer.toString('utf8', at, at + length);
     if (length > ALWAYS_FITTING_STRING_LENGTH && Buffer.byteLength(text) > MAX_STRING_BYTES) {
       throw stringTooLong(Buffer.byteLength(text));
