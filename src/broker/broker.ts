@@ -3,6 +3,7 @@ import type { ClusterImage, Endpoint } from '../metadata/cluster-image';
 import { OFFSETS_TOPIC } from '../metadata/internal-topics';
 import type { Host } from '../ports/host';
 import { LocalReplicas } from '../replication/local-replicas';
+import { auditLogs } from '../replication/log-audit';
 import { LogRemoval } from '../replication/log-removal';
 import { RpcServer } from '../rpc/rpc-server';
 import { DataFolders } from '../storage/data-folders';
@@ -94,7 +95,7 @@ async function assemble(
     logger,
     confirm: async (topicId) => (await controller.confirmDeletion(brokerId, topicId)) === undefined,
   });
-  removal.warnOfUnknownLogs(cluster.image);
+  auditLogs(logs, cluster.image, brokerId, logger);
   let following = true;
   const follow = (image: ClusterImage, previous: ClusterImage): void => {
     if (!following) return;

@@ -174,16 +174,28 @@ export class LocalReplicas implements Leaders {
     }
   }
 
-  private openSome(): void {
-    let budget = OPENS_PER_TURN;
+  private nextToOpen(): [LocalTopic, number][] {
+    const next: [LocalTopic, number][] = [];
     for (const topic of this.topicsToOpen) {
-      for (const partition of topic.unopened) {
-        if (budget === 0) break;
-        this.open(topic, partition);
-        // One that can't be created must not keep those behind it from being opened.
-        if (!topic.unopened.has(partition)) budget--;
-      }
       if (topic.unopened.size === 0) this.topicsToOpen.delete(topic);
+      for (const partition of topic.unopened) if (next.push([topic, partition]) === OPENS_PER_TURN) return next;
+    }
+    return next;
+  }
+
+  private openSome(): void {
+    let openedAny = false;
+    for (const [topic, partition] of this.nextToOpen()) {
+      this.open(topic, partition);
+      // One that can't be created goes last, or it would keep those behind it from being opened.
+      if (topic.unopened.delete(partition)) {
+        topic.unopened.add(partition);
+        this.topicsToOpen.delete(topic);
+        this.topicsToOpen.add(topic);
+      } else {
+        openedAny = true;
+        if (topic.unopened.size === 0) this.topicsToOpen.delete(topic);
+      }
     }
     if (this.topicsToOpen.size === 0 || this.openingScheduled) return;
     this.openingScheduled = true;
@@ -191,7 +203,7 @@ export class LocalReplicas implements Leaders {
       this.openingScheduled = false;
       this.openSome();
     };
-    if (budget === 0) this.parts.clock.nextTurn(carryOn);
+    if (openedAny) this.parts.clock.nextTurn(carryOn);
     else this.parts.clock.after(RETRY_OPEN_MS, carryOn);
   }
 }

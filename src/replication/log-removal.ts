@@ -1,6 +1,7 @@
 import type { Uuid } from '../base/uuid';
 import type { ClusterImage } from '../metadata/cluster-image';
 import type { Host } from '../ports/host';
+import type { Log } from '../storage/log';
 import type { LogStore } from '../storage/log-store';
 import { asDiskError } from '../storage/storage-errors';
 
@@ -22,21 +23,12 @@ export class LogRemoval {
 
   follow({ deletions }: ClusterImage): void {
     for (const id of this.started) if (!deletions.has(id)) this.started.delete(id);
+    let logsByTopicId: Map<Uuid, Log[]> | undefined;
     for (const { id, name, pendingBrokers } of deletions.values()) {
       if (this.started.has(id) || !pendingBrokers.includes(this.parts.brokerId)) continue;
       this.started.add(id);
-      void this.remove(id, name);
-    }
-  }
-
-  warnOfUnknownLogs({ topicsById, deletions }: ClusterImage): void {
-    for (const { topic, topicId, partition, folder } of this.parts.logs.logs()) {
-      if (deletions.has(topicId) || topicsById.get(topicId)?.partitions[partition] !== undefined) continue;
-      this.parts.logger.warn("The metadata doesn't know this log. It is kept, but not served", {
-        topic,
-        partition,
-        folder,
-      });
+      logsByTopicId ??= groupByTopicId(this.parts.logs.logs());
+      void this.remove(id, name, logsByTopicId.get(id) ?? []);
     }
   }
 
@@ -44,9 +36,8 @@ export class LogRemoval {
     this.closed = true;
   }
 
-  private async remove(topicId: Uuid, topic: string): Promise<void> {
+  private async remove(topicId: Uuid, topic: string, doomed: readonly Log[]): Promise<void> {
     const { logs, logger } = this.parts;
-    const doomed = logs.logs().filter((log) => log.topicId === topicId);
     try {
       await Promise.all(doomed.map((log) => logs.remove(log)));
     } catch (error) {
@@ -61,4 +52,14 @@ export class LogRemoval {
     if (this.closed || (await this.parts.confirm(topicId))) return;
     this.parts.clock.after(RETRY_CONFIRM_MS, () => void this.confirm(topicId));
   }
+}
+
+function groupByTopicId(logs: readonly Log[]): Map<Uuid, Log[]> {
+  const groups = new Map<Uuid, Log[]>();
+  for (const log of logs) {
+    const group = groups.get(log.topicId);
+    if (group === undefined) groups.set(log.topicId, [log]);
+    else group.push(log);
+  }
+  return groups;
 }

@@ -7,6 +7,7 @@ import type { FakeDisk } from '../support/fake-disk';
 import { startFaultyBroker } from '../support/faulty-broker';
 import type { RecordClient } from '../support/record-client';
 import { seededRandom } from '../support/seeded-random';
+import { ConnectionClosedError } from '../support/wire-client';
 
 const MIB = 1024 * 1024;
 const STORAGE_ERROR = ErrorCode.KAFKA_STORAGE_ERROR;
@@ -164,4 +165,42 @@ test('without its metadata a broker refuses to start, removes nothing, and leave
   await expect(startFaultyBroker({}, disk)).rejects.toMatchObject({ code: 'METADATA_UNUSABLE' });
   expect(foldersOf(disk)).toEqual(['orders-0']);
   expect(disk.tryLock('/data')).toBeDefined();
+});
+
+test("a read that fails while one client's reply is being sent leaves another client's reply intact", async () => {
+  const { client, disk, connect } = await startFaultyBroker();
+  await client.createTopic('orders', 1, { 'flush.messages': 1 });
+  await client.produce(makeBatch([Buffer.alloc(100_000)]));
+  const sizeBefore = disk.usedBytes;
+  const syncs = disk.holdSyncs();
+  const waiting = client.produce(makeBatch(['waits for its fsync']));
+  await vi.waitFor(() => expect(disk.usedBytes).toBeGreaterThan(sizeBefore), 30_000);
+  disk.fail({ operation: 'read', path: /\.log$/ });
+  await expect((await connect()).fetch(0)).rejects.toThrow(ConnectionClosedError);
+  expect((await waiting).errorCode).toBe(STORAGE_ERROR);
+  syncs.release();
+});
+
+test('a start warns of partitions whose folders have vanished, and of no others', async () => {
+  const { client, disk, stop } = await startFaultyBroker({ 'log.dirs': '/one,/two' });
+  await client.createTopic('orders', 4);
+  await stop();
+  const intact = await startFaultyBroker({ 'log.dirs': '/one,/two' }, disk, 2);
+  expect(intact.logger.entries.filter(({ level }) => level === 'warn')).toEqual([]);
+  await intact.stop();
+  const { logger } = await startFaultyBroker({ 'log.dirs': '/one' }, disk, 3);
+  expect(logger.entries.filter(({ level }) => level === 'warn')).toMatchObject([
+    { fields: { topic: 'orders', partitions: '1,3' } },
+  ]);
+});
+
+test('of many logs that cannot be created only a few are tried at a time, and those behind them get a turn', async () => {
+  const { client, disk, clock } = await startFaultyBroker();
+  const makeFolder = vi.spyOn(disk, 'makeFolder');
+  disk.fail({ operation: 'makeFolder', path: 'broken-', times: Infinity });
+  await client.createTopic('broken', 1000);
+  await client.createTopic('orders');
+  await clock.advance(2000);
+  expect(foldersOf(disk)).toEqual(['orders-0']);
+  expect(makeFolder.mock.calls.length).toBeLessThan(1000);
 });
