@@ -1,13 +1,6 @@
 import type { FileRegion } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
-import {
-  baseOffsetOf,
-  BATCH_HEADER_BYTES,
-  batchSizeOf,
-  codecOf,
-  lastOffsetOf,
-  type BatchCodec,
-} from '../protocol/records/batch-header';
+import { baseOffsetOf, BATCH_HEADER_BYTES, batchSizeOf, lastOffsetOf } from '../protocol/records/batch-header';
 import { isPlausibleHeader } from './batch-scan';
 import type { LogState } from './log-state';
 import type { LogTail } from './log-tail';
@@ -22,15 +15,12 @@ export interface ReadResult {
   readonly errorCode: ErrorCode;
   /** Already retained: the caller releases its file. Null when there is nothing to read, or no batch fits. */
   readonly region: FileRegion | null;
-  /** Zero when no batch was looked at. */
-  readonly firstBatchBytes: number;
-  readonly firstBatchCodec: BatchCodec | undefined;
   /** Readable bytes follow the region, in its segment or the next. */
   readonly hasMore: boolean;
 }
 
 export function emptyRead(errorCode: ErrorCode): ReadResult {
-  return { errorCode, region: null, firstBatchBytes: 0, firstBatchCodec: undefined, hasMore: false };
+  return { errorCode, region: null, hasMore: false };
 }
 
 const CAUGHT_UP = emptyRead(ErrorCode.NONE);
@@ -70,8 +60,7 @@ export class LogReader {
 
     const search: Search = { segment, offset, maxBytes, atLeastOneBatch, limitPosition, from: 0, to: 0 };
     const recent = tail.batchHolding(offset);
-    if (recent !== undefined)
-      return answer(search, recent.startByte - segment.startByte, recent.sizeBytes, recent.codec);
+    if (recent !== undefined) return answer(search, recent.startByte - segment.startByte, recent.sizeBytes);
     if (!segment.isIndexLoadedFor(offset)) return segment.loadIndex().then(() => this.find(search));
     return this.find(search);
   }
@@ -113,7 +102,7 @@ function walkHeaders(search: Search, window: Buffer, filledBytes: number): ReadR
       throw segment.damageAt(search.from, "a batch's header makes no sense");
     }
     const sizeBytes = batchSizeOf(window, at);
-    if (lastOffset >= search.offset) return answer(search, search.from, sizeBytes, codecOf(window, at));
+    if (lastOffset >= search.offset) return answer(search, search.from, sizeBytes);
     at += sizeBytes;
     search.from += sizeBytes;
   }
@@ -124,15 +113,12 @@ function answer(
   { segment, maxBytes, atLeastOneBatch, limitPosition }: Search,
   position: number,
   firstBatchBytes: number,
-  firstBatchCodec: BatchCodec | undefined,
 ): ReadResult {
   if (position >= limitPosition) return CAUGHT_UP;
-  if (firstBatchBytes > maxBytes && !atLeastOneBatch) {
-    return { errorCode: ErrorCode.NONE, region: null, firstBatchBytes, firstBatchCodec, hasMore: true };
-  }
+  if (firstBatchBytes > maxBytes && !atLeastOneBatch) return NO_ROOM;
   const end = Math.min(position + Math.max(maxBytes, firstBatchBytes), segment.sizeBytes, limitPosition);
   const { file } = segment;
   file.retain();
   const region = { file, position, length: end - position };
-  return { errorCode: ErrorCode.NONE, region, firstBatchBytes, firstBatchCodec, hasMore: end < limitPosition };
+  return { errorCode: ErrorCode.NONE, region, hasMore: end < limitPosition };
 }

@@ -1,12 +1,9 @@
-import type { BatchCodec } from '../protocol/records/batch-header';
-
 /** How many batches below the watermark are remembered, at the least. */
 const KEPT_BATCHES = 128;
 
 export interface TailBatch {
   readonly startByte: number;
   readonly sizeBytes: number;
-  readonly codec: BatchCodec | undefined;
 }
 
 /**
@@ -21,7 +18,6 @@ export class LogTail {
   /** The first entry only tells where the second begins. */
   private readonly endOffsets: number[];
   private readonly endBytes: number[];
-  private readonly codecs: (BatchCodec | undefined)[] = [undefined];
   private count = 1;
   private committedCount = 1;
 
@@ -32,11 +28,10 @@ export class LogTail {
     this.endBytes = [endByte];
   }
 
-  addBatch(endOffset: number, endByte: number, codec: BatchCodec | undefined): void {
+  addBatch(endOffset: number, endByte: number): void {
     if (this.committedCount > KEPT_BATCHES + this.count / 2) this.forgetOldest(this.committedCount - KEPT_BATCHES);
     this.endOffsets[this.count] = endOffset;
-    this.endBytes[this.count] = endByte;
-    this.codecs[this.count++] = codec;
+    this.endBytes[this.count++] = endByte;
   }
 
   /** To the end of the last batch that is wholly below the offset. It never goes back. */
@@ -57,7 +52,7 @@ export class LogTail {
       else low = middle + 1;
     }
     const startByte = this.endByteAt(low - 1);
-    return { startByte, sizeBytes: this.endByteAt(low) - startByte, codec: this.codecs[low] };
+    return { startByte, sizeBytes: this.endByteAt(low) - startByte };
   }
 
   private endOffsetAt(index: number): number {
@@ -75,7 +70,6 @@ export class LogTail {
     for (let index = 0; index < this.count; index++) {
       this.endOffsets[index] = this.endOffsetAt(index + forgotten);
       this.endBytes[index] = this.endByteAt(index + forgotten);
-      this.codecs[index] = this.codecs[index + forgotten];
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { Uuid } from '../base/uuid';
 import { DiskError } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
-import { codecOf, hasLogAppendTime, maxTimestampOf, stampBatch } from '../protocol/records/batch-header';
+import { hasLogAppendTime, maxTimestampOf, stampBatch } from '../protocol/records/batch-header';
 import { refusedAppend, type AppendResult } from './append-result';
 import type { EpochEnd } from './epoch-history';
 import { SYNC_FAILED_FILE } from './file-names';
@@ -170,7 +170,7 @@ export class Log implements LogIdentity {
       return refusedAppend(this.fail(error), message);
     }
     state.addBatch(batch, 0, nowMs);
-    this.tail.addBatch(state.endOffset, state.endByte, codecOf(batch, 0));
+    this.tail.addBatch(state.endOffset, state.endByte);
     this.flusher.admit(baseOffset);
     const lastOffset = state.endOffset - 1;
     const logAppendTimeMs = hasLogAppendTime(batch, 0) ? maxTimestampOf(batch, 0) : -1;

@@ -49,7 +49,7 @@ async function build({ batches, config, restartAfter, committedCount, deletedSha
     const records = timestamps.map((timestamp) => ({ timestamp: timestamp + index, value: 'x'.repeat(valueBytes) }));
     const bytes = makeBatch(records, { codec });
     const { baseOffset, lastOffset } = rig.log.appendAsLeader(bytes, index);
-    model.push({ bytes, codec, baseOffset, lastOffset, records, segment: segmentsOn(rig.disk).at(-1) });
+    model.push({ bytes, baseOffset, lastOffset, records, segment: segmentsOn(rig.disk).at(-1) });
     if (index < committedCount) rig.log.advanceHighWatermark(lastOffset + 1);
     if (index === restartAfter) rig = await rig.restart();
   }
@@ -78,7 +78,6 @@ test('every read returns what a list of the batches says it should', async () =>
       const expected = inSegment.subarray(0, fits ? Math.max(maxBytes, first.bytes.length) : 0);
       expect(bytesOf(result).equals(expected)).toBe(true);
       expect(result.hasMore).toBe(readable.reduce((sum, each) => sum + each.bytes.length, 0) > expected.length);
-      if (fits) expect([result.firstBatchBytes, result.firstBatchCodec]).toEqual([first.bytes.length, first.codec]);
     }
     await close();
     expect(disk.openFiles.size).toBe(0);
