@@ -62,8 +62,9 @@ export class Flusher {
   /** Resolves when all that the log holds now is durable. A failure also goes to the listener. */
   flush(): Promise<void> {
     if (this.nextRound !== undefined) return this.nextRound;
+    const { host, flushRounds } = this.state.context;
     // Waiting a turn lets all the requests that have already arrived join in.
-    const round = this.lastRound.then(() => yieldTurn(this.state.context.host.clock)).then(() => this.runRound());
+    const round = this.lastRound.then(() => yieldTurn(host.clock)).then(() => flushRounds.run(() => this.runRound()));
     this.nextRound = round;
     this.lastRound = round.catch((error: unknown) => {
       this.listener.onError(error);

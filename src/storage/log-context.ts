@@ -1,3 +1,4 @@
+import type { JobLimiter } from '../base/job-limiter';
 import type { Host } from '../ports/host';
 import type { IndexCache } from './index-cache';
 import type { LogConfig } from './log-config';
@@ -10,6 +11,8 @@ export interface LogContext {
   readonly host: StorageHost;
   readonly folder: PartitionFolder;
   readonly indexCache: IndexCache;
+  /** Shared by all logs: each round holds descriptors, and one request can ask for thousands. */
+  readonly flushRounds: JobLimiter;
   config: LogConfig;
   /** Grows with each change that the next checkpoint must record. Zero until there is one. */
   revision: number;

@@ -1,4 +1,5 @@
 import { assert, required } from '../base/assert';
+import { JobLimiter } from '../base/job-limiter';
 import { MillraceError } from '../base/millrace-error';
 import type { Uuid } from '../base/uuid';
 import { yieldTurn, type Timer } from '../ports/clock';
@@ -20,6 +21,8 @@ import { writeTopicId } from './topic-id-file';
 const INDEX_CACHE_BYTES = 32 * 1024 * 1024;
 /** How many logs are opened, or closed, side by side. */
 const PARALLEL_LOGS = 8;
+/** Enough to keep the thread pool busy. */
+const PARALLEL_FLUSHES = 32;
 const LOGS_PER_TURN = 64;
 const FIRST_CHECK_DELAY_MS = 1000;
 /** The setting allows 0, which would keep an idle broker busy. */
@@ -57,6 +60,7 @@ export class LogStore {
   private readonly shelves: Shelf[];
   private readonly logsById = new Map<string, Log>();
   private readonly indexCache = new IndexCache(INDEX_CACHE_BYTES);
+  private readonly flushRounds = new JobLimiter(PARALLEL_FLUSHES);
   private readonly owner: LogOwner;
   private readonly timers = new Set<Timer>();
   private isRunning = false;
@@ -156,7 +160,7 @@ export class LogStore {
     this.isRunning = false;
     for (const timer of this.timers) timer.cancel();
     return (this.closing ??= inParallel(this.logs(), (log) => log.close()).then(async () => {
-      for (const { catalog } of this.shelves) await catalog.whenRemovalsEnd();
+      for (const { catalog } of this.shelves) await catalog.stopRemovals();
     }));
   }
 
@@ -191,7 +195,8 @@ export class LogStore {
   }
 
   private contextFor(folder: PartitionFolder, config: LogConfig): LogContext {
-    return { host: this.host, folder, indexCache: this.indexCache, config, revision: 0 };
+    const { host, indexCache, flushRounds } = this;
+    return { host, folder, indexCache, flushRounds, config, revision: 0 };
   }
 
   private add(shelf: Shelf, log: Log): Log {

@@ -1,3 +1,4 @@
+import { JobLimiter } from '../base/job-limiter';
 import { MillraceError } from '../base/millrace-error';
 import { DiskError } from '../ports/disk';
 import {
@@ -19,6 +20,8 @@ import type { Reserve } from './reserve';
 import { asDiskError } from './storage-errors';
 import { readTopicId } from './topic-id-file';
 
+const PARALLEL_REMOVALS = 2;
+
 export interface FoundPartition {
   readonly identity: LogIdentity;
   readonly folder: PartitionFolder;
@@ -28,6 +31,8 @@ export interface FoundPartition {
 /** The partition folders in one data folder, as names: finds, makes and retires them. */
 export class PartitionCatalog {
   private readonly removals = new Set<Promise<void>>();
+  private readonly removalJobs = new JobLimiter(PARALLEL_REMOVALS);
+  private isStopping = false;
 
   constructor(
     readonly reserve: Reserve,
@@ -93,13 +98,17 @@ export class PartitionCatalog {
     if (fate === 'delete') this.removeInBackground(newName);
   }
 
-  async whenRemovalsEnd(): Promise<void> {
+  /** Waits for those under way. The rest are left to the next start, so that a stop is quick. */
+  async stopRemovals(): Promise<void> {
+    this.isStopping = true;
     await Promise.all(this.removals);
   }
 
   private removeInBackground(name: string): void {
-    const removal = this.host.disk
-      .remove(`${this.path}/${name}`)
+    const removal = this.removalJobs
+      .run(async () => {
+        if (!this.isStopping) await this.host.disk.remove(`${this.path}/${name}`);
+      })
       .catch((error: unknown) => {
         this.host.logger.warn("Can't remove a deleted log until the next start", { cause: asDiskError(error).message });
       })

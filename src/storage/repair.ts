@@ -1,3 +1,4 @@
+import { JobLimiter } from '../base/job-limiter';
 import { MillraceError } from '../base/millrace-error';
 import { DiskError } from '../ports/disk';
 import { parentFolder, TEMPORARY_SUFFIX } from '../ports/whole-files';
@@ -70,7 +71,17 @@ export async function repairLog(path: string, mode: 'repair' | 'dry-run', host: 
     const lock = lockFolder(reserve, host);
     const folder = new PartitionFolder(host, reserve, name);
     try {
-      return await repair({ host, folder, indexCache: new IndexCache(0), config: REPAIR_CONFIG, revision: 0 }, mode);
+      return await repair(
+        {
+          host,
+          folder,
+          indexCache: new IndexCache(0),
+          flushRounds: new JobLimiter(1),
+          config: REPAIR_CONFIG,
+          revision: 0,
+        },
+        mode,
+      );
     } finally {
       folder.close();
       lock.release();

@@ -65,6 +65,6 @@ describe.runIf(process.platform === 'linux')('with few descriptors', () => {
     expect(fetched!.partitions.map(({ records }) => valuesIn(records))).toEqual(batches.map(() => ['a']));
     await client.deleteTopic();
     await vi.waitFor(() => expect(readdirSync(folder).filter((name) => name.startsWith('orders'))).toEqual([]), 30_000);
-    expect(log()).not.toMatch(/EMFILE|ERROR/);
+    expect(log()).not.toMatch(/WARN|ERROR/);
   });
 });

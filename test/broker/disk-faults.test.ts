@@ -1,7 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { deleteRecordsApi } from '../../src/protocol/apis/delete-records';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../src/protocol/error-codes';
+import { PartitionCatalog } from '../../src/storage/partition-catalog';
 import { makeBatch, offsetsIn, valuesIn } from '../support/batches';
 import type { FakeDisk } from '../support/fake-disk';
 import { startFaultyBroker } from '../support/faulty-broker';
@@ -203,4 +204,24 @@ test('of many logs that cannot be created only a few are tried at a time, and th
   await clock.advance(2000);
   expect(foldersOf(disk)).toEqual(['orders-0']);
   expect(makeFolder.mock.calls.length).toBeLessThan(1000);
+});
+
+test('a stop does not wait for all the folders of a deleted topic to go, and the next start removes the rest', async () => {
+  const { client, disk, stop } = await startFaultyBroker();
+  await client.createTopic('orders', 10);
+  const remove = disk.remove.bind(disk);
+  let proceed!: () => void;
+  const held = new Promise<void>((resolve) => (proceed = resolve));
+  const removing = vi.spyOn(disk, 'remove').mockImplementation((path) => held.then(() => remove(path)));
+  await client.deleteTopic();
+  await vi.waitFor(() => expect(removing).toHaveBeenCalled(), 30_000);
+  const stopRemovals = vi.spyOn(PartitionCatalog.prototype, 'stopRemovals');
+  onTestFinished(() => stopRemovals.mockRestore());
+  const stopped = stop();
+  await vi.waitFor(() => expect(stopRemovals).toHaveBeenCalled(), 30_000);
+  proceed();
+  await stopped;
+  expect(foldersOf(disk)).toHaveLength(8);
+  await startFaultyBroker({}, disk, 2);
+  await vi.waitFor(() => expect(foldersOf(disk)).toEqual([]), 30_000);
 });
