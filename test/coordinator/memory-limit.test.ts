@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { MAX_PROTOCOL_TYPE_LENGTH } from '../../src/coordinator/classic-group/admission';
+import { MAX_NAME_LENGTH, MAX_PROTOCOL_TYPE_LENGTH } from '../../src/coordinator/classic-group/admission';
 import { GROUP_BYTES, MEMBER_BYTES, OFFSET_BYTES } from '../../src/coordinator/footprint';
 import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
 import { deleteGroupsApi } from '../../src/protocol/apis/delete-groups';
 import { ErrorCode } from '../../src/protocol/error-codes';
-import { CoordinatorRig, MINUTE_MS, REBALANCE_MS } from './coordinator-rig';
+import { CoordinatorRig, MINUTE_MS, offering, REBALANCE_MS } from './coordinator-rig';
 import { FakeCoordinatorLog } from './fake-coordinator-log';
 
 const { NONE, INVALID_COMMIT_OFFSET_SIZE, GROUP_MAX_SIZE_REACHED, MEMBER_ID_REQUIRED } = ErrorCode;
@@ -82,4 +82,22 @@ test('a protocol type, which outlives the members, has a limit of its own', asyn
   const join = async (length: number) => (await member.join({ protocolType: 'x'.repeat(length) })).errorCode;
   expect(await join(MAX_PROTOCOL_TYPE_LENGTH + 1)).toBe(ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
   expect(await join(MAX_PROTOCOL_TYPE_LENGTH)).toBe(NONE);
+});
+
+test('a name too long to be hashed makes no group, static member or protocol', async () => {
+  const rig = new CoordinatorRig();
+  const codesFor = async (name: string) => [
+    await rig.commit('orders', 1, { groupId: name }),
+    (await rig.member({ groupId: name }).join()).errorCode,
+    (await rig.member({ groupId: 'a', groupInstanceId: name }).join()).errorCode,
+    (await rig.member({ groupId: 'b', ...offering(name) }).join()).errorCode,
+  ];
+  const { INVALID_GROUP_ID, INVALID_REQUEST, INCONSISTENT_GROUP_PROTOCOL } = ErrorCode;
+  expect(await codesFor('x'.repeat(MAX_NAME_LENGTH + 1))).toEqual([
+    INVALID_GROUP_ID,
+    INVALID_GROUP_ID,
+    INVALID_REQUEST,
+    INCONSISTENT_GROUP_PROTOCOL,
+  ]);
+  expect(await codesFor('x'.repeat(MAX_NAME_LENGTH))).toEqual([NONE, NONE, NONE, NONE]);
 });

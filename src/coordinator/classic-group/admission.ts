@@ -1,5 +1,6 @@
 import type { JoinGroupRequest } from '../../protocol/apis/join-group';
 import { ErrorCode } from '../../protocol/error-codes';
+import { HASHED_STRING_BYTES } from '../../protocol/wire/limits';
 import { MEMBER_BYTES } from '../footprint';
 import type { GroupSettings } from '../group-settings';
 import { type ClassicGroup, sizeOfGroup } from './classic-group';
@@ -13,17 +14,23 @@ export const MAX_PENDING_MEMBERS = 10_000;
 /** The names and the protocol metadata of all of a group's members. */
 export const MAX_GROUP_BYTES = 64 * 1024 * 1024;
 export const MAX_PROTOCOLS = 100;
+/** Of a group, a static member or a protocol. They key maps that outlive the request. */
+export const MAX_NAME_LENGTH = HASHED_STRING_BYTES;
 /** An empty group keeps its type. */
 export const MAX_PROTOCOL_TYPE_LENGTH = 255;
 
 /** What can be judged without the group. */
 export function checkJoinRequest(request: JoinGroupRequest, settings: GroupSettings): ErrorCode {
   const { groupId, sessionTimeoutMs, protocolType, protocols } = request;
-  if (groupId === '') return ErrorCode.INVALID_GROUP_ID;
+  if (groupId === '' || groupId.length > MAX_NAME_LENGTH) return ErrorCode.INVALID_GROUP_ID;
+  if ((request.groupInstanceId?.length ?? 0) > MAX_NAME_LENGTH) return ErrorCode.INVALID_REQUEST;
   if (sessionTimeoutMs < settings.groupMinSessionTimeoutMs || sessionTimeoutMs > settings.groupMaxSessionTimeoutMs) {
     return ErrorCode.INVALID_SESSION_TIMEOUT;
   }
-  const isTooLarge = protocols.length > MAX_PROTOCOLS || protocolType.length > MAX_PROTOCOL_TYPE_LENGTH;
+  const isTooLarge =
+    protocols.length > MAX_PROTOCOLS ||
+    protocolType.length > MAX_PROTOCOL_TYPE_LENGTH ||
+    protocols.some(({ name }) => name.length > MAX_NAME_LENGTH);
   return isTooLarge ? ErrorCode.INCONSISTENT_GROUP_PROTOCOL : ErrorCode.NONE;
 }
 

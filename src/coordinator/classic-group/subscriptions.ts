@@ -1,3 +1,4 @@
+import { MAX_TOPIC_NAME_LENGTH } from '../../metadata/topic-name';
 import { Reader } from '../../protocol/wire/reader';
 import { MalformedMessageError } from '../../protocol/wire/wire-errors';
 import type { ClassicGroup } from './classic-group';
@@ -21,7 +22,10 @@ export function subscriptionsOf(group: ClassicGroup): (topic: string) => boolean
 function readTopics(reader: Reader, topics: Set<string>): boolean {
   try {
     reader.int16();
-    for (let left = reader.count(reader.int32()); left > 0; left--) topics.add(reader.string(reader.int16()));
+    for (let left = reader.count(reader.int32()); left > 0; left--) {
+      const name = reader.string(reader.int16());
+      if (name.length <= MAX_TOPIC_NAME_LENGTH) topics.add(name);
+    }
     return true;
   } catch (error) {
     if (error instanceof MalformedMessageError) return false;

@@ -1,6 +1,7 @@
 import type { Uuid } from '../../base/uuid';
 import type { OffsetCommitRequest } from '../../protocol/apis/offset-commit';
 import { ErrorCode } from '../../protocol/error-codes';
+import { MAX_NAME_LENGTH } from '../classic-group/admission';
 import { sizeOfGroup } from '../classic-group/classic-group';
 import { type GroupOutcome, type GroupRecord, NO_TIMESTAMP } from '../group-record';
 import type { OffsetContext } from './offset-context';
@@ -52,6 +53,7 @@ export function commitOffsets(
 
 /** Without a generation, a commit is from an operator or a consumer that assigns its own partitions. */
 function admitCommitter({ groups, rebalancer }: OffsetContext, committer: Committer): ErrorCode {
+  if (committer.groupId.length > MAX_NAME_LENGTH) return ErrorCode.INVALID_GROUP_ID;
   const generation = committer.generationIdOrMemberEpoch;
   const group = groups.get(committer.groupId);
   if (group === undefined) return generation < 0 ? ErrorCode.NONE : ErrorCode.GROUP_ID_NOT_FOUND;
