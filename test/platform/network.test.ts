@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { readlinkSync } from 'node:fs';
 import { connect, type Socket as Client } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { NodeDisk } from '../../src/platform/disk/node-disk';
@@ -170,4 +171,20 @@ test('a port in use is refused in one line that says what to do', async () => {
     code: 'LISTEN_FAILED',
     message: `Can't listen on 127.0.0.1:${listener.port}: the port is in use. Stop the program that has it, or choose another port in "listeners".`,
   });
+});
+
+test.runIf(onLinux)('a file keeps its descriptor while sendfile uses it off the loop', async () => {
+  const systemCalls = loadSystemCalls()!;
+  const offLoop = vi.spyOn(systemCalls, 'sendfileOffLoop').mockImplementation(() => {});
+  const { socket } = await connectedPair(true, systemCalls);
+  const [folder, disk] = [temporaryFolder(), new NodeDisk(undefined, { maxKeptFiles: 1 })];
+  const file = disk.open(`${folder}/cold`, 'create');
+  onTestFinished(() => file.close());
+  socket.sendRegion({ file, position: 0, length: 4 });
+  const [duplicate, source, , , done] = offLoop.mock.calls[0]!;
+  disk.open(`${folder}/wants-a-descriptor`, 'create').close();
+  expect(readlinkSync(`/proc/self/fd/${source}`)).toMatch(/cold$/);
+  expect(duplicate).not.toBe(socket.descriptor);
+  socket.close();
+  done(0);
 });
