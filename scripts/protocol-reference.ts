@@ -45,7 +45,7 @@ requests for an fsync overlaps. What a client sent before it closed its connecti
 | Strings of over 16,383 bytes in a request | 256 | The connection is closed |
 | A batch, as stored | \`max.message.bytes\` | \`MESSAGE_TOO_LARGE\` |
 | A batch, decompressed | 64 MiB, or \`max.message.bytes\` if that is more | \`MESSAGE_TOO_LARGE\` |
-| Records in a fetch reply | \`fetch.max.bytes\` | Left for the next fetch, but a first batch is always returned |
+| Records in a fetch reply | \`fetch.max.bytes\`, and 1 GiB at most | Left for the next fetch, but a first batch is always returned |
 | Produce requests waiting on a connection | 1,024 | The next one waits |
 | Replies that a client hasn't read | 256 KiB, and the last reply | Its next request waits |
 | Requests read ahead of one that waits | 64 KiB, and the last read or request | The socket isn't read |

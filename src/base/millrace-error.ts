@@ -6,7 +6,8 @@ export type MillraceErrorCode =
   | 'DATA_FOLDER_UNUSABLE'
   | 'NEWER_FORMAT'
   | 'CLUSTER_MISMATCH'
-  | 'METADATA_UNUSABLE';
+  | 'METADATA_UNUSABLE'
+  | 'MISSING_BINARY';
 
 /** A failure that the user can mend. The message is one line that names the cause and says what to do. */
 export class MillraceError extends Error {

@@ -15,7 +15,7 @@ export function explainDiskError(error: unknown): unknown {
     full: 'Free some space on that disk.',
     exhausted: 'Raise the limit on open files (ulimit -n).',
     missing: 'Check the path.',
-    failed: 'Check that this user can write to the folder, and that its disk is healthy.',
+    failed: 'Check that the path is a folder, that this user can write to it, and that its disk is healthy.',
   }[error.fault];
   return new MillraceError('DATA_FOLDER_UNUSABLE', `${error.message}. ${advice}`, { cause: error });
 }

@@ -1,12 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { applyRequest } from '../../src/broker/fetch/fetch-target';
+import { FetchSessions } from '../../src/broker/fetch/fetch-sessions';
+import { handleFetch } from '../../src/broker/handlers/fetch';
 import { fetchApi, type FetchRequestInput, type FetchResponse } from '../../src/protocol/apis/fetch';
 import { offsetForLeaderEpochApi } from '../../src/protocol/apis/offset-for-leader-epoch';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { makeBatch, offsetsIn, readBatches, valuesIn } from '../support/batches';
+import { FakeClock } from '../support/fake-clock';
 import { startFaultyBroker } from '../support/faulty-broker';
 import { connectRecordClient, wantedPartitions } from '../support/record-client';
+import { seededRandom } from '../support/seeded-random';
 import { startTestBroker } from '../support/test-broker';
 
 async function withTopic(partitions = 1, topicSettings = {}, settings = {}) {
@@ -77,6 +81,23 @@ test('only the first partition with records may pass the byte limit', async () =
   const topics = wantedPartitions([0, 1, 2].map((partition) => ({ partition })));
   const reply = await client.wire.send(fetchApi, 12, { maxBytes: 10, topics });
   expect(reply.responses[0]!.partitions.map(({ records }) => records!.length > 0)).toEqual([false, true, false]);
+});
+
+test('however high the limits are set, a reply stays within what a frame can hold', () => {
+  const file = { release: vi.fn() };
+  const read = (_offset: number, length: number) => ({ errorCode: 0, region: { file, position: 0, length } });
+  const leader = { checkEpoch: () => 0, log: { highWatermark: 1, read } };
+  const replies = { build: vi.fn() };
+  const parts = {
+    leaders: { byName: () => ({ leader: () => leader }) },
+    sessions: new FetchSessions(0, { clock: new FakeClock(), random: seededRandom(1) }),
+    replies,
+    fetchMaxBytes: 2 ** 31 - 1,
+  };
+  const partitions = [0, 1].map((partition) => ({ partition, fetchOffset: 0, partitionMaxBytes: 2 ** 31 - 1 }));
+  const request = { isolationLevel: 0, sessionEpoch: -1, maxBytes: 2 ** 31 - 1, replicaState: {} };
+  handleFetch(parts, { ...request, topics: [{ topic: 'orders', partitions }] }, { apiVersion: 12, reply: vi.fn() });
+  expect(replies.build.mock.calls[0]![1].map(({ region }) => region.length)).toEqual([2 ** 30, 0]);
 });
 
 test('an offset outside the log is an error with no offsets in it', async () => {

@@ -121,6 +121,13 @@ test('installed without the optional koffi, millrace start serves kcat', async (
   await expectToServeKcat(project);
 });
 
+test('installed with --omit=optional, millrace start says so in one line', async () => {
+  const cwd = await newProject('without-binaries', tarball, '--ignore-scripts', '--omit=optional');
+  const start = ['node_modules/.bin/millrace', 'start', '--override', 'listeners=PLAINTEXT://127.0.0.1:0'];
+  const { exitCode, stderr } = await run(process.execPath, start, { cwd, mayFail: true });
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^millrace: .*without --omit=optional\.\n$/)]);
+});
+
 describe('installed from npm pack, with --ignore-scripts', () => {
   let project: string;
   const write = (name: string, content: string) => writeFileSync(join(project, name), content);

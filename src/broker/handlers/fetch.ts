@@ -12,6 +12,8 @@ import { readPartition, type PartitionRead, type ReadRules } from '../fetch/part
 const READ_UNCOMMITTED = 0;
 const READ_COMMITTED = 1;
 const READS_PER_TURN = 2000;
+/** A frame's size is an int32, and the rest of the reply must fit too. */
+const MAX_RECORD_BYTES = 2 ** 30;
 
 export interface FetchParts {
   readonly leaders: Leaders;
@@ -54,7 +56,7 @@ class Fetch implements ReadRules {
     this.usesTopicIds = exchange.apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
     this.fromFollower = request.replicaId >= 0 || request.replicaState.replicaId >= 0;
     this.targets = [...plan.targets.values()];
-    this.maxBytes = Math.min(request.maxBytes, parts.fetchMaxBytes);
+    this.maxBytes = Math.min(request.maxBytes, parts.fetchMaxBytes, MAX_RECORD_BYTES);
     this.mayWait = request.maxWaitMs > 0 && this.targets.length > 0;
     exchange.onAbandoned = () => this.abandon();
   }
