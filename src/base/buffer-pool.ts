@@ -1,5 +1,5 @@
 const SMALLEST_BYTES = 16 * 1024;
-const LARGEST_BYTES = 4 * 1024 * 1024;
+const LARGEST_BYTES = 16 * 1024 * 1024;
 
 /** Lends buffers in power-of-two sizes, so that the data path makes no garbage for the collector. */
 export class BufferPool {

@@ -7,7 +7,7 @@ import { Outbox } from './outbox';
 import type { Route } from './route';
 import { ServerConnection, type ConnectionParts } from './server-connection';
 
-const MAX_IDLE_POOL_BYTES = 16 * 1024 * 1024;
+const MAX_IDLE_POOL_BYTES = 32 * 1024 * 1024;
 
 export interface RpcLimits {
   readonly maxRequestBytes: number;
