@@ -1,5 +1,5 @@
 /** A bug in Millrace. Nothing catches it: state that broke an invariant must not reach the disk or a client. */
-export class InvariantError extends Error {
+class InvariantError extends Error {
   override readonly name = 'InvariantError';
 }
 

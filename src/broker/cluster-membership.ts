@@ -49,7 +49,7 @@ function asStartError(error: unknown): unknown {
 }
 
 /** A broker's tie to its cluster: its view of the metadata, and its way to the controller. */
-export class ClusterMembership implements ImageSource {
+class ClusterMembership implements ImageSource {
   readonly controller = routeTo(() => this.elected);
   private elected: Controller | undefined;
 

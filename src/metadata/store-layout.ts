@@ -2,7 +2,7 @@ import { MillraceError } from '../base/millrace-error';
 import type { Uuid } from '../base/uuid';
 import type { MetadataSession, StoredNode, StoreOperation } from '../ports/metadata-store';
 
-export const LAYOUT_VERSION = 1;
+const LAYOUT_VERSION = 1;
 
 /** The place of a node, and the type of the JSON that it holds beside its `version`. */
 export type NodePath<Value> = string & { readonly holds?: Value };

@@ -5,7 +5,7 @@ import { readWholeFile, replaceFileDurably } from '../ports/whole-files';
 import { parsePartitionFolderName } from './file-names';
 
 /** Covers every file in a data folder. A release that changes one in a way that an older can't read raises it. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 const META_FILE = 'meta.properties';
 const FORMAT_KEY = 'millrace.format.version';

@@ -8,7 +8,7 @@ function signed(bits: number) {
   return fc.integer({ min: -(2 ** (bits - 1)), max: 2 ** (bits - 1) - 1 });
 }
 
-export function defaultOf(field: Field): unknown {
+function defaultOf(field: Field): unknown {
   if (field.default !== undefined) return field.default;
   if (field.type.kind === 'struct') return defaultsOf(field.type.fields);
   return field.type.kind === 'array' ? [] : Buffer.alloc(0);

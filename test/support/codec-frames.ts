@@ -6,7 +6,7 @@ import { xxhash32 } from '../../src/platform/compression/xxhash32';
 
 export const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 
-export function uint32LE(value: number) {
+function uint32LE(value: number) {
   const bytes = Buffer.alloc(4);
   bytes.writeUInt32LE(value);
   return bytes;

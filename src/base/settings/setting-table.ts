@@ -3,7 +3,7 @@ import { MillraceError } from '../millrace-error';
 import type { Refusal, SettingType, SettingValue } from './setting-types';
 
 /** Kafka's own limit, which is also the longest string that older request versions can carry. */
-export const MAX_VALUE_BYTES = 32_767;
+const MAX_VALUE_BYTES = 32_767;
 
 export interface Setting<T = unknown> {
   readonly type: SettingType<T>;

@@ -13,7 +13,7 @@ import { BROKER_SETTINGS, type BrokerSetting } from './broker-settings';
 import { INERT_SETTINGS } from './inert-settings';
 import { topicDefaultText } from './topic-defaults';
 
-export const ConfigSource = { TOPIC: 1, DYNAMIC_BROKER: 2, DYNAMIC_DEFAULT: 3, STATIC_BROKER: 4, DEFAULT: 5 } as const;
+const ConfigSource = { TOPIC: 1, DYNAMIC_BROKER: 2, DYNAMIC_DEFAULT: 3, STATIC_BROKER: 4, DEFAULT: 5 } as const;
 
 const CONFIG_TYPES: Record<SettingKind, number> = {
   boolean: 1,

@@ -2,7 +2,7 @@ import { quoted } from '../../base/settings/quoted';
 import { refusal, type ConfigResource, type Refusal } from '../../controller/controller-api';
 import { ErrorCode } from '../../protocol/error-codes';
 
-export const ResourceType = { TOPIC: 2, BROKER: 4 } as const;
+const ResourceType = { TOPIC: 2, BROKER: 4 } as const;
 
 export interface WireResource {
   readonly resourceType: number;

@@ -2,7 +2,7 @@ import { MillraceError } from '../../base/millrace-error';
 import type { Crc32c } from '../../ports/checksum';
 import { NodeTree, type NodeEffect, type TreeNode } from './node-tree';
 
-export const JOURNAL_FORMAT_VERSION = 1;
+const JOURNAL_FORMAT_VERSION = 1;
 
 const HEADING = /^millrace metadata (\d{1,9})\n/;
 const MAX_HEADING_BYTES = 32;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, explanation, int8, int16, int32, nullableString, string, struct } from '../schema/fields';
 
 const requestConfig = {
@@ -36,6 +36,4 @@ export const alterConfigsApi = defineApi({
 });
 
 export type AlterConfigsRequest = RequestOf<typeof alterConfigsApi>;
-export type AlterConfigsRequestInput = RequestInputOf<typeof alterConfigsApi>;
-export type AlterConfigsResponse = ResponseOf<typeof alterConfigsApi>;
 export type AlterConfigsResponseInput = ResponseInputOf<typeof alterConfigsApi>;

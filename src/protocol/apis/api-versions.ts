@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
 import { array, boolean, int16, int32, int64, string, struct } from '../schema/fields';
 
 const apiKey = {
@@ -41,6 +41,5 @@ export const apiVersionsApi = defineApi({
 });
 
 export type ApiVersionsRequest = RequestOf<typeof apiVersionsApi>;
-export type ApiVersionsRequestInput = RequestInputOf<typeof apiVersionsApi>;
 export type ApiVersionsResponse = ResponseOf<typeof apiVersionsApi>;
 export type ApiVersionsResponseInput = ResponseInputOf<typeof apiVersionsApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, explanation, int16, int32, nullableArray, string, struct } from '../schema/fields';
 
 const requestAssignment = {
@@ -35,6 +35,4 @@ export const createPartitionsApi = defineApi({
 });
 
 export type CreatePartitionsRequest = RequestOf<typeof createPartitionsApi>;
-export type CreatePartitionsRequestInput = RequestInputOf<typeof createPartitionsApi>;
-export type CreatePartitionsResponse = ResponseOf<typeof createPartitionsApi>;
 export type CreatePartitionsResponseInput = ResponseInputOf<typeof createPartitionsApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import {
   array,
   boolean,
@@ -68,6 +68,4 @@ export const createTopicsApi = defineApi({
 });
 
 export type CreateTopicsRequest = RequestOf<typeof createTopicsApi>;
-export type CreateTopicsRequestInput = RequestInputOf<typeof createTopicsApi>;
-export type CreateTopicsResponse = ResponseOf<typeof createTopicsApi>;
 export type CreateTopicsResponseInput = ResponseInputOf<typeof createTopicsApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, int16, int32, string, struct } from '../schema/fields';
 
 const result = {
@@ -22,6 +22,4 @@ export const deleteGroupsApi = defineApi({
 });
 
 export type DeleteGroupsRequest = RequestOf<typeof deleteGroupsApi>;
-export type DeleteGroupsRequestInput = RequestInputOf<typeof deleteGroupsApi>;
-export type DeleteGroupsResponse = ResponseOf<typeof deleteGroupsApi>;
 export type DeleteGroupsResponseInput = ResponseInputOf<typeof deleteGroupsApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, int16, int32, int64, string, struct } from '../schema/fields';
 
 const requestPartition = {
@@ -39,6 +39,4 @@ export const deleteRecordsApi = defineApi({
 });
 
 export type DeleteRecordsRequest = RequestOf<typeof deleteRecordsApi>;
-export type DeleteRecordsRequestInput = RequestInputOf<typeof deleteRecordsApi>;
-export type DeleteRecordsResponse = ResponseOf<typeof deleteRecordsApi>;
 export type DeleteRecordsResponseInput = ResponseInputOf<typeof deleteRecordsApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, explanation, int16, int32, nullableString, string, struct, uuid } from '../schema/fields';
 
 const requestTopic = {
@@ -31,6 +31,4 @@ export const deleteTopicsApi = defineApi({
 });
 
 export type DeleteTopicsRequest = RequestOf<typeof deleteTopicsApi>;
-export type DeleteTopicsRequestInput = RequestInputOf<typeof deleteTopicsApi>;
-export type DeleteTopicsResponse = ResponseOf<typeof deleteTopicsApi>;
 export type DeleteTopicsResponseInput = ResponseInputOf<typeof deleteTopicsApi>;

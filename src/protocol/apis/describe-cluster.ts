@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, explanation, int8, int16, int32, nullableString, string, struct } from '../schema/fields';
 
 const broker = {
@@ -33,6 +33,4 @@ export const describeClusterApi = defineApi({
 });
 
 export type DescribeClusterRequest = RequestOf<typeof describeClusterApi>;
-export type DescribeClusterRequestInput = RequestInputOf<typeof describeClusterApi>;
-export type DescribeClusterResponse = ResponseOf<typeof describeClusterApi>;
 export type DescribeClusterResponseInput = ResponseInputOf<typeof describeClusterApi>;

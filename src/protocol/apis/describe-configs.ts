@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import {
   array,
   boolean,
@@ -61,6 +61,4 @@ export const describeConfigsApi = defineApi({
 });
 
 export type DescribeConfigsRequest = RequestOf<typeof describeConfigsApi>;
-export type DescribeConfigsRequestInput = RequestInputOf<typeof describeConfigsApi>;
-export type DescribeConfigsResponse = ResponseOf<typeof describeConfigsApi>;
 export type DescribeConfigsResponseInput = ResponseInputOf<typeof describeConfigsApi>;

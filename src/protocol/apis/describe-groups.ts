@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, bytes, explanation, int16, int32, nullableString, string, struct } from '../schema/fields';
 
 const responseMember = {
@@ -38,6 +38,4 @@ export const describeGroupsApi = defineApi({
 });
 
 export type DescribeGroupsRequest = RequestOf<typeof describeGroupsApi>;
-export type DescribeGroupsRequestInput = RequestInputOf<typeof describeGroupsApi>;
-export type DescribeGroupsResponse = ResponseOf<typeof describeGroupsApi>;
 export type DescribeGroupsResponseInput = ResponseInputOf<typeof describeGroupsApi>;

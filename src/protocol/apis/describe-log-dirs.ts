@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
 import { array, boolean, int16, int32, int64, nullableArray, string, struct } from '../schema/fields';
 
 const requestTopic = {
@@ -43,6 +43,5 @@ export const describeLogDirsApi = defineApi({
 });
 
 export type DescribeLogDirsRequest = RequestOf<typeof describeLogDirsApi>;
-export type DescribeLogDirsRequestInput = RequestInputOf<typeof describeLogDirsApi>;
 export type DescribeLogDirsResponse = ResponseOf<typeof describeLogDirsApi>;
 export type DescribeLogDirsResponseInput = ResponseInputOf<typeof describeLogDirsApi>;

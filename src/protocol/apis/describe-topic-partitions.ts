@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import {
   array,
   boolean,
@@ -61,6 +61,4 @@ export const describeTopicPartitionsApi = defineApi({
 });
 
 export type DescribeTopicPartitionsRequest = RequestOf<typeof describeTopicPartitionsApi>;
-export type DescribeTopicPartitionsRequestInput = RequestInputOf<typeof describeTopicPartitionsApi>;
-export type DescribeTopicPartitionsResponse = ResponseOf<typeof describeTopicPartitionsApi>;
 export type DescribeTopicPartitionsResponseInput = ResponseInputOf<typeof describeTopicPartitionsApi>;

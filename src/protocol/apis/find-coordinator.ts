@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, explanation, int8, int16, int32, string, struct } from '../schema/fields';
 
 const coordinator = {
@@ -34,6 +34,4 @@ export const findCoordinatorApi = defineApi({
 });
 
 export type FindCoordinatorRequest = RequestOf<typeof findCoordinatorApi>;
-export type FindCoordinatorRequestInput = RequestInputOf<typeof findCoordinatorApi>;
-export type FindCoordinatorResponse = ResponseOf<typeof findCoordinatorApi>;
 export type FindCoordinatorResponseInput = ResponseInputOf<typeof findCoordinatorApi>;

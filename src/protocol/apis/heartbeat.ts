@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { int16, int32, nullableString, string } from '../schema/fields';
 
 export const heartbeatApi = defineApi({
@@ -20,6 +20,4 @@ export const heartbeatApi = defineApi({
 });
 
 export type HeartbeatRequest = RequestOf<typeof heartbeatApi>;
-export type HeartbeatRequestInput = RequestInputOf<typeof heartbeatApi>;
-export type HeartbeatResponse = ResponseOf<typeof heartbeatApi>;
 export type HeartbeatResponseInput = ResponseInputOf<typeof heartbeatApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, explanation, int8, int16, int32, nullableString, string, struct } from '../schema/fields';
 
 const requestConfig = {
@@ -37,6 +37,4 @@ export const incrementalAlterConfigsApi = defineApi({
 });
 
 export type IncrementalAlterConfigsRequest = RequestOf<typeof incrementalAlterConfigsApi>;
-export type IncrementalAlterConfigsRequestInput = RequestInputOf<typeof incrementalAlterConfigsApi>;
-export type IncrementalAlterConfigsResponse = ResponseOf<typeof incrementalAlterConfigsApi>;
 export type IncrementalAlterConfigsResponseInput = ResponseInputOf<typeof incrementalAlterConfigsApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { int16, int32, int64, nullableString } from '../schema/fields';
 
 /** Kafka 4.2 defines a version 6, but marks it unstable and does not serve it. */
@@ -23,6 +23,4 @@ export const initProducerIdApi = defineApi({
 });
 
 export type InitProducerIdRequest = RequestOf<typeof initProducerIdApi>;
-export type InitProducerIdRequestInput = RequestInputOf<typeof initProducerIdApi>;
-export type InitProducerIdResponse = ResponseOf<typeof initProducerIdApi>;
 export type InitProducerIdResponseInput = ResponseInputOf<typeof initProducerIdApi>;

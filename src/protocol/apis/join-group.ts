@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, bytes, int16, int32, nullableString, string, struct } from '../schema/fields';
 
 const protocol = {
@@ -44,5 +44,4 @@ export const joinGroupApi = defineApi({
 
 export type JoinGroupRequest = RequestOf<typeof joinGroupApi>;
 export type JoinGroupRequestInput = RequestInputOf<typeof joinGroupApi>;
-export type JoinGroupResponse = ResponseOf<typeof joinGroupApi>;
 export type JoinGroupResponseInput = ResponseInputOf<typeof joinGroupApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, int16, int32, nullableString, string, struct } from '../schema/fields';
 
 const requestMember = {
@@ -32,6 +32,4 @@ export const leaveGroupApi = defineApi({
 });
 
 export type LeaveGroupRequest = RequestOf<typeof leaveGroupApi>;
-export type LeaveGroupRequestInput = RequestInputOf<typeof leaveGroupApi>;
-export type LeaveGroupResponse = ResponseOf<typeof leaveGroupApi>;
 export type LeaveGroupResponseInput = ResponseInputOf<typeof leaveGroupApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, int8, int16, int32, int64, string, struct } from '../schema/fields';
 
 const requestPartition = {
@@ -44,6 +44,4 @@ export const listOffsetsApi = defineApi({
 });
 
 export type ListOffsetsRequest = RequestOf<typeof listOffsetsApi>;
-export type ListOffsetsRequestInput = RequestInputOf<typeof listOffsetsApi>;
-export type ListOffsetsResponse = ResponseOf<typeof listOffsetsApi>;
 export type ListOffsetsResponseInput = ResponseInputOf<typeof listOffsetsApi>;

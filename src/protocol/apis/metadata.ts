@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
 import { array, boolean, int16, int32, nullableArray, nullableString, string, struct, uuid } from '../schema/fields';
 
 const requestTopic = {
@@ -57,6 +57,5 @@ export const metadataApi = defineApi({
 });
 
 export type MetadataRequest = RequestOf<typeof metadataApi>;
-export type MetadataRequestInput = RequestInputOf<typeof metadataApi>;
 export type MetadataResponse = ResponseOf<typeof metadataApi>;
 export type MetadataResponseInput = ResponseInputOf<typeof metadataApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, bigInt64, int16, int32, int64, nullableString, string, struct, uuid } from '../schema/fields';
 
 const requestPartition = {
@@ -48,5 +48,4 @@ export const offsetCommitApi = defineApi({
 
 export type OffsetCommitRequest = RequestOf<typeof offsetCommitApi>;
 export type OffsetCommitRequestInput = RequestInputOf<typeof offsetCommitApi>;
-export type OffsetCommitResponse = ResponseOf<typeof offsetCommitApi>;
 export type OffsetCommitResponseInput = ResponseInputOf<typeof offsetCommitApi>;

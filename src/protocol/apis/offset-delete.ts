@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, int16, int32, string, struct } from '../schema/fields';
 
 const requestPartition = {
@@ -38,6 +38,4 @@ export const offsetDeleteApi = defineApi({
 });
 
 export type OffsetDeleteRequest = RequestOf<typeof offsetDeleteApi>;
-export type OffsetDeleteRequestInput = RequestInputOf<typeof offsetDeleteApi>;
-export type OffsetDeleteResponse = ResponseOf<typeof offsetDeleteApi>;
 export type OffsetDeleteResponseInput = ResponseInputOf<typeof offsetDeleteApi>;

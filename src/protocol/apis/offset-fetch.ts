@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
 import {
   array,
   bigInt64,
@@ -85,6 +85,5 @@ export const offsetFetchApi = defineApi({
 });
 
 export type OffsetFetchRequest = RequestOf<typeof offsetFetchApi>;
-export type OffsetFetchRequestInput = RequestInputOf<typeof offsetFetchApi>;
 export type OffsetFetchResponse = ResponseOf<typeof offsetFetchApi>;
 export type OffsetFetchResponseInput = ResponseInputOf<typeof offsetFetchApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, int16, int32, int64, string, struct } from '../schema/fields';
 
 const requestPartition = {
@@ -41,6 +41,4 @@ export const offsetForLeaderEpochApi = defineApi({
 });
 
 export type OffsetForLeaderEpochRequest = RequestOf<typeof offsetForLeaderEpochApi>;
-export type OffsetForLeaderEpochRequestInput = RequestInputOf<typeof offsetForLeaderEpochApi>;
-export type OffsetForLeaderEpochResponse = ResponseOf<typeof offsetForLeaderEpochApi>;
 export type OffsetForLeaderEpochResponseInput = ResponseInputOf<typeof offsetForLeaderEpochApi>;

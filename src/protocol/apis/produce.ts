@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf } from '../schema/api';
 import {
   array,
   explanation,
@@ -78,6 +78,3 @@ export const produceApi = defineApi({
 });
 
 export type ProduceRequest = RequestOf<typeof produceApi>;
-export type ProduceRequestInput = RequestInputOf<typeof produceApi>;
-export type ProduceResponse = ResponseOf<typeof produceApi>;
-export type ProduceResponseInput = ResponseInputOf<typeof produceApi>;

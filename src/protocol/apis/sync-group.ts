@@ -1,4 +1,4 @@
-import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestInputOf, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, bytes, int16, int32, nullableString, string, struct } from '../schema/fields';
 
 const requestAssignment = {
@@ -32,5 +32,4 @@ export const syncGroupApi = defineApi({
 
 export type SyncGroupRequest = RequestOf<typeof syncGroupApi>;
 export type SyncGroupRequestInput = RequestInputOf<typeof syncGroupApi>;
-export type SyncGroupResponse = ResponseOf<typeof syncGroupApi>;
 export type SyncGroupResponseInput = ResponseInputOf<typeof syncGroupApi>;

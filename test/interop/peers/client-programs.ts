@@ -6,7 +6,7 @@ import { Program, run } from './program';
 
 const GO_MODULE = join(PEERS_FOLDER, 'go');
 
-export async function javaDriverClassPath(): Promise<string> {
+async function javaDriverClassPath(): Promise<string> {
   const kafka = await kafkaClassPath();
   const sources = await filesIn(join(PEERS_FOLDER, 'java'), '.java');
   const classes = await cachedFolder('java-driver', [KAFKA_POM, ...sources], (folder) =>
@@ -21,7 +21,7 @@ export async function startJavaDriver(bootstrapServer: string): Promise<Program>
 }
 
 /** The interpreter of a virtual environment that has confluent-kafka. */
-export async function pythonWithClient(): Promise<string> {
+async function pythonWithClient(): Promise<string> {
   const requirements = join(PEERS_FOLDER, 'python', 'requirements.txt');
   const pythonIn = (folder: string) => join(folder, 'bin', 'python');
   return pythonIn(
