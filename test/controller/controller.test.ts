@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { configRules } from '../../src/broker/settings/config-rules';
-import { MAX_TOPIC_CONFIG_BYTES } from '../../src/controller/config-change';
-import { Controller, MAX_QUEUED_OPERATIONS, TOPICS_PER_WRITE } from '../../src/controller/controller';
+import { MAX_QUEUED_OPERATIONS } from '../../src/controller/controller';
 import type { ConfigEdit, ConfigResource, CreatedTopic } from '../../src/controller/controller-api';
 import { electionsOnArrival } from '../../src/controller/leader-election';
 import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
@@ -10,44 +9,13 @@ import { TopicCensus } from '../../src/controller/topic-census';
 import { planTopicCreation } from '../../src/controller/topic-creation';
 import { planTopicGrowth } from '../../src/controller/topic-growth';
 import type { ClusterImage } from '../../src/metadata/cluster-image';
-import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
-import { readImage, readStoredImage, type StoredImage } from '../../src/metadata/image-reader';
-import { newClusterNodes } from '../../src/metadata/store-layout';
-import { registrationWrite } from '../../src/metadata/store-writes';
+import { readImage, readStoredImage } from '../../src/metadata/image-reader';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { settle } from '../support/fake-clock';
 import { remove } from '../support/metadata-store-contract';
 import { seededRandom } from '../support/seeded-random';
-import { fakeHost, newTopic, registration } from '../support/test-cluster';
-
-const codes = (outcomes: (object | undefined)[]) =>
-  outcomes.map((outcome) => (outcome as { errorCode?: number } | undefined)?.errorCode ?? ErrorCode.NONE);
-
-async function startController(store: EmbeddedStore, id: number, stored?: StoredImage) {
-  const session = await store.openSession();
-  const images: ClusterImage[] = [];
-  const onImage = (image: ClusterImage) => void images.push(image);
-  const options = { broker: registration(id), configRules, foldsCase: false, onImage };
-  const controller = new Controller(session, options, fakeHost(undefined, id));
-  await controller.start(stored);
-  return { controller, session, images, image: () => images.at(-1)! };
-}
-
-async function clusterOf(brokerCount: number) {
-  const store = new EmbeddedStore();
-  const outsider = await store.openSession();
-  await outsider.write(newClusterNodes('cluster'));
-  const started = await startController(store, 1);
-  const register = async (id: number) => {
-    const session = await store.openSession();
-    await session.write([registrationWrite(registration(id))]);
-    await settle();
-    return session;
-  };
-  for (let id = 2; id <= brokerCount; id++) await register(id);
-  const partitionsOf = (name: string) => started.image().topics.get(name)!.partitions;
-  return { ...started, store, outsider, register, partitionsOf };
-}
+import { newTopic } from '../support/test-cluster';
+import { clusterOf, codes, startController } from './controller-rig';
 
 const assigned = (name: string, ...replicas: number[][]) =>
   newTopic(name, -1, {
@@ -400,54 +368,4 @@ test('after any run of operations, the image is what the store holds', async () 
     }),
     { seed: 5, numRuns: 40 },
   );
-});
-
-describe('large requests', () => {
-  const namesOf = (count: number) => Array.from({ length: count }, (_, index) => `topic-${index}`);
-
-  test('many topics are created and deleted a slice at a time, and answered in order', async () => {
-    const { controller, images } = await clusterOf(1);
-    const names = namesOf(2 * TOPICS_PER_WRITE + 1);
-    const created = await controller.createTopics(
-      ['a.b', ...names, 'a_b'].map((name) => newTopic(name)),
-      false,
-    );
-    expect(codes(created)).toEqual([
-      ErrorCode.NONE,
-      ...names.map(() => ErrorCode.NONE),
-      ErrorCode.INVALID_TOPIC_EXCEPTION,
-    ]);
-    expect(await controller.deleteTopics(names.map((name) => ({ name })))).toMatchObject(
-      names.map((name) => ({ name })),
-    );
-    const slice = TOPICS_PER_WRITE;
-    expect(images.map(({ topics }) => topics.size)).toEqual([0, slice, 2 * slice, 2 * slice + 2, slice + 2, 2, 1]);
-  });
-
-  test('topics that ask for no partition count towards the limit of a request', async () => {
-    const { controller } = await clusterOf(1);
-    const topics = namesOf(MAX_PARTITIONS_PER_REQUEST + 1).map((name) => newTopic(name, 0));
-    expect(new Set(codes(await controller.createTopics(topics, true)))).toEqual(new Set([ErrorCode.POLICY_VIOLATION]));
-  });
-
-  test("topics' settings can't outgrow what the store can write and read again", async () => {
-    const { controller } = await clusterOf(1);
-    const padded = { name: 'retention.ms', value: '1'.padEnd(2 ** 15 - 'retention.ms'.length) };
-    const names = namesOf(MAX_TOPIC_CONFIG_BYTES / 2 ** 15 + 1);
-    const created = await controller.createTopics(
-      names.map((name) => newTopic(name, 1, { configs: [padded] })),
-      false,
-    );
-    expect(codes(created)).toEqual([...names.slice(1).map(() => ErrorCode.NONE), ErrorCode.POLICY_VIOLATION]);
-
-    const replace = async (name: string, ...edits: ConfigEdit[]) =>
-      codes([await controller.alterConfigs({ type: 'topic', name }, { replacesAll: true, edits }, false)])[0];
-    const pad = (name: string) => replace(name, { operation: 'set', ...padded });
-    await controller.createTopics([newTopic('a'), newTopic('b')], false);
-    expect(await pad('a')).toBe(ErrorCode.POLICY_VIOLATION);
-    await replace('topic-0');
-    expect([await pad('a'), await pad('b')]).toEqual([ErrorCode.NONE, ErrorCode.POLICY_VIOLATION]);
-    await controller.deleteTopics([{ name: 'topic-1' }]);
-    expect(await pad('b')).toBe(ErrorCode.NONE);
-  });
 });
