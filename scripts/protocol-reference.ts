@@ -45,6 +45,9 @@ requests for an fsync overlaps. What a client sent before it closed its connecti
 | Strings of over 16,383 bytes in a request | 256 | The connection is closed |
 | A batch, as stored | \`max.message.bytes\` | \`MESSAGE_TOO_LARGE\` |
 | A batch, decompressed | 64 MiB, or \`max.message.bytes\` if that is more | \`MESSAGE_TOO_LARGE\` |
+| Blocks in an lz4, snappy or zstd batch | 65,536, and 1,024 zstd frames | \`MESSAGE_TOO_LARGE\` |
+| The window of a zstd frame | 128 MiB | \`UNKNOWN_SERVER_ERROR\`, as for any batch that doesn't decompress |
+| Bad records named in a refusal | 100 | The rest go unnamed |
 | Records in a fetch reply | \`fetch.max.bytes\`, and 1 GiB at most | Left for the next fetch, but a first batch is always returned |
 | Produce requests waiting on a connection | 1,024 | The next one waits |
 | Replies that a client hasn't read | 256 KiB, and the last reply | Its next request waits |
