@@ -60,7 +60,7 @@ const IDENTITY_AND_DATA = {
   'log.flush.offset.checkpoint.interval.ms': {
     type: int({ min: 0, unit: 'ms' }),
     default: '60000',
-    description: 'How often the broker records how far each log is synced, which is where recovery starts.',
+    description: 'How often the broker syncs each log that has changed, and records that point, where recovery starts.',
   },
   'producer.id.expiration.ms': {
     type: int({ min: 1, unit: 'ms' }),
