@@ -57,6 +57,8 @@ function storeRefusal(error: unknown): Refusal {
   switch (error.fault) {
     case 'full':
       return refusal(ErrorCode.KAFKA_STORAGE_ERROR, 'There is no room to store the change. Nothing was changed.');
+    case 'refused':
+      return refusal(ErrorCode.KAFKA_STORAGE_ERROR, 'The metadata store refused the change. Nothing was changed.');
     case 'failed':
       return refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed while storing a change: see the broker's log.");
     // The controller is the only writer, so a conflict means that another has taken its place.

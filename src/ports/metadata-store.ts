@@ -20,6 +20,8 @@ export type StoreFault =
   | 'conflict'
   /** There is no room. Nothing was written, and a later write may work. */
   | 'full'
+  /** The request is too large or not permitted. Nothing was written, and repeating it won't help. */
+  | 'refused'
   /** The write may or may not turn out to have happened. */
   | 'failed'
   /** The session has ended. Nothing was written. */
@@ -39,6 +41,8 @@ export class StoreError extends Error {
 }
 
 export interface MetadataSession {
+  /** Resolves once the session is over, whether it was closed or has expired. It never rejects. */
+  readonly ended: Promise<void>;
   /** Undefined when there is no such node. */
   read(path: string): Promise<StoredNode | undefined>;
   /** Names in no set order; none for a missing node. */
@@ -47,7 +51,8 @@ export interface MetadataSession {
   write(operations: readonly StoreOperation[]): Promise<void>;
   /**
    * Until the session ends, calls back after the node is created, set or deleted, or gains or loses a child.
-   * One call may stand for several changes, so read again. No change after the promise resolves is missed.
+   * One call may stand for several changes, or for none, so read again.
+   * No change after the promise resolves is missed.
    */
   watch(path: string, onChange: () => void): Promise<void>;
   /** Ends the session, and with it its watches and ephemeral nodes. Harmless to repeat. */

@@ -254,3 +254,14 @@ describe('compaction', () => {
     await expect(session.write([set('/n', '2')])).rejects.toMatchObject({ fault: 'failed' });
   });
 });
+
+test('a session tells of its end, and not before', async () => {
+  const store = new EmbeddedStore();
+  const session = await store.openSession();
+  let hasEnded = false;
+  void session.ended.then(() => (hasEnded = true));
+  await session.write([create('/a')]);
+  expect(hasEnded).toBe(false);
+  await store.close();
+  expect(hasEnded).toBe(true);
+});

@@ -13,6 +13,7 @@ import { NodeTree, type NodeEffect } from './node-tree';
 interface Session {
   readonly id: number;
   readonly watches: { readonly path: string; readonly onChange: () => void }[];
+  readonly onEnded: () => void;
   isOpen: boolean;
 }
 
@@ -53,12 +54,15 @@ export class EmbeddedStore implements MetadataStore {
   }
 
   openSession(): Promise<MetadataSession> {
-    const session: Session = { id: this.nextSessionId++, watches: [], isOpen: !this.isClosed };
+    let onEnded!: () => void;
+    const ended = new Promise<void>((resolve) => (onEnded = resolve));
+    const session: Session = { id: this.nextSessionId++, watches: [], onEnded, isOpen: !this.isClosed };
     const whileOpen = <T>(action: () => T | Promise<T>): Promise<T> =>
       session.isOpen ? Promise.resolve(action()) : Promise.reject(new StoreError('closed', 'The session has ended'));
     return whileOpen<MetadataSession>(() => {
       this.sessions.add(session);
       return {
+        ended,
         read: (path) => whileOpen(() => this.read(path)),
         children: (path) => whileOpen(() => this.tree.children(path)),
         write: (operations) => whileOpen(() => this.writes.run(() => this.write(operations, session))),
@@ -109,6 +113,7 @@ export class EmbeddedStore implements MetadataStore {
 
   private endSession(session: Session): Promise<void> {
     session.isOpen = false;
+    session.onEnded();
     if (!this.sessions.delete(session)) return this.writes.drained();
     return this.writes.run(() => {
       const owned = [...this.ephemeralOwners].filter(([, owner]) => owner === session.id);
