@@ -1,0 +1,43 @@
+import { StoreError, type MetadataSession, type MetadataStore } from '../../ports/metadata-store';
+import { parseConnectString, type Ensemble } from './connect-string';
+import type { Credentials } from './library';
+import { ZooKeeperSession } from './zookeeper-session';
+
+export interface ZooKeeperOptions {
+  /** Like `zk1:2181,zk2:2181/millrace`. */
+  readonly connectString: string;
+  /** The servers may grant another. It is also how long a session looks for a server before it ends. */
+  readonly sessionTimeoutMs: number;
+  /** For digest authentication. The nodes that are created can then be read and changed by this user alone. */
+  readonly credentials?: Credentials;
+}
+
+/** The store for brokers in separate processes. Each session has a connection of its own. */
+export class ZooKeeperStore implements MetadataStore {
+  private readonly ensemble: Ensemble;
+  private readonly sessions = new Set<ZooKeeperSession>();
+  private isClosed = false;
+
+  constructor(private readonly options: ZooKeeperOptions) {
+    this.ensemble = parseConnectString(options.connectString);
+  }
+
+  async openSession(): Promise<MetadataSession> {
+    if (this.isClosed) throw new StoreError('closed', 'The store is closed');
+    const session = new ZooKeeperSession(this.ensemble, this.options);
+    this.sessions.add(session);
+    void session.ended.then(() => this.sessions.delete(session));
+    try {
+      await session.open();
+      return session;
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.sessions].map((session) => session.close()));
+  }
+}
