@@ -1,3 +1,4 @@
+import { splitList } from '../base/settings/setting-types';
 import type { ConfigOverrides } from '../metadata/cluster-image';
 import { ErrorCode } from '../protocol/error-codes';
 import { NO_SUCH_TOPIC } from './common-refusals';
@@ -42,10 +43,7 @@ export function overridesRefusal(
 }
 
 function itemsOf(list: string): string[] {
-  return list
-    .split(',')
-    .map((item) => item.trim())
-    .filter((item) => item !== '');
+  return splitList(list).filter((item) => item !== '');
 }
 
 function edited(

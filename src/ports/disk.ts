@@ -14,6 +14,12 @@ export class DiskError extends Error {
   }
 }
 
+/** Anything else is a bug, and must not be passed off as a fault of the disk. */
+export function asDiskError(error: unknown): DiskError {
+  if (error instanceof DiskError) return error;
+  throw error;
+}
+
 /**
  * An open file. The Disk bounds the descriptors in use and reopens by path, so holding many files costs little,
  * but a file must be closed before it, or its folder, is renamed or removed.

@@ -1,11 +1,11 @@
 import type { Uuid } from '../base/uuid';
 import type { ClusterImage, TopicImage } from '../metadata/cluster-image';
 import type { TopicPolicy } from '../metadata/topic-policy';
+import { asDiskError } from '../ports/disk';
 import type { Host } from '../ports/host';
 import { ErrorCode } from '../protocol/error-codes';
 import type { Log } from '../storage/log';
 import type { LogStore } from '../storage/log-store';
-import { asDiskError } from '../storage/storage-errors';
 import { Leader } from './leader';
 
 /** Making a log's folder blocks, so a large new topic is opened over many turns, or where a request asks first. */

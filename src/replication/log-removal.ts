@@ -1,9 +1,9 @@
 import type { Uuid } from '../base/uuid';
 import type { ClusterImage } from '../metadata/cluster-image';
+import { asDiskError } from '../ports/disk';
 import type { Host } from '../ports/host';
 import type { Log } from '../storage/log';
 import type { LogStore } from '../storage/log-store';
-import { asDiskError } from '../storage/storage-errors';
 
 const RETRY_CONFIRM_MS = 1000;
 

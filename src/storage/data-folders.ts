@@ -1,10 +1,9 @@
 import { MillraceError } from '../base/millrace-error';
-import { DiskError, type FolderLock } from '../ports/disk';
+import { asDiskError, DiskError, type FolderLock } from '../ports/disk';
 import type { Host } from '../ports/host';
 import { parentFolder } from '../ports/whole-files';
 import { readFolderMeta, writeFolderMeta } from './folder-meta';
 import { Reserve } from './reserve';
-import { asDiskError } from './storage-errors';
 
 type FolderHost = Pick<Host, 'clock' | 'disk' | 'logger' | 'random'>;
 

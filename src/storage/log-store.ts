@@ -3,6 +3,7 @@ import { JobLimiter } from '../base/job-limiter';
 import { MillraceError } from '../base/millrace-error';
 import type { Uuid } from '../base/uuid';
 import { yieldTurn, type Timer } from '../ports/clock';
+import { asDiskError } from '../ports/disk';
 import { explainDiskError, type DataFolders } from './data-folders';
 import { partitionFolderName } from './file-names';
 import { IndexCache } from './index-cache';
@@ -15,7 +16,6 @@ import { PartitionCatalog, type FoundPartition } from './partition-catalog';
 import type { PartitionFolder } from './partition-folder';
 import { recoverLog } from './recovery';
 import { emptySegment } from './segment';
-import { asDiskError } from './storage-errors';
 import { writeTopicId } from './topic-id-file';
 
 const INDEX_CACHE_BYTES = 32 * 1024 * 1024;

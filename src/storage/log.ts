@@ -1,5 +1,5 @@
 import type { Uuid } from '../base/uuid';
-import { DiskError } from '../ports/disk';
+import { asDiskError, DiskError } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
 import { hasLogAppendTime, maxTimestampOf, stampBatch } from '../protocol/records/batch-header';
 import { refusedAppend, type AppendResult } from './append-result';
@@ -12,7 +12,7 @@ import type { LogState } from './log-state';
 import { LogTail } from './log-tail';
 import type { RecoveredLog } from './recovery';
 import { Roller } from './roller';
-import { asDiskError, ClosedError, hasFault, LogDamageError, SyncFailedError } from './storage-errors';
+import { ClosedError, hasFault, LogDamageError, SyncFailedError } from './storage-errors';
 import { TimeLookup, type TimeLookupResult } from './time-lookup';
 import { Upkeep } from './upkeep';
 

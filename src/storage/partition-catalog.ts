@@ -1,6 +1,6 @@
 import { JobLimiter } from '../base/job-limiter';
 import { MillraceError } from '../base/millrace-error';
-import { DiskError } from '../ports/disk';
+import { asDiskError, DiskError } from '../ports/disk';
 import {
   CHECKPOINT_FILE,
   FLUSH_MARK_FILE,
@@ -17,7 +17,6 @@ import type { LogIdentity } from './log';
 import type { StorageHost } from './log-context';
 import { PartitionFolder } from './partition-folder';
 import type { Reserve } from './reserve';
-import { asDiskError } from './storage-errors';
 import { readTopicId } from './topic-id-file';
 
 const PARALLEL_REMOVALS = 2;

@@ -1,10 +1,10 @@
 import type { Timer } from '../ports/clock';
-import type { DiskFile } from '../ports/disk';
+import { asDiskError, type DiskFile } from '../ports/disk';
 import type { Host } from '../ports/host';
 import { readWholeFile, TEMPORARY_SUFFIX } from '../ports/whole-files';
 import { DELETED_SUFFIX, offsetFileName, offsetsOfFiles, TOPIC_ID_FILE } from './file-names';
 import type { Reserve } from './reserve';
-import { asDiskError, ClosedError, hasFault, SyncFailedError } from './storage-errors';
+import { ClosedError, hasFault, SyncFailedError } from './storage-errors';
 
 const MAX_WHOLE_FILE_BYTES = 256 * 1024 * 1024;
 

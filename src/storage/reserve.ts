@@ -1,6 +1,7 @@
 import { yieldTurn, type Timer } from '../ports/clock';
+import { asDiskError } from '../ports/disk';
 import type { Host } from '../ports/host';
-import { asDiskError, hasFault } from './storage-errors';
+import { hasFault } from './storage-errors';
 
 const RESERVE_FILE = '.reserve';
 const MAX_RESERVE_BYTES = 8 * 1024 * 1024;

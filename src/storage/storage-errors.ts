@@ -28,9 +28,3 @@ export class ClosedError extends DiskError {
 export function hasFault(error: unknown, fault: DiskFault): boolean {
   return error instanceof DiskError && error.fault === fault;
 }
-
-/** Anything else is a bug, and goes on up. */
-export function asDiskError(error: unknown): DiskError {
-  if (error instanceof DiskError) return error;
-  throw error;
-}

@@ -1,4 +1,4 @@
-import { DiskError, type FileRegion } from '../../ports/disk';
+import { asDiskError, DiskError, type FileRegion } from '../../ports/disk';
 import type { FetchResponseInput } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { FetchPlan } from './fetch-sessions';
@@ -52,8 +52,8 @@ export class FetchReplyBuilder {
         throw new DiskError('failed', `${file.path} ends before byte ${position + length}`);
       }
     } catch (error) {
-      if (!(error instanceof DiskError)) throw error;
-      leader?.log.readFailed(error);
+      const failure = asDiskError(error);
+      leader?.log.readFailed(failure);
       return undefined;
     }
     this.copiedBytes += length;

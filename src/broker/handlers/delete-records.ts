@@ -14,7 +14,7 @@ export async function handleDeleteRecords(
   { leaders }: { readonly leaders: Leaders },
   request: DeleteRecordsRequest,
 ): Promise<DeleteRecordsResponseInput> {
-  // The last offset given for a partition wins. All start at once, so that they can share a checkpoint.
+  // The last offset given for a partition wins.
   const offsetsByTopic = new Map<string, Map<number, number>>();
   for (const { name, partitions } of request.topics) {
     for (const { partitionIndex, offset } of partitions) {

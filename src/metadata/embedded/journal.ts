@@ -1,6 +1,6 @@
 import { MillraceError } from '../../base/millrace-error';
 import { yieldTurn } from '../../ports/clock';
-import { DiskError, type DiskFile } from '../../ports/disk';
+import { asDiskError, DiskError, type DiskFile } from '../../ports/disk';
 import type { Host } from '../../ports/host';
 import { StoreError } from '../../ports/metadata-store';
 import { parentFolder, readWholeFile, TEMPORARY_SUFFIX } from '../../ports/whole-files';
@@ -20,12 +20,6 @@ export interface JournalOptions {
 
 export function journalPath(folder: string): string {
   return `${folder}/journal`;
-}
-
-/** Anything else is a bug, and must not be passed off as a fault of the disk. */
-function asDiskError(error: unknown): DiskError {
-  if (error instanceof DiskError) return error;
-  throw error;
 }
 
 function cannotOpen(folder: string, error: unknown): MillraceError {

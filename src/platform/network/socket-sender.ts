@@ -2,7 +2,7 @@ import { closeSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import type { BufferPool } from '../../base/buffer-pool';
 import { Queue } from '../../base/queue';
-import { DiskError, type DiskFile, type FileRegion } from '../../ports/disk';
+import { asDiskError, DiskError, type DiskFile, type FileRegion } from '../../ports/disk';
 import { NodeFile } from '../disk/node-file';
 import type { SystemCalls } from '../system-calls';
 
@@ -190,9 +190,9 @@ export class SocketSender {
 
   /** Part of the reply is on its way already, so closing is the only way to tell the client. */
   private fail(region: PendingRegion, error: unknown): void {
-    if (!(error instanceof DiskError)) throw error;
+    const failure = asDiskError(error);
     this.parts.stream.destroy();
     // Not at once: the report makes replies to other clients, and our caller may be halfway through sending one.
-    queueMicrotask(() => region.onReadFailure?.(error));
+    queueMicrotask(() => region.onReadFailure?.(failure));
   }
 }
