@@ -1,5 +1,6 @@
 import type { Uuid } from '../base/uuid';
 import type { ConfigOverrides } from '../metadata/cluster-image';
+import type { BrokerIdentity, ReplicaControl } from '../metadata/replica-control';
 import type { ErrorCode } from '../protocol/error-codes';
 
 /** Why nothing was changed. The fields are named as in replies, so that a handler can spread it into one. */
@@ -67,6 +68,23 @@ export interface ConfigChange {
   readonly edits: readonly ConfigEdit[];
 }
 
+export interface PartitionName {
+  readonly topic: string;
+  readonly partition: number;
+}
+
+export type ElectionType = 'preferred' | 'unclean';
+
+export interface ElectionResult extends PartitionName {
+  /** Null when a leader was elected. */
+  readonly refusal: Refusal | null;
+}
+
+export interface Reassignment extends PartitionName {
+  /** Null cancels the one under way. */
+  readonly replicas: readonly number[] | null;
+}
+
 /** What the controller must be told about settings. Both functions are pure. */
 export interface ConfigRules {
   /** What `append` and `subtract` start from when there is no override. Undefined for a setting that isn't a list. */
@@ -79,11 +97,19 @@ export interface ConfigRules {
  * All that a broker may ask of the controller, as plain data that can cross the wire. A call never rejects, and
  * resolves once the caller's own image shows the change. A list is answered item by item, in order; undefined is success.
  */
-export interface ControllerApi {
+export interface ControllerApi extends ReplicaControl {
   createTopics(topics: readonly NewTopic[], validateOnly: boolean): Promise<(CreatedTopic | Refusal)[]>;
   deleteTopics(topics: readonly TopicReference[]): Promise<(DeletedTopic | Refusal)[]>;
   createPartitions(growths: readonly TopicGrowth[], validateOnly: boolean): Promise<(Refusal | undefined)[]>;
   alterConfigs(resource: ConfigResource, change: ConfigChange, validateOnly: boolean): Promise<Refusal | undefined>;
+  /** Null stands for every partition, and then those that need no election are left out of the answer. */
+  electLeaders(type: ElectionType, partitions: readonly PartitionName[] | null): Promise<ElectionResult[] | Refusal>;
+  reassignPartitions(
+    reassignments: readonly Reassignment[],
+    mayChangeReplicationFactor: boolean,
+  ): Promise<(Refusal | undefined)[] | Refusal>;
+  /** Moves the broker's leaderships to in-sync replicas, where there are any, and takes it out of the other ISRs. */
+  prepareStop(broker: BrokerIdentity): Promise<Refusal | undefined>;
   /** The broker has durably removed its logs of a deleted topic. Harmless to repeat, and after a refusal it must be. */
   confirmDeletion(brokerId: number, topicId: Uuid): Promise<Refusal | undefined>;
   /** Ids that nobody was given before and nobody will be again. */

@@ -18,13 +18,31 @@ export interface BrokerImage {
   readonly epoch: number;
   readonly endpoints: readonly Endpoint[];
   readonly rack: string | null;
+  /** Stays the same for as long as the broker can't have lost a record: through a clean stop, but not through a crash. */
+  readonly continuityId: string;
+  /** It has asked to stop, so it is given no leadership and joins no ISR. */
+  readonly isStopping: boolean;
 }
 
 export interface PartitionImage {
   /** The first is the preferred leader. */
   readonly replicas: readonly number[];
+  /** Empty when there is no leader. */
   readonly isr: readonly number[];
+  /**
+   * Replicas that left the ISR when it was, or thereby fell, under its minimum. They hold every committed record,
+   * because the leader keeps the high watermark still while this list or the next has anyone in it.
+   */
+  readonly eligible: readonly number[];
+  /** Replicas that were in sync or eligible until they may have lost records, with the last leader first. */
+  readonly lastEligible: readonly number[];
+  /** Replicas whose brokers have reported their logs offline. */
+  readonly offline: readonly number[];
+  /** Those of `replicas` that a reassignment under way adds, and those that it will drop. */
+  readonly adding: readonly number[];
+  readonly removing: readonly number[];
   readonly leader: number;
+  /** Grows when the leader changes or registers again, but not when only the ISR does. */
   readonly leaderEpoch: number;
   /** Grows with every change to the partition. */
   readonly partitionEpoch: number;
@@ -49,6 +67,8 @@ export interface TopicDeletion {
 export interface ClusterImage {
   readonly clusterId: string;
   readonly controllerId: number;
+  /** Of the controller that made this image. */
+  readonly controllerEpoch: number;
   /** The live ones. */
   readonly brokers: ReadonlyMap<number, BrokerImage>;
   readonly topics: ReadonlyMap<string, TopicImage>;

@@ -10,8 +10,8 @@ export interface SocketEvents {
   received(buffer: Buffer, length: number): void;
   /** A backlog has been sent in full. */
   drained(): void;
-  /** Called once, whichever side closed. */
-  closed(): void;
+  /** Called once, whichever side closed. The cause, in words for a log, is there if an error did it. */
+  closed(cause?: string): void;
 }
 
 /** Sends go out in the order of the calls. After a close they are dropped. */
@@ -50,7 +50,14 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
 export interface Network {
+  /** The socket takes sends at once. If no connection comes of it, it closes, though never inside this call. */
+  connect(address: Address, events: SocketEvents): Socket;
   /** Rejects with a MillraceError whose code is LISTEN_FAILED. */
   listen(options: ListenOptions, accept: (socket: Socket) => SocketEvents): Promise<Listener>;
 }
