@@ -20,6 +20,8 @@ export interface Socket {
   readonly remotePort: number;
   /** The address that the peer reached us on. */
   readonly localHost: string;
+  /** True until an outgoing connection is made, and for good if none is: the peer has then seen no byte. */
+  readonly isConnecting: boolean;
   /** Bytes accepted for sending that the system hasn't taken yet. */
   readonly backlogBytes: number;
   /** The caller may reuse the buffer as soon as this returns. */

@@ -2,7 +2,6 @@ import type { BufferPool } from '../base/buffer-pool';
 
 export const SIZE_PREFIX_BYTES = 4;
 const NO_FRAME = -1;
-/** Past this, a frame's buffer grows with the bytes that arrive and not with the size that it claims. */
 const TRUSTED_FRAME_BYTES = 2 * 1024 * 1024;
 /** A shorter remainder is cheaper to copy than to read alone, since one read can bring the next frames too. */
 const MIN_DIRECT_READ_BYTES = 32 * 1024;
@@ -28,6 +27,8 @@ export class FrameReader {
     private readonly sink: FrameSink,
     private readonly maxFrameBytes: number,
     private readonly pool: BufferPool,
+    /** Past this, a frame's buffer grows with the bytes that arrive and not with the size that it claims. */
+    private readonly trustedFrameBytes = TRUSTED_FRAME_BYTES,
   ) {}
 
   /** Room for the rest of a large frame. Pass the same object to `push` once bytes have landed in it. */
@@ -89,7 +90,7 @@ export class FrameReader {
     const { partial, partialLength } = this;
     if (partial !== undefined && partial.length >= partialLength + count) return partial;
     const larger = this.pool.take(
-      Math.min(this.frameBytes, Math.max(TRUSTED_FRAME_BYTES, 2 * (partialLength + count))),
+      Math.min(this.frameBytes, Math.max(this.trustedFrameBytes, 2 * (partialLength + count))),
     );
     if (partial !== undefined) {
       partial.copy(larger, 0, 0, partialLength);

@@ -3,15 +3,14 @@ import { createServer, type AddressInfo } from 'node:net';
 import { BufferPool } from '../../base/buffer-pool';
 import { messageOf, MillraceError } from '../../base/millrace-error';
 import type { Logger } from '../../ports/logger';
-import type { Listener, ListenOptions, Network, Socket, SocketEvents } from '../../ports/network';
+import type { Address, Listener, ListenOptions, Network, Socket, SocketEvents } from '../../ports/network';
 import type { SystemCalls } from '../system-calls';
-import { NodeSocket, type SocketParts } from './node-socket';
+import { KEEP_ALIVE_DELAY_MS, NodeSocket, type SocketParts } from './node-socket';
 import { supportsDirectAccess } from './socket-handle';
 
 /** Holds many small requests, yet little of a large one, whose start must be copied out of it. */
 const SHARED_READ_BYTES = 128 * 1024;
 const MAX_IDLE_POOL_BYTES = 8 * 1024 * 1024;
-const KEEP_ALIVE_DELAY_MS = 60_000;
 
 export interface NodeNetworkOptions {
   /** Read into reused buffers and write to the descriptor, where this Node allows it. */
@@ -31,6 +30,12 @@ export class NodeNetwork implements Network {
 
   constructor(private readonly options: NodeNetworkOptions) {}
 
+  connect(address: Address, events: SocketEvents): Socket {
+    const socket = NodeSocket.connect(address, this.socketParts(this.options.tuned));
+    socket.start(events);
+    return socket;
+  }
+
   async listen(options: ListenOptions, accept: (socket: Socket) => SocketEvents): Promise<Listener> {
     const { tuned, systemCalls, logger } = this.options;
     const server = createServer({
@@ -47,17 +52,16 @@ export class NodeNetwork implements Network {
     server.on('error', (error) => logger.warn('Could not accept a connection', { cause: error.message }));
 
     const direct = tuned && supportsDirectAccess(server);
-    if (direct) this.sharedReadBuffer ??= Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
     const zeroCopy = direct && systemCalls !== undefined;
     if (!zeroCopy) this.warnOfBufferSizes(options);
-    const parts: SocketParts = { sharedReadBuffer: this.sharedReadBuffer, systemCalls, pool: this.pool };
+    const parts = this.socketParts(direct);
     const sockets = new Set<NodeSocket>();
     server.on('connection', (accepted) => {
       if (!this.admits()) {
         accepted.destroy();
         return;
       }
-      const socket = new NodeSocket(accepted, parts);
+      const socket = NodeSocket.accept(accepted, parts);
       sockets.add(socket);
       void socket.closed.then(() => {
         sockets.delete(socket);
@@ -75,6 +79,13 @@ export class NodeNetwork implements Network {
         await Promise.all([stopped, ...[...sockets].map((socket) => socket.closed)]);
       },
     };
+  }
+
+  private socketParts(readsDirectly: boolean): SocketParts {
+    const sharedReadBuffer = readsDirectly
+      ? (this.sharedReadBuffer ??= Buffer.allocUnsafeSlow(SHARED_READ_BYTES))
+      : undefined;
+    return { sharedReadBuffer, systemCalls: this.options.systemCalls, pool: this.pool };
   }
 
   /** Counts the connection, if there is room for it. A flood gets one warning. */

@@ -1,10 +1,12 @@
-import type { Socket as Stream } from 'node:net';
+import { Socket as Stream, type SocketConstructorOpts } from 'node:net';
 import type { BufferPool } from '../../base/buffer-pool';
 import type { FileRegion } from '../../ports/disk';
-import type { Socket, SocketEvents } from '../../ports/network';
+import type { Address, Socket, SocketEvents } from '../../ports/network';
 import type { SystemCalls } from '../system-calls';
-import { takeOver } from './socket-handle';
+import { takeOver, type DirectReads } from './socket-handle';
 import { SocketSender } from './socket-sender';
+
+export const KEEP_ALIVE_DELAY_MS = 60_000;
 
 export interface SocketParts {
   /** On the tuned path, where every socket reads into it: a read and its callback are one step. */
@@ -18,29 +20,61 @@ function plainAddress(address: string | undefined): string {
   return (address ?? '').replace(/^::ffff:(?=\d+\.)/, '');
 }
 
+type Ends = Pick<Socket, 'remoteHost' | 'remotePort' | 'localHost'>;
+
+/** Without `reads`, the stream must emit its bytes as 'data'. */
+type OpenStream = (reads: DirectReads | undefined) => { stream: Stream; descriptor?: number };
+
 export class NodeSocket implements Socket {
   readonly remoteHost: string;
   readonly remotePort: number;
-  readonly localHost: string;
   readonly descriptor: number | undefined;
   readonly closed: Promise<void>;
+  localHost: string;
+  isConnecting = false;
   private readonly stream: Stream;
   private readonly sender: SocketSender;
   private events: SocketEvents | undefined;
 
   /** `accepted` must be paused. */
-  constructor(accepted: Stream, { sharedReadBuffer, systemCalls, pool }: SocketParts) {
-    this.remoteHost = plainAddress(accepted.remoteAddress);
-    this.remotePort = accepted.remotePort ?? 0;
-    this.localHost = plainAddress(accepted.localAddress);
-    if (sharedReadBuffer === undefined) {
-      this.stream = accepted.on('data', (chunk: Buffer) => this.events?.received(chunk, chunk.length));
-    } else {
-      ({ stream: this.stream, descriptor: this.descriptor } = takeOver(accepted, {
-        buffer: () => this.events?.nextReadTarget() ?? sharedReadBuffer,
-        callback: (length, buffer) => this.events?.received(buffer, length),
-      }));
+  static accept(accepted: Stream, parts: SocketParts): NodeSocket {
+    const ends = {
+      remoteHost: plainAddress(accepted.remoteAddress),
+      remotePort: accepted.remotePort ?? 0,
+      localHost: plainAddress(accepted.localAddress),
+    };
+    return new NodeSocket(ends, (reads) => (reads ? takeOver(accepted, reads) : { stream: accepted }), parts);
+  }
+
+  static connect({ host, port }: Address, parts: SocketParts): NodeSocket {
+    const open: OpenStream = (reads) => ({ stream: new Stream({ onread: reads } as SocketConstructorOpts) });
+    const socket = new NodeSocket({ remoteHost: host, remotePort: port, localHost: '' }, open, parts);
+    const { stream } = socket;
+    socket.isConnecting = true;
+    try {
+      // This listener comes before that of any write, so no byte leaves while `isConnecting` holds.
+      stream.connect({ host, port }, () => {
+        socket.isConnecting = false;
+        socket.localHost = plainAddress(stream.localAddress);
+      });
+      stream.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_DELAY_MS);
+    } catch (error) {
+      // Such as a port that is out of range, in an address that another broker registered.
+      stream.destroy(error as Error);
     }
+    return socket;
+  }
+
+  private constructor(ends: Ends, open: OpenStream, { sharedReadBuffer, systemCalls, pool }: SocketParts) {
+    this.remoteHost = ends.remoteHost;
+    this.remotePort = ends.remotePort;
+    this.localHost = ends.localHost;
+    const reads: DirectReads | undefined = sharedReadBuffer && {
+      buffer: () => this.events?.nextReadTarget() ?? sharedReadBuffer,
+      callback: (length, buffer) => this.events?.received(buffer, length),
+    };
+    ({ stream: this.stream, descriptor: this.descriptor } = open(reads));
+    if (reads === undefined) this.stream.on('data', (chunk: Buffer) => this.events?.received(chunk, chunk.length));
     this.sender = new SocketSender({
       stream: this.stream,
       descriptor: this.descriptor,
@@ -48,12 +82,13 @@ export class NodeSocket implements Socket {
       pool,
       drained: () => this.events?.drained(),
     });
-    // A reset is an ordinary way for a client to leave, and 'close' follows it.
-    this.stream.on('error', () => undefined);
+    let cause: string | undefined;
+    // 'close' follows. When every address of a name has refused, the error has only a code.
+    this.stream.on('error', (error: NodeJS.ErrnoException) => (cause ??= error.message || error.code));
     this.closed = new Promise((resolve) => {
       this.stream.once('close', () => {
         this.sender.discard();
-        this.events?.closed();
+        this.events?.closed(cause);
         resolve();
       });
     });

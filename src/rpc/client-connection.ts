@@ -1,0 +1,137 @@
+import type { BufferPool } from '../base/buffer-pool';
+import { Queue } from '../base/queue';
+import type { Timer } from '../ports/clock';
+import type { Host } from '../ports/host';
+import type { Address, Socket, SocketEvents } from '../ports/network';
+import { readResponseHeader, writeRequestHeader } from '../protocol/headers';
+import type { Api, Codec, RequestInputOf, ResponseOf } from '../protocol/schema/api';
+import { MAX_RESPONSE_ELEMENTS } from '../protocol/wire/limits';
+import { Reader } from '../protocol/wire/reader';
+import { MalformedMessageError } from '../protocol/wire/wire-errors';
+import { Writer } from '../protocol/wire/writer';
+import { FrameReader, SIZE_PREFIX_BYTES, type FrameSink } from './frame-reader';
+
+const MAX_CALLS_IN_FLIGHT = 1024;
+const CORRELATION_IDS = 2 ** 31;
+const REQUEST_BUFFER_BYTES = 4096;
+/** We chose this server, so a large reply gets its whole buffer at once, which spares copying it as it grows. */
+const TRUSTED_RESPONSE_BYTES = 16 * 1024 * 1024;
+
+/** Why a call got no response. It is a value, and never thrown. */
+export class RpcFailure {
+  constructor(
+    readonly reason: string,
+    /** False only when the server can't have seen the request. */
+    readonly wasSent: boolean,
+  ) {}
+}
+
+export type Outcome = ResponseOf<Api> | RpcFailure;
+
+export interface ClientParts extends Pick<Host, 'network' | 'clock'> {
+  readonly clientId: string;
+  readonly maxResponseBytes: number;
+  readonly pool: BufferPool;
+}
+
+interface Call {
+  readonly codec: Codec;
+  readonly correlationId: number;
+  readonly ownsBytes: boolean;
+  readonly timer: Timer;
+  readonly done: (outcome: Outcome) => void;
+}
+
+/** Sends requests and pairs them with their responses, until its first failure. */
+export class ClientConnection implements SocketEvents, FrameSink {
+  isOpen = true;
+  private readonly socket: Socket;
+  private readonly frames: FrameReader;
+  private readonly calls = new Queue<Call>();
+  private readonly reader = new Reader(MAX_RESPONSE_ELEMENTS);
+  private readonly requestBuffer = Buffer.allocUnsafeSlow(REQUEST_BUFFER_BYTES);
+  private readonly writer = new Writer(this.requestBuffer);
+  private nextCorrelationId = 0;
+
+  constructor(
+    address: Address,
+    private readonly parts: ClientParts,
+  ) {
+    this.frames = new FrameReader(this, parts.maxResponseBytes, parts.pool, TRUSTED_RESPONSE_BYTES);
+    this.socket = parts.network.connect(address, this);
+  }
+
+  send(codec: Codec, request: RequestInputOf<Api>, timeoutMs: number, ownsBytes: boolean, done: Call['done']): void {
+    const { clock, clientId } = this.parts;
+    if (this.calls.length >= MAX_CALLS_IN_FLIGHT) {
+      clock.nextTurn(() => done(new RpcFailure(`${MAX_CALLS_IN_FLIGHT} calls are waiting already`, false)));
+      return;
+    }
+    const correlationId = this.nextCorrelationId;
+    this.nextCorrelationId = (correlationId + 1) % CORRELATION_IDS;
+    const writer = this.writer.reset(this.requestBuffer);
+    writer.reserve(SIZE_PREFIX_BYTES);
+    writeRequestHeader(writer, codec, correlationId, clientId);
+    codec.encodeRequest(writer, request);
+    writer.int32At(0, writer.length - SIZE_PREFIX_BYTES);
+    const timer = clock.after(timeoutMs, () => this.fail(`no reply came within ${timeoutMs} ms`));
+    this.calls.push({ codec, correlationId, ownsBytes, timer, done });
+    this.socket.send(writer.buffer, 0, writer.length);
+  }
+
+  fail(reason: string): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    const failure = new RpcFailure(reason, !this.socket.isConnecting);
+    this.socket.close();
+    for (let call = this.calls.shift(); call !== undefined; call = this.calls.shift()) {
+      call.timer.cancel();
+      call.done(failure);
+    }
+  }
+
+  nextReadTarget(): Buffer | undefined {
+    return this.frames.nextReadTarget();
+  }
+
+  received(buffer: Buffer, length: number): void {
+    this.frames.push(buffer, length);
+  }
+
+  drained(): void {
+    // The calls in flight bound the backlog.
+  }
+
+  closed(cause?: string): void {
+    this.frames.stop();
+    this.fail(cause ?? 'the server closed the connection');
+  }
+
+  badFrameSize(claimedBytes: number): void {
+    this.fail(`a reply claims ${claimedBytes} bytes, and the limit is ${this.parts.maxResponseBytes}`);
+  }
+
+  frame(buffer: Buffer, start: number, end: number): void {
+    const call = this.calls.first();
+    if (call === undefined) {
+      this.fail('a reply came that nobody asked for');
+      return;
+    }
+    const { reader } = this;
+    if (call.ownsBytes) reader.reset(Buffer.from(buffer.subarray(start, end)));
+    else reader.reset(buffer, start, end);
+    let response: ResponseOf<Api>;
+    try {
+      const correlationId = readResponseHeader(reader, call.codec);
+      if (correlationId !== call.correlationId) throw new MalformedMessageError('it answers another request');
+      response = call.codec.decodeResponse(reader);
+    } catch (error) {
+      if (!(error instanceof MalformedMessageError)) throw error;
+      this.fail(`malformed reply: ${error.message}`);
+      return;
+    }
+    this.calls.shift();
+    call.timer.cancel();
+    call.done(response);
+  }
+}
