@@ -37,32 +37,52 @@ export async function runKafkaTool(mainClass: string, args: readonly string[], o
   return run('java', [...QUICK_JVM_FLAGS, '-cp', await kafkaClassPath(), mainClass, ...args], options);
 }
 
+export interface KraftQuorum {
+  readonly clusterId: string;
+  /** Of nodes 1, 2 and so on. */
+  readonly ports: readonly number[];
+}
+
+export async function newQuorum(nodeCount: number): Promise<KraftQuorum> {
+  const ports = new Set<number>();
+  while (ports.size < nodeCount) ports.add(await freePort());
+  return { clusterId: randomBytes(16).toString('base64url'), ports: [...ports] };
+}
+
+/** A broker that is a KRaft controller too. It isn't ready before most of its quorum has started. */
+export async function startKafkaNode(
+  id: number,
+  { clusterId, ports }: KraftQuorum,
+  settings: Settings,
+  jvmFlags: readonly string[],
+): Promise<BrokerProcess> {
+  const classPath = await kafkaClassPath();
+  return BrokerProcess.launch({
+    settings: (listener) => ({
+      'node.id': id,
+      'process.roles': 'broker,controller',
+      listeners: `${listener},CONTROLLER://${LOOPBACK}:${ports[id - 1]}`,
+      'advertised.listeners': listener,
+      'controller.listener.names': 'CONTROLLER',
+      'controller.quorum.voters': ports.map((port, index) => `${index + 1}@${LOOPBACK}:${port}`).join(','),
+      'offsets.topic.replication.factor': Math.min(ports.length, 3),
+      'transaction.state.log.replication.factor': Math.min(ports.length, 3),
+      'transaction.state.log.min.isr': Math.min(ports.length, 2),
+      // Millrace's default.
+      'group.initial.rebalance.delay.ms': 0,
+      ...settings,
+    }),
+    prepare: (settingsFile) =>
+      runKafkaTool('kafka.tools.StorageTool', ['format', `--cluster-id=${clusterId}`, '-c', settingsFile]),
+    spawn: (settingsFile) =>
+      new Program('java', [...jvmFlags, JVM_LOG_FLAG, '-cp', classPath, 'kafka.Kafka', settingsFile]),
+  });
+}
+
 /** Apache Kafka as broker 1 and its own KRaft controller. `settings` add to a single node's, or replace them. */
 export async function startKafka(
   settings: Settings = {},
   jvmFlags: readonly string[] = QUICK_JVM_FLAGS,
 ): Promise<BrokerProcess> {
-  const classPath = await kafkaClassPath();
-  const controller = `${LOOPBACK}:${await freePort()}`;
-  return BrokerProcess.launch({
-    settings: (listener) => ({
-      'process.roles': 'broker,controller',
-      listeners: `${listener},CONTROLLER://${controller}`,
-      'advertised.listeners': listener,
-      'controller.listener.names': 'CONTROLLER',
-      'controller.quorum.voters': `1@${controller}`,
-      'offsets.topic.replication.factor': 1,
-      'transaction.state.log.replication.factor': 1,
-      'transaction.state.log.min.isr': 1,
-      // Millrace's default.
-      'group.initial.rebalance.delay.ms': 0,
-      ...settings,
-    }),
-    prepare: (settingsFile) => {
-      const clusterId = randomBytes(16).toString('base64url');
-      return runKafkaTool('kafka.tools.StorageTool', ['format', `--cluster-id=${clusterId}`, '-c', settingsFile]);
-    },
-    spawn: (settingsFile) =>
-      new Program('java', [...jvmFlags, JVM_LOG_FLAG, '-cp', classPath, 'kafka.Kafka', settingsFile]),
-  });
+  return startKafkaNode(1, await newQuorum(1), settings, jvmFlags);
 }
