@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,13 +17,19 @@ export class BrokerProcess {
   readonly bootstrapServer: string;
   readonly dataFolder: string;
   readonly settingsFile: string;
+  /** All that the broker has printed, over all its starts. */
+  readonly logFile: string;
+  /** The ends that nobody asked for, each with what the broker printed last. */
+  readonly crashes: Error[] = [];
   /** Of the last start: from the spawn to the first Metadata reply that names a broker. */
   startTimeMs = 0;
   #program: Program | undefined;
+  #state: 'down' | 'starting' | 'serving' | 'paused' = 'down';
   #isClosed = false;
   readonly #cancelRemoval = atExit(() => rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 }));
 
   private constructor(
+    readonly id: number,
     readonly port: number,
     private readonly folder: string,
     private readonly spawn: (settingsFile: string) => Program,
@@ -31,6 +37,7 @@ export class BrokerProcess {
     this.bootstrapServer = `${LOOPBACK}:${port}`;
     this.dataFolder = join(folder, 'data');
     this.settingsFile = join(folder, 'server.properties');
+    this.logFile = join(folder, 'broker.log');
   }
 
   /** Writes the settings, runs `prepare` on them and starts the broker. A failure leaves nothing behind. */
@@ -39,10 +46,13 @@ export class BrokerProcess {
     prepare?: (settingsFile: string) => Promise<unknown>;
     spawn: (settingsFile: string) => Program;
   }): Promise<BrokerProcess> {
-    const broker = new BrokerProcess(await freePort(), await mkdtemp(join(tmpdir(), 'millrace-peer-')), plan.spawn);
+    const port = await freePort();
+    const listener = `PLAINTEXT://${LOOPBACK}:${port}`;
+    const planned = { 'node.id': 1, listeners: listener, ...plan.settings(listener) };
+    const folder = await mkdtemp(join(tmpdir(), 'millrace-peer-'));
+    const broker = new BrokerProcess(Number(planned['node.id']), port, folder, plan.spawn);
     try {
-      const listener = `PLAINTEXT://${broker.bootstrapServer}`;
-      const settings = { 'node.id': 1, listeners: listener, 'log.dirs': broker.dataFolder, ...plan.settings(listener) };
+      const settings = { 'log.dirs': broker.dataFolder, ...planned };
       const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
       await writeFile(broker.settingsFile, lines.join(''));
       await plan.prepare?.(broker.settingsFile);
@@ -65,11 +75,18 @@ export class BrokerProcess {
     return this.#program?.log ?? '';
   }
 
+  /** Started, and neither paused nor ended since. */
+  get isServing(): boolean {
+    return this.#state === 'serving';
+  }
+
   async start(): Promise<void> {
     // A test that has timed out runs on, and nothing would end what it starts.
     if (this.#isClosed) throw new Error('The broker is closed.');
     const spawnedAtMs = performance.now();
     const program = (this.#program = this.spawn(this.settingsFile));
+    this.#state = 'starting';
+    this.#watch(program);
     while (!(await namesABroker(this.port))) {
       const waitedMs = performance.now() - spawnedAtMs;
       if (waitedMs > START_TIMEOUT_MS) await program.end('SIGKILL');
@@ -78,16 +95,36 @@ export class BrokerProcess {
       await delay(Math.max(3, waitedMs / 100));
     }
     this.startTimeMs = performance.now() - spawnedAtMs;
+    this.#state = 'serving';
   }
 
   /** Sends SIGTERM, and fails unless the broker stops cleanly. */
   async stop(): Promise<void> {
     const program = this.#program;
+    this.#state = 'down';
     if (program && !CLEAN_EXIT_CODES.includes(await program.end('SIGTERM'))) throw await program.failure();
   }
 
   async kill(): Promise<void> {
+    this.#state = 'down';
     await this.#program?.end('SIGKILL');
+  }
+
+  /** SIGSTOP. The system still accepts connections for it. */
+  pause(): void {
+    process.kill(this.pid, 'SIGSTOP');
+    this.#state = 'paused';
+  }
+
+  resume(): void {
+    process.kill(this.pid, 'SIGCONT');
+    this.#state = 'serving';
+  }
+
+  /** Kills the broker and leaves it without data, as a new disk would. */
+  async wipe(): Promise<void> {
+    await this.kill();
+    await rm(this.dataFolder, { recursive: true });
   }
 
   /** Kills the broker and removes its data. */
@@ -96,5 +133,16 @@ export class BrokerProcess {
     await this.kill();
     await rm(this.folder, { recursive: true, force: true });
     this.#cancelRemoval();
+  }
+
+  #watch(program: Program): void {
+    for (const stream of [program.child.stdout, program.child.stderr]) {
+      stream.on('data', (chunk: Buffer) => appendFileSync(this.logFile, chunk));
+    }
+    void program.failure().then((failure) => {
+      if (this.#program !== program || this.#state === 'down') return;
+      this.#state = 'down';
+      this.crashes.push(new Error(`Broker ${this.id} ended by itself. ${failure.message}`));
+    });
   }
 }

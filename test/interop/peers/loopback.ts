@@ -3,6 +3,9 @@ import { connect, createServer } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** A port is unbound until its server starts, and again while that restarts, so none is given out twice. */
+const givenPorts = new Set<number>();
+
 /**
  * Below the range that systems give to outgoing connections. While a broker restarts, one of those could take its
  * port, and a client that keeps retrying could even connect to itself.
@@ -10,6 +13,8 @@ export const LOOPBACK = '127.0.0.1';
 export async function freePort(): Promise<number> {
   for (let attempt = 0; attempt < 100; attempt++) {
     const port = randomInt(20_000, 32_000);
+    if (givenPorts.has(port)) continue;
+    givenPorts.add(port);
     const isFree = await new Promise<boolean>((resolve) => {
       const server = createServer().on('error', () => resolve(false));
       server.listen(port, LOOPBACK, () => server.close(() => resolve(true)));

@@ -21,14 +21,14 @@ async function bundleCommand(): Promise<string> {
   }
 }
 
-/** `millrace start` as broker 1, under plain Node. */
+/** `millrace start` under plain Node, as broker 1 unless `node.id` is set. A function is given the usual listener. */
 export async function startMillrace(
-  settings: Settings = {},
+  settings: Settings | ((listener: string) => Settings) = {},
   nodeFlags: readonly string[] = [],
 ): Promise<BrokerProcess> {
   const command = await (bundled ??= bundleCommand());
   return BrokerProcess.launch({
-    settings: () => settings,
+    settings: typeof settings === 'function' ? settings : () => settings,
     spawn: (settingsFile) => new Program(process.execPath, [...nodeFlags, command, 'start', settingsFile]),
   });
 }

@@ -9,6 +9,9 @@ import { cachedFolder, PEERS_FOLDER } from './cache';
 import { freePort, LOOPBACK } from './loopback';
 import { Program, run } from './program';
 
+/** ZooKeeper ends sessions on a tick, so one may outlive its timeout by this much. */
+export const TICK_TIME_MS = 200;
+
 const POM = join(PEERS_FOLDER, 'zookeeper', 'pom.xml');
 const START_TIMEOUT_MS = 120_000;
 const JVM_FLAGS = [
@@ -21,7 +24,7 @@ const JVM_FLAGS = [
 const SETTINGS = [
   `clientPortAddress=${LOOPBACK}`,
   'admin.enableServer=false',
-  'tickTime=200',
+  `tickTime=${TICK_TIME_MS}`,
   'initLimit=100',
   'syncLimit=50',
   'maxSessionTimeout=60000',
@@ -40,11 +43,62 @@ export function modeOf(port: number): Promise<string | undefined> {
   });
 }
 
+/** One server. It keeps its ports and its data over restarts. */
+export class ZooKeeperServer {
+  program: Program;
+  #isClosed = false;
+
+  constructor(
+    readonly port: number,
+    private readonly spawn: () => Program,
+  ) {
+    this.program = spawn();
+  }
+
+  /** A member of an ensemble serves only while most of them run. */
+  async whenServing(): Promise<void> {
+    const deadlineMs = performance.now() + START_TIMEOUT_MS;
+    while ((await modeOf(this.port)) === undefined) {
+      if (performance.now() > deadlineMs) await this.kill();
+      if (!this.program.isRunning) throw await this.program.failure();
+      await delay(50);
+    }
+  }
+
+  async kill(): Promise<void> {
+    await this.program.end('SIGKILL');
+  }
+
+  /** After a kill. */
+  start(): Promise<void> {
+    // A test that has timed out runs on, and nothing would end what it starts.
+    if (this.#isClosed) throw new Error('The ZooKeeper server is closed.');
+    this.program = this.spawn();
+    return this.whenServing();
+  }
+
+  pause(): void {
+    this.program.child.kill('SIGSTOP');
+  }
+
+  resume(): void {
+    this.program.child.kill('SIGCONT');
+  }
+
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.kill();
+  }
+}
+
 export interface ZooKeeperEnsemble {
-  readonly servers: readonly { readonly port: number; readonly program: Program }[];
+  readonly servers: readonly ZooKeeperServer[];
   /** Kills the servers and removes their data. */
   close(): Promise<void>;
 }
+
+export const connectString = (servers: readonly { port: number }[], chroot: string): string =>
+  servers.map(({ port }) => `${LOOPBACK}:${port}`).join() + chroot;
 
 /** Apache ZooKeeper, each server in a process of its own. Resolves once all serve. A failure leaves nothing behind. */
 export async function startZooKeeper(serverCount = 1): Promise<ZooKeeperEnsemble> {
@@ -61,9 +115,9 @@ export async function startZooKeeper(serverCount = 1): Promise<ZooKeeperEnsemble
 
   const folder = await mkdtemp(join(tmpdir(), 'millrace-zookeeper-'));
   const cancelRemoval = atExit(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-  const servers: { port: number; program: Program }[] = [];
+  const servers: ZooKeeperServer[] = [];
   const close = async () => {
-    await Promise.all(servers.map(({ program }) => program.end('SIGKILL')));
+    await Promise.all(servers.map((server) => server.close()));
     await rm(folder, { recursive: true, force: true });
     cancelRemoval();
   };
@@ -75,16 +129,10 @@ export async function startZooKeeper(serverCount = 1): Promise<ZooKeeperEnsemble
       await writeFile(join(dataFolder, 'myid'), String(id));
       await writeFile(settingsFile, [...SETTINGS, `dataDir=${dataFolder}`, `clientPort=${port}`, ...quorum].join('\n'));
       const main = 'org.apache.zookeeper.server.quorum.QuorumPeerMain';
-      servers.push({ port, program: new Program('java', [...JVM_FLAGS, '-cp', join(jars, '*'), main, settingsFile]) });
+      const args = [...JVM_FLAGS, '-cp', join(jars, '*'), main, settingsFile];
+      servers.push(new ZooKeeperServer(port, () => new Program('java', args)));
     }
-    const deadlineMs = performance.now() + START_TIMEOUT_MS;
-    for (const { port, program } of servers) {
-      while ((await modeOf(port)) === undefined) {
-        if (performance.now() > deadlineMs) await program.end('SIGKILL');
-        if (!program.isRunning) throw await program.failure();
-        await delay(50);
-      }
-    }
+    for (const server of servers) await server.whenServing();
     return { servers, close };
   } catch (error) {
     await close();
