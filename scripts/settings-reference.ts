@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { MAX_LONG } from '../src/base/settings/whole-numbers';
-import { BROKER_SETTING_SECTIONS, type BrokerSetting } from '../src/broker/settings/broker-settings';
+import { BROKER_SETTING_SECTIONS } from '../src/broker/settings/broker-settings';
 import { documentationOf } from '../src/broker/settings/config-descriptions';
 import { INERT_SETTINGS } from '../src/broker/settings/inert-settings';
+import type { BrokerSetting } from '../src/broker/settings/sections/broker-setting';
 import { TOPIC_SETTINGS, type TopicSetting } from '../src/metadata/topic-settings';
 import { PROJECT_ROOT } from './bundle';
 
@@ -32,9 +33,9 @@ default.
 | A name that neither Kafka nor Millrace has | warns, with the nearest name |
 | Kafka settings that Millrace has no use for, such as \`num.io.threads\` | lists them in one warning |
 | The KRaft settings of a single node | lists them in one notice, and doesn't open the controller's listener |
-| A quorum of several controllers, a controller on another node, or only one of the two \`process.roles\` | stops: each node would otherwise take writes on its own |
+| A quorum of several controllers, a controller on another node, or \`process.roles=broker\` | stops, unless \`zookeeper.connect\` is set: each node would otherwise take writes on its own |
 | A security setting (\`ssl.*\`, \`sasl.*\`, an authorizer, \`super.users\`, also under \`listener.name.*\`), or a listener in use that isn't PLAINTEXT | stops, without showing the value |
-| \`zookeeper.connect\`, a create or alter policy, or remote storage turned on | stops |
+| \`process.roles=controller\`, a create or alter policy, or remote storage turned on | stops |
 
 The file follows Java's rules: \`=\`, \`:\` or spaces after the name, \`#\` and \`!\` comments, continued lines and escapes. It may be
 UTF-8, Latin-1, or UTF-16 with a byte order mark, with any line ends, and up to 1 MiB; a value may have up to 32,767 bytes.

@@ -29,6 +29,25 @@ export interface TopicPolicy {
   readonly timestampType: 'CreateTime' | 'LogAppendTime';
   readonly timestampBeforeMaxMs: number;
   readonly timestampAfterMaxMs: number;
+  /** As it was set, so it may be above a partition's replica count. */
+  readonly minInsyncReplicas: number;
+  readonly uncleanLeaderElection: boolean;
+  /** Whether this replica, as the leader, serves followers under the throttle. */
+  readonly throttlesLeader: ReplicaTest;
+  readonly throttlesFollower: ReplicaTest;
+}
+
+type ReplicaTest = (partition: number, brokerId: number) => boolean;
+
+const NO_REPLICA: ReplicaTest = () => false;
+const EVERY_REPLICA: ReplicaTest = () => true;
+
+/** The items are `partition:broker`, or one `*`. */
+function isListedIn(items: readonly string[]): ReplicaTest {
+  if (items.length === 0) return NO_REPLICA;
+  if (items.includes('*')) return EVERY_REPLICA;
+  const listed = new Set(items.map((item) => item.split(':').map(Number).join(':')));
+  return (partition, brokerId) => listed.has(`${partition}:${brokerId}`);
 }
 
 export function topicPolicyOf(values: TopicSettingValues): TopicPolicy {
@@ -56,5 +75,9 @@ export function topicPolicyOf(values: TopicSettingValues): TopicPolicy {
     timestampType: values.messageTimestampType,
     timestampBeforeMaxMs: values.messageTimestampBeforeMaxMs,
     timestampAfterMaxMs: values.messageTimestampAfterMaxMs,
+    minInsyncReplicas: values.minInsyncReplicas,
+    uncleanLeaderElection: values.uncleanLeaderElectionEnable,
+    throttlesLeader: isListedIn(values.leaderReplicationThrottledReplicas),
+    throttlesFollower: isListedIn(values.followerReplicationThrottledReplicas),
   };
 }

@@ -13,7 +13,6 @@ import { int, long, MAX_LONG } from '../base/settings/whole-numbers';
 
 /** Why a setting that is checked, stored and described changes nothing on this broker. */
 export const DORMANCY_NOTES = {
-  replication: 'It matters only with several brokers.',
   compaction: 'It has no effect: Millrace does not compact yet.',
   'remote storage': 'It has no effect: Millrace has no remote storage.',
   preallocation: 'It has no effect: files grow as they are written.',
@@ -110,8 +109,7 @@ export const TOPIC_SETTINGS = {
     type: replicaList,
     default: '',
     synonyms: [],
-    needs: 'replication',
-    description: 'The replicas whose fetching is throttled.',
+    description: 'The replicas that fetch under follower.replication.throttled.rate while they are out of sync.',
   },
   'index.interval.bytes': {
     type: int({ min: 0, unit: 'bytes' }),
@@ -130,8 +128,8 @@ export const TOPIC_SETTINGS = {
     type: replicaList,
     default: '',
     synonyms: [],
-    needs: 'replication',
-    description: 'The replicas whose serving of followers is throttled.',
+    description:
+      'The replicas that, as leaders, serve followers that are out of sync under leader.replication.throttled.rate.',
   },
   'local.retention.bytes': {
     type: long({ min: -2, unit: 'bytes' }),
@@ -203,7 +201,6 @@ export const TOPIC_SETTINGS = {
     type: int({ min: 1 }),
     default: '1',
     synonyms: ['min.insync.replicas'],
-    needs: 'replication',
     description:
       'Refuse acks=all writes while fewer replicas are in sync. The minimum in force is never above the replica count.',
   },
@@ -274,7 +271,6 @@ export const TOPIC_SETTINGS = {
     type: flag,
     default: 'false',
     synonyms: ['unclean.leader.election.enable'],
-    needs: 'replication',
     description: 'Let a replica that is out of sync lead when no other can, at the price of losing records.',
   },
 } as const satisfies Record<string, TopicSetting>;

@@ -48,6 +48,36 @@ test('the same policy comes back until a setting that it depends on changes', ()
   expect(live.topicPolicy('orders')).toMatchObject({ segmentMs: 5, retentionMs: 8 });
 });
 
+test('the policy in an image that is ahead leaves the policies in force as they are', () => {
+  const { live, setTopic } = liveSettings();
+  setTopic('orders', { 'segment.ms': '5' });
+  const inForce = live.topicPolicy('orders');
+  const ahead = {
+    topics: new Map([['orders', { configs: new Map([['unclean.leader.election.enable', 'true']]) }]]),
+    brokerConfigs: new Map([['', new Map([['min.insync.replicas', '2']])]]),
+  } as unknown as ClusterImage;
+  expect(live.topicPolicyIn(ahead, 'orders')).toMatchObject({ minInsyncReplicas: 2, uncleanLeaderElection: true });
+  expect(live.topicPolicy('orders')).toBe(inForce);
+});
+
+test('replication has no throttle until one is set', () => {
+  const { live, setBroker } = liveSettings();
+  const rates = () => [live.broker.leaderReplicationThrottledRate, live.broker.followerReplicationThrottledRate];
+  expect(rates()).toEqual([Infinity, Infinity]);
+  setBroker('1', { 'leader.replication.throttled.rate': '5', 'follower.replication.throttled.rate': '6' });
+  expect(rates()).toEqual([5, 6]);
+});
+
+test("ZooKeeper's user and password are described as sensitive, with no value", () => {
+  const { live } = liveSettings({ 'millrace.zookeeper.username': 'alice', 'millrace.zookeeper.password': 'hunter2' });
+  const described = live.describeBroker();
+  expect(described.filter(({ isSensitive }) => isSensitive)).toMatchObject([
+    { name: 'millrace.zookeeper.username', value: null, configSource: 4, configType: 9 },
+    { name: 'millrace.zookeeper.password', value: null, configSource: 4, configType: 9 },
+  ]);
+  expect(JSON.stringify(described)).not.toMatch(/alice|hunter2/);
+});
+
 test.each([
   [{ 'log.retention.hours': 2 }, 'retention.ms', { retentionMs: 7_200_000 }, '7200000'],
   [{ 'log.retention.hours': 2, 'log.retention.minutes': 3 }, 'retention.ms', { retentionMs: 180_000 }, '180000'],

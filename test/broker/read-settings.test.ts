@@ -1,28 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { posix } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parseProperties } from '../../src/base/properties';
-import { readBrokerSettings } from '../../src/broker/settings/read-broker-settings';
-import { recordingLogger } from '../support/recording-logger';
-
-const SINGLE_NODE = readFileSync(new URL('single-node.properties', import.meta.url), 'utf8');
-
-function read(...lines: string[]) {
-  const logger = recordingLogger();
-  const entries = parseProperties(Buffer.from(lines.join('\n')), 'server.properties').map(({ line, ...property }) => ({
-    ...property,
-    origin: `server.properties:${line}`,
-  }));
-  const absolutePath = (path: string) => posix.resolve('/cwd', path);
-  return {
-    settings: readBrokerSettings(entries, { logger, machineName: 'box', absolutePath }),
-    logged: logger.entries,
-  };
-}
-
-const failure = (code: string, message: string) =>
-  expect.objectContaining({ code, message: expect.stringContaining(message) });
-const endpoint = (listenerName: string, host: string, port: number) => ({ listenerName, host, port });
+import { endpoint, failure, read, SINGLE_NODE } from './settings-file';
 
 test('with no settings a broker is on loopback, with its data under the working directory, and says nothing', () => {
   const { settings, logged } = read();
@@ -112,6 +89,7 @@ describe('settings that are ignored', () => {
     ['num.partitons', 'num.partitions'],
     ['num.io.thread', 'num.io.threads'],
     ['retention.ms', 'log.retention.ms'],
+    ['zookeeper.conect', 'zookeeper.connect'],
     ['port', 'listeners'],
     ['confluent.support.metrics.enable', undefined],
   ])('the unknown %s gets one warning, which offers %s', (setting, didYouMean) => {
@@ -146,6 +124,8 @@ describe('settings that are ignored', () => {
     'listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:SSL',
     'security.inter.broker.protocol=PLAINTEXT',
     'authorizer.class.name=',
+    'zookeeper.set.acl=false',
+    'zookeeper.ssl.client.enable=false',
     'remote.log.storage.system.enable=false',
   ])('%s asks for nothing that a single broker lacks', (line) => {
     expect(read(SINGLE_NODE, line).settings.brokerId).toBe(1);
@@ -166,7 +146,7 @@ describe('settings that must not be ignored', () => {
     ['create.topic.policy.class.name=a.B', 'policy'],
     ['alter.config.policy.class.name=a.B', 'policy'],
     ['remote.log.storage.system.enable=true', 'remote storage'],
-    ['zookeeper.connect=localhost:2181', 'cluster'],
+    ['zookeeper.ssl.client.enable=true', 'security setting'],
     ['process.roles=controller', 'controller only'],
     ['process.roles=broker', 'another node'],
     ['controller.quorum.voters=1@a:9093,2@b:9093,3@c:9093', 'names 3 controllers'],
@@ -184,6 +164,13 @@ test.each([
   'ssl.key.password\\=hunter2',
   'listener.name.a.plain.sasl.jaas.config=a.B required \\\n password="hunter2";',
   'my.plugin.token=hunter2',
+  'millrace.zookeeper.password=hunter2',
+  'millrace.zookeeper.password="hunter2"',
+  'millrace.zookeeper.pasword=hunter2',
+  'millrace.zookeeper.password\\=hunter2',
+  'millrace.zookeeper.username=me:hunter2\nmillrace.zookeeper.password=hunter2',
+  'zookeeper.connect=me:hunter2/x@zk:2181',
+  'zookeeper.connect=zk:2181\\\n  millrace.zookeeper.password=hunter2',
   'my.plugin.token=\nhunter2',
   'num.partitions=3\\\nssl.key.password=hunter2',
   'log.dirs=/a\\\nssl.key.password=hunter2\\\n,~',

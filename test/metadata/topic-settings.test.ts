@@ -7,6 +7,10 @@ const problemOf = (configs: Record<string, string | null>) => topicConfigProblem
 test("a topic that sets nothing has Kafka's defaults, with no limit as Infinity", () => {
   expect(topicPolicy()).toEqual({
     segmentBytes: 2 ** 30,
+    minInsyncReplicas: 1,
+    uncleanLeaderElection: false,
+    throttlesLeader: expect.any(Function),
+    throttlesFollower: expect.any(Function),
     segmentMs: 604_800_000,
     segmentJitterMs: 0,
     segmentIndexBytes: 10_485_760,
@@ -72,4 +76,22 @@ test('settings that wait for compaction or replication are accepted', () => {
     'remote.storage.enable': 'false',
   };
   expect(problemOf(configs)).toBeUndefined();
+});
+
+test.each([
+  ['', [false, false, false]],
+  ['*', [true, true, true]],
+  ['0:1', [true, false, false]],
+  ['01:00, 0:10', [false, true, true]],
+])('the throttled replicas %j are those of one side only', (list, expected) => {
+  const leaders = topicPolicy({ 'leader.replication.throttled.replicas': list });
+  const followers = topicPolicy({ 'follower.replication.throttled.replicas': list });
+  const verdicts = (throttles: (partition: number, brokerId: number) => boolean) => [
+    throttles(0, 1),
+    throttles(1, 0),
+    throttles(0, 10),
+  ];
+  expect(verdicts(leaders.throttlesLeader)).toEqual(expected);
+  expect(verdicts(followers.throttlesFollower)).toEqual(expected);
+  expect([...verdicts(leaders.throttlesFollower), ...verdicts(followers.throttlesLeader)]).not.toContain(true);
 });

@@ -1,7 +1,7 @@
 import { quoted } from './quoted';
 
 /** Kafka's types, which DescribeConfigs reports. */
-export type SettingKind = 'boolean' | 'string' | 'short' | 'int' | 'long' | 'double' | 'list';
+export type SettingKind = 'boolean' | 'string' | 'short' | 'int' | 'long' | 'double' | 'list' | 'password';
 
 export interface SettingValue<T> {
   readonly value: T;
@@ -40,6 +40,9 @@ export const anyText: SettingType<string> = {
   accepts: 'text',
   parse: (text) => ({ value: text, text }),
 };
+
+/** Never shown: not in a message, and not by DescribeConfigs. */
+export const secret: SettingType<string> = { ...anyText, kind: 'password' };
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): SettingType<Choice> {
   const accepts = `one of ${choices.join(', ')}`;

@@ -9,8 +9,9 @@ import {
   type Dormancy,
   type TopicSetting,
 } from '../../metadata/topic-settings';
-import { BROKER_SETTINGS, type BrokerSetting } from './broker-settings';
+import { BROKER_SETTINGS } from './broker-settings';
 import { INERT_SETTINGS } from './inert-settings';
+import type { BrokerSetting } from './sections/broker-setting';
 import { topicDefaultText } from './topic-defaults';
 
 const ConfigSource = { TOPIC: 1, DYNAMIC_BROKER: 2, DYNAMIC_DEFAULT: 3, STATIC_BROKER: 4, DEFAULT: 5 } as const;
@@ -23,6 +24,7 @@ const CONFIG_TYPES: Record<SettingKind, number> = {
   long: 5,
   double: 6,
   list: 7,
+  password: 9,
 };
 
 interface Synonym {
@@ -37,7 +39,7 @@ export interface ConfigDescription {
   readonly value: string | null;
   readonly readOnly: boolean;
   readonly configSource: number;
-  readonly isSensitive: false;
+  readonly isSensitive: boolean;
   /** Every place that gives the setting a value, the one in force first. */
   readonly synonyms: Synonym[];
   readonly configType: number;
@@ -102,13 +104,14 @@ export function describeClusterDefaults({ clusterDefault }: BrokerLayers): Confi
 }
 
 function describe(name: string, setting: Setting, synonyms: Synonym[], readOnly: boolean): ConfigDescription {
+  const isSensitive = setting.type.kind === 'password';
   return {
     name,
-    value: synonyms[0]?.value ?? null,
+    value: isSensitive ? null : (synonyms[0]?.value ?? null),
     readOnly,
     configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT,
-    isSensitive: false,
-    synonyms,
+    isSensitive,
+    synonyms: isSensitive ? [] : synonyms,
     configType: CONFIG_TYPES[setting.type.kind],
     documentation: documentationOf(setting),
   };

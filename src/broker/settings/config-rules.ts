@@ -6,9 +6,10 @@ import type { ConfigOverrides } from '../../metadata/cluster-image';
 import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
 import { TOPIC_SETTINGS, topicConfigProblem, topicSettingWithSynonym } from '../../metadata/topic-settings';
 import { ErrorCode } from '../../protocol/error-codes';
-import { BROKER_SETTINGS, type BrokerSetting } from './broker-settings';
+import { BROKER_SETTINGS } from './broker-settings';
 import { isUnknownSetting, nearestBrokerSetting } from './ignored-settings';
 import { INERT_SETTINGS } from './inert-settings';
+import type { BrokerSetting } from './sections/broker-setting';
 
 /** How the controller judges a change of settings. */
 export const configRules: ConfigRules = {

@@ -42,14 +42,15 @@ export function reportIgnored(
     if (isUnknownSetting(name)) {
       const didYouMean = nearestBrokerSetting(name);
       // What doesn't look like a name may be the rest of a secret whose line was broken.
-      const setting = didYouMean !== undefined || /^[\w-]+(?:\.[\w-]+)+$/.test(name) ? name : undefined;
+      const isName = didYouMean === undefined ? /^[\w-]+(?:\.[\w-]+)+$/.test(name) : !/[=:\s]/.test(name);
+      const setting = isName ? name : undefined;
       logger.warn('Ignoring an unknown setting', { at: origin, setting, didYouMean });
     } else {
       (isKraftSetting(name) ? kraft : unused).push(name);
     }
   }
   if (kraft.length > 0) {
-    logger.info('Ignoring the KRaft settings: this broker is its own controller', {
+    logger.info('Ignoring the KRaft settings: Millrace elects its controller without them', {
       settings: kraft.join(', '),
       listenersNotOpened: controllerListeners.join(', ') || undefined,
     });

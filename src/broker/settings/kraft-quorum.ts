@@ -2,14 +2,16 @@ import { quoted } from '../../base/settings/quoted';
 import { invalidEntry, parseEntry, type SettingEntry } from '../../base/settings/setting-table';
 import { anyText, listOf, splitList } from '../../base/settings/setting-types';
 import type { Endpoint } from '../../metadata/cluster-image';
+import { isLoopback, isWildcardAddress } from './listener-types';
 import { unsupportedEntry } from './unsupported-settings';
 
-const RUN_ALONE = "Millrace can't join a KRaft quorum. Remove this setting to run one broker on its own.";
-const LOOPBACK = /^(?:localhost|127\.[\d.]+|::1|0\.0\.0\.0|::|)$/;
+const NO_QUORUM =
+  "Millrace can't join a KRaft quorum. Set zookeeper.connect to form a cluster, or remove this setting to run alone.";
 
 export interface LocalNode {
   readonly id: number;
   readonly machineName: string;
+  readonly usesZooKeeper: boolean;
   /** Bound and advertised, the controller's included. */
   readonly endpoints: readonly Endpoint[];
 }
@@ -25,18 +27,19 @@ export function controllerListenerNames(entries: Entries): string[] {
 }
 
 /**
- * KRaft settings may be ignored only where they describe a node that is its own, sole controller. Otherwise each
- * node of the intended cluster would start alone, and take writes that the others never see.
+ * KRaft settings may be ignored only where ZooKeeper joins the nodes instead, or where they describe a node that is its
+ * own, sole controller. Otherwise each node would start alone, and take writes that the others never see.
  */
 export function refuseSharedQuorum(entries: Entries, node: LocalNode): void {
   const rolesEntry = entries.get('process.roles');
   const roles = rolesEntry ? parseEntry(listOf('broker', 'controller'), rolesEntry).value : [];
-  if (rolesEntry && roles.length === 1) {
-    const problem = roles.includes('controller')
-      ? 'makes this node a controller only, and Millrace is always a broker. Set it to broker,controller.'
-      : `leaves the controller to another node. ${RUN_ALONE}`;
+  if (rolesEntry && roles.length === 1 && roles.includes('controller')) {
+    const problem = 'makes this node a controller only, and Millrace is always a broker. Set it to broker,controller.';
     throw unsupportedEntry(rolesEntry, problem);
   }
+  if (node.usesZooKeeper) return;
+  if (rolesEntry && roles.length === 1)
+    throw unsupportedEntry(rolesEntry, `leaves the controller to another node. ${NO_QUORUM}`);
 
   const controllerNames = controllerListenerNames(entries);
   const isOwnVoter = (voter: string): boolean | undefined => {
@@ -48,7 +51,10 @@ export function refuseSharedQuorum(entries: Entries, node: LocalNode): void {
     if (host === undefined) return undefined;
     const ownHosts = [node.machineName, ...node.endpoints.map((endpoint) => endpoint.host)];
     return (
-      (LOOPBACK.test(host) || ownHosts.some((own) => own.toLowerCase() === host)) &&
+      (host === '' ||
+        isWildcardAddress(host) ||
+        isLoopback(host) ||
+        ownHosts.some((own) => own.toLowerCase() === host)) &&
       node.endpoints.some((own) => controllerNames.includes(own.listenerName) && own.port === Number(port))
     );
   };
@@ -64,8 +70,8 @@ function requireOnlySelf(
 ): void {
   const [first, ...others] = itemsOf(entry);
   if (entry === undefined || first === undefined) return;
-  if (others.length > 0) throw unsupportedEntry(entry, `names ${others.length + 1} controllers. ${RUN_ALONE}`);
+  if (others.length > 0) throw unsupportedEntry(entry, `names ${others.length + 1} controllers. ${NO_QUORUM}`);
   const verdict = isSelf(first);
   if (verdict === undefined) throw invalidEntry(entry, `must be a list of ${form}, got ${quoted(first)}.`);
-  if (!verdict) throw unsupportedEntry(entry, `names a controller on another node. ${RUN_ALONE}`);
+  if (!verdict) throw unsupportedEntry(entry, `names a controller on another node. ${NO_QUORUM}`);
 }

@@ -10,7 +10,7 @@ type ListenerSettings = Pick<BrokerSettings, 'listeners' | 'advertisedListeners'
 /** Checks the listener settings against each other, and leaves out those of a KRaft controller. */
 export function resolveListeners(
   values: BrokerTableValues,
-  controllerNames: readonly string[],
+  { controllerNames, machineName }: { controllerNames: readonly string[]; machineName: string },
   entryOf: (name: string) => SettingEntry,
 ): ListenerSettings {
   const invalid = (name: string, problem: string): MillraceError => invalidEntry(entryOf(name), problem);
@@ -48,15 +48,26 @@ export function resolveListeners(
     }
   }
 
-  const interBrokerListenerName = values.interBrokerListenerName?.toUpperCase() ?? null;
-  if (interBrokerListenerName !== null && !names.includes(interBrokerListenerName)) {
+  const isAlone = values.zookeeperConnect === null;
+  const interBrokerListenerName = values.interBrokerListenerName?.toUpperCase() ?? evidentListener(names, isAlone);
+  if (interBrokerListenerName === undefined) {
+    throw invalid('listeners', `has ${names.join(', ')}. Name the one for brokers in inter.broker.listener.name.`);
+  }
+  if (!names.includes(interBrokerListenerName)) {
     throw invalid('inter.broker.listener.name', `must be one of the listeners: ${names.join(', ')}.`);
   }
 
-  const advertisedListeners = listeners.map(
-    (listener) => advertised.find(({ listenerName }) => listenerName === listener.listenerName) ?? listener,
-  );
+  const advertisedListeners = listeners
+    .map((listener) => advertised.find(({ listenerName }) => listenerName === listener.listenerName) ?? listener)
+    // The address that a client came in on says nothing about where another broker is.
+    .map((endpoint) => (endpoint.host === '' && !isAlone ? { ...endpoint, host: machineName } : endpoint));
   return { listeners, advertisedListeners, interBrokerListenerName };
+}
+
+/** In a cluster, a guess between several could put the brokers' own requests on the public one. */
+function evidentListener(names: readonly string[], isAlone: boolean): string | undefined {
+  if (names.includes('PLAINTEXT')) return 'PLAINTEXT';
+  return isAlone || names.length === 1 ? names[0] : undefined;
 }
 
 /** As in Kafka, one IPv4 address and one IPv6 address may use the same port. */

@@ -15,6 +15,10 @@ export function isWildcardAddress(host: string): boolean {
   return /^[0.:]+$/.test(host);
 }
 
+export function isLoopback(host: string): boolean {
+  return /^(?:localhost|127\.[\d.]+|::1)$/i.test(host);
+}
+
 export const endpointList: SettingType<readonly Endpoint[]> = {
   kind: 'list',
   accepts: 'a list of NAME://host:port',

@@ -1,5 +1,5 @@
 import { withOverrides } from '../../base/settings/setting-table';
-import type { ConfigOverrides, ImageSource } from '../../metadata/cluster-image';
+import type { ClusterImage, ConfigOverrides, ImageSource } from '../../metadata/cluster-image';
 import { topicPolicyOf, type TopicPolicy } from '../../metadata/topic-policy';
 import { TOPIC_SETTINGS, type TopicSettingValues } from '../../metadata/topic-settings';
 import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
@@ -29,6 +29,8 @@ interface Resolved {
 export class LiveSettings {
   private readonly ownName: string;
   private resolved: Resolved | undefined;
+  /** Kept apart, so that looking at another image doesn't make the policies in force look changed. */
+  private resolvedForOtherImage: Resolved | undefined;
 
   constructor(
     private readonly atStart: BrokerSettings,
@@ -43,15 +45,13 @@ export class LiveSettings {
 
   /** The defaults for a topic that doesn't exist. The same object comes back until a setting changes. */
   topicPolicy(topicName: string): TopicPolicy {
-    const { policies, topicDefaults } = this.current();
-    const configs = this.source.image.topics.get(topicName)?.configs;
-    const overrides = configs === undefined || configs.size === 0 ? NO_OVERRIDES : configs;
-    let policy = policies.get(overrides);
-    if (policy === undefined) {
-      policy = topicPolicyOf(withOverrides(TOPIC_SETTINGS, topicDefaults, overrides));
-      policies.set(overrides, policy);
-    }
-    return policy;
+    return policyOf(this.current(), this.source.image, topicName);
+  }
+
+  /** For the controller, whose image may be ahead of its broker's. */
+  topicPolicyIn(image: ClusterImage, topicName: string): TopicPolicy {
+    this.resolvedForOtherImage = this.resolve(image, this.resolvedForOtherImage);
+    return policyOf(this.resolvedForOtherImage, image, topicName);
   }
 
   /** A topic with these overrides, which need not exist. */
@@ -70,14 +70,27 @@ export class LiveSettings {
   }
 
   private current(): Resolved {
-    const { brokerConfigs } = this.source.image;
-    const own = brokerConfigs.get(this.ownName) ?? NO_OVERRIDES;
-    const clusterDefault = brokerConfigs.get('') ?? NO_OVERRIDES;
-    if (this.resolved?.layers.own !== own || this.resolved.layers.clusterDefault !== clusterDefault) {
-      const broker = withOverrides(BROKER_SETTINGS, this.atStart, [...clusterDefault, ...own]);
-      const layers = { own, clusterDefault, atStart: this.atStart.staticTexts };
-      this.resolved = { layers, broker, topicDefaults: topicDefaults(broker), policies: new WeakMap() };
-    }
+    this.resolved = this.resolve(this.source.image, this.resolved);
     return this.resolved;
   }
+
+  private resolve({ brokerConfigs }: ClusterImage, last: Resolved | undefined): Resolved {
+    const own = brokerConfigs.get(this.ownName) ?? NO_OVERRIDES;
+    const clusterDefault = brokerConfigs.get('') ?? NO_OVERRIDES;
+    if (last?.layers.own === own && last.layers.clusterDefault === clusterDefault) return last;
+    const broker = withOverrides(BROKER_SETTINGS, this.atStart, [...clusterDefault, ...own]);
+    const layers = { own, clusterDefault, atStart: this.atStart.staticTexts };
+    return { layers, broker, topicDefaults: topicDefaults(broker), policies: new WeakMap() };
+  }
+}
+
+function policyOf({ policies, topicDefaults }: Resolved, image: ClusterImage, topicName: string): TopicPolicy {
+  const configs = image.topics.get(topicName)?.configs;
+  const overrides = configs === undefined || configs.size === 0 ? NO_OVERRIDES : configs;
+  let policy = policies.get(overrides);
+  if (policy === undefined) {
+    policy = topicPolicyOf(withOverrides(TOPIC_SETTINGS, topicDefaults, overrides));
+    policies.set(overrides, policy);
+  }
+  return policy;
 }

@@ -8,11 +8,13 @@ import {
   type SettingEntry,
 } from '../../base/settings/setting-table';
 import type { Logger } from '../../ports/logger';
-import { BROKER_SETTINGS, type BrokerSetting, type BrokerSettings, type BrokerTableValues } from './broker-settings';
+import { BROKER_SETTINGS, type BrokerSettings, type BrokerTableValues } from './broker-settings';
 import { reportIgnored } from './ignored-settings';
 import { controllerListenerNames, refuseSharedQuorum } from './kraft-quorum';
 import { resolveListeners } from './listener-rules';
+import type { BrokerSetting } from './sections/broker-setting';
 import { refuseUnsupported } from './unsupported-settings';
+import { DEFAULTS_WITH_ZOOKEEPER, resolveCredentials, warnOfUnreachableBroker } from './zookeeper-rules';
 
 export interface SettingsEnvironment {
   readonly logger: Logger;
@@ -27,25 +29,36 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
   const entryOf = (name: string): SettingEntry => entries.get(name) ?? { name, value: '', origin: 'the defaults' };
   refuseUnsupported(entries.values());
 
-  const staticTexts = checkedTexts(entries);
-  const values = withOverrides(BROKER_SETTINGS, defaultValues(BROKER_SETTINGS), staticTexts);
-  const { nodeId, logDir, ...plainValues } = values;
+  const texts = checkedTexts(entries);
+  const values = withOverrides(BROKER_SETTINGS, defaultValues(BROKER_SETTINGS), texts);
+  const { nodeId, logDir, millraceZookeeperUsername, millraceZookeeperPassword, zookeeperSetAcl, ...plainValues } =
+    values;
   if (nodeId !== values.brokerId) {
     throw invalidEntry(entryOf('node.id'), `is ${nodeId}, but broker.id is ${values.brokerId}. Keep one of the two.`);
   }
-  refuseCrossedTimeouts(values, entries);
+  refuseCrossedTimes(values, entries);
 
+  const { machineName, logger } = environment;
   const endpoints = [...values.listeners, ...(values.advertisedListeners ?? [])];
-  refuseSharedQuorum(entries, { id: nodeId, machineName: environment.machineName, endpoints });
+  refuseSharedQuorum(entries, { id: nodeId, machineName, usesZooKeeper: values.zookeeperConnect !== null, endpoints });
   const controllerNames = controllerListenerNames(entries);
-  const listeners = resolveListeners(values, controllerNames, entryOf);
+  const listeners = resolveListeners(values, { controllerNames, machineName }, entryOf);
 
   const logDirs = (values.logDirs ?? logDir).map((folder) => environment.absolutePath(folder));
   refuseOverlap(logDirs, entryOf(values.logDirs ? 'log.dirs' : 'log.dir'));
 
+  const settings = {
+    ...plainValues,
+    ...listeners,
+    logDirs,
+    zookeeperConnectionTimeoutMs: values.zookeeperConnectionTimeoutMs ?? values.zookeeperSessionTimeoutMs,
+    zookeeperCredentials: resolveCredentials(values, entryOf),
+    staticTexts: new Map([...texts].map(([name, text]) => [name, isSecret(name) ? '' : text])),
+  };
   // Last, so that a start that fails prints its one line and no more.
-  reportIgnored(entries, controllerNames, environment.logger);
-  return { ...plainValues, ...listeners, logDirs, staticTexts };
+  reportIgnored(entries, controllerNames, logger);
+  warnOfUnreachableBroker(settings, logger);
+  return settings;
 }
 
 function checkedTexts(entries: ReadonlyMap<string, SettingEntry>): Map<string, string> {
@@ -60,16 +73,38 @@ function checkedTexts(entries: ReadonlyMap<string, SettingEntry>): Map<string, s
   for (const name of ['broker.id', 'node.id']) {
     if (id !== undefined && !texts.has(name)) texts.set(name, id);
   }
-  return texts;
+  return texts.has('zookeeper.connect') ? new Map([...DEFAULTS_WITH_ZOOKEEPER, ...texts]) : texts;
 }
 
-function refuseCrossedTimeouts(values: BrokerTableValues, entries: ReadonlyMap<string, SettingEntry>): void {
-  const { groupMinSessionTimeoutMs: minMs, groupMaxSessionTimeoutMs: maxMs } = values;
-  if (minMs <= maxMs) return;
-  const min = entries.get('group.min.session.timeout.ms');
-  const max = entries.get('group.max.session.timeout.ms');
-  if (min) throw invalidEntry(min, `can't be above group.max.session.timeout.ms, which is ${maxMs}.`);
-  if (max) throw invalidEntry(max, `can't be below group.min.session.timeout.ms, which is ${minMs}.`);
+function isSecret(name: string): boolean {
+  return findSetting<BrokerSetting>(BROKER_SETTINGS, name)?.type.kind === 'password';
+}
+
+/** The blame goes to whichever of the two the user wrote. */
+function refuseCrossedTimes(values: BrokerTableValues, entries: ReadonlyMap<string, SettingEntry>): void {
+  const pairs = [
+    [
+      'group.min.session.timeout.ms',
+      values.groupMinSessionTimeoutMs,
+      'group.max.session.timeout.ms',
+      values.groupMaxSessionTimeoutMs,
+    ],
+    // An idle follower would drop out of the ISR, or give up on its leader, while its fetch is held.
+    ['replica.fetch.wait.max.ms', values.replicaFetchWaitMaxMs, 'replica.lag.time.max.ms', values.replicaLagTimeMaxMs],
+    [
+      'replica.fetch.wait.max.ms',
+      values.replicaFetchWaitMaxMs,
+      'replica.socket.timeout.ms',
+      values.replicaSocketTimeoutMs,
+    ],
+  ] as const;
+  for (const [shorterName, shorterMs, longerName, longerMs] of pairs) {
+    if (shorterMs <= longerMs) continue;
+    const shorter = entries.get(shorterName);
+    const longer = entries.get(longerName);
+    if (shorter) throw invalidEntry(shorter, `can't be above ${longerName}, which is ${longerMs}.`);
+    if (longer) throw invalidEntry(longer, `can't be below ${shorterName}, which is ${shorterMs}.`);
+  }
 }
 
 function refuseOverlap(folders: readonly string[], entry: SettingEntry): void {

@@ -11,18 +11,17 @@ const SECURITY_NAMES = [
   'principal.builder.class',
   'security.inter.broker.protocol',
   'super.users',
-  'zookeeper.set.acl',
 ];
 const POLICY_NAMES = ['alter.config.policy.class.name', 'create.topic.policy.class.name'];
 
-export const UNSUPPORTED_NAMES: readonly string[] = [...SECURITY_NAMES, ...POLICY_NAMES, 'zookeeper.connect'];
+export const UNSUPPORTED_NAMES: readonly string[] = [...SECURITY_NAMES, ...POLICY_NAMES];
 
 /** Values that ask for nothing, as an empty one does. */
 const OFF_VALUES: ReadonlyMap<string, string> = new Map([
   ['connections.max.reauth.ms', '0'],
   ['remote.log.storage.system.enable', 'false'],
   ['security.inter.broker.protocol', 'plaintext'],
-  ['zookeeper.set.acl', 'false'],
+  ['zookeeper.ssl.client.enable', 'false'],
 ]);
 
 export function unsupportedEntry({ origin, name }: SettingEntry, problem: string): MillraceError {
@@ -39,9 +38,6 @@ export function whyUnsupported(name: string): string | undefined {
   }
   if (POLICY_NAMES.includes(bareName)) {
     return "names a Java class, which Millrace can't run. Remove it to run without that policy.";
-  }
-  if (bareName === 'zookeeper.connect') {
-    return "asks for a cluster, which Millrace can't form yet. Remove it to run one broker on its embedded store.";
   }
   if (bareName === 'remote.log.storage.system.enable') {
     return 'asks for remote storage, which Millrace does not have. Remove it to keep all records on local disk.';

@@ -15,36 +15,35 @@ export const KRAFT_NAMES: readonly string[] = [
 
 /** Whole features, and settings for one listener. */
 const UNUSED_FAMILY =
-  /^(?:group\.(?:consumer|share|streams)|share|remote|rlmm|rsm|zookeeper|config\.providers|kafka\.metrics|listener\.name|unstable)\./;
+  /^(?:group\.(?:consumer|share|streams)|share|remote|rlmm|rsm|config\.providers|kafka\.metrics|listener\.name|unstable)\./;
 
 export const UNUSED_NAMES: readonly string[] = `
   add.partitions.to.txn.retry.backoff.max.ms add.partitions.to.txn.retry.backoff.ms
   alter.log.dirs.replication.quota.window.num alter.log.dirs.replication.quota.window.size.seconds
-  auto.include.jmx.reporter background.threads broker.id.generation.enable client.quota.callback.class
-  config.providers connection.failed.authentication.delay.ms control.plane.listener.name controlled.shutdown.enable
-  controlled.shutdown.max.retries controlled.shutdown.retry.backoff.ms controller.quota.window.num
-  controller.quota.window.size.seconds controller.socket.timeout.ms delete.records.purgatory.purge.interval.requests
-  fetch.purgatory.purge.interval.requests group.coordinator.append.linger.ms group.coordinator.rebalance.protocols
-  group.coordinator.threads inter.broker.protocol.version leader.imbalance.check.interval.seconds
-  leader.imbalance.per.broker.percentage log.cleaner.backoff.ms log.cleaner.dedupe.buffer.size log.cleaner.enable
+  auto.include.jmx.reporter background.threads broker.id.generation.enable client.quota.callback.class config.providers
+  connection.failed.authentication.delay.ms control.plane.listener.name controlled.shutdown.max.retries
+  controlled.shutdown.retry.backoff.ms controller.quota.window.num controller.quota.window.size.seconds
+  controller.socket.timeout.ms delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
+  group.coordinator.append.linger.ms group.coordinator.rebalance.protocols group.coordinator.threads
+  inter.broker.protocol.version log.cleaner.backoff.ms log.cleaner.dedupe.buffer.size log.cleaner.enable
   log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size log.cleaner.io.max.bytes.per.second log.cleaner.threads
   log.dir.failure.timeout.ms log.flush.start.offset.checkpoint.interval.ms log.initial.task.delay.ms
   log.message.downconversion.enable log.message.format.version log.message.timestamp.difference.max.ms
-  max.connection.creation.rate max.connections max.connections.per.ip max.connections.per.ip.overrides
-  metric.reporters metrics.num.samples metrics.recording.level metrics.sample.window.ms num.io.threads
-  num.network.threads num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads num.replica.fetchers
+  max.connection.creation.rate max.connections max.connections.per.ip max.connections.per.ip.overrides metric.reporters
+  metrics.num.samples metrics.recording.level metrics.sample.window.ms num.io.threads num.network.threads
+  num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads num.replica.fetchers
   offsets.commit.required.acks offsets.topic.compression.codec producer.purgatory.purge.interval.requests
-  queued.max.request.bytes queued.max.requests quota.window.num quota.window.size.seconds replica.fetch.backoff.ms
-  replica.fetch.max.bytes replica.fetch.min.bytes replica.fetch.response.max.bytes replica.fetch.wait.max.ms
+  queued.max.request.bytes queued.max.requests quota.window.num quota.window.size.seconds
   replica.high.watermark.checkpoint.interval.ms replica.selector.class replica.socket.receive.buffer.bytes
-  replica.socket.timeout.ms replication.quota.window.num replication.quota.window.size.seconds request.timeout.ms
-  reserved.broker.max.id server.max.startup.time.ms socket.connection.setup.timeout.max.ms
-  socket.connection.setup.timeout.ms socket.listen.backlog.size telemetry.max.bytes
-  transaction.abort.timed.out.transaction.cleanup.interval.ms transaction.max.timeout.ms
-  transaction.partition.verification.enable transaction.remove.expired.transaction.cleanup.interval.ms
-  transaction.state.log.load.buffer.size transaction.state.log.min.isr transaction.state.log.num.partitions
-  transaction.state.log.replication.factor transaction.state.log.segment.bytes transaction.two.phase.commit.enable
-  transactional.id.expiration.ms unclean.leader.election.interval.ms
+  replication.quota.window.num replication.quota.window.size.seconds request.timeout.ms reserved.broker.max.id
+  server.max.startup.time.ms socket.connection.setup.timeout.max.ms socket.connection.setup.timeout.ms
+  socket.listen.backlog.size telemetry.max.bytes transaction.abort.timed.out.transaction.cleanup.interval.ms
+  transaction.max.timeout.ms transaction.partition.verification.enable
+  transaction.remove.expired.transaction.cleanup.interval.ms transaction.state.log.load.buffer.size
+  transaction.state.log.min.isr transaction.state.log.num.partitions transaction.state.log.replication.factor
+  transaction.state.log.segment.bytes transaction.two.phase.commit.enable transactional.id.expiration.ms
+  unclean.leader.election.interval.ms zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests
+  zookeeper.metadata.migration.enable zookeeper.metadata.migration.min.batch.size zookeeper.sync.time.ms
 `
   .trim()
   .split(/\s+/);
