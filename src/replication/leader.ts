@@ -1,35 +1,99 @@
-import { Queue } from '../base/queue';
+import type { PartitionImage } from '../metadata/cluster-image';
+import type { TopicPolicy } from '../metadata/topic-policy';
 import { ErrorCode } from '../protocol/error-codes';
 import type { AppendResult } from '../storage/append-result';
 import type { Log } from '../storage/log';
+import type { FollowerPosition, FollowerProgress } from './follower-progress';
+import type { Checked, IsrKeeper } from './isr-keeper';
+import { holdsWatermark, isUnderMinimum, lowWatermark, nextHighWatermark } from './isr-rules';
+import { OffsetWaiters, type Wait } from './offset-waiters';
+import { ReplicaSet } from './replica-set';
+import type { Throttle } from './throttle';
 
 const UNKNOWN_EPOCH = -1;
 
 export interface LeaderWatcher {
-  /** The high watermark moved, or the leader closed. Called in the middle of an append, so only take note. */
+  /** Called in the middle of an append, so only take note. */
   leaderChanged(): void;
 }
 
-interface CommitWaiter {
-  readonly endOffset: number;
-  readonly done: (errorCode: ErrorCode) => void;
-}
+type Done = (errorCode: ErrorCode) => void;
 
-/** This broker's leadership of one partition, for one leader epoch. */
-export class Leader {
+/**
+ * This broker's leadership of one partition, for one leader epoch. Each `when…` method calls back once: with NONE, or
+ * with why the offset may never be reached. When it does so at once, it returns no `Wait`.
+ */
+export class Leader implements Checked {
+  readonly epoch: number;
   /** Why it no longer leads; NONE while it does. */
   closedWith: ErrorCode = ErrorCode.NONE;
-  /** Mostly in offset order. A retried batch may wait behind later ones, which only delays its reply. */
-  private readonly commitWaiters = new Queue<CommitWaiter>();
-  private readonly watchers = new Set<LeaderWatcher>();
+  /** Nothing is committed meanwhile. */
+  isUnderMinimumIsr: boolean;
+  /** Told when the high watermark moves, and when the leader closes. */
+  readonly consumerWatchers = new Set<LeaderWatcher>();
+  /** Told of those too, and when either end of the log moves or the partition's state changes. */
+  readonly followerWatchers = new Set<LeaderWatcher>();
+
+  private readonly epochStartOffset: number;
+  private readonly replicas: ReplicaSet;
+  private readonly flushWaiters = new OffsetWaiters();
+  private readonly commitWaiters = new OffsetWaiters();
+  private readonly deletionWaiters = new OffsetWaiters();
+  private announcedStartOffset: number;
 
   constructor(
     readonly log: Log,
-    readonly epoch: number,
+    state: PartitionImage,
+    private policy: TopicPolicy,
+    private readonly keeper: IsrKeeper,
   ) {
-    log.beginEpoch(epoch);
-    log.onSettled = () => this.advanceHighWatermark();
+    this.epoch = state.leaderEpoch;
+    this.epochStartOffset = log.logEndOffset;
+    this.announcedStartOffset = log.logStartOffset;
+    this.isUnderMinimumIsr = isUnderMinimum(state, policy.minInsyncReplicas);
+    this.replicas = new ReplicaSet(log, state, this.epochStartOffset, keeper, () => this.advanceHighWatermark());
+    log.beginEpoch(this.epoch);
+    log.onSettled = () => {
+      this.flushWaiters.reach(log.settledOffset);
+      this.advanceHighWatermark();
+    };
+    this.update(state, policy);
+  }
+
+  /** Until it is, clients may have seen a higher watermark from the leader before. */
+  get isWatermarkCurrent(): boolean {
+    return this.log.highWatermark >= this.epochStartOffset;
+  }
+
+  /** Whether another broker may have led this partition before. */
+  get mayHavePredecessor(): boolean {
+    return this.epoch > 0 && (this.replicas.followers.length > 0 || this.keeper.parts.cluster.image.brokers.size > 1);
+  }
+
+  get lowWatermark(): number {
+    const { followers, state } = this.replicas;
+    return lowWatermark(this.log.logStartOffset, followers, state, this.keeper.parts.cluster.image.brokers);
+  }
+
+  /** Within the leader epoch. */
+  update(state: PartitionImage, policy: TopicPolicy): void {
+    if (this.closedWith !== ErrorCode.NONE) return;
+    const { replicas, keeper } = this;
+    this.policy = policy;
+    if (replicas.update(state)) tell(this.followerWatchers);
+    if (replicas.followers.length > 0) keeper.startChecking(this);
+    else keeper.stopChecking(this);
+    this.isUnderMinimumIsr = isUnderMinimum(replicas.state, policy.minInsyncReplicas);
+    if (this.isUnderMinimumIsr) this.commitWaiters.failAll(ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND);
     this.advanceHighWatermark();
+    this.answerDeletions();
+  }
+
+  check(): void {
+    this.replicas.review();
+    this.advanceHighWatermark();
+    this.announceLogStart();
+    this.answerDeletions();
   }
 
   /** A client that knows another epoch may have missed a truncation, or we may have been deposed. */
@@ -40,46 +104,103 @@ export class Leader {
 
   /** One validated batch, on a leader that is still open. */
   append(batch: Buffer): AppendResult {
-    const result = this.log.appendAsLeader(batch, this.epoch);
-    if (result.errorCode === ErrorCode.NONE) this.advanceHighWatermark();
+    const { log } = this;
+    const endOffset = log.logEndOffset;
+    const result = log.appendAsLeader(batch, this.epoch);
+    if (log.logEndOffset === endOffset) return result;
+    this.replicas.appendedAt(endOffset);
+    tell(this.followerWatchers);
+    this.advanceHighWatermark();
     return result;
+  }
+
+  /** Undefined for a broker that holds no replica. */
+  follower(brokerId: number): FollowerProgress | undefined {
+    return this.replicas.follower(brokerId);
+  }
+
+  /** Only for a fetch in this leader epoch, whose sender's log is known not to diverge from ours. */
+  followerFetched(follower: FollowerProgress, position: FollowerPosition): void {
+    this.replicas.fetched(follower, position);
+    this.advanceHighWatermark();
+    this.answerDeletions();
+  }
+
+  /** A follower that commits wait for is never held back. */
+  throttleFor(follower: FollowerProgress): Throttle | undefined {
+    if (holdsWatermark(follower)) return undefined;
+    const { brokerId, leaderThrottle } = this.keeper.parts;
+    return this.policy.throttlesLeader(this.log.partition, brokerId) ? leaderThrottle : undefined;
+  }
+
+  isFlushed(endOffset: number): boolean {
+    return endOffset <= this.log.settledOffset;
   }
 
   isCommitted(endOffset: number): boolean {
     return endOffset <= this.log.highWatermark;
   }
 
-  /** Calls back once, perhaps at once. With an error, the records may or may not stay. */
-  whenCommitted(endOffset: number, done: (errorCode: ErrorCode) => void): void {
-    if (this.closedWith !== ErrorCode.NONE) done(this.closedWith);
-    else if (this.isCommitted(endOffset)) done(ErrorCode.NONE);
-    else this.commitWaiters.push({ endOffset, done });
+  /** Once all below the offset has met this broker's flush policy. */
+  whenFlushed(endOffset: number, done: Done): Wait | undefined {
+    return this.wait(this.flushWaiters, endOffset, this.isFlushed(endOffset), done);
   }
 
-  watch(watcher: LeaderWatcher): void {
-    this.watchers.add(watcher);
+  /** With an error, the records may or may not stay. */
+  whenCommitted(endOffset: number, done: Done): Wait | undefined {
+    const isCommitted = this.isCommitted(endOffset);
+    if (isCommitted || !this.isUnderMinimumIsr || this.closedWith !== ErrorCode.NONE) {
+      return this.wait(this.commitWaiters, endOffset, isCommitted, done);
+    }
+    done(ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND);
+    return undefined;
   }
 
-  unwatch(watcher: LeaderWatcher): void {
-    this.watchers.delete(watcher);
+  /** For an offset that our own log start has reached: once that of every live replica has. */
+  whenDeletedBefore(offset: number, done: Done): Wait | undefined {
+    this.announceLogStart();
+    return this.wait(this.deletionWaiters, offset, offset <= this.lowWatermark, done);
   }
 
   close(errorCode: ErrorCode): void {
     if (this.closedWith !== ErrorCode.NONE) return;
     this.closedWith = errorCode;
-    for (let waiter = this.commitWaiters.shift(); waiter; waiter = this.commitWaiters.shift()) waiter.done(errorCode);
-    for (const watcher of this.watchers) watcher.leaderChanged();
+    this.keeper.stopChecking(this);
+    this.replicas.close();
+    for (const waiters of [this.flushWaiters, this.commitWaiters, this.deletionWaiters]) waiters.failAll(errorCode);
+    tell(this.consumerWatchers);
+    tell(this.followerWatchers);
   }
 
-  /** The leader is the only replica, so whatever has met the flush policy is committed. */
-  private advanceHighWatermark(): void {
-    const { log, commitWaiters } = this;
-    if (this.closedWith !== ErrorCode.NONE || log.settledOffset <= log.highWatermark) return;
-    log.advanceHighWatermark(log.settledOffset);
-    for (let next = commitWaiters.first(); next && this.isCommitted(next.endOffset); next = commitWaiters.first()) {
-      commitWaiters.shift();
-      next.done(ErrorCode.NONE);
-    }
-    for (const watcher of this.watchers) watcher.leaderChanged();
+  private wait(waiters: OffsetWaiters, offset: number, isReached: boolean, done: Done): Wait | undefined {
+    if (this.closedWith === ErrorCode.NONE && !isReached) return waiters.add(offset, done);
+    done(this.closedWith);
+    return undefined;
   }
+
+  private advanceHighWatermark(): void {
+    if (this.closedWith !== ErrorCode.NONE) return;
+    const { log } = this;
+    const current = log.highWatermark;
+    const next = nextHighWatermark(current, log.settledOffset, this.replicas.followers, this.isUnderMinimumIsr);
+    if (next === current) return;
+    log.advanceHighWatermark(next);
+    tell(this.consumerWatchers);
+    tell(this.followerWatchers);
+    this.commitWaiters.reach(log.highWatermark);
+  }
+
+  private announceLogStart(): void {
+    if (this.announcedStartOffset === this.log.logStartOffset) return;
+    this.announcedStartOffset = this.log.logStartOffset;
+    tell(this.followerWatchers);
+  }
+
+  private answerDeletions(): void {
+    if (!this.deletionWaiters.isEmpty) this.deletionWaiters.reach(this.lowWatermark);
+  }
+}
+
+function tell(watchers: ReadonlySet<LeaderWatcher>): void {
+  if (watchers.size > 0) for (const watcher of watchers) watcher.leaderChanged();
 }

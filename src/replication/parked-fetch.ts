@@ -23,7 +23,7 @@ export class ParkedFetch implements LeaderWatcher {
     private readonly ready: () => void,
   ) {
     this.timer = clock.after(waitMs, () => this.finish());
-    for (const { leader } of partitions) leader.watch(this);
+    for (const { leader } of partitions) leader.consumerWatchers.add(this);
     // A read off the loop gives appends time to land before we watch.
     if (this.isSatisfied()) this.leaderChanged();
   }
@@ -41,7 +41,7 @@ export class ParkedFetch implements LeaderWatcher {
   cancel(): void {
     this.ended = true;
     this.timer.cancel();
-    for (const { leader } of this.partitions) leader.unwatch(this);
+    for (const { leader } of this.partitions) leader.consumerWatchers.delete(this);
   }
 
   private isSatisfied(): boolean {

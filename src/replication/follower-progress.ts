@@ -1,0 +1,57 @@
+const UNKNOWN = -1;
+
+/** What a fetch says of its sender's log, once it is known to be a prefix of the leader's. */
+export interface FollowerPosition {
+  readonly brokerEpoch: number;
+  readonly logStartOffset: number;
+  readonly logEndOffset: number;
+}
+
+/** What a leader knows of one follower, in one leader epoch. Times are the `IsrKeeper`'s. */
+export class FollowerProgress implements FollowerPosition {
+  brokerEpoch = UNKNOWN;
+  logStartOffset = UNKNOWN;
+  logEndOffset = UNKNOWN;
+  /** It has all that the leader had at this time. */
+  caughtUpMs = -Infinity;
+  /** It has fetched since the partition last changed. Before that it may have been removed, or have lost its log. */
+  isConfirmed = false;
+  /** Its last fetch began at or past where the leader's log ended at the one before. */
+  keepsPace = false;
+
+  isInIsr = false;
+  /** A proposal that adds it may have been applied, or may still be. */
+  isJoining = false;
+  /** Out of the ISR, with nothing but the last step to the watermark in the way. */
+  isClosingIn = false;
+
+  private leaderEndAtLastFetch = Infinity;
+  /** Under a steady stream it is never at the log end, so it is timed against where that was a while ago. */
+  private milestoneOffset = UNKNOWN;
+  private milestoneMs = -Infinity;
+
+  constructor(readonly id: number) {}
+
+  fetched(position: FollowerPosition, leaderEndOffset: number, nowMs: number): void {
+    if (position.brokerEpoch !== this.brokerEpoch) this.startOver(position.brokerEpoch);
+    const { logEndOffset } = position;
+    this.logStartOffset = position.logStartOffset;
+    this.logEndOffset = logEndOffset;
+    this.isConfirmed = true;
+    this.keepsPace = logEndOffset >= this.leaderEndAtLastFetch;
+    this.leaderEndAtLastFetch = leaderEndOffset;
+    if (logEndOffset < this.milestoneOffset) return;
+    this.caughtUpMs = logEndOffset >= leaderEndOffset ? nowMs : Math.max(this.caughtUpMs, this.milestoneMs);
+    this.milestoneOffset = leaderEndOffset;
+    this.milestoneMs = nowMs;
+  }
+
+  /** What an earlier registration achieved proves nothing. An ISR member's time runs on. */
+  private startOver(brokerEpoch: number): void {
+    this.brokerEpoch = brokerEpoch;
+    this.leaderEndAtLastFetch = Infinity;
+    this.milestoneOffset = UNKNOWN;
+    this.milestoneMs = -Infinity;
+    if (!this.isInIsr) this.caughtUpMs = -Infinity;
+  }
+}

@@ -1,0 +1,151 @@
+import type { PartitionImage } from '../metadata/cluster-image';
+import type { IsrOutcome } from '../metadata/replica-control';
+import type { Timer } from '../ports/clock';
+import type { Log } from '../storage/log';
+import { FollowerProgress, type FollowerPosition } from './follower-progress';
+import type { IsrAttempt, IsrKeeper, Proposer } from './isr-keeper';
+import { hasAllCommitted, isAdmissible, isLagging } from './isr-rules';
+
+const FIRST_RETRY_MS = 50;
+const LONGEST_RETRY_MS = 1000;
+
+/** Our attempts to change the ISR from one partition epoch. They all end when the image shows a later one. */
+class Round {
+  /** An attempt is in flight, was accepted, or has just failed. */
+  isBusy = false;
+  /** An attempt may still be applied. */
+  isInDoubt = false;
+  retryMs = FIRST_RETRY_MS;
+  retryTimer: Timer | undefined;
+}
+
+/** A leader's followers, and its proposals for who is in sync. Only the image changes the ISR itself. */
+export class ReplicaSet implements Proposer {
+  followers: readonly FollowerProgress[] = [];
+  /** Undefined once closed. */
+  private round: Round | undefined = new Round();
+
+  constructor(
+    private readonly log: Log,
+    public state: PartitionImage,
+    private readonly epochStartOffset: number,
+    private readonly keeper: IsrKeeper,
+    /** A follower no longer holds the watermark. */
+    private readonly onReleased: () => void,
+  ) {
+    this.adopt(state);
+  }
+
+  follower(id: number): FollowerProgress | undefined {
+    for (const follower of this.followers) if (follower.id === id) return follower;
+    return undefined;
+  }
+
+  /** Returns whether the state is news. */
+  update(state: PartitionImage): boolean {
+    if (this.round === undefined || state.partitionEpoch <= this.state.partitionEpoch) return false;
+    this.round.retryTimer?.cancel();
+    this.round = new Round();
+    this.adopt(state);
+    this.review();
+    return true;
+  }
+
+  fetched(follower: FollowerProgress, position: FollowerPosition): void {
+    follower.fetched(position, this.log.logEndOffset, this.keeper.awakeMs());
+    if (follower.isInIsr) return;
+    follower.isClosingIn = (follower.isClosingIn || follower.keepsPace) && this.isCandidate(follower);
+    if (this.round?.isBusy === false && this.mayJoin(follower)) this.keeper.enqueue(this);
+  }
+
+  /** Followers that were at the log end are behind from now, and not from their last fetch. */
+  appendedAt(offset: number): void {
+    for (const follower of this.followers) {
+      if (follower.logEndOffset === offset) follower.caughtUpMs = this.keeper.awakeMs();
+    }
+  }
+
+  review(): void {
+    let wantsChange = this.round?.isInDoubt === true;
+    for (const follower of this.followers) {
+      follower.isClosingIn &&= this.isCandidate(follower);
+      wantsChange ||= this.mustLeave(follower) || this.mayJoin(follower);
+    }
+    if (wantsChange && this.round?.isBusy === false) this.keeper.enqueue(this);
+  }
+
+  /**
+   * A proposal either drops or adds, so that a joiner whom the controller refuses can't keep a laggard in. For the same
+   * reason one that is to end a doubt adds nobody: it only has to move the partition epoch on.
+   */
+  nextAttempt(): IsrAttempt | undefined {
+    const { round, followers, log } = this;
+    if (round === undefined || round.isBusy) return undefined;
+    const laggards = followers.filter((follower) => this.mustLeave(follower)).map(({ id }) => id);
+    const mayGrow = laggards.length === 0 && !round.isInDoubt;
+    const joiners = mayGrow ? followers.filter((follower) => this.mayJoin(follower)) : [];
+    if (mayGrow && joiners.length === 0) return undefined;
+    round.isBusy = true;
+    for (const joiner of joiners) joiner.isJoining = true;
+    const { leaderEpoch, partitionEpoch, isr } = this.state;
+    const proposal = {
+      topicId: log.topicId,
+      partition: log.partition,
+      leaderEpoch,
+      partitionEpoch,
+      isr: [...isr.filter((id) => !laggards.includes(id)), ...joiners.map(({ id }) => id)],
+      joiners: joiners.map(({ id, brokerEpoch }) => ({ id, epoch: brokerEpoch })),
+    };
+    return { proposal, laggards, settle: (outcome) => this.settle(round, outcome) };
+  }
+
+  close(): void {
+    this.round?.retryTimer?.cancel();
+    this.round = undefined;
+  }
+
+  private adopt(state: PartitionImage): void {
+    const { brokerId } = this.keeper.parts;
+    this.state = state;
+    this.followers = state.replicas
+      .filter((id) => id !== brokerId)
+      .map((id) => this.follower(id) ?? new FollowerProgress(id));
+    for (const follower of this.followers) {
+      const isInIsr = state.isr.includes(follower.id);
+      if (isInIsr && !follower.isInIsr) follower.caughtUpMs = this.keeper.awakeMs();
+      follower.isInIsr = isInIsr;
+      follower.isJoining = follower.isClosingIn = follower.isConfirmed = false;
+    }
+  }
+
+  private settle(round: Round, outcome: IsrOutcome): void {
+    if (round !== this.round || outcome === 'accepted') return;
+    round.isInDoubt ||= outcome === 'unknown';
+    round.retryTimer = this.keeper.parts.clock.after(round.retryMs, () => {
+      round.isBusy = false;
+      this.review();
+    });
+    round.retryMs = Math.min(2 * round.retryMs, LONGEST_RETRY_MS);
+    if (round.isInDoubt) return;
+    for (const follower of this.followers) follower.isJoining = follower.isClosingIn = false;
+    this.onReleased();
+  }
+
+  private isLagging(follower: FollowerProgress): boolean {
+    return isLagging(follower, this.log.logEndOffset, this.keeper.awakeMs(), this.keeper.parts.lagTimeMaxMs);
+  }
+
+  private mustLeave(follower: FollowerProgress): boolean {
+    return follower.isInIsr && this.isLagging(follower);
+  }
+
+  /** Reaching a watermark that stands still isn't enough: one that lags would be dropped again at once. */
+  private isCandidate(follower: FollowerProgress): boolean {
+    const { brokers } = this.keeper.parts.cluster.image;
+    return !follower.isInIsr && isAdmissible(follower, this.state, brokers) && !this.isLagging(follower);
+  }
+
+  private mayJoin(follower: FollowerProgress): boolean {
+    return this.isCandidate(follower) && hasAllCommitted(follower, this.log.highWatermark, this.epochStartOffset);
+  }
+}
