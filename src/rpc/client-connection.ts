@@ -5,9 +5,8 @@ import type { Host } from '../ports/host';
 import type { Address, Socket, SocketEvents } from '../ports/network';
 import { readResponseHeader, writeRequestHeader } from '../protocol/headers';
 import type { Api, Codec, RequestInputOf, ResponseOf } from '../protocol/schema/api';
-import { MAX_RESPONSE_ELEMENTS } from '../protocol/wire/limits';
 import { Reader } from '../protocol/wire/reader';
-import { MalformedMessageError } from '../protocol/wire/wire-errors';
+import { MalformedMessageError, UnencodableValueError } from '../protocol/wire/wire-errors';
 import { Writer } from '../protocol/wire/writer';
 import { FrameReader, SIZE_PREFIX_BYTES, type FrameSink } from './frame-reader';
 
@@ -48,7 +47,8 @@ export class ClientConnection implements SocketEvents, FrameSink {
   private readonly socket: Socket;
   private readonly frames: FrameReader;
   private readonly calls = new Queue<Call>();
-  private readonly reader = new Reader(MAX_RESPONSE_ELEMENTS);
+  /** A reply may describe the whole cluster, so only its size bounds its elements. */
+  private readonly reader = new Reader(Infinity);
   private readonly requestBuffer = Buffer.allocUnsafeSlow(REQUEST_BUFFER_BYTES);
   private readonly writer = new Writer(this.requestBuffer);
   private nextCorrelationId = 0;
@@ -63,8 +63,9 @@ export class ClientConnection implements SocketEvents, FrameSink {
 
   send(codec: Codec, request: RequestInputOf<Api>, timeoutMs: number, ownsBytes: boolean, done: Call['done']): void {
     const { clock, clientId } = this.parts;
+    const refuse = (reason: string): void => clock.nextTurn(() => done(new RpcFailure(reason, false)));
     if (this.calls.length >= MAX_CALLS_IN_FLIGHT) {
-      clock.nextTurn(() => done(new RpcFailure(`${MAX_CALLS_IN_FLIGHT} calls are waiting already`, false)));
+      refuse(`${MAX_CALLS_IN_FLIGHT} calls are waiting already`);
       return;
     }
     const correlationId = this.nextCorrelationId;
@@ -72,7 +73,13 @@ export class ClientConnection implements SocketEvents, FrameSink {
     const writer = this.writer.reset(this.requestBuffer);
     writer.reserve(SIZE_PREFIX_BYTES);
     writeRequestHeader(writer, codec, correlationId, clientId);
-    codec.encodeRequest(writer, request);
+    try {
+      codec.encodeRequest(writer, request);
+    } catch (error) {
+      if (!(error instanceof UnencodableValueError)) throw error;
+      refuse(`the request can't be encoded: ${error.message}`);
+      return;
+    }
     writer.int32At(0, writer.length - SIZE_PREFIX_BYTES);
     const timer = clock.after(timeoutMs, () => this.fail(`no reply came within ${timeoutMs} ms`));
     this.calls.push({ codec, correlationId, ownsBytes, timer, done });

@@ -8,6 +8,8 @@ import type { Route } from './route';
 import { ServerConnection, type ConnectionParts } from './server-connection';
 
 const MAX_IDLE_POOL_BYTES = 32 * 1024 * 1024;
+/** Only a stop waits for this, and polling keeps it off the path of every request. */
+const ANSWERED_POLL_MS = 2;
 
 export interface RpcLimits {
   readonly maxRequestBytes: number;
@@ -47,6 +49,13 @@ export class RpcServer {
   serve(): void {
     this.serving = true;
     for (const connection of this.connections) connection.resume();
+  }
+
+  /** Resolves at a moment when no connection waits for a reply, which `close` brings about too. */
+  async whenAnswered(): Promise<void> {
+    while (![...this.connections].every((connection) => connection.isAnswered)) {
+      await new Promise<void>((resolve) => this.parts.clock.after(ANSWERED_POLL_MS, resolve));
+    }
   }
 
   close(): void {

@@ -69,6 +69,11 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
     return this.socket.localHost;
   }
 
+  /** Every request that has arrived is answered, and the system has taken the replies. */
+  get isAnswered(): boolean {
+    return this.unanswered.length === 0 && this.held.bytes === 0 && this.socket.backlogBytes === 0;
+  }
+
   nextReadTarget(): Buffer | undefined {
     return this.frames.nextReadTarget();
   }

@@ -4,7 +4,7 @@ import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { NodeNetwork } from '../../src/platform/network/node-network';
 import { defineApi, type RequestOf } from '../../src/protocol/schema/api';
-import { records } from '../../src/protocol/schema/fields';
+import { int8, records } from '../../src/protocol/schema/fields';
 import type { Exchange } from '../../src/rpc/route';
 import { RpcClient, RpcFailure } from '../../src/rpc/rpc-client';
 import { RpcServer } from '../../src/rpc/rpc-server';
@@ -20,7 +20,7 @@ const echoApi = defineApi({
   minVersion: 0,
   maxVersion: 0,
   firstFlexibleVersion: 0,
-  request: { payload: records() },
+  request: { payload: records(), small: int8() },
   response: { payload: records() },
 });
 type Handler = (request: RequestOf<typeof echoApi>, exchange: Exchange<typeof echoApi>) => void;
@@ -44,12 +44,13 @@ describe.each([
   async function serve(handle: Handler) {
     const logger = recordingLogger();
     const limits = { maxRequestBytes: 16 * MIB, maxIdleMs: Infinity };
-    const server = new RpcServer([{ api: echoApi, handle }], limits, { clock: new FakeClock(), logger });
+    const serverClock = new FakeClock();
+    const server = new RpcServer([{ api: echoApi, handle }], limits, { clock: serverClock, logger });
     server.serve();
     const network = new NodeNetwork({ tuned, systemCalls: undefined, logger, maxConnections: 9 });
     const listener = await network.listen(LOOPBACK, (socket) => server.accept(socket, 'PLAINTEXT'));
     onTestFinished(() => listener.close());
-    return { ...clientOf(listener.port), listener };
+    return { ...clientOf(listener.port), listener, server, serverClock };
   }
 
   async function serveBytes(replyHex: string) {
@@ -122,6 +123,30 @@ describe.each([
 
     expect(await inFlight).toMatchObject({ reason: 'the client was closed' });
     expect(await ask()).toEqual(new RpcFailure('the client was closed', false));
+  });
+
+  test('a request with no form on the wire is refused unsent, and the connection carries on', async () => {
+    const { client, ask } = await serve(echo);
+
+    const refused = await client.request(echoApi, 0, { small: 1000 }, TIMEOUT_MS);
+
+    expect(refused).toEqual(new RpcFailure(expect.stringContaining("can't be encoded") as string, false));
+    expect(await ask('next')).toEqual({ payload: Buffer.from('next') });
+  });
+
+  test('a server that closes once all is answered loses no reply', async () => {
+    const handle = vi.fn<Handler>();
+    const { ask, server, serverClock } = await serve(handle);
+    const reply = ask();
+    await expect.poll(() => handle).toHaveBeenCalled();
+    const close = vi.fn(() => server.close());
+
+    void server.whenAnswered().then(close);
+    await serverClock.advance(100);
+    handle.mock.calls[0][1].reply({ payload: Buffer.from('late') });
+    await expect.poll(() => serverClock.advance(100).then(() => close)).toHaveBeenCalled();
+
+    expect(await reply).toEqual({ payload: Buffer.from('late') });
   });
 
   test('calls past the limit are refused unsent', async () => {

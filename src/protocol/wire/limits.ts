@@ -11,9 +11,6 @@ export const ALWAYS_FITTING_STRING_LENGTH = Math.floor(MAX_STRING_BYTES / 3);
  */
 export const MAX_REQUEST_ELEMENTS = 250_000;
 
-/** The same for a response, which may list the replicas of every partition several times over. */
-export const MAX_RESPONSE_ELEMENTS = 4_000_000;
-
 /** V8 hashes a longer string by its length alone, so a map that is keyed by many of them takes quadratic time. */
 export const HASHED_STRING_BYTES = 16_383;
 
