@@ -5,7 +5,9 @@ import { ErrorCode } from '../protocol/error-codes';
 import type { RequestContext } from '../rpc/request-context';
 import { advertisedEndpoint } from './advertised-endpoint';
 
-/** Whether the log of a partition's leader is out of service. */
+const NO_BROKER = -1;
+
+/** Whether this broker's own log of a partition is out of service, which it knows before the image does. */
 export type IsOffline = (topicId: Uuid, partition: number) => boolean;
 
 export interface ReachableBroker {
@@ -34,14 +36,24 @@ export function reachableBrokers(image: ClusterImage, context: RequestContext): 
   return reachable;
 }
 
-/** A partition as one client should see it: a leader that can't serve it is no leader. */
+/** Any broker passes admin requests on, so a client that can't reach the controller is given another. */
+export function controllerIdFor(image: ClusterImage, reachable: ReadonlyMap<number, ReachableBroker>): number {
+  if (reachable.has(image.controllerId)) return image.controllerId;
+  const [anyId = NO_BROKER] = reachable.keys();
+  return anyId;
+}
+
+/**
+ * A partition as one client should see it: a leader that can't serve it is no leader. `offlineHere` is this broker's
+ * id when its own log of the partition is offline.
+ */
 export function viewPartition(
-  { leader, leaderEpoch, replicas, isr }: PartitionImage,
+  { leader, leaderEpoch, replicas, isr, offline }: PartitionImage,
   partitionIndex: number,
   reachable: ReadonlyMap<number, ReachableBroker>,
-  isLogOffline: boolean,
+  offlineHere: number | undefined,
 ): PartitionView {
-  const isOutOfService = (id: number): boolean => !reachable.has(id) || (isLogOffline && id === leader);
+  const isOutOfService = (id: number): boolean => !reachable.has(id) || offline.includes(id) || id === offlineHere;
   return {
     partitionIndex,
     leaderId: isOutOfService(leader) ? NO_LEADER : leader,

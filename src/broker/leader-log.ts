@@ -5,6 +5,7 @@ import { DiskError } from '../ports/disk';
 import { ErrorCode, errorNameOf } from '../protocol/error-codes';
 import { batchSizeOf, LOG_OVERHEAD_BYTES } from '../protocol/records/batch-header';
 import type { Leader } from '../replication/leader';
+import { waitAtMost } from '../replication/offset-waiters';
 
 /** A partition that we lead, as a coordinator sees it. */
 export class LeaderLog implements CoordinatorLog {
@@ -37,7 +38,7 @@ export class LeaderLog implements CoordinatorLog {
       const bytes = Buffer.allocUnsafeSlow(region.length);
       return wholeBatches(bytes, await region.file.read(bytes, 0, region.length, region.position));
     } catch (error) {
-      if (error instanceof DiskError) log.readFailed(error);
+      if (error instanceof DiskError) log.readFailed(error, region.file);
       throw error;
     } finally {
       region.file.release();
@@ -45,24 +46,13 @@ export class LeaderLog implements CoordinatorLog {
   }
 
   append(batch: Buffer): ErrorCode {
-    const { closedWith } = this.leader;
-    return closedWith === ErrorCode.NONE ? this.leader.append(batch).errorCode : closedWith;
+    const { leader } = this;
+    if (leader.closedWith !== ErrorCode.NONE) return leader.closedWith;
+    return leader.isUnderMinimumIsr ? ErrorCode.NOT_ENOUGH_REPLICAS : leader.append(batch).errorCode;
   }
 
   whenCommitted(endOffset: number, timeoutMs: number, done: (errorCode: ErrorCode) => void): void {
-    if (this.leader.isCommitted(endOffset)) {
-      done(this.leader.closedWith);
-      return;
-    }
-    let answered = false;
-    const answer = (errorCode: ErrorCode): void => {
-      if (answered) return;
-      answered = true;
-      timer.cancel();
-      done(errorCode);
-    };
-    const timer = this.clock.after(timeoutMs, () => answer(ErrorCode.REQUEST_TIMED_OUT));
-    this.leader.whenCommitted(endOffset, answer);
+    waitAtMost(this.clock, timeoutMs, (answer) => this.leader.whenCommitted(endOffset, answer), done);
   }
 }
 

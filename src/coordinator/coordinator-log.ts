@@ -15,6 +15,9 @@ export interface CoordinatorLog {
    * alone promises that nothing of the batch will ever be read. The buffer is free afterwards.
    */
   append(batch: Buffer): ErrorCode;
-  /** Calls back once, perhaps at once: with NONE when all below `endOffset` is committed, or with why it may not be. */
+  /**
+   * Calls back once, perhaps at once: with NONE when all below `endOffset` is committed, or with why it may not be.
+   * After REQUEST_TIMED_OUT and NOT_ENOUGH_REPLICAS_AFTER_APPEND the log still holds the records, and may commit them yet.
+   */
   whenCommitted(endOffset: number, timeoutMs: number, done: (errorCode: ErrorCode) => void): void;
 }

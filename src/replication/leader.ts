@@ -6,7 +6,7 @@ import type { Log } from '../storage/log';
 import type { FollowerPosition, FollowerProgress } from './follower-progress';
 import type { Checked, IsrKeeper } from './isr-keeper';
 import { holdsWatermark, isUnderMinimum, lowWatermark, nextHighWatermark } from './isr-rules';
-import { OffsetWaiters, type Wait } from './offset-waiters';
+import { OffsetWaiters, type Wait, type WaitCallback } from './offset-waiters';
 import { ReplicaSet } from './replica-set';
 import type { Throttle } from './throttle';
 
@@ -16,8 +16,6 @@ export interface LeaderWatcher {
   /** Called in the middle of an append, so only take note. */
   leaderChanged(): void;
 }
-
-type Done = (errorCode: ErrorCode) => void;
 
 /**
  * This broker's leadership of one partition, for one leader epoch. Each `when…` method calls back once: with NONE, or
@@ -40,6 +38,7 @@ export class Leader implements Checked {
   private readonly commitWaiters = new OffsetWaiters();
   private readonly deletionWaiters = new OffsetWaiters();
   private announcedStartOffset: number;
+  private announcedWatermark: number;
 
   constructor(
     readonly log: Log,
@@ -50,6 +49,7 @@ export class Leader implements Checked {
     this.epoch = state.leaderEpoch;
     this.epochStartOffset = log.logEndOffset;
     this.announcedStartOffset = log.logStartOffset;
+    this.announcedWatermark = log.highWatermark;
     this.isUnderMinimumIsr = isUnderMinimum(state, policy.minInsyncReplicas);
     this.replicas = new ReplicaSet(log, state, this.epochStartOffset, keeper, () => this.advanceHighWatermark());
     log.beginEpoch(this.epoch);
@@ -119,6 +119,11 @@ export class Leader implements Checked {
     return this.replicas.follower(brokerId);
   }
 
+  /** A fetch can be late enough to outlive the registration that sent it, and the records that it speaks of. */
+  isStale({ id, brokerEpoch }: FollowerProgress, senderEpoch: number): boolean {
+    return senderEpoch < Math.max(0, brokerEpoch, this.keeper.parts.cluster.image.brokers.get(id)?.epoch ?? 0);
+  }
+
   /** Only for a fetch in this leader epoch, whose sender's log is known not to diverge from ours. */
   followerFetched(follower: FollowerProgress, position: FollowerPosition): void {
     this.replicas.fetched(follower, position);
@@ -142,12 +147,12 @@ export class Leader implements Checked {
   }
 
   /** Once all below the offset has met this broker's flush policy. */
-  whenFlushed(endOffset: number, done: Done): Wait | undefined {
+  whenFlushed(endOffset: number, done: WaitCallback): Wait | undefined {
     return this.wait(this.flushWaiters, endOffset, this.isFlushed(endOffset), done);
   }
 
   /** With an error, the records may or may not stay. */
-  whenCommitted(endOffset: number, done: Done): Wait | undefined {
+  whenCommitted(endOffset: number, done: WaitCallback): Wait | undefined {
     const isCommitted = this.isCommitted(endOffset);
     if (isCommitted || !this.isUnderMinimumIsr || this.closedWith !== ErrorCode.NONE) {
       return this.wait(this.commitWaiters, endOffset, isCommitted, done);
@@ -157,7 +162,7 @@ export class Leader implements Checked {
   }
 
   /** For an offset that our own log start has reached: once that of every live replica has. */
-  whenDeletedBefore(offset: number, done: Done): Wait | undefined {
+  whenDeletedBefore(offset: number, done: WaitCallback): Wait | undefined {
     this.announceLogStart();
     return this.wait(this.deletionWaiters, offset, offset <= this.lowWatermark, done);
   }
@@ -172,7 +177,7 @@ export class Leader implements Checked {
     tell(this.followerWatchers);
   }
 
-  private wait(waiters: OffsetWaiters, offset: number, isReached: boolean, done: Done): Wait | undefined {
+  private wait(waiters: OffsetWaiters, offset: number, isReached: boolean, done: WaitCallback): Wait | undefined {
     if (this.closedWith === ErrorCode.NONE && !isReached) return waiters.add(offset, done);
     done(this.closedWith);
     return undefined;
@@ -183,8 +188,10 @@ export class Leader implements Checked {
     const { log } = this;
     const current = log.highWatermark;
     const next = nextHighWatermark(current, log.settledOffset, this.replicas.followers, this.isUnderMinimumIsr);
-    if (next === current) return;
-    log.advanceHighWatermark(next);
+    // A log that must read its disk for this moves the watermark later, and then calls `onSettled`.
+    if (next > current) log.advanceHighWatermark(next);
+    if (log.highWatermark === this.announcedWatermark) return;
+    this.announcedWatermark = log.highWatermark;
     tell(this.consumerWatchers);
     tell(this.followerWatchers);
     this.commitWaiters.reach(log.highWatermark);

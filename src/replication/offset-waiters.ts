@@ -1,5 +1,8 @@
 import { DeadlineHeap } from '../base/deadline-heap';
+import type { Clock, Timer } from '../ports/clock';
 import { ErrorCode } from '../protocol/error-codes';
+
+export type WaitCallback = (errorCode: ErrorCode) => void;
 
 export interface Wait {
   /** Its callback is then never called. Does nothing once it has been. */
@@ -16,7 +19,7 @@ export class OffsetWaiters {
     return this.heap.size === 0;
   }
 
-  add(offset: number, done: (errorCode: ErrorCode) => void): Wait {
+  add(offset: number, done: WaitCallback): Wait {
     return this.heap.add(offset, () => done(this.outcome));
   }
 
@@ -34,5 +37,25 @@ export class OffsetWaiters {
       this.outcome = outcome;
       due.callback();
     }
+  }
+}
+
+/** Ends with REQUEST_TIMED_OUT a wait that lasts too long. `begin` returns none when it has called back at once. */
+export function waitAtMost(
+  clock: Clock,
+  timeoutMs: number,
+  begin: (done: WaitCallback) => Wait | undefined,
+  done: WaitCallback,
+): void {
+  let timer: Timer | undefined;
+  const wait = begin((errorCode) => {
+    timer?.cancel();
+    done(errorCode);
+  });
+  if (wait !== undefined) {
+    timer = clock.after(timeoutMs, () => {
+      wait.cancel();
+      done(ErrorCode.REQUEST_TIMED_OUT);
+    });
   }
 }

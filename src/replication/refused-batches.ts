@@ -52,6 +52,16 @@ export class RefusedBatches {
     return this.followsRefused(topic, partition, batch) || this.followsRefused(topicId, partition, batch);
   }
 
+  /**
+   * For a log that has no state for the batch's producer, and doesn't hold the batch back. We never hear of a batch A
+   * that the former leader refused, or took with it. But a producer whose B is refused sends again from its oldest
+   * batch, so a first batch in mid-sequence is safe once we have refused one.
+   */
+  mayHaveOvertaken({ topic, topicId, partition }: LogIdentity, batch: Buffer): boolean {
+    if (producerIdOf(batch, 0) < 0 || baseSequenceOf(batch, 0) <= 0) return false;
+    return (this.refusalOf(topic, partition, batch) ?? this.refusalOf(topicId, partition, batch)) === undefined;
+  }
+
   /** The log has taken this batch, so its own state guards the producer's order from here on. */
   forget({ topic, topicId, partition }: LogIdentity, batch: Buffer): void {
     if (this.refusals.size === 0) return;
@@ -60,9 +70,15 @@ export class RefusedBatches {
     this.prune(this.clock.monotonicMs());
   }
 
-  private followsRefused(topic: string, partition: number, batch: Buffer): boolean {
+  private refusalOf(topic: string, partition: number, batch: Buffer): Refusal | undefined {
     const refusal = this.refusals.get(keyOf(topic, partition, batch));
-    if (refusal?.epoch !== producerEpochOf(batch, 0) || refusal.expiresMs <= this.clock.monotonicMs()) return false;
+    const isInForce = refusal?.epoch === producerEpochOf(batch, 0) && refusal.expiresMs > this.clock.monotonicMs();
+    return isInForce ? refusal : undefined;
+  }
+
+  private followsRefused(topic: string, partition: number, batch: Buffer): boolean {
+    const refusal = this.refusalOf(topic, partition, batch);
+    if (refusal === undefined) return false;
     const distance = (baseSequenceOf(batch, 0) - refusal.sequence + SEQUENCE_COUNT) % SEQUENCE_COUNT;
     return distance > 0 && distance < SEQUENCE_COUNT / 2;
   }

@@ -11,10 +11,11 @@ export class Throttle {
     private readonly clock: Clock,
   ) {}
 
-  /** 0 means go ahead. The rate may be raised meanwhile, so ask again before a long wait is over. */
+  /** 0 means go ahead, and a rate of 0 gives Infinity. The rate may be raised meanwhile, so ask again before a long wait is over. */
   waitMs(): number {
     this.payOff();
-    return this.owedBytes === 0 ? 0 : Math.ceil((1000 * this.owedBytes) / this.bytesPerSecond());
+    const rate = this.bytesPerSecond();
+    return rate === 0 ? Infinity : Math.ceil((1000 * this.owedBytes) / rate);
   }
 
   record(bytes: number): void {

@@ -1,6 +1,10 @@
+import type { ImageSource } from '../../metadata/cluster-image';
 import { asDiskError, DiskError, type FileRegion } from '../../ports/disk';
-import type { FetchResponseInput } from '../../protocol/apis/fetch';
+import type { FetchRequest, FetchResponseInput } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { LeaderHints, type LeaderHint } from '../leader-hints';
+import { READ_COMMITTED, senderOf } from './fetch-sender';
 import type { FetchPlan } from './fetch-sessions';
 import { failedRead, type PartitionRead } from './partition-read';
 
@@ -8,22 +12,32 @@ import { failedRead, type PartitionRead } from './partition-read';
 const MAX_COPIED_REGION_BYTES = 32 * 1024;
 const MAX_COPIED_BYTES = 256 * 1024;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 6;
+const FIRST_VERSION_WITH_LEADER_HINTS = 16;
 const NO_RECORDS = Buffer.alloc(0);
 
 type TopicReply = NonNullable<FetchResponseInput['responses']>[number];
 type PartitionReply = NonNullable<TopicReply['partitions']>[number];
+
+interface Asker {
+  readonly request: FetchRequest;
+  readonly exchange: RequestContext;
+  readonly cluster: ImageSource;
+}
 
 /** Turns reads into a response. It may point into a buffer that the next one reuses, so encode it at once. */
 export class FetchReplyBuilder {
   private readonly copies = Buffer.allocUnsafeSlow(MAX_COPIED_BYTES);
   private copiedBytes = 0;
 
-  build(plan: FetchPlan, reads: readonly PartitionRead[], version: number, readCommitted: boolean): FetchResponseInput {
+  build(plan: FetchPlan, reads: readonly PartitionRead[], { request, exchange, cluster }: Asker): FetchResponseInput {
+    const version = exchange.apiVersion;
+    const readCommitted = request.isolationLevel === READ_COMMITTED;
+    let hints: LeaderHints | undefined;
     this.copiedBytes = 0;
     const responses: (TopicReply & { partitions: PartitionReply[] })[] = [];
     for (const found of reads) {
       const records = this.recordsOf(found);
-      const read = records === undefined ? failedRead(found.target, ErrorCode.KAFKA_STORAGE_ERROR) : found;
+      const read = typeof records === 'number' ? failedRead(found.target, records) : found;
       const { target } = read;
       if (!noteTold(read) && plan.incremental) continue;
       // A partition that was served goes last, so that a tight byte limit doesn't starve the others.
@@ -31,21 +45,35 @@ export class FetchReplyBuilder {
         plan.targets.delete(target.key);
         plan.targets.set(target.key, target);
       }
-      const reply = partitionReply(read, records ?? NO_RECORDS, version, readCommitted);
+      let hint: LeaderHint | undefined;
+      if (read.errorCode !== ErrorCode.NONE && version >= FIRST_VERSION_WITH_LEADER_HINTS) {
+        hints ??= new LeaderHints(cluster, exchange);
+        hint = hints.after(read.errorCode, target.topic, target.topicId, target.wanted.partition);
+      }
+      const reply = partitionReply(
+        read,
+        typeof records === 'number' ? NO_RECORDS : records,
+        hint,
+        version,
+        readCommitted,
+      );
       const last = responses.at(-1);
       if (last?.topic === target.topic && last.topicId === target.topicId) last.partitions.push(reply);
       else responses.push({ topic: target.topic, topicId: target.topicId, partitions: [reply] });
     }
-    return { sessionId: plan.sessionId, responses };
+    // A follower has the brokers' addresses in its image.
+    const nodeEndpoints = hints && senderOf(request) === undefined ? hints.endpoints : undefined;
+    return { sessionId: plan.sessionId, responses, nodeEndpoints };
   }
 
-  /** Undefined when the disk fails. */
-  private recordsOf({ region, leader }: PartitionRead): Buffer | FileRegion | undefined {
+  private recordsOf({ region, leader }: PartitionRead): Buffer | FileRegion | ErrorCode {
+    // While a read was off the loop, the log may have been truncated to follow another leader.
+    if (leader !== undefined && leader.closedWith !== ErrorCode.NONE) return leader.closedWith;
     if (region === null) return NO_RECORDS;
     const { file, position, length } = region;
     const start = this.copiedBytes;
     if (length > MAX_COPIED_REGION_BYTES || start + length > MAX_COPIED_BYTES || !file.isCached(position, length)) {
-      return { file, position, length, onReadFailure: (error) => leader?.log.readFailed(error) };
+      return { file, position, length, onReadFailure: (error) => leader?.log.readFailed(error, file) };
     }
     try {
       if (file.readSync(this.copies, start, length, position) < length) {
@@ -53,8 +81,8 @@ export class FetchReplyBuilder {
       }
     } catch (error) {
       const failure = asDiskError(error);
-      leader?.log.readFailed(failure);
-      return undefined;
+      leader?.log.readFailed(failure, file);
+      return ErrorCode.KAFKA_STORAGE_ERROR;
     }
     this.copiedBytes += length;
     return this.copies.subarray(start, start + length);
@@ -79,6 +107,7 @@ function noteTold({
 function partitionReply(
   { target, errorCode, highWatermark, logStartOffset, divergingEpoch }: PartitionRead,
   records: Buffer | FileRegion,
+  currentLeader: LeaderHint | undefined,
   version: number,
   readCommitted: boolean,
 ): PartitionReply {
@@ -91,6 +120,7 @@ function partitionReply(
     lastStableOffset: highWatermark,
     logStartOffset,
     divergingEpoch,
+    currentLeader,
     abortedTransactions: isUnknown || (readCommitted && errorCode === ErrorCode.NONE) ? [] : null,
     records,
   };

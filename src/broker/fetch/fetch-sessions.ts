@@ -3,15 +3,18 @@ import type { Host } from '../../ports/host';
 import type { FetchRequest } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
 import { applyRequest, FIRST_VERSION_WITH_TOPIC_IDS, type FetchTargets } from './fetch-target';
+import { FollowerSessions } from './follower-sessions';
+import {
+  epochAfter,
+  isFullRequest,
+  MAX_CACHED_PARTITIONS,
+  NO_SESSION,
+  OPENING_EPOCH,
+  randomSessionId,
+} from './session-numbers';
 
-const NO_SESSION = 0;
-const OPENING_EPOCH = 0;
-const CLOSING_EPOCH = -1;
-const LARGEST_INT32 = 2 ** 31 - 1;
 /** A session that was used more recently than this is never evicted, so busy clients don't push each other out. */
 const EVICTABLE_AFTER_MS = 120_000;
-/** In all sessions together. */
-const MAX_CACHED_PARTITIONS = 250_000;
 
 interface Session {
   readonly usesTopicIds: boolean;
@@ -30,19 +33,23 @@ export interface FetchPlan {
 
 /** Lets a client name its partitions once, and from then on send and receive only changes. */
 export class FetchSessions {
-  /** Least recently used first. */
+  readonly followers: FollowerSessions;
+  /** The consumers', least recently used first. */
   private readonly sessions = new Map<number, Session>();
   private cachedPartitions = 0;
 
   constructor(
     private readonly maxSessions: number,
     private readonly host: Pick<Host, 'clock' | 'random'>,
-  ) {}
+  ) {
+    this.followers = new FollowerSessions(host.random);
+  }
 
+  /** For a consumer's request. */
   plan(request: FetchRequest, version: number): FetchPlan | ErrorCode {
     const { sessionId, sessionEpoch } = request;
     const usesTopicIds = version >= FIRST_VERSION_WITH_TOPIC_IDS;
-    if (sessionEpoch === OPENING_EPOCH || sessionEpoch === CLOSING_EPOCH) {
+    if (isFullRequest(request)) {
       this.remove(sessionId);
       const targets = applyRequest(new Map(), request, false);
       const opens = sessionEpoch === OPENING_EPOCH && mayCache(request) && this.makeRoomFor(targets);
@@ -57,14 +64,14 @@ export class FetchSessions {
     if (targets.size === 0) return { sessionId: NO_SESSION, incremental: false, targets };
     // Told that its session is gone, a client falls back to full requests.
     if (!mayCache(request) || !this.makeRoomFor(targets)) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND;
-    session.nextEpoch = (sessionEpoch % LARGEST_INT32) + 1;
+    session.nextEpoch = epochAfter(sessionEpoch);
     this.keep(sessionId, session);
     return { sessionId, incremental: true, targets };
   }
 
   private open(targets: FetchTargets, usesTopicIds: boolean): number {
     let sessionId: number;
-    do sessionId = 1 + this.host.random.below(LARGEST_INT32);
+    do sessionId = randomSessionId(this.host.random);
     while (this.sessions.has(sessionId));
     this.keep(sessionId, { usesTopicIds, targets, nextEpoch: 1, lastUsedMs: 0 });
     return sessionId;

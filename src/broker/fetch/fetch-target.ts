@@ -30,31 +30,39 @@ function labelOf(topic: string, topicId: Uuid, place: number): string {
   return topic === '' ? ` ${topicId}` : ` ${topic}`;
 }
 
+export interface TargetObserver {
+  named(target: FetchTarget): void;
+  forgotten(target: FetchTarget): void;
+}
+
 /** Adds or updates the request's partitions, and drops those that it forgets. One named twice is fetched once. */
-export function applyRequest(targets: FetchTargets, request: FetchRequest, incremental: boolean): FetchTargets {
+export function applyRequest(
+  targets: FetchTargets,
+  request: FetchRequest,
+  incremental: boolean,
+  observer?: TargetObserver,
+): FetchTargets {
   let place = 0;
   for (const { topic, topicId, partitions } of request.topics) {
     const label = labelOf(topic, topicId, place++);
     for (const wanted of partitions) {
       const key = `${wanted.partition}${label}`;
-      const known = targets.get(key);
-      if (known !== undefined) known.wanted = wanted;
-      else
-        targets.set(key, {
-          key,
-          topic,
-          topicId,
-          foundName: undefined,
-          wanted,
-          toldHighWatermark: -1,
-          toldLogStartOffset: -1,
-        });
+      let target = targets.get(key);
+      if (target === undefined) {
+        target = { key, topic, topicId, foundName: undefined, wanted, toldHighWatermark: -1, toldLogStartOffset: -1 };
+        targets.set(key, target);
+      }
+      target.wanted = wanted;
+      observer?.named(target);
     }
   }
   if (!incremental) return targets;
   for (const { topic, topicId, partitions } of request.forgottenTopicsData) {
     const label = labelOf(topic, topicId, place++);
-    for (const partition of partitions) targets.delete(`${partition}${label}`);
+    for (const partition of partitions) {
+      const target = targets.get(`${partition}${label}`);
+      if (target !== undefined && targets.delete(target.key)) observer?.forgotten(target);
+    }
   }
   return targets;
 }

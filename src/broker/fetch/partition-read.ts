@@ -2,7 +2,7 @@ import type { FileRegion } from '../../ports/disk';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Leader } from '../../replication/leader';
 import type { Leaders } from '../../replication/local-replicas';
-import type { ReadResult } from '../../storage/log-reader';
+import type { ReadLimit, ReadResult } from '../../storage/log-reader';
 import type { FetchTarget } from './fetch-target';
 
 /** What one partition has for a fetch. */
@@ -26,7 +26,6 @@ export interface PartitionRead {
 export interface ReadRules {
   readonly leaders: Leaders;
   readonly usesTopicIds: boolean;
-  readonly fromFollower: boolean;
 }
 
 export function failedRead(target: FetchTarget, errorCode: ErrorCode): PartitionRead {
@@ -43,44 +42,7 @@ export function failedRead(target: FetchTarget, errorCode: ErrorCode): Partition
   };
 }
 
-/** With `atLeastOneBatch`, a first batch over the limits is returned whole, or the client could never get past it. */
-export function readPartition(
-  rules: ReadRules,
-  target: FetchTarget,
-  budgetBytes: number,
-  atLeastOneBatch: boolean,
-): PartitionRead | Promise<PartitionRead> {
-  const leader = findLeader(rules, target);
-  if (typeof leader === 'number') return failedRead(target, leader);
-  const { log } = leader;
-  const { fetchOffset, lastFetchedEpoch, partitionMaxBytes } = target.wanted;
-  const read: PartitionRead = {
-    target,
-    errorCode: ErrorCode.NONE,
-    leader,
-    highWatermark: log.highWatermark,
-    logStartOffset: log.logStartOffset,
-    committedBytes: log.committedBytes,
-    divergingEpoch: undefined,
-    region: null,
-    endsSegment: false,
-  };
-  if (lastFetchedEpoch >= 0) {
-    const { leaderEpoch, endOffset } = log.endOffsetForEpoch(lastFetchedEpoch);
-    if (endOffset < 0 || fetchOffset < log.logStartOffset) return failedRead(target, ErrorCode.OFFSET_OUT_OF_RANGE);
-    if (leaderEpoch < lastFetchedEpoch || endOffset < fetchOffset) {
-      read.divergingEpoch = { epoch: leaderEpoch, endOffset };
-      return read;
-    }
-  }
-  if (fetchOffset === read.highWatermark) return read;
-  const maxBytes = Math.max(0, Math.min(partitionMaxBytes, budgetBytes));
-  const result = log.read(fetchOffset, maxBytes, atLeastOneBatch, 'high-watermark');
-  if (result instanceof Promise) return result.then((settled) => withRecords(read, settled, maxBytes));
-  return withRecords(read, result, maxBytes);
-}
-
-function findLeader({ leaders, usesTopicIds, fromFollower }: ReadRules, target: FetchTarget): Leader | ErrorCode {
+export function findLeader({ leaders, usesTopicIds }: ReadRules, target: FetchTarget): Leader | ErrorCode {
   const topic = usesTopicIds ? leaders.byId(target.topicId) : leaders.byName(target.topic);
   if (topic === undefined) return usesTopicIds ? whyIdIsGone(leaders, target) : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
   target.foundName = topic.name;
@@ -88,10 +50,49 @@ function findLeader({ leaders, usesTopicIds, fromFollower }: ReadRules, target: 
   const leader = topic.leader(partition);
   if (typeof leader === 'number') return leader;
   const epochError = currentLeaderEpoch < 0 ? ErrorCode.NONE : leader.checkEpoch(currentLeaderEpoch);
-  if (epochError !== ErrorCode.NONE) return epochError;
-  // No other broker holds a replica.
-  if (fromFollower) return currentLeaderEpoch >= 0 ? ErrorCode.UNKNOWN_LEADER_EPOCH : ErrorCode.NOT_LEADER_OR_FOLLOWER;
-  return leader;
+  return epochError === ErrorCode.NONE ? leader : epochError;
+}
+
+/** A read with no records yet. It has a leader and no `divergingEpoch` when all that the client has read is ours. */
+export function checkPosition(leader: Leader, target: FetchTarget): PartitionRead {
+  const { log } = leader;
+  const { fetchOffset, lastFetchedEpoch } = target.wanted;
+  if (fetchOffset < log.logStartOffset) return failedRead(target, ErrorCode.OFFSET_OUT_OF_RANGE);
+  let divergingEpoch: PartitionRead['divergingEpoch'];
+  if (lastFetchedEpoch >= 0) {
+    // For an epoch that we never saw this is about the one before, and the client asks again once it has truncated.
+    const { leaderEpoch, endOffset } = log.endOffsetForEpoch(lastFetchedEpoch);
+    if (endOffset < 0) return failedRead(target, ErrorCode.OFFSET_OUT_OF_RANGE);
+    if (leaderEpoch < lastFetchedEpoch || endOffset < fetchOffset) divergingEpoch = { epoch: leaderEpoch, endOffset };
+  } else if (fetchOffset > log.logEndOffset) {
+    return failedRead(target, ErrorCode.OFFSET_OUT_OF_RANGE);
+  }
+  return {
+    target,
+    errorCode: ErrorCode.NONE,
+    leader,
+    highWatermark: log.highWatermark,
+    logStartOffset: log.logStartOffset,
+    committedBytes: log.committedBytes,
+    divergingEpoch,
+    region: null,
+    endsSegment: false,
+  };
+}
+
+/** With `atLeastOneBatch`, a first batch over the limits is returned whole, or the client could never get past it. */
+export function addRecords(
+  read: PartitionRead,
+  budgetBytes: number,
+  atLeastOneBatch: boolean,
+  upTo: ReadLimit,
+): PartitionRead | Promise<PartitionRead> {
+  if (read.leader === undefined || read.divergingEpoch !== undefined) return read;
+  const { fetchOffset, partitionMaxBytes } = read.target.wanted;
+  const maxBytes = Math.max(0, Math.min(partitionMaxBytes, budgetBytes));
+  const result = read.leader.log.read(fetchOffset, maxBytes, atLeastOneBatch, upTo);
+  if (result instanceof Promise) return result.then((settled) => withRecords(read, settled, maxBytes));
+  return withRecords(read, result, maxBytes);
 }
 
 /** A client that was reading the topic learns whether it was deleted, or deleted and made anew. */

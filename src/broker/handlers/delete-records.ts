@@ -1,7 +1,10 @@
 import { isInternalTopic } from '../../metadata/internal-topics';
+import type { Clock } from '../../ports/clock';
 import type { DeleteRecordsRequest, DeleteRecordsResponseInput } from '../../protocol/apis/delete-records';
 import { ErrorCode } from '../../protocol/error-codes';
+import type { Leader } from '../../replication/leader';
 import type { HostedTopic, Leaders } from '../../replication/local-replicas';
+import { waitAtMost } from '../../replication/offset-waiters';
 
 const UP_TO_HIGH_WATERMARK = -1;
 
@@ -10,8 +13,13 @@ interface Outcome {
   readonly lowWatermark: number;
 }
 
+interface Deadline {
+  readonly clock: Clock;
+  readonly atMs: number;
+}
+
 export async function handleDeleteRecords(
-  { leaders }: { readonly leaders: Leaders },
+  { leaders, clock }: { readonly leaders: Leaders; readonly clock: Clock },
   request: DeleteRecordsRequest,
 ): Promise<DeleteRecordsResponseInput> {
   // The last offset given for a partition wins.
@@ -21,12 +29,13 @@ export async function handleDeleteRecords(
       offsetsByTopic.set(name, (offsetsByTopic.get(name) ?? new Map<number, number>()).set(partitionIndex, offset));
     }
   }
+  const deadline = { clock, atMs: clock.monotonicMs() + request.timeoutMs };
   const deletions: Promise<unknown>[] = [];
   const topics = [...offsetsByTopic].map(([name, offsets]) => {
     const topic = leaders.byName(name);
     const partitions = [...offsets].map(([partitionIndex, offset]) => {
       const answer = { partitionIndex, errorCode: ErrorCode.NONE as ErrorCode, lowWatermark: -1 };
-      const outcome = deleteBefore(topic, partitionIndex, offset);
+      const outcome = deleteBefore(topic, partitionIndex, offset, deadline);
       if (outcome instanceof Promise) deletions.push(outcome.then((settled) => Object.assign(answer, settled)));
       else answer.errorCode = outcome;
       return answer;
@@ -42,6 +51,7 @@ function deleteBefore(
   topic: HostedTopic | undefined,
   partition: number,
   wantedOffset: number,
+  deadline: Deadline,
 ): ErrorCode | Promise<Outcome> {
   if (topic === undefined) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
   const leader = topic.leader(partition);
@@ -50,8 +60,20 @@ function deleteBefore(
   if (topic.policy.compacts && !topic.policy.deletes) return ErrorCode.POLICY_VIOLATION;
   const { log } = leader;
   const offset = wantedOffset === UP_TO_HIGH_WATERMARK ? log.highWatermark : wantedOffset;
+  // Our watermark may trail the one that the client knows, or means. It tries again after this error.
+  const mayBeAhead =
+    wantedOffset === UP_TO_HIGH_WATERMARK || (offset > log.highWatermark && offset <= log.logEndOffset);
+  if (mayBeAhead && !leader.isWatermarkCurrent) return ErrorCode.LEADER_NOT_AVAILABLE;
   if (offset < 0 || offset > log.highWatermark) return ErrorCode.OFFSET_OUT_OF_RANGE;
-  return log
-    .advanceLogStart(offset)
-    .then((errorCode) => ({ errorCode, lowWatermark: errorCode === ErrorCode.NONE ? log.logStartOffset : -1 }));
+  return log.advanceLogStart(offset).then(async (localError) => {
+    if (localError !== ErrorCode.NONE) return { errorCode: localError, lowWatermark: -1 };
+    const errorCode = await deletedEverywhere(leader, offset, deadline);
+    return { errorCode, lowWatermark: errorCode === ErrorCode.NONE ? leader.lowWatermark : -1 };
+  });
+}
+
+function deletedEverywhere(leader: Leader, offset: number, { clock, atMs }: Deadline): Promise<ErrorCode> {
+  return new Promise((resolve) => {
+    waitAtMost(clock, atMs - clock.monotonicMs(), (done) => leader.whenDeletedBefore(offset, done), resolve);
+  });
 }

@@ -12,7 +12,7 @@ import type { BrokerSettings } from '../settings/broker-settings';
 
 interface Parts {
   cluster: ImageSource;
-  settings: { readonly broker: Pick<BrokerSettings, 'maxRequestPartitionSizeLimit'> };
+  settings: { readonly broker: Pick<BrokerSettings, 'brokerId' | 'maxRequestPartitionSizeLimit'> };
   isOffline: IsOffline;
 }
 
@@ -33,6 +33,7 @@ export function handleDescribeTopicPartitions(
     return { topics: request.topics.map(({ name }) => ({ errorCode: ErrorCode.INVALID_REQUEST, name })) };
   }
   const { image } = parts.cluster;
+  const { brokerId } = parts.settings.broker;
   const reachable = reachableBrokers(image, context);
   const cursor = request.cursor ?? { topicName: '', partitionIndex: 0 };
   const asked = request.topics.length === 0 ? image.topics.keys() : new Set(request.topics.map(({ name }) => name));
@@ -50,9 +51,14 @@ export function handleDescribeTopicPartitions(
     const first = name === cursor.topicName ? cursor.partitionIndex : 0;
     const end = first + room;
     const partitions = topic.partitions.slice(first, end).map((partition, offset) => ({
-      ...viewPartition(partition, first + offset, reachable, parts.isOffline(topic.id, first + offset)),
-      eligibleLeaderReplicas: [],
-      lastKnownElr: [],
+      ...viewPartition(
+        partition,
+        first + offset,
+        reachable,
+        parts.isOffline(topic.id, first + offset) ? brokerId : undefined,
+      ),
+      eligibleLeaderReplicas: partition.eligible,
+      lastKnownElr: partition.lastEligible,
     }));
     const isInternal = isInternalTopic(name);
     topics.push({ name, topicId: topic.id, isInternal, partitions, topicAuthorizedOperations: TOPIC_OPERATIONS });

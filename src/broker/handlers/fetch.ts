@@ -1,22 +1,27 @@
-import { yieldTurn, type Clock } from '../../ports/clock';
+import type { ImageSource } from '../../metadata/cluster-image';
+import type { Clock } from '../../ports/clock';
 import type { fetchApi, FetchRequest } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Leaders } from '../../replication/local-replicas';
-import { ParkedFetch, type AwaitedPartition } from '../../replication/parked-fetch';
 import type { Exchange } from '../../rpc/route';
+import { ConsumerFetch } from '../fetch/consumer-fetch';
+import type { FetchCall } from '../fetch/fetch-call';
 import type { FetchReplyBuilder } from '../fetch/fetch-reply';
-import type { FetchPlan, FetchSessions } from '../fetch/fetch-sessions';
-import { FIRST_VERSION_WITH_TOPIC_IDS, type FetchTarget } from '../fetch/fetch-target';
-import { readPartition, type PartitionRead, type ReadRules } from '../fetch/partition-read';
+import { READ_COMMITTED, READ_UNCOMMITTED, senderOf } from '../fetch/fetch-sender';
+import type { FetchSessions } from '../fetch/fetch-sessions';
+import { applyRequest, FIRST_VERSION_WITH_TOPIC_IDS } from '../fetch/fetch-target';
+import { FollowerFetch } from '../fetch/follower-fetch';
+import { failedRead } from '../fetch/partition-read';
+import { NO_SESSION } from '../fetch/session-numbers';
+import type { BrokerSettings } from '../settings/broker-settings';
 
-const READ_UNCOMMITTED = 0;
-const READ_COMMITTED = 1;
-const READS_PER_TURN = 2000;
 /** A frame's size is an int32, and the rest of the reply must fit too. */
 const MAX_RECORD_BYTES = 2 ** 30;
 
 export interface FetchParts {
   readonly leaders: Leaders;
+  readonly cluster: ImageSource;
+  readonly settings: { readonly broker: Pick<BrokerSettings, 'interBrokerListenerName'> };
   readonly sessions: FetchSessions;
   readonly replies: FetchReplyBuilder;
   readonly fetchMaxBytes: number;
@@ -28,104 +33,27 @@ export function handleFetch(parts: FetchParts, request: FetchRequest, exchange: 
     exchange.hangUp(`a Fetch request has the unknown isolation level ${request.isolationLevel}`);
     return;
   }
-  const plan = parts.sessions.plan(request, exchange.apiVersion);
-  if (typeof plan === 'number') exchange.reply({ errorCode: plan });
-  else new Fetch(parts, request, plan, exchange).read();
-}
-
-/** Reads every partition and replies; or, with too little to send, waits and then reads once more. */
-class Fetch implements ReadRules {
-  readonly leaders: Leaders;
-  readonly usesTopicIds: boolean;
-  readonly fromFollower: boolean;
-  /** A snapshot: another connection may use the same session while this one waits. */
-  private readonly targets: readonly FetchTarget[];
-  private readonly maxBytes: number;
-  private reads: PartitionRead[] = [];
-  private readBytes = 0;
-  private mayWait: boolean;
-  private parked: ParkedFetch | undefined;
-
-  constructor(
-    private readonly parts: FetchParts,
-    private readonly request: FetchRequest,
-    private readonly plan: FetchPlan,
-    private readonly exchange: Exchange<typeof fetchApi>,
-  ) {
-    this.leaders = parts.leaders;
-    this.usesTopicIds = exchange.apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
-    this.fromFollower = request.replicaId >= 0 || request.replicaState.replicaId >= 0;
-    this.targets = [...plan.targets.values()];
-    this.maxBytes = Math.min(request.maxBytes, parts.fetchMaxBytes, MAX_RECORD_BYTES);
-    this.mayWait = request.maxWaitMs > 0 && this.targets.length > 0;
-    exchange.onAbandoned = () => this.abandon();
-  }
-
-  read(): void {
-    for (let budget = READS_PER_TURN; budget > 0; budget--) {
-      const target = this.targets[this.reads.length];
-      if (target === undefined) {
-        this.replyOrWait();
-        return;
-      }
-      const read = readPartition(this, target, this.maxBytes - this.readBytes, this.readBytes === 0);
-      if (read instanceof Promise) {
-        void read.then((settled) => {
-          this.add(settled);
-          this.read();
-        });
-        return;
-      }
-      this.add(read);
-    }
-    void yieldTurn(this.parts.clock).then(() => this.read());
-  }
-
-  private add(read: PartitionRead): void {
-    this.reads.push(read);
-    this.readBytes += read.region?.length ?? 0;
-  }
-
-  private replyOrWait(): void {
-    const { parts, request, exchange, reads } = this;
-    const minBytes = Math.min(request.minBytes, this.maxBytes);
-    const awaited = this.mayWait && this.readBytes < minBytes ? partitionsToAwait(reads) : undefined;
-    if (awaited === undefined) {
-      const readCommitted = request.isolationLevel === READ_COMMITTED;
-      exchange.reply(parts.replies.build(this.plan, reads, exchange.apiVersion, readCommitted));
-    } else {
-      this.mayWait = false;
-      this.reads = [];
-      this.readBytes = 0;
-      this.parked = new ParkedFetch(awaited, minBytes, request.maxWaitMs, parts.clock, () => {
-        this.parked = undefined;
-        this.read();
-      });
-    }
-    for (const { region } of reads) region?.file.release();
-  }
-
-  private abandon(): void {
-    this.mayWait = false;
-    if (this.parked === undefined) return;
-    this.parked.cancel();
-    this.parked = undefined;
-    this.exchange.skipReply();
+  const { leaders, cluster, sessions, replies, clock } = parts;
+  const usesTopicIds = exchange.apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
+  const maxBytes = Math.min(request.maxBytes, parts.fetchMaxBytes, MAX_RECORD_BYTES);
+  const call: FetchCall = { request, exchange, maxBytes, usesTopicIds, leaders, cluster, replies, clock };
+  const sender = senderOf(request);
+  if (sender === undefined) {
+    const plan = sessions.plan(request, exchange.apiVersion);
+    if (typeof plan === 'number') exchange.reply({ errorCode: plan });
+    else new ConsumerFetch(call, plan).readAll();
+  } else if (exchange.listenerName === parts.settings.broker.interBrokerListenerName) {
+    const session = sessions.followers.take(request, sender, cluster.image);
+    if (typeof session === 'number') exchange.reply({ errorCode: session });
+    else new FollowerFetch(call, session).start();
+  } else {
+    refuseAll(call);
   }
 }
 
-/** Undefined when some partition has news that shouldn't wait. */
-function partitionsToAwait(reads: readonly PartitionRead[]): AwaitedPartition[] | undefined {
-  const awaited: AwaitedPartition[] = [];
-  for (const { target, leader, committedBytes, region, divergingEpoch, endsSegment, errorCode } of reads) {
-    if (leader === undefined || errorCode !== ErrorCode.NONE || divergingEpoch !== undefined || endsSegment) {
-      return undefined;
-    }
-    awaited.push({
-      leader,
-      committedBytesAtOffset: committedBytes - (region?.length ?? 0),
-      maxBytes: target.wanted.partitionMaxBytes,
-    });
-  }
-  return awaited;
+/** A follower's fetch shows uncommitted records and moves the watermark, so clients' listeners don't serve one. */
+function refuseAll(call: FetchCall): void {
+  const targets = applyRequest(new Map(), call.request, false);
+  const reads = [...targets.values()].map((target) => failedRead(target, ErrorCode.TOPIC_AUTHORIZATION_FAILED));
+  call.exchange.reply(call.replies.build({ sessionId: NO_SESSION, incremental: false, targets }, reads, call));
 }

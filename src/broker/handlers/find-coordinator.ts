@@ -46,7 +46,8 @@ function refuseKeyType(keyType: number, isBatched: boolean): Refusal {
 
 function locateGroup(image: ClusterImage, groupId: string, context: RequestContext): Location {
   const partitions = image.topics.get(OFFSETS_TOPIC)?.partitions;
-  const nodeId = partitions?.[partitionOfKey(groupId, partitions.length)]?.leader ?? NO_LEADER;
+  const partition = partitions?.[partitionOfKey(groupId, partitions.length)];
+  const nodeId = partition === undefined || partition.offline.includes(partition.leader) ? NO_LEADER : partition.leader;
   const endpoint = advertisedEndpoint(image.brokers.get(nodeId), context);
   if (endpoint !== undefined) return { nodeId, ...endpoint };
   return {

@@ -20,6 +20,8 @@ const FIRST_VERSION_OF_QUERY: ReadonlyMap<number, number> = new Map([
   [EARLIEST_PENDING_UPLOAD, 11],
 ]);
 const FIRST_VERSION_WITH_EPOCH = 4;
+const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5;
+const CONSUMER_ID = -1;
 const QUERIES_PER_TURN = 2000;
 
 type Query = ListOffsetsRequest['topics'][number]['partitions'][number];
@@ -46,7 +48,7 @@ export async function handleListOffsets(
         continue;
       }
       const { timestamp } = query;
-      const answer = await lookUp(parts.leaders, name, query, apiVersion);
+      const answer = await lookUp(parts.leaders, name, query, apiVersion, request.replicaId === CONSUMER_ID);
       const leaderEpoch = apiVersion >= FIRST_VERSION_WITH_EPOCH ? answer.leaderEpoch : undefined;
       answers.push({ partitionIndex, ...answer, leaderEpoch });
       // A search in cached files never leaves the loop on its own.
@@ -69,7 +71,14 @@ function queriesByTopic({ topics }: ListOffsetsRequest): Map<string, Map<number,
   return byTopic;
 }
 
-async function lookUp(leaders: Leaders, topic: string, query: Query, version: number): Promise<Answer> {
+/** A replica or a debugging tool is told the log end, and is never made to wait for the watermark. */
+async function lookUp(
+  leaders: Leaders,
+  topic: string,
+  query: Query,
+  version: number,
+  isConsumer: boolean,
+): Promise<Answer> {
   const { partitionIndex, currentLeaderEpoch, timestamp } = query;
   if (timestamp < 0 && version < (FIRST_VERSION_OF_QUERY.get(timestamp) ?? Infinity)) {
     return { errorCode: ErrorCode.UNSUPPORTED_VERSION };
@@ -79,9 +88,12 @@ async function lookUp(leaders: Leaders, topic: string, query: Query, version: nu
   const errorCode = leader.checkEpoch(currentLeaderEpoch);
   if (errorCode !== ErrorCode.NONE) return { errorCode };
   const { log } = leader;
+  // The former leader may have told a consumer of records that our watermark hasn't reached yet.
+  const mayGoBack = isConsumer && !leader.isWatermarkCurrent;
   switch (timestamp) {
     case LATEST:
-      return { offset: log.highWatermark, leaderEpoch: leader.epoch };
+      if (mayGoBack) return notYetAvailable(version);
+      return { offset: isConsumer ? log.highWatermark : log.logEndOffset, leaderEpoch: leader.epoch };
     case EARLIEST:
     case EARLIEST_LOCAL:
       return { offset: log.logStartOffset, leaderEpoch: log.epochAt(log.logStartOffset) };
@@ -89,11 +101,18 @@ async function lookUp(leaders: Leaders, topic: string, query: Query, version: nu
     case EARLIEST_PENDING_UPLOAD:
       return {};
   }
+  if (mayGoBack && timestamp === MAX_TIMESTAMP) return notYetAvailable(version);
   const hasRecords = log.logStartOffset < log.highWatermark;
   const found = await (timestamp === MAX_TIMESTAMP ? log.offsetOfMaxTimestamp() : log.offsetForTimestamp(timestamp));
   if (leader.closedWith !== ErrorCode.NONE) return { errorCode: leader.closedWith };
   if (found !== undefined) return typeof found === 'number' ? { errorCode: found } : found;
+  if (mayGoBack) return notYetAvailable(version);
   // When no record has a timestamp, all tie for the largest, and the first wins.
   const allTie = timestamp === MAX_TIMESTAMP && hasRecords;
   return allTie ? { offset: log.logStartOffset, leaderEpoch: log.epochAt(log.logStartOffset) } : {};
+}
+
+function notYetAvailable(version: number): Answer {
+  const isKnown = version >= FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE;
+  return { errorCode: isKnown ? ErrorCode.OFFSET_NOT_AVAILABLE : ErrorCode.LEADER_NOT_AVAILABLE };
 }

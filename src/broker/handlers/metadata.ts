@@ -6,6 +6,7 @@ import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from '../authorized-operations';
 import {
+  controllerIdFor,
   missingTopicError,
   reachableBrokers,
   viewPartition,
@@ -20,7 +21,7 @@ const FIRST_VERSION_ASKING_BY_ID = 12;
 
 interface Parts {
   cluster: ImageSource;
-  settings: { readonly broker: Pick<BrokerSettings, 'autoCreateTopicsEnable'> };
+  settings: { readonly broker: Pick<BrokerSettings, 'brokerId' | 'autoCreateTopicsEnable'> };
   autoCreation: TopicAutoCreation;
   isOffline: IsOffline;
 }
@@ -32,15 +33,16 @@ interface Viewpoint {
   readonly image: ClusterImage;
   readonly reachable: ReadonlyMap<number, ReachableBroker>;
   readonly apiVersion: number;
+  readonly brokerId: number;
   readonly isOffline: IsOffline;
 }
 
 function describePartitions(
   topic: TopicImage,
-  { image, reachable, apiVersion, isOffline }: Viewpoint,
+  { image, reachable, apiVersion, brokerId, isOffline }: Viewpoint,
 ): PartitionReply[] {
   return topic.partitions.map((partition, index) => {
-    const view = viewPartition(partition, index, reachable, isOffline(topic.id, index));
+    const view = viewPartition(partition, index, reachable, isOffline(topic.id, index) ? brokerId : undefined);
     let errorCode: ErrorCode = ErrorCode.NONE;
     if (view.leaderId === NO_LEADER) {
       const lacksListener = image.brokers.has(partition.leader) && !reachable.has(partition.leader);
@@ -67,7 +69,8 @@ function reply(
 ): MetadataResponseInput {
   const { image } = parts.cluster;
   const reachable = reachableBrokers(image, context);
-  const viewpoint = { image, reachable, apiVersion: context.apiVersion, isOffline: parts.isOffline };
+  const { brokerId } = parts.settings.broker;
+  const viewpoint = { image, reachable, apiVersion: context.apiVersion, brokerId, isOffline: parts.isOffline };
   const operations = request.includeTopicAuthorizedOperations && { topicAuthorizedOperations: TOPIC_OPERATIONS };
   const found: TopicReply[] = [];
   const missing: TopicReply[] = [];
@@ -80,7 +83,7 @@ function reply(
   return {
     brokers: [...reachable.values()].map(({ id, ...address }) => ({ nodeId: id, ...address })),
     clusterId: image.clusterId,
-    controllerId: image.controllerId,
+    controllerId: controllerIdFor(image, reachable),
     topics: [
       ...unknownIds.map((topicId) => ({ errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId })),
       ...found,

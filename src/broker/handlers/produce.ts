@@ -1,5 +1,6 @@
+import type { ImageSource } from '../../metadata/cluster-image';
 import { isInternalTopic } from '../../metadata/internal-topics';
-import { yieldTurn, type Clock } from '../../ports/clock';
+import { yieldTurn, type Clock, type Timer } from '../../ports/clock';
 import type { produceApi, ProduceRequest } from '../../protocol/apis/produce';
 import { ErrorCode, errorNameOf } from '../../protocol/error-codes';
 import { BATCH_HEADER_BYTES, isTransactional, producerIdOf } from '../../protocol/records/batch-header';
@@ -8,10 +9,14 @@ import { checkFraming } from '../../protocol/records/header-checks';
 import type { Refusal, Verdict } from '../../protocol/records/verdict';
 import type { Leader } from '../../replication/leader';
 import type { Leaders } from '../../replication/local-replicas';
+import type { Wait } from '../../replication/offset-waiters';
 import type { RefusedBatches } from '../../replication/refused-batches';
 import type { Exchange } from '../../rpc/route';
+import { LeaderHints, type LeaderHint } from '../leader-hints';
 
+const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
+const FIRST_VERSION_WITH_LEADER_HINTS = 10;
 const FIRST_VERSION_WITH_TOPIC_IDS = 13;
 const PARTITIONS_PER_TURN = 2000;
 const NO_RECORD_ERRORS: Refusal['recordErrors'] = [];
@@ -24,6 +29,7 @@ const ERRORS_WITHOUT_LOG_START: readonly ErrorCode[] = [
 
 export interface ProduceParts {
   readonly leaders: Leaders;
+  readonly cluster: ImageSource;
   readonly validator: BatchValidator;
   readonly refusedBatches: RefusedBatches;
   readonly clock: Clock;
@@ -37,6 +43,9 @@ class Write {
   baseOffset = -1;
   logAppendTimeMs = -1;
   logStartOffset = -1;
+  currentLeader: LeaderHint | undefined;
+  /** Set while it waits to be acknowledged. */
+  wait: Wait | undefined;
 
   constructor(
     readonly topic: ProduceRequest['topicData'][number],
@@ -53,14 +62,16 @@ export function handleProduce(
   new Produce(parts, request, exchange).write();
 }
 
-/** Validates and appends the batches in order, and replies once all of them are committed. */
+/** Validates and appends the batches in order, and replies once all of them are as safe as `acks` asks. */
 class Produce {
   private readonly writes: Write[] = [];
   private readonly responses: { name: string; topicId: string; partitionResponses: Write[] }[] = [];
   private startedCount = 0;
   private ownsRecords = false;
-  private uncommittedCount = 0;
-  private allTried = false;
+  private waitingCount = 0;
+  /** Set once every write has been tried, and some wait. */
+  private deadline: Timer | undefined;
+  private hints: LeaderHints | undefined;
 
   constructor(
     private readonly parts: ProduceParts,
@@ -114,7 +125,7 @@ class Produce {
     const leader = topic.leader(write.index);
     if (typeof leader === 'number') {
       this.refuse(write, topic.name, leader);
-    } else if (acks !== 0 && acks !== 1 && acks !== -1) {
+    } else if (acks !== Acks.NONE && acks !== Acks.LEADER && acks !== Acks.ALL) {
       this.refuse(write, topic.name, ErrorCode.INVALID_REQUIRED_ACKS);
     } else if (isInternalTopic(topic.name)) {
       this.refuse(write, topic.name, ErrorCode.INVALID_TOPIC_EXCEPTION, 'Only the broker writes to internal topics.');
@@ -149,33 +160,65 @@ class Produce {
           : ErrorCode.INVALID_PRODUCER_ID_MAPPING;
       write.logStartOffset = -1;
       this.refuse(write, log.topic, errorCode, 'This broker does not serve transactions.');
-    } else {
+    } else if (this.request.acks === Acks.ALL && leader.isUnderMinimumIsr) {
+      const message = 'Fewer replicas are in sync than min.insync.replicas asks for.';
+      this.refuse(write, log.topic, ErrorCode.NOT_ENOUGH_REPLICAS, message);
+    } else if (this.isInTurn(write, leader, verdict.batch)) {
       this.append(write, leader, verdict.batch);
     }
   }
 
-  private append(write: Write, leader: Leader, batch: Buffer): void {
+  /** Refuses the write when it isn't. The log itself keeps the order of a producer that it knows. */
+  private isInTurn(write: Write, leader: Leader, batch: Buffer): boolean {
     const { refusedBatches } = this.parts;
     const { log } = leader;
-    if (!log.hasProducer(producerIdOf(batch, 0)) && refusedBatches.holdsBack(log, batch)) {
+    if (log.hasProducer(producerIdOf(batch, 0))) return true;
+    if (refusedBatches.holdsBack(log, batch)) {
       const message = 'An earlier batch of this producer was refused, and must be written first.';
       this.refuse(write, log.topic, ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, message);
-      return;
+    } else if (refusedBatches.mayHaveOvertaken(log, batch) && leader.mayHavePredecessor) {
+      const message = "This producer's earlier batches may have gone to the former leader. Send again from the oldest.";
+      this.refuse(write, log.topic, ErrorCode.NOT_LEADER_OR_FOLLOWER, message);
     }
+    return write.errorCode === ErrorCode.NONE;
+  }
+
+  private append(write: Write, leader: Leader, batch: Buffer): void {
+    const { log } = leader;
     const result = leader.append(batch);
     if (result.errorCode !== ErrorCode.NONE) {
       this.refuse(write, log.topic, result.errorCode, result.errorMessage);
       return;
     }
-    refusedBatches.forget(log, batch);
+    this.parts.refusedBatches.forget(log, batch);
     write.baseOffset = result.baseOffset;
     write.logAppendTimeMs = result.logAppendTimeMs;
-    if (this.request.acks === 0 || leader.isCommitted(result.lastOffset + 1)) return;
-    this.uncommittedCount++;
-    leader.whenCommitted(result.lastOffset + 1, (errorCode) => {
-      if (errorCode !== ErrorCode.NONE) this.fail(write, errorCode, null);
-      if (--this.uncommittedCount === 0 && this.allTried) this.exchange.reply({ responses: this.responses });
-    });
+    // A retry waits as its first copy does.
+    this.awaitAcks(write, leader, result.lastOffset + 1);
+  }
+
+  private awaitAcks(write: Write, leader: Leader, endOffset: number): void {
+    const { acks } = this.request;
+    if (acks === Acks.NONE || (acks === Acks.ALL ? leader.isCommitted(endOffset) : leader.isFlushed(endOffset))) return;
+    const done = (errorCode: ErrorCode): void => this.endWait(write, errorCode);
+    this.waitingCount++;
+    write.wait = acks === Acks.ALL ? leader.whenCommitted(endOffset, done) : leader.whenFlushed(endOffset, done);
+  }
+
+  private endWait(write: Write, errorCode: ErrorCode): void {
+    write.wait = undefined;
+    if (errorCode !== ErrorCode.NONE) this.fail(write, errorCode, null);
+    if (--this.waitingCount > 0 || this.deadline === undefined) return;
+    this.deadline.cancel();
+    this.reply();
+  }
+
+  private timeOut(): void {
+    for (const write of this.writes) {
+      if (write.wait === undefined) continue;
+      write.wait.cancel();
+      this.endWait(write, ErrorCode.REQUEST_TIMED_OUT);
+    }
   }
 
   private refuse(write: Write, topic: string, errorCode: ErrorCode, errorMessage: string | null = null): void {
@@ -190,14 +233,24 @@ class Produce {
     write.errorMessage = errorMessage;
     write.baseOffset = write.logAppendTimeMs = -1;
     if (ERRORS_WITHOUT_LOG_START.includes(errorCode)) write.logStartOffset = -1;
+    if (this.exchange.apiVersion < FIRST_VERSION_WITH_LEADER_HINTS) return;
+    this.hints ??= new LeaderHints(this.parts.cluster, this.exchange);
+    write.currentLeader = this.hints.after(errorCode, write.topic.name, write.topic.topicId, write.index);
+  }
+
+  private reply(): void {
+    this.exchange.reply({ responses: this.responses, nodeEndpoints: this.hints?.endpoints });
   }
 
   private conclude(): void {
-    const { exchange } = this;
-    this.allTried = true;
-    if (this.request.acks !== 0) {
-      if (this.uncommittedCount === 0) exchange.reply({ responses: this.responses });
-      else exchange.overlap();
+    const { exchange, request } = this;
+    if (this.waitingCount > 0) {
+      this.deadline = this.parts.clock.after(request.timeoutMs, () => this.timeOut());
+      exchange.overlap();
+      return;
+    }
+    if (request.acks !== Acks.NONE) {
+      this.reply();
       return;
     }
     // Closing is the only way to make a producer that reads no replies look at the metadata again.

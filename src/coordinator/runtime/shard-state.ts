@@ -10,9 +10,14 @@ export interface WriteObserver {
   committed(): void;
   /** Nothing was written or replayed, so the state still equals the log. */
   refused(errorCode: ErrorCode): void;
+  /** Records wait for followers. The state still equals the log. */
+  stalled(errorCode: ErrorCode): void;
   /** The state may hold something that the log will lose. */
   inDoubt(errorCode: ErrorCode): void;
 }
+
+/** Followers are slow or too few. Only another leader can take the records away, and that ends the state anyway. */
+const STALL_ERRORS: readonly ErrorCode[] = [ErrorCode.REQUEST_TIMED_OUT, ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND];
 
 /** Clients of a coordinator understand none of a log's errors. */
 export function coordinatorErrorOf(logError: ErrorCode): ErrorCode {
@@ -36,9 +41,11 @@ export class ShardState<Record, State extends StateMachine<Record>> {
   private readonly timers = new Set<Timer>();
   private readonly unanswered = new Set<(errorCode: ErrorCode) => void>();
   /** In offset order. */
-  private readonly awaitingCommit = new Queue<{ endOffset: number; answer(): void }>();
+  private readonly awaitingCommit = new Queue<{ endOffset: number; answer(failure?: ErrorCode): void }>();
   private replayedOffset = 0;
   private committedOffset = 0;
+  /** Nothing waits for the last of the replayed records any more. */
+  private isStalled = false;
   private isDiscarded = false;
 
   constructor(
@@ -59,12 +66,16 @@ export class ShardState<Record, State extends StateMachine<Record>> {
   run<Reply>(operation: (state: State) => Outcome<Record, Reply>): Promise<Reply | ErrorCode> {
     return new Promise((resolve) => {
       const answerOnceCommitted = (reply: Reply | ErrorCode): void => {
-        const answer = (): void => {
+        const answer = (failure?: ErrorCode): void => {
           this.unanswered.delete(resolve);
-          resolve(reply);
+          resolve(failure ?? reply);
         };
-        if (this.committedOffset >= this.replayedOffset) answer();
-        else this.awaitingCommit.push({ endOffset: this.replayedOffset, answer });
+        if (this.committedOffset >= this.replayedOffset) {
+          answer();
+          return;
+        }
+        this.awaitingCommit.push({ endOffset: this.replayedOffset, answer });
+        if (this.isStalled && !this.isDiscarded) this.watchCommit(false);
       };
 
       this.unanswered.add(resolve);
@@ -134,15 +145,25 @@ export class ShardState<Record, State extends StateMachine<Record>> {
   private watchCommit(isOurWrite: boolean): void {
     const { endOffset } = this.log;
     this.replayedOffset = endOffset;
+    this.isStalled = false;
     this.log.whenCommitted(endOffset, this.kind.commitTimeoutMs, (errorCode) => {
       if (this.isDiscarded || endOffset <= this.committedOffset) return;
-      if (errorCode !== ErrorCode.NONE) {
+      if (errorCode === ErrorCode.NONE) {
+        this.committedOffset = endOffset;
+        if (isOurWrite) this.observer.committed();
+        this.answerUpTo(endOffset);
+      } else if (STALL_ERRORS.includes(errorCode)) {
+        this.isStalled ||= endOffset === this.replayedOffset;
+        this.observer.stalled(errorCode);
+        this.answerUpTo(endOffset, coordinatorErrorOf(errorCode));
+      } else {
         this.observer.inDoubt(errorCode);
-        return;
       }
-      this.committedOffset = endOffset;
-      if (isOurWrite) this.observer.committed();
-      while ((this.awaitingCommit.first()?.endOffset ?? Infinity) <= endOffset) this.awaitingCommit.shift()?.answer();
     });
+  }
+
+  private answerUpTo(endOffset: number, failure?: ErrorCode): void {
+    const { awaitingCommit } = this;
+    while ((awaitingCommit.first()?.endOffset ?? Infinity) <= endOffset) awaitingCommit.shift()?.answer(failure);
   }
 }

@@ -17,6 +17,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
   private reloadTimer: Timer | undefined;
   private reloadDelayMs = FIRST_RELOAD_DELAY_MS;
   private lastRefusal: ErrorCode = ErrorCode.NONE;
+  private isStallLogged = false;
   private isClosed = false;
 
   constructor(
@@ -68,6 +69,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
   committed(): void {
     this.reloadDelayMs = FIRST_RELOAD_DELAY_MS;
     this.lastRefusal = ErrorCode.NONE;
+    this.isStallLogged = false;
   }
 
   refused(errorCode: ErrorCode): void {
@@ -76,6 +78,15 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
     this.host.logger.warn(
       "A coordinator's log refuses writes",
       this.fields({ error: errorNameOf(errorCode), maxMessageBytes: this.log.maxBatchBytes }),
+    );
+  }
+
+  stalled(errorCode: ErrorCode): void {
+    if (this.isStallLogged) return;
+    this.isStallLogged = true;
+    this.host.logger.warn(
+      "A coordinator's records aren't being committed, so its clients must wait",
+      this.fields({ error: errorNameOf(errorCode) }),
     );
   }
 

@@ -1,0 +1,69 @@
+import { ParkedFetch, type AwaitedPartition } from '../../replication/parked-fetch';
+import type { FetchCall } from './fetch-call';
+import type { FetchPlan } from './fetch-sessions';
+import type { FetchTarget } from './fetch-target';
+import { addRecords, checkPosition, failedRead, findLeader, type PartitionRead } from './partition-read';
+import { ReadPass, type PartitionReader } from './read-pass';
+
+/** Reads every partition up to its watermark and replies; or, with too little to send, waits and then reads once more. */
+export class ConsumerFetch implements PartitionReader<FetchTarget> {
+  isWanted = true;
+  /** A snapshot: another connection may use the same session while this one waits. */
+  private readonly targets: readonly FetchTarget[];
+  private mayWait: boolean;
+  private parked: ParkedFetch | undefined;
+
+  constructor(
+    private readonly call: FetchCall,
+    private readonly plan: FetchPlan,
+  ) {
+    this.targets = [...plan.targets.values()];
+    this.mayWait = call.request.maxWaitMs > 0 && this.targets.length > 0;
+    call.exchange.onAbandoned = () => this.abandon();
+  }
+
+  readAll(): void {
+    new ReadPass(this, this.targets, this.call.maxBytes, this.call.clock).run();
+  }
+
+  read(target: FetchTarget, budgetBytes: number, atLeastOneBatch: boolean): PartitionRead | Promise<PartitionRead> {
+    const leader = findLeader(this.call, target);
+    if (typeof leader === 'number') return failedRead(target, leader);
+    const read = checkPosition(leader, target);
+    // A new leader's watermark may trail the offset that a consumer has reached. It only has to wait.
+    if (target.wanted.fetchOffset >= read.highWatermark) return read;
+    return addRecords(read, budgetBytes, atLeastOneBatch, 'high-watermark');
+  }
+
+  allRead(reads: readonly PartitionRead[], readBytes: number): void {
+    const { request, exchange, replies, clock, maxBytes } = this.call;
+    const minBytes = Math.min(request.minBytes, maxBytes);
+    const awaited = this.mayWait && readBytes < minBytes ? partitionsToAwait(reads) : undefined;
+    if (awaited === undefined) {
+      exchange.reply(replies.build(this.plan, reads, this.call));
+      return;
+    }
+    this.mayWait = false;
+    this.parked = new ParkedFetch(awaited, minBytes, request.maxWaitMs, clock, () => this.readAll());
+  }
+
+  private abandon(): void {
+    this.isWanted = false;
+    this.parked?.cancel();
+    this.call.exchange.skipReply();
+  }
+}
+
+/** Undefined when some partition has news that shouldn't wait. */
+function partitionsToAwait(reads: readonly PartitionRead[]): AwaitedPartition[] | undefined {
+  const awaited: AwaitedPartition[] = [];
+  for (const { target, leader, committedBytes, region, divergingEpoch, endsSegment } of reads) {
+    if (leader === undefined || divergingEpoch !== undefined || endsSegment) return undefined;
+    awaited.push({
+      leader,
+      committedBytesAtOffset: committedBytes - (region?.length ?? 0),
+      maxBytes: target.wanted.partitionMaxBytes,
+    });
+  }
+  return awaited;
+}
