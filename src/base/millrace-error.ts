@@ -7,6 +7,7 @@ export type MillraceErrorCode =
   | 'NEWER_FORMAT'
   | 'CLUSTER_MISMATCH'
   | 'METADATA_UNUSABLE'
+  | 'BROKER_ID_IN_USE'
   | 'MISSING_BINARY';
 
 /** A failure that the user can mend. The message is one line that names the cause and says what to do. */

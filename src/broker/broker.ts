@@ -1,142 +1,213 @@
+import type { MillraceError } from '../base/millrace-error';
 import { GroupCoordinator } from '../coordinator/group-coordinator';
 import type { ClusterImage, Endpoint } from '../metadata/cluster-image';
-import { OFFSETS_TOPIC } from '../metadata/internal-topics';
 import type { Host } from '../ports/host';
-import { LocalReplicas } from '../replication/local-replicas';
-import { auditLogs } from '../replication/log-audit';
-import { LogRemoval } from '../replication/log-removal';
+import type { MetadataStore } from '../ports/metadata-store';
 import { RpcServer } from '../rpc/rpc-server';
 import { DataFolders } from '../storage/data-folders';
 import type { Log } from '../storage/log';
 import { LogStore, type LogStoreOptions } from '../storage/log-store';
-import { openCluster } from './cluster-membership';
-import { LeaderLog } from './leader-log';
+import { ClusterLink, type Joining } from './cluster/cluster-link';
+import { handOver } from './cluster/hand-over';
+import { unlessAborted, waitAtMost } from './cluster/waiters';
+import { ProducerIds } from './producer-ids';
+import { assembleReplicas, type Replication } from './replica-assembly';
 import { brokerRoutes } from './routes';
 import type { BrokerSettings } from './settings/broker-settings';
 import { configRules } from './settings/config-rules';
 import { LiveSettings } from './settings/live-settings';
 import { Teardown } from './teardown';
+import { TopicAutoCreator } from './topic-auto-creation';
+
+/** For the last replies to leave. Only a client that doesn't read them, or never stops asking, uses it up. */
+const LAST_REPLIES_LIMIT_MS = 500;
+
+/** A store that several brokers use. Its owner closes it. */
+export interface SharedStore {
+  readonly store: MetadataStore;
+  /** Given where it is fixed, as in one process. It caps the replication of the internal topics. */
+  readonly brokerCount?: number | undefined;
+}
+
+interface Start {
+  readonly atStart: BrokerSettings;
+  readonly host: Host;
+  readonly shared: SharedStore | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly teardown: Teardown;
+}
+
+interface Assembly {
+  readonly cluster: ClusterLink;
+  readonly replication: Replication;
+  readonly server: RpcServer;
+  readonly listeners: readonly Endpoint[];
+}
 
 /** Puts the parts together, and takes them apart in the opposite order. */
 export class Broker {
-  private constructor(
-    readonly id: number,
-    readonly clusterId: string,
-    /** With the ports that they were given. */
-    readonly listeners: readonly Endpoint[],
-    private readonly teardown: Teardown,
-  ) {}
+  readonly id: number;
+  readonly clusterId: string;
+  /** With the ports that they were given. */
+  readonly listeners: readonly Endpoint[];
+  /** Resolves if the broker had to stop itself, once it has. */
+  readonly failure: Promise<MillraceError>;
+  private closing: Promise<void> | undefined;
 
-  /** Resolves once it serves requests. A failed start leaves nothing open. */
-  static async start(settings: BrokerSettings, host: Host): Promise<Broker> {
-    const teardown = new Teardown();
+  private constructor(
+    private readonly start: Start,
+    private readonly parts: Assembly,
+  ) {
+    this.id = start.atStart.brokerId;
+    this.clusterId = parts.cluster.clusterId;
+    this.listeners = parts.listeners;
+    this.failure = parts.cluster.failure.then(async (error) => {
+      start.host.logger.error("Stopping, since this broker can't stay in its cluster", { cause: error.message });
+      await start.teardown.run();
+      return error;
+    });
+  }
+
+  /**
+   * Resolves once it serves requests. A failed start leaves nothing open. Without `shared` the broker is alone, on a
+   * store of its own. The signal ends a start that waits for the store or for other brokers.
+   */
+  static async start(
+    settings: BrokerSettings,
+    host: Host,
+    shared?: SharedStore,
+    signal?: AbortSignal,
+  ): Promise<Broker> {
+    const start = { atStart: settings, host, shared, signal: shared && signal, teardown: new Teardown() };
     try {
-      const { clusterId, listeners } = await assemble(settings, host, teardown);
-      return new Broker(settings.brokerId, clusterId, listeners, teardown);
+      return new Broker(start, await assemble(start));
     } catch (error) {
-      await teardown.run();
+      await start.teardown.run();
       throw error;
     }
   }
 
-  close(): Promise<void> {
-    return this.teardown.run();
+  get image(): ClusterImage {
+    return this.parts.cluster.image;
+  }
+
+  /** By default, other brokers take over its leaderships first. */
+  close({ handOver = true }: { handOver?: boolean } = {}): Promise<void> {
+    const { atStart, teardown } = this.start;
+    const hasPeers = [...this.image.brokers.keys()].some((id) => id !== this.id);
+    const isControlled = handOver && atStart.controlledShutdownEnable && hasPeers;
+    return (this.closing ??= isControlled ? this.withdraw().finally(() => teardown.run()) : teardown.run());
+  }
+
+  /** The sockets stay open until the end, so that each client is told where to go. */
+  private async withdraw(): Promise<void> {
+    const { cluster, replication, server } = this.parts;
+    const { host } = this.start;
+    await handOver(this.id, cluster, host);
+    replication.close();
+    await cluster.leave();
+    await waitAtMost(server.whenAnswered(), LAST_REPLIES_LIMIT_MS, host.clock);
   }
 }
 
-async function assemble(
-  atStart: BrokerSettings,
-  host: Host,
-  teardown: Teardown,
-): Promise<Pick<Broker, 'clusterId' | 'listeners'>> {
-  const { brokerId } = atStart;
+async function assemble(start: Start): Promise<Assembly> {
+  const { atStart, host, shared, teardown } = start;
   const { clock, logger } = host;
-  const folders = await DataFolders.open(atStart.logDirs, brokerId, host);
+  const folders = await DataFolders.open(atStart.logDirs, atStart.brokerId, host);
   teardown.add(() => folders.close());
-  const cluster = await openCluster(
-    {
-      folders: folders.paths,
-      knownClusterId: folders.clusterId,
-      onDiskFull: (folder) => folders.releaseReserve(folder),
-      configRules,
-    },
-    host,
-  );
+  const cluster = await openCluster(start, folders);
   teardown.add(() => cluster.close());
   await folders.claim(cluster.clusterId);
 
   const settings = new LiveSettings(atStart, cluster);
-  const logs = await LogStore.open(
-    folders,
-    logStoreOptions(settings, (log) => replicas.logWentOffline(log)),
+  const logOptions = logStoreOptions(settings, cluster, (log) => replication.logWentOffline(log));
+  const logs = await LogStore.open(folders, logOptions, host);
+  teardown.add(() => logs.close());
+  // Before the logs are synced, which can take long, so that the others needn't wait to take over.
+  teardown.add(() => cluster.leave());
+  const { controller } = cluster;
+  const groups = new GroupCoordinator(atStart, cluster, host);
+  const replication: Replication = assembleReplicas({ settings, cluster, controller, logs, groups }, host);
+  teardown.add(() => replication.close());
+
+  const producerIds = new ProducerIds(controller);
+  const maxBrokerCount = shared ? (shared.brokerCount ?? Infinity) : 1;
+  const autoCreation = new TopicAutoCreator({ settings, cluster, controller, maxBrokerCount, clock, logger });
+  const { leaders } = replication;
+  const routes = brokerRoutes(
+    { settings, cluster, controller, logs, leaders, groups, producerIds, autoCreation },
     host,
   );
-  teardown.add(() => logs.close());
-  const groups = new GroupCoordinator(atStart, cluster, host);
-  const replicas: LocalReplicas = new LocalReplicas({
-    brokerId,
-    logs,
-    clock,
-    logger,
-    policyOf: (topic) => settings.topicPolicy(topic),
-    leadershipGained(leader) {
-      if (leader.log.topic !== OFFSETS_TOPIC) return;
-      groups.lead(leader.log.partition, new LeaderLog(leader, () => settings.topicPolicy(OFFSETS_TOPIC), clock));
-    },
-    leadershipLost({ log }) {
-      if (log.topic === OFFSETS_TOPIC) groups.resign(log.partition);
-    },
-  });
-  const { controller } = cluster;
-  const removal = new LogRemoval({
-    brokerId,
-    logs,
-    clock,
-    logger,
-    confirm: async (topicId) => (await controller.confirmDeletion(brokerId, topicId)) === undefined,
-  });
-  auditLogs(logs, cluster.image, brokerId, logger);
-  let following = true;
-  const follow = (image: ClusterImage, previous: ClusterImage): void => {
-    if (!following) return;
-    // First, since a new topic may need a deleted one's name.
-    removal.follow(image);
-    replicas.follow(image);
-    groups.imageChanged(image, previous);
-  };
-  teardown.add(() => {
-    following = false;
-    groups.close();
-    removal.close();
-    replicas.close();
-  });
-
   const server = new RpcServer(
-    brokerRoutes({ settings, cluster, controller, logs, leaders: replicas, groups }, host),
+    [...routes, ...cluster.routes()],
     { maxRequestBytes: atStart.socketRequestMaxBytes, maxIdleMs: atStart.connectionsMaxIdleMs },
     host,
   );
   const listeners = await listen(atStart, server, host, teardown);
   teardown.add(() => server.close());
+
   const endpoints = atStart.advertisedListeners.map((endpoint, index) => ({
     ...endpoint,
     port: endpoint.port || (listeners[index]?.port ?? 0),
   }));
-  await cluster.join({ id: brokerId, endpoints, rack: atStart.brokerRack }, follow);
+  const joined = cluster.join({
+    broker: { endpoints, rack: atStart.brokerRack, continuityId: logs.continuityId },
+    rules: controllerRules(atStart, settings),
+    onImage(image, previous) {
+      replication.follow(image, previous);
+      if (shared) producerIds.fetchAhead();
+    },
+  });
+  await unlessAborted(joined, start.signal);
   server.serve();
-  return { clusterId: cluster.clusterId, listeners };
+  return { cluster, replication, server, listeners };
 }
 
-function logStoreOptions(settings: LiveSettings, onOffline: (log: Log) => void): LogStoreOptions {
+async function openCluster({ atStart, host, shared, signal }: Start, folders: DataFolders): Promise<ClusterLink> {
+  const opening = ClusterLink.open(
+    {
+      brokerId: atStart.brokerId,
+      interBrokerListenerName: atStart.interBrokerListenerName,
+      sessionTimeoutMs: atStart.zookeeperSessionTimeoutMs,
+      sharedStore: shared?.store,
+      folders: folders.paths,
+      knownClusterId: folders.clusterId,
+      onDiskFull: (folder) => folders.releaseReserve(folder),
+    },
+    host,
+  );
+  try {
+    return await unlessAborted(opening, signal);
+  } catch (error) {
+    // After an abort it may open yet.
+    void opening.then((late) => late.close()).catch(() => undefined);
+    throw error;
+  }
+}
+
+function controllerRules(atStart: BrokerSettings, settings: LiveSettings): Joining['rules'] {
+  const rebalance = {
+    intervalMs: atStart.leaderImbalanceCheckIntervalSeconds * 1000,
+    imbalancePercentage: atStart.leaderImbalancePerBrokerPercentage,
+  };
+  return {
+    configRules,
+    policyOf: (image, topic) => settings.topicPolicyIn(image, topic),
+    rebalance: atStart.autoLeaderRebalanceEnable ? rebalance : undefined,
+  };
+}
+
+/** Nothing expires by a setting that the metadata may turn out to override. */
+function logStoreOptions(settings: LiveSettings, cluster: ClusterLink, onOffline: (log: Log) => void): LogStoreOptions {
   const { broker } = settings;
   return {
     retentionCheckIntervalMs: broker.logRetentionCheckIntervalMs,
     checkpointIntervalMs: broker.logFlushOffsetCheckpointIntervalMs,
     producerIdExpirationCheckIntervalMs: broker.producerIdExpirationCheckIntervalMs,
     get producerIdExpirationMs() {
-      return settings.broker.producerIdExpirationMs;
+      return cluster.hasJoined ? settings.broker.producerIdExpirationMs : Infinity;
     },
-    configOf: (topic) => settings.topicPolicy(topic),
+    configOf: (topic, topicId) => (cluster.image.topicsById.has(topicId) ? settings.topicPolicy(topic) : undefined),
     onOffline,
   };
 }

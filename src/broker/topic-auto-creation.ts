@@ -3,9 +3,13 @@ import { MAX_PARTITIONS_PER_REQUEST } from '../controller/partition-limits';
 import type { ImageSource } from '../metadata/cluster-image';
 import { isInternalTopic, OFFSETS_TOPIC } from '../metadata/internal-topics';
 import { KRAFT_METADATA_TOPIC, topicNameProblem } from '../metadata/topic-name';
-import type { Logger } from '../ports/logger';
+import type { Host } from '../ports/host';
 import { ErrorCode } from '../protocol/error-codes';
+import { waitAtMost } from './cluster/waiters';
 import type { BrokerSettings } from './settings/broker-settings';
+
+/** The request that waits holds up those behind it on its connection, which may be writes to other topics. */
+export const MAX_CREATION_WAIT_MS = 5000;
 
 export interface TopicAutoCreation {
   /**
@@ -15,11 +19,12 @@ export interface TopicAutoCreation {
   create(names: readonly string[]): Promise<unknown>;
 }
 
-interface Parts {
-  readonly cluster: ImageSource;
+interface Parts extends Pick<Host, 'clock' | 'logger'> {
+  readonly cluster: ImageSource & { readonly hasController: boolean };
   readonly controller: Pick<ControllerApi, 'createTopics'>;
   readonly settings: { readonly broker: BrokerSettings };
-  readonly logger: Logger;
+  /** How many brokers there can ever be. Infinity on ZooKeeper, where more may be about to start. */
+  readonly maxBrokerCount: number;
 }
 
 /** The internal topics of features that we lack would get the wrong settings, and keep them. */
@@ -28,7 +33,7 @@ function mayAutoCreate(name: string): boolean {
   return name !== KRAFT_METADATA_TOPIC && topicNameProblem(name) === undefined;
 }
 
-function newTopic(name: string, settings: BrokerSettings, brokerCount: number): NewTopic {
+function newTopic(name: string, settings: BrokerSettings, maxBrokerCount: number): NewTopic {
   if (name !== OFFSETS_TOPIC) {
     const { numPartitions, defaultReplicationFactor } = settings;
     return {
@@ -42,7 +47,7 @@ function newTopic(name: string, settings: BrokerSettings, brokerCount: number): 
   return {
     name,
     partitionCount: settings.offsetsTopicNumPartitions,
-    replicationFactor: Math.min(settings.offsetsTopicReplicationFactor, brokerCount),
+    replicationFactor: Math.min(settings.offsetsTopicReplicationFactor, maxBrokerCount),
     assignments: [],
     configs: [
       { name: 'cleanup.policy', value: 'compact' },
@@ -55,23 +60,57 @@ function newTopic(name: string, settings: BrokerSettings, brokerCount: number): 
 export class TopicAutoCreator implements TopicAutoCreation {
   /** Clients ask again and again, and are told only that the topic is unknown, so each cause is logged, but once. */
   private readonly loggedErrors = new Set<ErrorCode>();
+  private hasLoggedWait = false;
+  /** By topic, while the controller hasn't answered: the wait that all who ask for it share. */
+  private readonly underWay = new Map<string, Promise<void>>();
 
   constructor(private readonly parts: Parts) {}
 
   async create(names: readonly string[]): Promise<void> {
-    const { cluster, controller, settings, logger } = this.parts;
+    const { cluster, clock } = this.parts;
+    if (!cluster.hasController) return;
+    const topics = this.topicsFor(names.filter((name) => mayAutoCreate(name) && !this.underWay.has(name)));
+    if (topics.length > 0) {
+      const wait = waitAtMost(this.askController(topics), MAX_CREATION_WAIT_MS, clock);
+      for (const { name } of topics) this.underWay.set(name, wait);
+    }
+    await Promise.all(new Set(names.flatMap((name) => this.underWay.get(name) ?? [])));
+  }
+
+  private topicsFor(names: readonly string[]): NewTopic[] {
+    const { settings, maxBrokerCount } = this.parts;
     const topics: NewTopic[] = [];
     let partitionCount = 0;
-    for (const name of names.filter(mayAutoCreate)) {
-      const topic = newTopic(name, settings.broker, cluster.image.brokers.size);
+    for (const name of names) {
+      const topic = newTopic(name, settings.broker, maxBrokerCount);
+      if (name === OFFSETS_TOPIC && !this.hasBrokersFor(topic)) continue;
       partitionCount += topic.partitionCount;
       // The client will ask again for the rest.
       if (topics.length > 0 && partitionCount > MAX_PARTITIONS_PER_REQUEST) break;
       topics.push(topic);
     }
-    if (topics.length === 0) return;
+    return topics;
+  }
 
-    for (const [index, outcome] of (await controller.createTopics(topics, false)).entries()) {
+  /** Made with fewer replicas, the topic would keep them, and every group's offsets would hang on those brokers. */
+  private hasBrokersFor({ replicationFactor }: NewTopic): boolean {
+    const liveBrokers = this.parts.cluster.image.brokers.size;
+    if (liveBrokers >= replicationFactor) return true;
+    if (!this.hasLoggedWait) {
+      this.parts.logger.warn(
+        'Consumer groups wait until there are enough brokers. Start more, or lower offsets.topic.replication.factor',
+        { liveBrokers, replicationFactor },
+      );
+    }
+    this.hasLoggedWait = true;
+    return false;
+  }
+
+  private async askController(topics: readonly NewTopic[]): Promise<void> {
+    const { controller, logger } = this.parts;
+    const outcomes = await controller.createTopics(topics, false);
+    for (const { name } of topics) this.underWay.delete(name);
+    for (const [index, outcome] of outcomes.entries()) {
       if (!isRefusal(outcome) || outcome.errorCode === ErrorCode.TOPIC_ALREADY_EXISTS) continue;
       if (this.loggedErrors.has(outcome.errorCode)) continue;
       this.loggedErrors.add(outcome.errorCode);

@@ -20,6 +20,11 @@ export interface RunningBroker extends AsyncDisposable {
   readonly bootstrapServers: string[];
   /** As bound, so port 0 has become a real one. The host of a listener on every interface is empty. */
   readonly listeners: readonly { readonly name: string; readonly host: string; readonly port: number }[];
-  /** Closes the connections, syncs the logs and unlocks the data folders. It may be called more than once. */
+  /** Resolves if the broker has stopped itself, because another took its id or ZooKeeper no longer holds its cluster. */
+  readonly failure: Promise<Error>;
+  /**
+   * Hands its leaderships to other brokers, closes the connections, syncs the logs and unlocks the data folders.
+   * It may be called more than once.
+   */
   close(): Promise<void>;
 }

@@ -1,29 +1,70 @@
 import { hostname } from 'node:os';
 import { resolve, sep } from 'node:path';
 import type { SettingEntry } from '../base/settings/setting-table';
-import { Broker } from '../broker/broker';
+import { Broker, type SharedStore } from '../broker/broker';
+import type { BrokerSettings } from '../broker/settings/broker-settings';
 import { hostAndPort } from '../broker/settings/listener-types';
 import { readBrokerSettings } from '../broker/settings/read-broker-settings';
+import type { ClusterImage } from '../metadata/cluster-image';
 import { nodeHost } from '../platform/node-host';
 import type { Logger } from '../ports/logger';
+import type { MetadataStore } from '../ports/metadata-store';
 import type { RunningBroker } from './broker-options';
 
-/** Starts a broker on the real clock, disk and network. */
-export async function launchBroker(entries: readonly SettingEntry[], logger: Logger): Promise<RunningBroker> {
+export type { SharedStore };
+
+/** With what a cluster in one process needs of its brokers. */
+export interface LaunchedBroker extends RunningBroker {
+  readonly image: ClusterImage;
+  stop(options: { handOver: boolean }): Promise<void>;
+}
+
+async function zooKeeperStoreOf(settings: BrokerSettings): Promise<MetadataStore | undefined> {
+  if (settings.zookeeperConnect === null) return undefined;
+  const { ZooKeeperStore } = await import('../platform/zookeeper/zookeeper-store');
+  return new ZooKeeperStore({
+    connectString: settings.zookeeperConnect,
+    sessionTimeoutMs: settings.zookeeperSessionTimeoutMs,
+    connectionTimeoutMs: settings.zookeeperConnectionTimeoutMs,
+    credentials: settings.zookeeperCredentials,
+  });
+}
+
+/** Starts a broker on the real clock, disk and network. The signal ends a start that waits for its cluster. */
+export async function launchBroker(
+  entries: readonly SettingEntry[],
+  logger: Logger,
+  shared?: SharedStore,
+  signal?: AbortSignal,
+): Promise<LaunchedBroker> {
   const settings = readBrokerSettings(entries, {
     logger,
     machineName: hostname(),
     absolutePath: (path) => resolve(path).replaceAll(sep, '/'),
   });
-  const broker = await Broker.start(settings, nodeHost({ logger, dataPath: settings.millraceDataPath }));
+  const host = nodeHost({ logger, dataPath: settings.millraceDataPath, brokersInProcess: shared?.brokerCount });
+  const zooKeeper = shared ? undefined : await zooKeeperStoreOf(settings);
+  const broker = await Broker.start(settings, host, zooKeeper ? { store: zooKeeper } : shared, signal).catch(
+    async (error: unknown) => {
+      await zooKeeper?.close();
+      throw error;
+    },
+  );
   const listeners = broker.listeners.map(({ listenerName, host, port }) => ({ name: listenerName, host, port }));
   let closing: Promise<void> | undefined;
-  const close = (): Promise<void> => (closing ??= broker.close());
+  const stop = (options: { handOver: boolean }): Promise<void> =>
+    (closing ??= broker.close(options).finally(() => zooKeeper?.close()));
+  const close = (): Promise<void> => stop({ handOver: true });
   return {
     id: broker.id,
     clusterId: broker.clusterId,
     bootstrapServers: listeners.slice(0, 1).map(({ host, port }) => hostAndPort(host || '127.0.0.1', port)),
     listeners,
+    failure: broker.failure.finally(() => stop({ handOver: false })),
+    get image() {
+      return broker.image;
+    },
+    stop,
     close,
     [Symbol.asyncDispose]: close,
   };

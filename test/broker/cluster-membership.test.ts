@@ -11,6 +11,7 @@ import { seededRandom } from '../support/seeded-random';
 import {
   diskWithFolders,
   fakeHost,
+  joinAsBroker1,
   joinTestCluster,
   newTopic,
   openTestCluster,
@@ -100,17 +101,17 @@ describe('joining', () => {
     const stored = cluster.image;
     expect([stored.brokers.size, stored.topics.size]).toEqual([0, 1]);
     const seen: unknown[] = [];
-    await cluster.join(registration(1), (image, previous) => {
+    await joinAsBroker1(cluster, (image, previous) => {
       seen.push([
         image === cluster.image,
-        previous === stored,
+        previous.topics.size,
         image.controllerId,
         image.brokers.get(1),
         image.topics.get('a')!.partitions,
       ]);
     });
     const led = { leader: 1, leaderEpoch: 1 };
-    expect(seen).toMatchObject([[true, true, 1, registration(1), [led, led]]]);
+    expect(seen).toMatchObject([[true, 0, 1, registration(1), [led, led]]]);
   });
 
   test('every restart raises the leader epochs and the broker epoch', async () => {
@@ -146,7 +147,7 @@ describe('joining', () => {
     const notController = [{ errorCode: ErrorCode.NOT_CONTROLLER }];
     expect(await cluster.controller.createTopics([newTopic('b')], false)).toMatchObject(notController);
     let deletion: Promise<unknown> | undefined;
-    await cluster.join(registration(1), () => void (deletion ??= cluster.controller.deleteTopics([{ name: 'a' }])));
+    await joinAsBroker1(cluster, () => void (deletion ??= cluster.controller.deleteTopics([{ name: 'a' }])));
     expect(await deletion).toMatchObject([{ name: 'a' }]);
     await cluster.close();
     expect(await cluster.controller.createTopics([newTopic('b')], false)).toMatchObject(notController);

@@ -1,7 +1,8 @@
-import { openCluster, type ClusterOptions } from '../../src/broker/cluster-membership';
+import { ClusterLink, type Joining, type LinkOptions } from '../../src/broker/cluster/cluster-link';
 import { configRules } from '../../src/broker/settings/config-rules';
 import type { NewTopic } from '../../src/controller/controller-api';
 import type { ClusterImage } from '../../src/metadata/cluster-image';
+import type { Network } from '../../src/ports/network';
 import { crc32c } from '../../src/platform/checksum';
 import { FakeClock } from './fake-clock';
 import { FakeDisk } from './fake-disk';
@@ -14,14 +15,29 @@ export function diskWithFolders(...folders: string[]) {
   return disk;
 }
 
+const NO_NETWORK: Network = {
+  connect() {
+    throw new Error('A lone broker connects to nobody');
+  },
+  listen: () => Promise.reject(new Error('There is no network here')),
+};
+
 export function fakeHost(disk = diskWithFolders('/data'), seed = 1) {
-  return { disk, crc32c, clock: new FakeClock(), logger: recordingLogger(), random: seededRandom(seed) };
+  return {
+    disk,
+    crc32c,
+    clock: new FakeClock(),
+    logger: recordingLogger(),
+    random: seededRandom(seed),
+    network: NO_NETWORK,
+  };
 }
 
 export const registration = (id: number, host = `broker-${id}`, listenerName = 'PLAINTEXT') => ({
   id,
   endpoints: [{ listenerName, host, port: 9000 + id }],
   rack: null,
+  continuityId: 'unbroken',
 });
 
 export const newTopic = (name: string, partitionCount = 1, rest: Partial<NewTopic> = {}): NewTopic => ({
@@ -33,15 +49,25 @@ export const newTopic = (name: string, partitionCount = 1, rest: Partial<NewTopi
   ...rest,
 });
 
-export function openTestCluster(host = fakeHost(), options: Partial<ClusterOptions> = {}) {
-  const defaults = { folders: ['/data'], knownClusterId: undefined, onDiskFull: () => undefined, configRules };
-  return openCluster({ ...defaults, ...options }, host);
+export function openTestCluster(host = fakeHost(), options: Partial<LinkOptions> = {}) {
+  const folder = { folders: ['/data'], knownClusterId: undefined, onDiskFull: () => undefined };
+  const broker = { brokerId: 1, interBrokerListenerName: 'PLAINTEXT', sessionTimeoutMs: 6000, sharedStore: undefined };
+  return ClusterLink.open({ ...folder, ...broker, ...options }, host);
 }
 
+export const PLAIN_RULES: Joining['rules'] = {
+  configRules,
+  policyOf: () => ({ minInsyncReplicas: 1, uncleanLeaderElection: false }),
+  rebalance: undefined,
+};
+
+export const joinAsBroker1 = (cluster: ClusterLink, onImage: Joining['onImage']) =>
+  cluster.join({ broker: registration(1), rules: PLAIN_RULES, onImage });
+
 /** Broker 1, joined to a cluster whose metadata is on a fake disk. */
-export async function joinTestCluster(host = fakeHost(), options: Partial<ClusterOptions> = {}) {
+export async function joinTestCluster(host = fakeHost(), options: Partial<LinkOptions> = {}) {
   const cluster = await openTestCluster(host, options);
   const images: ClusterImage[] = [];
-  await cluster.join(registration(1), (image) => images.push(image));
+  await joinAsBroker1(cluster, (image) => images.push(image));
   return { cluster, controller: cluster.controller, images, ...host };
 }

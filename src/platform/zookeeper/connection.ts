@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Client, Exception } from 'node-zookeeper-client';
-import type { ServerAddress } from './connect-string';
+import type { ServerAddress } from '../../base/zookeeper-address';
 import { dial, transactionOf, type DialOptions, type SessionTicket } from './library';
 
 /** A server's answer: ZooKeeper's name for its error, or the value. */

@@ -2,7 +2,7 @@ import { connect, type Socket } from 'node:net';
 import type * as Library from 'node-zookeeper-client';
 import type { StoreOperation } from '../../ports/metadata-store';
 import { loadPackage } from '../load-package';
-import type { ServerAddress } from './connect-string';
+import type { ServerAddress } from '../../base/zookeeper-address';
 
 // All that reaches into the private parts of node-zookeeper-client is here. They are why its version is pinned.
 

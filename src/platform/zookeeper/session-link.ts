@@ -1,11 +1,17 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { StoreError } from '../../ports/metadata-store';
-import type { ServerAddress } from './connect-string';
+import type { ServerAddress } from '../../base/zookeeper-address';
 import { Connection, type Answer, type Request } from './connection';
 import type { DialOptions } from './library';
 
 const RETRY_PAUSE_MS = 100;
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface LinkOptions extends DialOptions {
+  readonly connectionTimeoutMs?: number;
+}
 
 /** Carries one session from server to server, until it is closed, expires, or finds no server for a session timeout. */
 export class SessionLink {
@@ -19,7 +25,7 @@ export class SessionLink {
 
   constructor(
     private readonly servers: readonly ServerAddress[],
-    private options: DialOptions,
+    private options: LinkOptions,
     private readonly onConnected: () => void,
   ) {
     this.ended = this.keepConnected();
@@ -61,27 +67,39 @@ export class SessionLink {
   }
 
   private async keepConnected(): Promise<void> {
-    let contactMs = performance.now();
+    const { connectionTimeoutMs = this.options.sessionTimeoutMs } = this.options;
+    let lastFailure: string | undefined;
+    const giveUpAfter = (limitMs: number): NodeJS.Timeout =>
+      setTimeout(
+        () => {
+          const servers = this.servers.map(({ host, port }) => `${host}:${port}`).join(', ');
+          this.end(`No ZooKeeper server answered for ${limitMs} ms. Tried ${servers} (${lastFailure ?? 'silence'}).`);
+          this.connection?.drop();
+        },
+        Math.min(limitMs, LONGEST_TIMER_MS),
+      );
+    let search = giveUpAfter(connectionTimeoutMs);
     // Round robin, so that a server which has just failed us is tried last.
     for (let turn = randomInt(this.servers.length); this.isOpen; turn++) {
       const server = this.servers[turn % this.servers.length] as ServerAddress;
       const handshakeTimeoutMs = this.options.sessionTimeoutMs / Math.max(3, this.servers.length);
       const connection = (this.connection = new Connection(server, this.options, handshakeTimeoutMs));
       const outcome = await connection.handshake();
-      if (outcome === 'ready') this.adopt(connection);
-      else connection.drop();
+      if (outcome === 'ready') {
+        clearTimeout(search);
+        this.adopt(connection);
+      } else {
+        connection.drop();
+      }
       if (outcome === 'expired') this.end('The ZooKeeper session has expired');
       await connection.closed;
       this.isReady = false;
 
-      const { sessionTimeoutMs } = this.options;
-      if (outcome === 'ready') contactMs = performance.now();
-      else if (performance.now() - contactMs >= sessionTimeoutMs) {
-        const last = `${server.host}:${server.port} (${connection.failure})`;
-        this.end(`No ZooKeeper server answered for ${sessionTimeoutMs} ms. The last one tried was ${last}.`);
-      }
+      lastFailure = connection.failure;
+      if (outcome === 'ready') search = giveUpAfter(this.options.sessionTimeoutMs);
       await delay(RETRY_PAUSE_MS, undefined, { signal: this.ending.signal }).catch(() => undefined);
     }
+    clearTimeout(search);
   }
 
   private adopt(connection: Connection): void {

@@ -1,10 +1,10 @@
 import { StoreError, type MetadataSession, type StoredNode, type StoreOperation } from '../../ports/metadata-store';
-import type { Ensemble } from './connect-string';
+import type { Ensemble } from '../../base/zookeeper-address';
 import type { Answer, Request } from './connection';
-import { transactionOf, type DialOptions } from './library';
+import { transactionOf } from './library';
 import { isValidPath, underChroot } from './paths';
 import { MAX_REQUEST_BYTES, writeRequestBytes } from './request-size';
-import { SessionLink } from './session-link';
+import { SessionLink, type LinkOptions } from './session-link';
 
 const CONFLICTS = ['NO_NODE', 'NODE_EXISTS', 'BAD_VERSION', 'NOT_EMPTY', 'NO_CHILDREN_FOR_EPHEMERALS', 'BAD_ARGUMENTS'];
 
@@ -35,7 +35,7 @@ export class ZooKeeperSession implements MetadataSession {
 
   constructor(
     private readonly ensemble: Ensemble,
-    private readonly options: DialOptions,
+    private readonly options: LinkOptions,
   ) {
     // Watches go with their connection, and anything may have changed since.
     this.link = new SessionLink(ensemble.servers, options, () => this.watches.forEach(({ onEvent }) => onEvent()));

@@ -1,5 +1,5 @@
+import { parseConnectString, type Ensemble } from '../../base/zookeeper-address';
 import { StoreError, type MetadataSession, type MetadataStore } from '../../ports/metadata-store';
-import { parseConnectString, type Ensemble } from './connect-string';
 import type { Credentials } from './library';
 import { ZooKeeperSession } from './zookeeper-session';
 
@@ -8,8 +8,10 @@ export interface ZooKeeperOptions {
   readonly connectString: string;
   /** The servers may grant another. It is also how long a session looks for a server before it ends. */
   readonly sessionTimeoutMs: number;
+  /** How long a new session looks for its first server. By default, the session timeout. */
+  readonly connectionTimeoutMs?: number;
   /** For digest authentication. The nodes that are created can then be read and changed by this user alone. */
-  readonly credentials?: Credentials;
+  readonly credentials?: Credentials | undefined;
 }
 
 /** The store for brokers in separate processes. Each session has a connection of its own. */
@@ -19,7 +21,9 @@ export class ZooKeeperStore implements MetadataStore {
   private isClosed = false;
 
   constructor(private readonly options: ZooKeeperOptions) {
-    this.ensemble = parseConnectString(options.connectString);
+    const ensemble = parseConnectString(options.connectString);
+    if ('problem' in ensemble) throw new StoreError('refused', `ZooKeeper's address ${ensemble.problem}`);
+    this.ensemble = ensemble;
   }
 
   async openSession(): Promise<MetadataSession> {

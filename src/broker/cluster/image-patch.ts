@@ -1,0 +1,151 @@
+import type { Uuid } from '../../base/uuid';
+import type {
+  ClusterImage,
+  ConfigOverrides,
+  PartitionImage,
+  TopicDeletion,
+  TopicImage,
+} from '../../metadata/cluster-image';
+import { LayeredMap } from '../../metadata/layered-map';
+import { topicNameProblem } from '../../metadata/topic-name';
+import type { ImagePatch, ImagePatchInput } from '../../protocol/internal/fetch-image';
+
+type TopicPatch = ImagePatch['topics'][number];
+type WireConfigs = NonNullable<TopicPatch['configs']>;
+
+const NO_CONTROLLER = -1;
+const PARTITION_LISTS = ['replicas', 'isr', 'eligible', 'lastEligible', 'offline', 'adding', 'removing'] as const;
+
+/** What a broker knows of its cluster before it has heard from a controller. */
+export function blankImage(clusterId: string): ClusterImage {
+  return {
+    clusterId,
+    controllerId: NO_CONTROLLER,
+    controllerEpoch: -1,
+    brokers: new Map(),
+    topics: new Map(),
+    topicsById: new Map(),
+    deletions: new Map(),
+    brokerConfigs: new Map(),
+  };
+}
+
+function wireConfigs(configs: ConfigOverrides): WireConfigs {
+  return [...configs].map(([name, value]) => ({ name, value: Buffer.from(value) }));
+}
+
+function topicPatch(from: TopicImage | undefined, to: TopicImage): NonNullable<ImagePatchInput['topics']>[number] {
+  const partitions: { index: number; state: PartitionImage }[] = [];
+  to.partitions.forEach((state, index) => {
+    if (state !== from?.partitions[index]) partitions.push({ index, state });
+  });
+  return {
+    id: to.id,
+    name: to.name,
+    configs: to.configs === from?.configs ? null : wireConfigs(to.configs),
+    partitions,
+  };
+}
+
+/** What leads from one image to a later one. `topicIds` has every topic and deletion in which they may differ. */
+export function patchBetween(from: ClusterImage, to: ClusterImage, topicIds: ReadonlySet<Uuid>): ImagePatchInput {
+  const ids = [...topicIds];
+  const changed = <T>(before: ReadonlyMap<Uuid, T>, after: ReadonlyMap<Uuid, T>): T[] =>
+    ids.flatMap((id) => (after.get(id) === before.get(id) ? [] : (after.get(id) ?? [])));
+  return {
+    isSnapshot: false,
+    controllerId: to.controllerId,
+    controllerEpoch: to.controllerEpoch,
+    brokers: to.brokers === from.brokers ? null : [...to.brokers.values()],
+    brokerConfigs:
+      to.brokerConfigs === from.brokerConfigs
+        ? null
+        : [...to.brokerConfigs].map(([name, configs]) => ({ name, configs: wireConfigs(configs) })),
+    removedTopics: ids.filter((id) => from.topicsById.has(id) && !to.topicsById.has(id)),
+    topics: changed(from.topicsById, to.topicsById).map((topic) => topicPatch(from.topicsById.get(topic.id), topic)),
+    removedDeletions: ids.filter((id) => from.deletions.has(id) && !to.deletions.has(id)),
+    deletions: changed(from.deletions, to.deletions),
+  };
+}
+
+export function snapshotOf(image: ClusterImage): ImagePatchInput {
+  const topicIds = new Set([...image.topicsById.keys(), ...image.deletions.keys()]);
+  return { ...patchBetween(blankImage(image.clusterId), image, topicIds), isSnapshot: true };
+}
+
+function isSameList<T>(left: readonly T[], right: readonly T[]): boolean {
+  return left.length === right.length && left.every((item, index) => item === right[index]);
+}
+
+function isSamePartition(left: PartitionImage, right: PartitionImage): boolean {
+  return (
+    left.partitionEpoch === right.partitionEpoch &&
+    left.leaderEpoch === right.leaderEpoch &&
+    left.leader === right.leader &&
+    PARTITION_LISTS.every((list) => isSameList(left[list], right[list]))
+  );
+}
+
+function overridesOf(wire: WireConfigs, known: ConfigOverrides | undefined): ConfigOverrides {
+  const configs = new Map(wire.map(({ name, value }) => [name, value.toString()]));
+  const isSame = known?.size === configs.size && [...configs].every(([name, value]) => known.get(name) === value);
+  return isSame ? known : configs;
+}
+
+function patchedTopic(
+  base: TopicImage | undefined,
+  known: TopicImage | undefined,
+  patch: TopicPatch,
+): TopicImage | undefined {
+  const { id, name } = patch;
+  const configs = patch.configs === null ? base?.configs : overridesOf(patch.configs, known?.configs);
+  if (configs === undefined || (known ? known.name !== name : topicNameProblem(name) !== undefined)) return undefined;
+  const partitions = [...(base?.partitions ?? [])];
+  for (const { index, state } of patch.partitions) {
+    if (index < 0 || index > partitions.length) return undefined;
+    const knownState = known?.partitions[index];
+    partitions[index] = knownState && isSamePartition(knownState, state) ? knownState : state;
+  }
+  if (partitions.length === 0) return undefined;
+  return known?.configs === configs && isSameList(known.partitions, partitions)
+    ? known
+    : { name, id, partitions, configs };
+}
+
+/**
+ * Undefined for a patch that doesn't fit. Whatever equals its counterpart in `known` is that very object, after a
+ * snapshot too, so that those who follow images can skip it.
+ */
+export function applyPatch(known: ClusterImage, patch: ImagePatch): ClusterImage | undefined {
+  const base = patch.isSnapshot ? blankImage(known.clusterId) : known;
+  const topics = new Map<string, TopicImage | null>();
+  const topicsById = new Map<Uuid, TopicImage | null>();
+  for (const id of patch.removedTopics) {
+    const removed = base.topicsById.get(id);
+    if (removed === undefined) return undefined;
+    topics.set(removed.name, null);
+    topicsById.set(id, null);
+  }
+  for (const each of patch.topics) {
+    const topic = patchedTopic(base.topicsById.get(each.id), known.topicsById.get(each.id), each);
+    const namesake = (topics.has(each.name) ? topics : base.topics).get(each.name);
+    if (topic === undefined || topicsById.has(each.id) || (namesake && namesake.id !== each.id)) return undefined;
+    topics.set(topic.name, topic);
+    topicsById.set(topic.id, topic);
+  }
+  const deletions = new Map<Uuid, TopicDeletion | null>(patch.removedDeletions.map((id) => [id, null]));
+  for (const deletion of patch.deletions) deletions.set(deletion.id, deletion);
+  const brokerConfigs = patch.brokerConfigs?.map(
+    ({ name, configs }) => [name, overridesOf(configs, known.brokerConfigs.get(name))] as const,
+  );
+  return {
+    clusterId: known.clusterId,
+    controllerId: patch.controllerId,
+    controllerEpoch: patch.controllerEpoch,
+    brokers: patch.brokers ? new Map(patch.brokers.map((broker) => [broker.id, broker])) : base.brokers,
+    brokerConfigs: brokerConfigs ? new Map(brokerConfigs) : base.brokerConfigs,
+    topics: LayeredMap.changed(base.topics, topics),
+    topicsById: LayeredMap.changed(base.topicsById, topicsById),
+    deletions: LayeredMap.changed(base.deletions, deletions),
+  };
+}

@@ -1,0 +1,98 @@
+import { ErrorCode } from '../../protocol/error-codes';
+import { fetchImageApi } from '../../protocol/internal/fetch-image';
+import { identifyBrokerApi } from '../../protocol/internal/identify-broker';
+import type { Fields, InputOf } from '../../protocol/schema/fields';
+import { simpleRoute, type Route } from '../../rpc/route';
+import {
+  alterConfigsCall,
+  createPartitionsCall,
+  createTopicsCall,
+  deleteTopicsCall,
+  electLeadersCall,
+  reassignPartitionsCall,
+} from './admin-calls';
+import {
+  allocateProducerIdsCall,
+  alterIsrsCall,
+  confirmDeletionCall,
+  prepareStopCall,
+  reportReplicasCall,
+} from './broker-calls';
+import type { ControllerCall } from './controller-call';
+import type { Office } from './office';
+
+export interface InternalParts {
+  readonly clusterId: string;
+  readonly listenerName: string;
+  readonly incarnationId: string;
+  /** Undefined unless this broker is the controller. */
+  office(): Office | undefined;
+}
+
+function officeFor(parts: InternalParts, caller: { clusterId: string }): Office | ErrorCode {
+  if (caller.clusterId !== parts.clusterId) return ErrorCode.INCONSISTENT_CLUSTER_ID;
+  return parts.office() ?? ErrorCode.NOT_CONTROLLER;
+}
+
+function callRoute<In extends Fields, Out extends Fields, Input extends InputOf<In>, Output>(
+  parts: InternalParts,
+  call: ControllerCall<In, Out, Input, Output>,
+): Route<typeof call.api> {
+  return {
+    api: call.api,
+    // One connection carries the calls of all a broker's clients, and the controller can join those that wait together.
+    overlaps: true,
+    handle(request, exchange) {
+      const office = officeFor(parts, request.caller);
+      const input = call.decodeInput(request.input);
+      if (typeof office === 'number') exchange.reply({ errorCode: office });
+      else if (input === undefined) exchange.reply({ errorCode: ErrorCode.INVALID_REQUEST });
+      else {
+        exchange.overlap();
+        void office.attempt(call, input).then(({ output, position }) => {
+          exchange.reply({ position, output: call.encodeOutput(output) });
+        });
+      }
+    },
+  };
+}
+
+function onlyOn(listenerName: string, route: Route): Route {
+  return {
+    ...route,
+    handle(request, exchange) {
+      if (exchange.listenerName === listenerName) route.handle(request, exchange);
+      else exchange.hangUp(`${route.api.name} is served only on the inter-broker listener, ${listenerName}`);
+    },
+  };
+}
+
+/** What brokers ask each other. ApiVersions doesn't list these. */
+export function internalRoutes(parts: InternalParts): Route[] {
+  const fetchImage: Route<typeof fetchImageApi> = {
+    api: fetchImageApi,
+    handle(request, exchange) {
+      const office = officeFor(parts, request.caller);
+      if (typeof office === 'number') exchange.reply({ errorCode: office });
+      else void office.feed.answer(request, exchange);
+    },
+  };
+  const routes: Route[] = [
+    simpleRoute(identifyBrokerApi, ({ caller }) => ({
+      incarnationId: caller.clusterId === parts.clusterId ? parts.incarnationId : '',
+    })),
+    fetchImage,
+    callRoute(parts, createTopicsCall),
+    callRoute(parts, deleteTopicsCall),
+    callRoute(parts, createPartitionsCall),
+    callRoute(parts, alterConfigsCall),
+    callRoute(parts, electLeadersCall),
+    callRoute(parts, reassignPartitionsCall),
+    callRoute(parts, alterIsrsCall),
+    callRoute(parts, reportReplicasCall),
+    callRoute(parts, prepareStopCall),
+    callRoute(parts, confirmDeletionCall),
+    callRoute(parts, allocateProducerIdsCall),
+  ];
+  return routes.map((route) => onlyOn(parts.listenerName, route));
+}

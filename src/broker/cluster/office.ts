@@ -1,0 +1,60 @@
+import { Controller, type ControllerOptions } from '../../controller/controller';
+import type { StoredImage } from '../../metadata/image-reader';
+import type { Host } from '../../ports/host';
+import type { MetadataSession } from '../../ports/metadata-store';
+import type { Fields, InputOf } from '../../protocol/schema/fields';
+import type { ControllerCall } from './controller-call';
+import type { FollowedImage } from './followed-image';
+import { ImageFeed } from './image-feed';
+import type { Attempt, SeatHolder } from './seat-holder';
+
+export type ControllerRules = Omit<ControllerOptions, 'onImage' | 'onDeposed'>;
+
+export interface OfficeParts {
+  readonly session: MetadataSession;
+  /** The created sequence of the seat's node. */
+  readonly seat: number;
+  readonly rules: ControllerRules;
+  readonly followed: FollowedImage;
+  readonly onDeposed: () => void;
+}
+
+/** This broker's time as the controller. */
+export class Office implements SeatHolder {
+  readonly isReachable = true;
+  readonly seat: number;
+  readonly feed: ImageFeed;
+  private readonly controller: Controller;
+
+  constructor(
+    { session, seat, rules, followed, onDeposed }: OfficeParts,
+    host: Pick<Host, 'clock' | 'logger' | 'random'>,
+  ) {
+    this.seat = seat;
+    this.feed = new ImageFeed(seat, host.clock);
+    const onImage: ControllerOptions['onImage'] = (image, delta) => {
+      this.feed.publish(image, delta);
+      followed.receive({ image, position: this.feed.position });
+    };
+    this.controller = new Controller(session, { ...rules, onImage, onDeposed }, host);
+  }
+
+  start(stored: StoredImage | undefined): Promise<void> {
+    return this.controller.start(stored);
+  }
+
+  async attempt<In extends Fields, Out extends Fields, Input extends InputOf<In>, Output>(
+    call: ControllerCall<In, Out, Input, Output>,
+    input: Input,
+  ): Promise<Attempt<Output> & { fate: 'answered' }> {
+    const output = await call.run(this.controller, input);
+    const { position } = this.feed;
+    if (call.spreads) await this.feed.spread();
+    return { fate: 'answered', output, position };
+  }
+
+  close(): Promise<void> {
+    this.feed.close();
+    return this.controller.close();
+  }
+}
