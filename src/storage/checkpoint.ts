@@ -5,6 +5,9 @@ import type { SegmentSummary } from './segment';
 export interface Checkpoint {
   /** Then there is a snapshot, named by the recovery point. */
   readonly hasProducers: boolean;
+  readonly highWatermark: number;
+  /** How many of the segments' last bytes are above the watermark. */
+  readonly uncommittedBytes: number;
   readonly segments: readonly SegmentSummary[];
 }
 
@@ -24,18 +27,26 @@ const COLUMNS = [
 
 const WITH_PRODUCERS = 'producers';
 
-/** Lines of text: the CRC of the rest, whether there are producers, and then the columns of each segment. */
-export function encodeCheckpoint({ hasProducers, segments }: Checkpoint, crc32c: Crc32c): Buffer {
+/** Lines of text: the CRC of the rest, whether there are producers, the watermark, and the columns of each segment. */
+export function encodeCheckpoint(checkpoint: Checkpoint, crc32c: Crc32c): Buffer {
+  const { hasProducers, highWatermark, uncommittedBytes, segments } = checkpoint;
   const rows = segments.map((segment) => COLUMNS.map((column) => segment[column]).join(' '));
-  const body = `${hasProducers ? WITH_PRODUCERS : 'no-producers'}\n${rows.join('\n')}\n`;
+  const head = `${hasProducers ? WITH_PRODUCERS : 'no-producers'} ${highWatermark} ${uncommittedBytes}`;
+  const body = `${head}\n${rows.join('\n')}\n`;
   return Buffer.from(`${crc32c(Buffer.from(body))}\n${body}`);
 }
 
 /** Undefined when it is damaged. */
 export function decodeCheckpoint(content: Buffer, crc32c: Crc32c): Checkpoint | undefined {
-  const [crc, producers, ...rows] = content.toString('latin1').trimEnd().split('\n');
+  const [crc, head = '', ...rows] = content.toString('latin1').trimEnd().split('\n');
   if (rows.length === 0 || crc !== String(crc32c(content.subarray(content.indexOf('\n') + 1)))) return undefined;
-  return { hasProducers: producers === WITH_PRODUCERS, segments: rows.map(decodeRow) };
+  const [producers, highWatermark = 0, uncommittedBytes = 0] = head.split(' ');
+  return {
+    hasProducers: producers === WITH_PRODUCERS,
+    highWatermark: Number(highWatermark),
+    uncommittedBytes: Number(uncommittedBytes),
+    segments: rows.map(decodeRow),
+  };
 }
 
 function decodeRow(row: string): SegmentSummary {

@@ -39,11 +39,12 @@ export class EpochHistory {
     return `${FILE_VERSION}\n${lines.length}\n${lines.join('')}`;
   }
 
-  /** Takes the place of any epoch that has no records, or that isn't older. */
+  /** Takes the place of any epoch that has no records, or that is newer. */
   begin(epoch: number, startOffset: number): void {
     if (epoch === this.latestEpoch || epoch < 0) return;
-    this.starts = this.starts.filter((start) => start.epoch < epoch && start.startOffset < startOffset);
-    this.starts.push({ epoch, startOffset });
+    this.starts = this.starts.filter((start) => start.epoch <= epoch && start.startOffset < startOffset);
+    // A leader that wrote nothing may go on to copy more of the epoch before its own.
+    if (this.starts.at(-1)?.epoch !== epoch) this.starts.push({ epoch, startOffset });
     this.latestEpoch = epoch;
   }
 
@@ -59,6 +60,11 @@ export class EpochHistory {
     const next = this.starts[nextIndex];
     if (next === undefined) return UNKNOWN_EPOCH;
     return { leaderEpoch: this.starts[nextIndex - 1]?.epoch ?? epoch, endOffset: next.startOffset };
+  }
+
+  forgetFrom(endOffset: number): void {
+    this.starts = this.starts.filter((start) => start.startOffset < endOffset);
+    this.latestEpoch = this.starts.at(-1)?.epoch ?? NO_LEADER_EPOCH;
   }
 
   forgetBefore(startOffset: number): void {

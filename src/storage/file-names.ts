@@ -5,15 +5,20 @@ export const CHECKPOINT_FILE = 'recovery-checkpoint';
 export const FLUSH_MARK_FILE = 'flush-mark';
 export const EPOCHS_FILE = 'leader-epoch-checkpoint';
 export const SYNC_FAILED_FILE = 'sync-failed';
+export const TRUNCATING_FILE = 'truncating';
 export const DELETED_SUFFIX = '.deleted';
 
 export const SEGMENT_FILE_KINDS = ['log', 'index', 'timeindex'] as const;
 
 /** The files that are named by an offset. */
-export type OffsetFileKind = (typeof SEGMENT_FILE_KINDS)[number] | 'snapshot' | 'start';
+export type OffsetFileKind = (typeof SEGMENT_FILE_KINDS)[number] | 'snapshot' | 'start' | 'restart';
+
+/** Why a partition's folder lost its name. Only the first kind is removed. */
+export type FolderFate = 'delete' | 'stray' | 'damaged';
 
 const OFFSET_DIGITS = 20;
 const OFFSET_FILE = /^(\d{20})\.([a-z]+)$/;
+const GAP_FILE = /^(\d+)-(\d+)\.gap$/;
 const PARTITION_FOLDER = /^([\w.-]{1,249})-(0|[1-9]\d{0,9})$/;
 const DELETED_FOLDER = /\.[0-9a-f]{32}-delete$/;
 /** Leaves room for the suffix within the 255 bytes that a name may have. */
@@ -33,9 +38,20 @@ export function offsetsOfFiles(names: Iterable<string>, kind: OffsetFileKind): n
   return offsets.sort((left, right) => left - right);
 }
 
+/** An empty file, which says that the segment at `to` follows the one that ends at `from`, with no batch between. */
+export function gapFileName(from: number, to: number): string {
+  return `${from}-${to}.gap`;
+}
+
+/** Undefined for any other file. */
+export function endOfGapFile(name: string): number | undefined {
+  const to = GAP_FILE.exec(name)?.[2];
+  return to === undefined ? undefined : Number(to);
+}
+
 /** Whether a log can have such a file before its first flush. */
 export function isNewLogFileName(name: string): boolean {
-  return name === TOPIC_ID_FILE || name === SYNC_FAILED_FILE || OFFSET_FILE.test(name);
+  return name === TOPIC_ID_FILE || name === SYNC_FAILED_FILE || OFFSET_FILE.test(name) || GAP_FILE.test(name);
 }
 
 export function partitionFolderName(topic: string, partition: number): string {
@@ -48,7 +64,7 @@ export function parsePartitionFolderName(name: string): { topic: string; partiti
 }
 
 /** A name that no partition can have, since it doesn't end in a number. */
-export function retiredFolderName(name: string, fate: 'delete' | 'stray', random: Random): string {
+export function retiredFolderName(name: string, fate: FolderFate, random: Random): string {
   return `${name.slice(0, RETIRED_NAME_CHARACTERS)}.${random.bytes(16).toString('hex')}-${fate}`;
 }
 

@@ -54,6 +54,14 @@ export class FlushMark {
     });
   }
 
+  /** Durable with the folder's next sync. The next `write` makes a new one. */
+  remove(): void {
+    this.close();
+    this.file = this.timer = undefined;
+    this.isNameDurable = false;
+    this.context.folder.discard(FLUSH_MARK_FILE);
+  }
+
   close(): void {
     this.timer?.cancel();
     this.file?.close();

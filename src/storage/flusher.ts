@@ -78,6 +78,17 @@ export class Flusher {
     return this.lastRound;
   }
 
+  /** Before the log is made shorter, since a start takes a log that ends below its mark for damaged. */
+  async flushAndRemoveMark(): Promise<void> {
+    await this.flush();
+    this.mark.remove();
+  }
+
+  /** For a log that has been cut, and is synced up to its new end. */
+  restartAtLogEnd(): void {
+    this.flushedOffset = this.countedFromOffset = this.state.endOffset;
+  }
+
   close(): void {
     this.isClosed = true;
     this.cancelTimer();

@@ -72,6 +72,11 @@ export class IndexFile {
     if (source === 'rebuilt') this.writtenBytes = UNKNOWN_CONTENT;
   }
 
+  /** Makes an empty index the first entries of `other`, up to and including the one at `lastAt`. */
+  copyFrom(other: IndexFile, lastAt: number): void {
+    this.load(Buffer.from(other.entries.subarray(0, lastAt + this.entryBytes)), 'rebuilt');
+  }
+
   /** All entries must be in memory. On a full disk only the digest moves. */
   save({ folder, host }: LogContext, name: string): void {
     if (this.writtenBytes === this.loadedBytes) return;

@@ -13,3 +13,19 @@ export interface LogConfig {
   readonly deletes: boolean;
   readonly compacts: boolean;
 }
+
+/** For a log whose topic's settings aren't known. It deletes nothing, and any index interval is correct. */
+export const UNKNOWN_TOPIC_CONFIG: LogConfig = {
+  segmentBytes: 2 ** 30,
+  segmentMs: Infinity,
+  segmentJitterMs: 0,
+  segmentIndexBytes: Infinity,
+  indexIntervalBytes: 4096,
+  flushMessages: Infinity,
+  flushMs: Infinity,
+  retentionMs: Infinity,
+  retentionBytes: Infinity,
+  fileDeleteDelayMs: 0,
+  deletes: false,
+  compacts: false,
+};

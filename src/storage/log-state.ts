@@ -1,9 +1,16 @@
 import { required } from '../base/assert';
-import { baseOffsetOf, leaderEpochOf } from '../protocol/records/batch-header';
+import { baseOffsetOf, lastOffsetOf, leaderEpochOf } from '../protocol/records/batch-header';
 import { EpochHistory } from './epoch-history';
 import type { LogContext } from './log-context';
 import { ProducerStates } from './producer-states';
 import { Segment, type SegmentSummary } from './segment';
+
+/** A place between two batches. */
+export interface Boundary {
+  readonly offset: number;
+  /** See `Segment.startByte`. */
+  readonly byte: number;
+}
 
 /** The segments of a log and all that follows from their batches. An append and a recovery change it in the same way. */
 export class LogState {
@@ -11,6 +18,10 @@ export class LogState {
   readonly segments: Segment[];
   active: Segment;
   startOffset: number;
+  /** The high watermark. */
+  committed: Boundary;
+  /** Grows when a truncation is asked for. What a read found before that may be gone. */
+  truncationCount = 0;
   producers = new ProducerStates();
   epochs = new EpochHistory();
 
@@ -21,6 +32,7 @@ export class LogState {
     this.active = new Segment(context, first, 0);
     this.segments = [this.active];
     this.startOffset = first.baseOffset;
+    this.committed = { offset: first.baseOffset, byte: 0 };
   }
 
   get endOffset(): number {
@@ -29,7 +41,7 @@ export class LogState {
 
   /** See `Segment.startByte`. */
   get endByte(): number {
-    return this.active.startByte + this.active.sizeBytes;
+    return this.active.endByte;
   }
 
   get sizeBytes(): number {
@@ -40,6 +52,19 @@ export class LogState {
     this.active.isRolled = true;
     this.active = segment;
     this.segments.push(segment);
+  }
+
+  /** Closes the segments from `index` on, and puts another in their place. */
+  replaceSegments(index: number, last: Segment): void {
+    for (const segment of this.segments.splice(index, Infinity, last)) segment.close();
+    this.active = last;
+  }
+
+  /** The log start may lie inside a batch, so the first that a follower copies may begin before its empty log does. */
+  isFirstBatch(buffer: Buffer, at: number): boolean {
+    const { sizeBytes, baseOffset } = this.active;
+    if (sizeBytes > 0 || baseOffset !== this.startOffset) return false;
+    return baseOffsetOf(buffer, at) <= baseOffset && lastOffsetOf(buffer, at) >= baseOffset;
   }
 
   /** Takes note of a batch that is now at the end of the active segment's file. */

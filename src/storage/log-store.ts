@@ -4,13 +4,14 @@ import { MillraceError } from '../base/millrace-error';
 import type { Uuid } from '../base/uuid';
 import { yieldTurn, type Timer } from '../ports/clock';
 import { asDiskError } from '../ports/disk';
+import { SEARCH_WINDOW_BYTES } from './batch-search';
+import { continuityIdFrom, markCleanStop, removeCleanStop } from './continuity';
 import { explainDiskError, type DataFolders } from './data-folders';
-import { partitionFolderName } from './file-names';
+import { partitionFolderName, type FolderFate } from './file-names';
 import { IndexCache } from './index-cache';
 import { Log, type LogIdentity, type LogOwner } from './log';
-import type { LogConfig } from './log-config';
+import { UNKNOWN_TOPIC_CONFIG, type LogConfig } from './log-config';
 import type { LogContext, StorageHost } from './log-context';
-import { SEARCH_WINDOW_BYTES } from './log-reader';
 import { LogState } from './log-state';
 import { PartitionCatalog, type FoundPartition } from './partition-catalog';
 import type { PartitionFolder } from './partition-folder';
@@ -37,8 +38,8 @@ export interface LogStoreOptions {
   readonly producerIdExpirationMs: number;
   /** `producer.id.expiration.check.interval.ms` */
   readonly producerIdExpirationCheckIntervalMs: number;
-  /** For the logs that are found at the start. */
-  configOf(topic: string): LogConfig;
+  /** For the logs that are found at the start. With undefined, a log deletes nothing until it is given a `config`. */
+  configOf(topic: string, topicId: Uuid): LogConfig | undefined;
   /** Called from inside the call that failed. Not for a log that is already offline when the store has opened. */
   onOffline(log: Log): void;
 }
@@ -57,6 +58,9 @@ interface Shelf {
 
 /** All the logs of one broker. */
 export class LogStore {
+  /** The same as in the last run only if the broker can't have lost a record since. */
+  continuityId = '';
+
   private readonly shelves: Shelf[];
   private readonly logsById = new Map<string, Log>();
   private readonly indexCache = new IndexCache(INDEX_CACHE_BYTES);
@@ -64,6 +68,8 @@ export class LogStore {
   private readonly owner: LogOwner;
   private readonly timers = new Set<Timer>();
   private isRunning = false;
+  /** A log has gone offline, and may since have been replaced by an empty one. */
+  private hasLostLog = false;
   private closing: Promise<void> | undefined;
 
   private constructor(
@@ -78,6 +84,7 @@ export class LogStore {
     this.owner = {
       searchWindow: Buffer.allocUnsafeSlow(SEARCH_WINDOW_BYTES),
       onOffline: (log) => {
+        this.hasLostLog = true;
         if (this.isRunning) options.onOffline(log);
       },
     };
@@ -86,10 +93,15 @@ export class LogStore {
   /** A damaged log is listed, and offline. Rejects with a MillraceError, and then leaves no file open. */
   static async open(folders: DataFolders, options: LogStoreOptions, host: StorageHost): Promise<LogStore> {
     const store = new LogStore(folders, options, host);
+    // Beside the recovery, which adds no record, so that a start doesn't wait for their syncs in turn.
+    const removals = folders.paths.map((path) => removeCleanStop(path, host));
+    const removalsEnded = Promise.allSettled(removals);
     try {
       await inParallel(await store.findPartitions(), ([shelf, found]) => store.recover(shelf, found));
+      store.continuityId = continuityIdFrom(await Promise.all(removals), store.logs(), host);
     } catch (error) {
       for (const log of store.logs()) log.abandon();
+      await removalsEnded;
       throw explainDiskError(error);
     }
     store.startUpkeep();
@@ -138,9 +150,9 @@ export class LogStore {
     return this.retire(log, 'delete');
   }
 
-  /** As `remove`, but the files are kept under another name. */
+  /** As `remove`, but the files are kept under another name. Wait for it before creating the same partition again. */
   setAside(log: Log): Promise<void> {
-    return this.retire(log, 'stray');
+    return this.retire(log, log.isDamaged ? 'damaged' : 'stray');
   }
 
   describeFolders(): FolderUsage[] {
@@ -159,9 +171,18 @@ export class LogStore {
   close(): Promise<void> {
     this.isRunning = false;
     for (const timer of this.timers) timer.cancel();
-    return (this.closing ??= inParallel(this.logs(), (log) => log.close()).then(async () => {
-      for (const { catalog } of this.shelves) await catalog.stopRemovals();
-    }));
+    return (this.closing ??= this.closeLogs());
+  }
+
+  private async closeLogs(): Promise<void> {
+    const unsynced: Log[] = [];
+    await inParallel(this.logs(), async (log) => {
+      if (!(await log.close())) unsynced.push(log);
+    });
+    for (const { catalog } of this.shelves) await catalog.stopRemovals();
+    if (this.hasLostLog || unsynced.length > 0) return;
+    const paths = this.shelves.map(({ catalog }) => catalog.path);
+    await markCleanStop(paths, this.continuityId, this.logs(), this.host);
   }
 
   private async findPartitions(): Promise<[Shelf, FoundPartition][]> {
@@ -183,9 +204,13 @@ export class LogStore {
 
   private async recover(shelf: Shelf, { identity, folder, names }: FoundPartition): Promise<void> {
     await yieldTurn(this.host.clock);
-    const context = this.contextFor(folder, this.options.configOf(identity.topic));
+    const context = this.contextFor(
+      folder,
+      this.options.configOf(identity.topic, identity.topicId) ?? UNKNOWN_TOPIC_CONFIG,
+    );
     try {
-      await this.add(shelf, new Log(identity, await recoverLog(context, names), this.owner)).settleRecovered();
+      const recovered = await recoverLog(context, names, this.owner.searchWindow);
+      await this.add(shelf, new Log(identity, recovered, this.owner)).settleRecovered();
     } catch (error) {
       const { fault } = asDiskError(error);
       if (fault === 'full' || fault === 'exhausted') throw error;
@@ -205,7 +230,7 @@ export class LogStore {
     return log;
   }
 
-  private retire(log: Log, fate: 'delete' | 'stray'): Promise<void> {
+  private retire(log: Log, fate: FolderFate): Promise<void> {
     const shelf = this.shelves.find((each) => each.logsByName.get(nameOf(log)) === log);
     if (shelf === undefined) return Promise.resolve();
     shelf.logsByName.delete(nameOf(log));

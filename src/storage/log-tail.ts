@@ -1,5 +1,8 @@
-/** How many batches below the watermark are remembered, at the least. */
+import type { Boundary } from './log-state';
+
+/** How many batches below the watermark are remembered, at the least, unless too many are above it. */
 const KEPT_BATCHES = 128;
+const MAX_BATCHES = 1024;
 
 export interface TailBatch {
   readonly startByte: number;
@@ -7,43 +10,46 @@ export interface TailBatch {
 }
 
 /**
- * Where the newest batches end: all above the high watermark, and some below.
- * So the watermark moves, and a reader that keeps up is served, without a look at the disk.
+ * Where the newest batches end.
+ * So a watermark that keeps up moves, and a reader that keeps up is served, without a look at the disk.
  */
 export class LogTail {
-  highWatermark: number;
-  /** See `Segment.startByte`. */
-  highWatermarkByte: number;
-
   /** The first entry only tells where the second begins. */
-  private readonly endOffsets: number[];
-  private readonly endBytes: number[];
-  private count = 1;
-  private committedCount = 1;
+  private readonly endOffsets: number[] = [];
+  private readonly endBytes: number[] = [];
+  private count = 0;
+  private committedCount = 0;
 
   constructor(endOffset: number, endByte: number) {
-    this.highWatermark = endOffset;
-    this.highWatermarkByte = endByte;
-    this.endOffsets = [endOffset];
-    this.endBytes = [endByte];
+    this.restartAt(endOffset, endByte);
+  }
+
+  /** Lower offsets are in batches that are too old. */
+  get firstOffset(): number {
+    return this.endOffsetAt(0);
+  }
+
+  restartAt(endOffset: number, endByte: number): void {
+    this.count = this.committedCount = 0;
+    this.addBatch(endOffset, endByte);
   }
 
   addBatch(endOffset: number, endByte: number): void {
     if (this.committedCount > KEPT_BATCHES + this.count / 2) this.forgetOldest(this.committedCount - KEPT_BATCHES);
+    else if (this.count === MAX_BATCHES) this.forgetOldest(MAX_BATCHES / 2);
     this.endOffsets[this.count] = endOffset;
     this.endBytes[this.count++] = endByte;
   }
 
-  /** To the end of the last batch that is wholly below the offset. It never goes back. */
-  advanceHighWatermark(offset: number): void {
+  /** The end of the last batch that is wholly below the offset, which is `firstOffset` or more. It never goes back. */
+  commit(offset: number): Boundary {
     while (this.committedCount < this.count && this.endOffsetAt(this.committedCount) <= offset) this.committedCount++;
-    this.highWatermark = this.endOffsetAt(this.committedCount - 1);
-    this.highWatermarkByte = this.endByteAt(this.committedCount - 1);
+    return { offset: this.endOffsetAt(this.committedCount - 1), byte: this.endByteAt(this.committedCount - 1) };
   }
 
   /** The offset must be below the log end. Undefined when its batch is too old. */
   batchHolding(offset: number): TailBatch | undefined {
-    if (offset < this.endOffsetAt(0)) return undefined;
+    if (offset < this.firstOffset) return undefined;
     let low = 1;
     let high = this.count - 1;
     while (low < high) {
@@ -66,7 +72,7 @@ export class LogTail {
   /** The arrays keep their length, so that a steady load allocates nothing. */
   private forgetOldest(forgotten: number): void {
     this.count -= forgotten;
-    this.committedCount -= forgotten;
+    this.committedCount = Math.max(0, this.committedCount - forgotten);
     for (let index = 0; index < this.count; index++) {
       this.endOffsets[index] = this.endOffsetAt(index + forgotten);
       this.endBytes[index] = this.endByteAt(index + forgotten);

@@ -1,20 +1,22 @@
 import type { Uuid } from '../base/uuid';
-import { asDiskError, DiskError } from '../ports/disk';
+import { asDiskError, DiskError, type DiskFile } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
-import { hasLogAppendTime, maxTimestampOf, stampBatch } from '../protocol/records/batch-header';
+import { NO_LEADER_EPOCH } from '../protocol/records/batch-header';
 import { refusedAppend, type AppendResult } from './append-result';
+import { Appender } from './appender';
 import type { EpochEnd } from './epoch-history';
-import { SYNC_FAILED_FILE } from './file-names';
 import { Flusher } from './flusher';
-import type { LogConfig } from './log-config';
+import { UNKNOWN_TOPIC_CONFIG, type LogConfig } from './log-config';
 import { emptyRead, LogReader, type ReadLimit, type ReadResult } from './log-reader';
 import type { LogState } from './log-state';
 import { LogTail } from './log-tail';
+import { reportOffline } from './offline-report';
 import type { RecoveredLog } from './recovery';
 import { Roller } from './roller';
-import { ClosedError, hasFault, LogDamageError, SyncFailedError } from './storage-errors';
+import { ClosedError, LogDamageError } from './storage-errors';
 import { TimeLookup, type TimeLookupResult } from './time-lookup';
 import { Upkeep } from './upkeep';
+import { Watermark } from './watermark';
 
 export type { AppendResult, ReadResult };
 
@@ -32,7 +34,7 @@ export interface LogOwner {
 
 /**
  * One partition's records. Disk errors come back as error codes: KAFKA_STORAGE_ERROR,
- * or NOT_LEADER_OR_FOLLOWER once the log is closed or removed.
+ * or NOT_LEADER_OR_FOLLOWER once the log is closed or removed, and while it is being truncated.
  */
 export class Log implements LogIdentity {
   readonly topic: string;
@@ -40,16 +42,19 @@ export class Log implements LogIdentity {
   readonly partition: number;
   /** The data folder that holds it. */
   readonly folder: string;
-  /** Called when an fsync has moved `settledOffset`. */
+  /** Called when an fsync has moved `settledOffset`, or the watermark has moved late. */
   onSettled: () => void = () => undefined;
+  /** It is offline because of bad bytes, rather than a failing disk. */
+  isDamaged = false;
   /** For the store, which runs it on timers. */
   readonly upkeep: Upkeep;
 
   private status: 'open' | 'closing' | 'closed' | 'offline' = 'open';
+  private lastCut: Promise<ErrorCode> | undefined;
   private readonly state: LogState;
-  private readonly tail: LogTail;
   private readonly flusher: Flusher;
-  private readonly roller: Roller;
+  private readonly appender: Appender;
+  private readonly watermark: Watermark;
   private readonly reader: LogReader;
 
   constructor(
@@ -63,11 +68,14 @@ export class Log implements LogIdentity {
     this.folder = state.context.folder.reserve.folder;
     this.state = state;
     const onError = (error: unknown): ErrorCode => this.fail(error);
-    this.tail = new LogTail(state.endOffset, state.endByte);
-    this.flusher = new Flusher(state, flushedOffset, { onSettled: () => this.onSettled(), onError });
-    this.roller = new Roller(state);
-    this.reader = new LogReader(state, this.tail, owner.searchWindow);
-    this.upkeep = new Upkeep({ state, tail: this.tail, flusher: this.flusher, roller: this.roller, onError }, saved);
+    const onSettled = (): void => this.onSettled();
+    const tail = new LogTail(state.endOffset, state.endByte);
+    this.flusher = new Flusher(state, flushedOffset, { onSettled, onError });
+    this.reader = new LogReader(state, tail, owner.searchWindow);
+    this.watermark = new Watermark(state, tail, owner.searchWindow, { onMoved: onSettled, onError });
+    const parts = { state, tail, flusher: this.flusher, roller: new Roller(state), onError };
+    this.upkeep = new Upkeep(parts, saved);
+    this.appender = new Appender(parts, this.upkeep);
   }
 
   get config(): LogConfig {
@@ -75,9 +83,11 @@ export class Log implements LogIdentity {
   }
 
   set config(config: LogConfig) {
-    const { flushMs } = this.config;
+    const old = this.config;
     this.state.context.config = config;
-    this.flusher.applyNewConfig(flushMs);
+    // Only now can the flush policy be applied to what the recovery found.
+    if (old === UNKNOWN_TOPIC_CONFIG && this.isUsable) this.flusher.admit(this.highWatermark);
+    else this.flusher.applyNewConfig(old.flushMs);
   }
 
   /** After a disk error or damage, until the next start. */
@@ -102,14 +112,19 @@ export class Log implements LogIdentity {
     return this.flusher.settledOffset;
   }
 
-  /** It starts at the log end. */
+  /** It opens where the last checkpoint saw it. */
   get highWatermark(): number {
-    return this.tail.highWatermark;
+    return this.state.committed.offset;
   }
 
   /** Grows by the bytes that pass the watermark. Only differences mean anything. */
   get committedBytes(): number {
-    return this.tail.highWatermarkByte;
+    return this.state.committed.byte;
+  }
+
+  /** The same count, at the log end. */
+  get appendedBytes(): number {
+    return this.state.endByte;
   }
 
   /** −1 when there is none. */
@@ -117,8 +132,25 @@ export class Log implements LogIdentity {
     return this.state.epochs.latestEpoch;
   }
 
+  /** −1 for an empty log. Unlike `latestEpoch`, it is never one that has no records. */
+  get lastBatchEpoch(): number {
+    const { startOffset, endOffset, epochs } = this.state;
+    return startOffset < endOffset ? epochs.epochAt(endOffset - 1) : NO_LEADER_EPOCH;
+  }
+
+  /**
+   * To the end of the last batch that is wholly below the offset; never back. Far behind the log end it may have to
+   * wait for the disk, and then moves later and calls `onSettled`.
+   */
   advanceHighWatermark(offset: number): void {
-    this.tail.advanceHighWatermark(offset);
+    if (this.isUsable) this.watermark.advance(offset);
+  }
+
+  /** The log end, if a repair has left no batch from the offset on. Else the offset. */
+  skipLostTail(offset: number): number {
+    const { state } = this;
+    const isInLog = offset >= state.startOffset && offset < state.endOffset;
+    return isInLog && state.segmentFrom(offset) === undefined ? state.endOffset : offset;
   }
 
   /** In memory only: an epoch matters to a restart once it has records, and those carry it. */
@@ -145,54 +177,53 @@ export class Log implements LogIdentity {
 
   /** Takes exactly one valid batch, and stamps it in place. The buffer is free afterwards. */
   appendAsLeader(batch: Buffer, leaderEpoch: number): AppendResult {
-    const { state } = this;
-    const { config, folder, host } = state.context;
-    if (this.status !== 'open') return refusedAppend(this.unavailable(), "The partition's log is offline or closed");
-    if (batch.length > config.segmentBytes) {
-      const message = `The batch has ${batch.length} bytes, and segment.bytes allows ${config.segmentBytes}`;
-      return refusedAppend(ErrorCode.RECORD_LIST_TOO_LARGE, message);
-    }
-    const answer = state.producers.answerInsteadOfAppend(batch);
-    if (answer !== undefined) return answer;
-    if (folder.reserve.isSpent) return refusedAppend(ErrorCode.KAFKA_STORAGE_ERROR, "The broker's disk is full");
+    if (this.isUsable) return this.appender.asLeader(batch, leaderEpoch);
+    return refusedAppend(this.unavailable(), "The partition's log is offline or closed");
+  }
 
-    const baseOffset = state.endOffset;
-    const nowMs = host.clock.nowMs();
-    stampBatch(batch, 0, baseOffset, leaderEpoch);
-    try {
-      if (this.roller.isDueBefore(batch, nowMs)) {
-        this.roller.roll();
-        void this.upkeep.checkpoint();
-      }
-      this.write(batch);
-    } catch (error) {
-      const message = hasFault(error, 'full') ? "The broker's disk is full" : "The broker can't write to its disk";
-      return refusedAppend(this.fail(error), message);
-    }
-    state.addBatch(batch, 0, nowMs);
-    this.tail.addBatch(state.endOffset, state.endByte);
-    this.flusher.admit(baseOffset);
-    const lastOffset = state.endOffset - 1;
-    const logAppendTimeMs = hasLogAppendTime(batch, 0) ? maxTimestampOf(batch, 0) : -1;
-    return { errorCode: ErrorCode.NONE, errorMessage: null, baseOffset, lastOffset, logAppendTimeMs };
+  /**
+   * Takes the leader's bytes from the log end on, and ignores a part of a batch at their end. The batches before a bad
+   * one are kept. That is CORRUPT_MESSAGE, or OFFSET_OUT_OF_RANGE if it begins below the log end.
+   */
+  appendAsFollower(batches: Buffer): ErrorCode {
+    return this.isUsable ? this.appender.asFollower(batches) : this.unavailable();
+  }
+
+  /** Durably keeps the batches that are wholly below the offset. Below the log start, it restarts the log there. */
+  truncateTo(offset: number): Promise<ErrorCode> {
+    return this.cut(offset, () => this.upkeep.truncateTo(offset));
+  }
+
+  /** Durably empties the log. Its start, its end and its watermark are then the offset. */
+  restartAt(offset: number): Promise<ErrorCode> {
+    return this.cut(offset, () => this.upkeep.restartAt(offset));
+  }
+
+  /** Undefined when no truncation or restart is under way. Until then the log takes no append and serves no read. */
+  whenSettled(): Promise<void> | undefined {
+    return this.lastCut?.then(() => this.whenSettled());
   }
 
   /** From the batch that holds the offset, within one segment, and perhaps ending in part of a batch. */
   read(offset: number, maxBytes: number, atLeastOneBatch: boolean, upTo: ReadLimit): ReadResult | Promise<ReadResult> {
-    if (this.status !== 'open') return emptyRead(this.unavailable());
+    if (!this.isUsable) return emptyRead(this.unavailable());
     try {
       const result = this.reader.read(offset, maxBytes, atLeastOneBatch, upTo);
       if (!(result instanceof Promise)) return result;
-      return result.catch((error: unknown) =>
-        error instanceof ClosedError ? this.read(offset, maxBytes, atLeastOneBatch, upTo) : emptyRead(this.fail(error)),
-      );
+      const { truncationCount } = this.state;
+      return result.catch((error: unknown) => {
+        if (this.state.truncationCount !== truncationCount) return emptyRead(this.unavailable());
+        if (error instanceof ClosedError) return this.read(offset, maxBytes, atLeastOneBatch, upTo);
+        return emptyRead(this.fail(error));
+      });
     } catch (error) {
       return emptyRead(this.fail(error));
     }
   }
 
-  /** For a caller whose read of a region failed or came up short. */
-  readFailed(error: Error): void {
+  /** For a caller whose read of a region failed or came up short. A file that has since been cut is no fault. */
+  readFailed(error: Error, file: DiskFile): void {
+    if (!this.state.segments.some((segment) => segment.holdsOpen(file))) return;
     this.fail(error instanceof DiskError ? error : new DiskError('failed', error.message, { cause: error }));
   }
 
@@ -218,12 +249,13 @@ export class Log implements LogIdentity {
     await this.flusher.whenIdle();
   }
 
-  /** Leaves a checkpoint at the log end, so that the next start has nothing to scan. */
-  async close(): Promise<void> {
-    if (this.status !== 'open') return;
+  /** Leaves a checkpoint at the log end, so that the next start has nothing to scan. True when all is synced. */
+  async close(): Promise<boolean> {
+    if (this.status !== 'open') return false;
     this.status = 'closing';
-    await this.upkeep.checkpoint();
+    const errorCode = await this.upkeep.checkpoint();
     this.abandon();
+    return errorCode === ErrorCode.NONE;
   }
 
   /** Lets go of the files at once, and writes nothing more. */
@@ -244,24 +276,28 @@ export class Log implements LogIdentity {
     return ErrorCode.KAFKA_STORAGE_ERROR;
   }
 
-  private write(batch: Buffer): void {
-    const { file, sizeBytes } = this.state.active;
-    try {
-      file.writeSync(batch, 0, batch.length, sizeBytes);
-    } catch (error) {
-      if (hasFault(error, 'full')) file.truncate(sizeBytes);
-      throw error;
-    }
+  private get isUsable(): boolean {
+    return this.status === 'open' && this.lastCut === undefined;
+  }
+
+  private cut(offset: number, start: () => Promise<ErrorCode>): Promise<ErrorCode> {
+    if (this.status !== 'open') return Promise.resolve(this.unavailable());
+    if (offset < 0 || !Number.isSafeInteger(offset)) return Promise.resolve(ErrorCode.OFFSET_OUT_OF_RANGE);
+    this.state.truncationCount++;
+    const outcome = start().finally(() => {
+      if (this.lastCut === outcome) this.lastCut = undefined;
+    });
+    return (this.lastCut = outcome);
   }
 
   private async lookUp(search: (lookup: TimeLookup) => Promise<TimeLookupResult>): Promise<TimeLookupResult> {
-    while (this.status === 'open') {
-      try {
-        return await search(new TimeLookup(this.state, this.tail));
-      } catch (error) {
-        // Otherwise retention took a segment from under the search.
-        if (!(error instanceof ClosedError)) return this.fail(error);
-      }
+    const { truncationCount } = this.state;
+    while (this.isUsable) {
+      const [outcome] = await Promise.allSettled([search(new TimeLookup(this.state))]);
+      if (this.state.truncationCount !== truncationCount) break;
+      if (outcome.status === 'fulfilled') return outcome.value;
+      // Otherwise retention took a segment from under the search.
+      if (!(outcome.reason instanceof ClosedError)) return this.fail(outcome.reason);
     }
     return this.unavailable();
   }
@@ -271,22 +307,8 @@ export class Log implements LogIdentity {
   }
 
   private goOffline(error: DiskError): void {
-    const { folder, host } = this.state.context;
-    const { topic, partition } = this;
-    if (error instanceof LogDamageError) {
-      const fields = { topic, partition, file: error.file, position: error.position, cause: error.reason };
-      host.logger.error('A log is damaged, and is offline. Stop the broker and run `millrace repair-log`', fields);
-    } else {
-      const fields = { topic, partition, cause: error.message };
-      host.logger.error('A log is offline after a disk error. Mend the disk and restart the broker', fields);
-    }
-    try {
-      if (error instanceof SyncFailedError) folder.create(SYNC_FAILED_FILE).close();
-    } catch (cause) {
-      host.logger.warn("Can't note the failed sync: reboot before the next start", {
-        cause: asDiskError(cause).message,
-      });
-    }
+    reportOffline(this, error, this.state.context);
+    this.isDamaged = error instanceof LogDamageError;
     this.status = 'offline';
     this.abandon();
     this.owner.onOffline(this);

@@ -12,6 +12,7 @@ import {
   partitionFolderName,
   retiredFolderName,
   TOPIC_ID_FILE,
+  type FolderFate,
 } from './file-names';
 import type { LogIdentity } from './log';
 import type { StorageHost } from './log-context';
@@ -87,12 +88,13 @@ export class PartitionCatalog {
   }
 
   /** The name is free when the call returns, and durably so when it resolves. All its files must be closed. */
-  async retire(name: string, fate: 'delete' | 'stray'): Promise<void> {
+  async retire(name: string, fate: FolderFate): Promise<void> {
     const { disk, logger, random } = this.host;
     const newName = retiredFolderName(name, fate, random);
     const newPath = `${this.path}/${newName}`;
     this.reserve.spendOn(() => disk.rename(`${this.path}/${name}`, newPath));
     if (fate === 'stray') logger.warn('Set aside a log that belongs to no known topic', { keptAs: newPath });
+    if (fate === 'damaged') logger.warn('Set aside a damaged log', { keptAs: newPath });
     await disk.syncFolder(this.path);
     if (fate === 'delete') this.removeInBackground(newName);
   }

@@ -30,7 +30,7 @@ export class PartitionFolder {
   private isClosed = false;
   /** A broker that was killed may have left unsynced names too. */
   private hasNewNames = true;
-  private markedStartOffset: number | undefined;
+  private startFileName: string | undefined;
   private readonly removals = new Set<Timer>();
 
   constructor(
@@ -121,15 +121,17 @@ export class PartitionFolder {
 
   /** The log start offset is the name of an empty file, so that it can move on a disk with no byte free. */
   findStartOffset(names: Set<string>): number {
-    this.markedStartOffset = offsetsOfFiles(names, 'start').at(-1);
-    return this.markedStartOffset ?? 0;
+    const offset = offsetsOfFiles(names, 'start').at(-1);
+    this.startFileName = offset === undefined ? undefined : offsetFileName(offset, 'start');
+    return offset ?? 0;
   }
 
-  async markStartOffset(offset: number): Promise<void> {
+  /** `oldName` is the file that becomes the mark. */
+  async markStartOffset(offset: number, oldName = this.startFileName): Promise<void> {
     const name = offsetFileName(offset, 'start');
-    if (this.markedStartOffset === undefined) this.create(name).close();
-    else if (this.markedStartOffset !== offset) this.rename(offsetFileName(this.markedStartOffset, 'start'), name);
-    this.markedStartOffset = offset;
+    if (oldName === undefined) this.create(name).close();
+    else if (oldName !== name) this.rename(oldName, name);
+    this.startFileName = name;
     await this.sync();
   }
 

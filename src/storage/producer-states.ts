@@ -11,7 +11,7 @@ import {
 import { refusedAppend, type AppendResult } from './append-result';
 
 /** A producer has at most this many batches in flight, so a retry is one of them. */
-const REMEMBERED_BATCHES = 5;
+export const REMEMBERED_BATCHES = 5;
 const MAX_SEQUENCE = 2 ** 31 - 1;
 export const MAX_PRODUCERS_PER_LOG = 10_000;
 /** Many at once, which spreads the cost of sorting. */

@@ -8,21 +8,26 @@ import { EpochHistory } from './epoch-history';
 import {
   CHECKPOINT_FILE,
   DELETED_SUFFIX,
+  endOfGapFile,
   EPOCHS_FILE,
   FLUSH_MARK_FILE,
+  gapFileName,
   offsetFileName,
   offsetsOfFiles,
   SEGMENT_FILE_KINDS,
   SYNC_FAILED_FILE,
+  TRUNCATING_FILE,
 } from './file-names';
 import { readFlushMark } from './flush-mark';
 import type { LogContext } from './log-context';
+import { finishRestart } from './log-restart';
 import { LogState } from './log-state';
 import { syncFile } from './partition-folder';
 import { decodeSnapshot } from './producer-snapshot';
 import { ProducerStates } from './producer-states';
 import { emptySegment, MAX_RELATIVE_OFFSET, Segment } from './segment';
 import { LogDamageError } from './storage-errors';
+import { boundaryBelow } from './watermark';
 
 export interface RecoveredLog {
   readonly state: LogState;
@@ -65,17 +70,32 @@ export async function surveyFolder(context: LogContext, names: Set<string>): Pro
  * Trusts the checkpoint, and reads only what was written after it. A bad batch there is a torn tail, and is cut off,
  * unless it is known to have been synced: that is damage, which throws before any byte is changed.
  */
-export async function recoverLog(context: LogContext, names: Set<string>): Promise<RecoveredLog> {
+export async function recoverLog(context: LogContext, names: Set<string>, searchWindow: Buffer): Promise<RecoveredLog> {
   const { folder } = context;
+  const [restartOffset] = offsetsOfFiles(names, 'restart');
+  if (restartOffset !== undefined) {
+    await finishRestart(folder, restartOffset);
+    return recoverLog(context, folder.list(), searchWindow);
+  }
   const survey = await surveyFolder(context, names);
   if (survey.isCheckpointDamaged) throw new LogDamageError(folder.pathOf(CHECKPOINT_FILE), 0, 'it fails its checksum');
   const { state, laterBaseOffsets } = restoreSegments(context, survey);
   try {
     const saved = survey.checkpoint ? await restoreHistory(state, survey.checkpoint) : {};
+    if (survey.checkpoint && survey.checkpoint.highWatermark > state.startOffset) {
+      const { highWatermark, uncommittedBytes } = survey.checkpoint;
+      state.committed = { offset: highWatermark, byte: state.endByte - uncommittedBytes };
+    }
     await recoverTail(state, laterBaseOffsets, survey);
     // Segments with no record of where they start: put here by hand, or all that a power cut left of a new log.
     if (state.startOffset > survey.startOffset) await folder.markStartOffset(state.startOffset);
     state.moveStart(Math.max(state.startOffset, survey.startOffset));
+    // The start never passes the watermark, but moves without a checkpoint.
+    if (state.committed.offset < state.startOffset) {
+      const { byte } = await boundaryBelow(state, state.startOffset, searchWindow);
+      state.committed = { offset: state.startOffset, byte };
+      context.revision++;
+    }
     await discardLeftovers(state, names, saved);
     return { state, flushedOffset: survey.flushedOffset, saved };
   } catch (error) {
@@ -139,8 +159,10 @@ async function recoverTail(state: LogState, laterBaseOffsets: number[], survey: 
   let keptCount = 0;
   while (true) {
     if (!(await scanActiveSegment(state, rewrites))) overlong.push(state.active);
-    if (state.active.sizeBytes === 0 || laterBaseOffsets[keptCount] !== state.endOffset) break;
-    state.addSegment(new Segment(context, emptySegment(state.endOffset), state.endByte));
+    const baseOffset = laterBaseOffsets[keptCount];
+    if (baseOffset === undefined) break;
+    if (baseOffset !== state.endOffset && !survey.names.has(gapFileName(state.endOffset, baseOffset))) break;
+    state.addSegment(new Segment(context, emptySegment(baseOffset), state.endByte));
     context.revision++;
     keptCount++;
   }
@@ -159,6 +181,7 @@ async function recoverTail(state: LogState, laterBaseOffsets: number[], survey: 
     // Otherwise another power cut could bring old batches back behind new ones.
     await syncFile(segment.file);
   }
+  if (survey.names.has(TRUNCATING_FILE)) await syncFile(active.file);
 }
 
 /** False when the file holds more than the batches that follow on from the log end. */
@@ -169,7 +192,7 @@ async function scanActiveSegment(state: LogState, rewrites: boolean): Promise<bo
   const nowMs = context.host.clock.nowMs();
   await scanBatches(active, { from: active.sizeBytes, to: fileBytes }, context.host.crc32c, (buffer, at, position) => {
     // The CRC doesn't cover the offset.
-    if (baseOffsetOf(buffer, at) !== active.endOffset) return false;
+    if (baseOffsetOf(buffer, at) !== active.endOffset && !state.isFirstBatch(buffer, at)) return false;
     if (lastOffsetOf(buffer, at) - active.baseOffset > MAX_RELATIVE_OFFSET) return false;
     // After a failed sync the cache can hold pages that it takes for saved. Only a new write gets them to the disk.
     if (rewrites) active.file.writeSync(buffer, at, batchSizeOf(buffer, at), position);
@@ -185,9 +208,12 @@ async function discardLeftovers(state: LogState, names: Set<string>, saved: Save
   const { folder } = state.context;
   const liveOffsets = new Set(state.segments.map((segment) => segment.baseOffset));
   const leftovers = [
-    ...[...names].filter(
-      (name) => name.endsWith(DELETED_SUFFIX) || name.endsWith(TEMPORARY_SUFFIX) || name === SYNC_FAILED_FILE,
-    ),
+    ...[...names].filter((name) => name.endsWith(DELETED_SUFFIX) || name.endsWith(TEMPORARY_SUFFIX)),
+    ...[SYNC_FAILED_FILE, TRUNCATING_FILE].filter((name) => names.has(name)),
+    ...[...names].filter((name) => {
+      const baseOffset = endOfGapFile(name);
+      return baseOffset !== undefined && !liveOffsets.has(baseOffset);
+    }),
     ...SEGMENT_FILE_KINDS.flatMap((kind) =>
       offsetsOfFiles(names, kind)
         .filter((offset) => !liveOffsets.has(offset))
@@ -201,5 +227,5 @@ async function discardLeftovers(state: LogState, names: Set<string>, saved: Save
   // A killed broker may not have synced the names that make these files needless.
   if (leftovers.some((name) => !name.endsWith(DELETED_SUFFIX))) await folder.sync();
   for (const name of leftovers) folder.discard(name);
-  if (leftovers.some((name) => name.endsWith('.log'))) await folder.sync();
+  if (leftovers.some((name) => name.endsWith('.log') || endOfGapFile(name) !== undefined)) await folder.sync();
 }

@@ -1,14 +1,14 @@
 import { JobLimiter } from '../base/job-limiter';
 import { MillraceError } from '../base/millrace-error';
-import { DiskError } from '../ports/disk';
 import { parentFolder, TEMPORARY_SUFFIX } from '../ports/whole-files';
 import { scanBatches } from './batch-scan';
 import { Checkpointer } from './checkpointer';
+import { removeCleanStop } from './continuity';
 import { explainDiskError, lockFolder } from './data-folders';
-import { offsetFileName, parsePartitionFolderName, SYNC_FAILED_FILE } from './file-names';
+import { gapFileName, offsetFileName, offsetsOfFiles, parsePartitionFolderName, SYNC_FAILED_FILE } from './file-names';
 import { readFolderMeta } from './folder-meta';
 import { IndexCache } from './index-cache';
-import type { LogConfig } from './log-config';
+import { UNKNOWN_TOPIC_CONFIG } from './log-config';
 import type { LogContext, StorageHost } from './log-context';
 import { LogState } from './log-state';
 import { PartitionFolder, syncFile } from './partition-folder';
@@ -16,24 +16,7 @@ import { surveyFolder, type FolderSurvey } from './recovery';
 import { Reserve } from './reserve';
 import { gapsIn, salvageSegment, type Salvage, type Span } from './salvage';
 import { emptySegment, MAX_RELATIVE_OFFSET, Segment } from './segment';
-
-const COPY_BYTES = 1024 * 1024;
-
-/** A repair doesn't know the topic's settings. Only the index interval has any effect, and any is correct. */
-const REPAIR_CONFIG: LogConfig = {
-  indexIntervalBytes: 4096,
-  segmentBytes: Infinity,
-  segmentMs: Infinity,
-  segmentJitterMs: 0,
-  segmentIndexBytes: Infinity,
-  flushMessages: Infinity,
-  flushMs: Infinity,
-  retentionMs: Infinity,
-  retentionBytes: Infinity,
-  fileDeleteDelayMs: 0,
-  deletes: false,
-  compacts: false,
-};
+import { copySpans } from './span-copy';
 
 export interface DamagedBytes extends Span {
   readonly file: string;
@@ -77,7 +60,7 @@ export async function repairLog(path: string, mode: 'repair' | 'dry-run', host: 
           folder,
           indexCache: new IndexCache(0),
           flushRounds: new JobLimiter(1),
-          config: REPAIR_CONFIG,
+          config: UNKNOWN_TOPIC_CONFIG,
           revision: 0,
         },
         mode,
@@ -92,7 +75,12 @@ export async function repairLog(path: string, mode: 'repair' | 'dry-run', host: 
 }
 
 async function repair(context: LogContext, mode: 'repair' | 'dry-run'): Promise<RepairReport> {
-  const survey = await surveyFolder(context, context.folder.list());
+  const names = context.folder.list();
+  const [restartOffset] = offsetsOfFiles(names, 'restart');
+  // The next start empties this log.
+  if (restartOffset !== undefined)
+    return { wasDamaged: false, damagedBytes: [], lostOffsets: [], logEndOffset: restartOffset };
+  const survey = await surveyFolder(context, names);
   const segments = await examineSegments(context, survey);
   const wholeOffsets = segments.flatMap((segment) => segment.wholeOffsets);
   const logEndOffset = Math.max(wholeOffsets.at(-1)?.to ?? 0, survey.flushedOffset, survey.baseOffsets.at(-1) ?? 0);
@@ -104,13 +92,14 @@ async function repair(context: LogContext, mode: 'repair' | 'dry-run'): Promise<
   const wasDamaged = damagedBytes.length > 0 || !agreesWithCheckpoint(survey, segments, lostOffsets);
 
   if (wasDamaged && mode === 'repair') {
-    for (const damaged of damagedBytes) await copySpans(context, damaged.file, [damaged], damaged.keptAs);
+    await removeCleanStop(context.folder.reserve.folder, context.host);
+    for (const damaged of damagedBytes) await copySpans(context.folder, damaged.file, [damaged], damaged.keptAs);
     await context.folder.sync();
     for (const segment of segments) {
       // After a failed sync, only a new copy is sure to reach the disk.
       const isInDoubt = survey.names.has(SYNC_FAILED_FILE) && endOffsetOf(segment) > survey.flushedOffset;
       if (segment.damagedBytes.length === 0 && !isInDoubt) continue;
-      await copySpans(context, segment.name, segment.wholeBytes, segment.name + TEMPORARY_SUFFIX);
+      await copySpans(context.folder, segment.name, segment.wholeBytes, segment.name + TEMPORARY_SUFFIX);
       context.folder.rename(segment.name + TEMPORARY_SUFFIX, segment.name);
     }
     await writeNewCheckpoint(context, segments, survey.startOffset, logEndOffset);
@@ -128,7 +117,7 @@ async function examineSegments({ folder, host }: LogContext, survey: FolderSurve
       const summary = survey.checkpoint?.segments.find((each) => each.baseOffset === baseOffset);
       const knownEndOffset = summary?.sizeBytes === file.size() ? summary.endOffset : survey.baseOffsets[index + 1];
       const offsets = { from: baseOffset, to: knownEndOffset ?? baseOffset + MAX_RELATIVE_OFFSET + 1 };
-      segments.push({ baseOffset, name, ...(await salvageSegment(file, offsets, host.crc32c)) });
+      segments.push({ baseOffset, name, ...(await salvageSegment(file, offsets, index === 0, host.crc32c)) });
     } finally {
       file.close();
     }
@@ -142,7 +131,7 @@ function agreesWithCheckpoint(survey: FolderSurvey, segments: ExaminedSegment[],
   const recoveryPoint = summaries.at(-1)?.endOffset ?? 0;
   return (
     !survey.isCheckpointDamaged &&
-    lostOffsets.every((lost) => lost.to <= recoveryPoint) &&
+    lostOffsets.every((lost) => lost.to <= recoveryPoint || survey.names.has(gapFileName(lost.from, lost.to))) &&
     summaries.every(({ baseOffset, sizeBytes }, index) => {
       const segment = segments[index];
       return segment?.baseOffset === baseOffset && (segment.wholeBytes.at(-1)?.to ?? 0) >= sizeBytes;
@@ -152,32 +141,6 @@ function agreesWithCheckpoint(survey: FolderSurvey, segments: ExaminedSegment[],
 
 function endOffsetOf(segment: ExaminedSegment): number {
   return segment.wholeOffsets.at(-1)?.to ?? segment.baseOffset;
-}
-
-async function copySpans({ folder }: LogContext, from: string, spans: readonly Span[], to: string): Promise<void> {
-  const buffer = Buffer.allocUnsafeSlow(COPY_BYTES);
-  const source = folder.open(from);
-  try {
-    const target = folder.create(to);
-    try {
-      target.truncate(0);
-      let copiedBytes = 0;
-      for (const span of spans) {
-        for (let position = span.from; position < span.to; position += COPY_BYTES) {
-          const length = Math.min(COPY_BYTES, span.to - position);
-          const filledBytes = await source.read(buffer, 0, length, position);
-          if (filledBytes < length) throw new DiskError('failed', `${source.path} shrank during the repair`);
-          target.writeSync(buffer, 0, length, copiedBytes);
-          copiedBytes += length;
-        }
-      }
-      await syncFile(target);
-    } finally {
-      target.close();
-    }
-  } finally {
-    source.close();
-  }
 }
 
 /** Indexes, producers and epochs are all made anew, from the batches that are left. */

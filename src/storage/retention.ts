@@ -2,7 +2,7 @@ import type { LogState } from './log-state';
 import type { Segment } from './segment';
 
 /** How many of the oldest segments may go. That can be all, the active one too. */
-export function countExpiredSegments(state: LogState, highWatermark: number): number {
+export function countExpiredSegments(state: LogState): number {
   const { config, host } = state.context;
   // A compacted topic promises the latest value of each key, however old.
   const expires = config.deletes && !config.compacts;
@@ -10,7 +10,7 @@ export function countExpiredSegments(state: LogState, highWatermark: number): nu
   let excessBytes = expires ? state.sizeBytes - config.retentionBytes : -Infinity;
   let count = 0;
   for (const segment of state.segments) {
-    if (segment.endOffset > highWatermark || (segment === state.active && segment.sizeBytes === 0)) break;
+    if (segment.endOffset > state.committed.offset || (segment === state.active && segment.sizeBytes === 0)) break;
     const isReadable = segment.sizeBytes > 0 && segment.endOffset > state.startOffset;
     if (isReadable && segment.sizeBytes > excessBytes && newestTimeMs(state, segment) >= cutoffMs) break;
     excessBytes -= segment.sizeBytes;

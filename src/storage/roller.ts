@@ -1,4 +1,5 @@
-import { lastOffsetDeltaOf, maxTimestampOf } from '../protocol/records/batch-header';
+import { BATCH_HEADER_BYTES, batchSizeOf, lastOffsetOf, maxTimestampOf } from '../protocol/records/batch-header';
+import { gapFileName } from './file-names';
 import type { LogState } from './log-state';
 import { emptySegment, MAX_RELATIVE_OFFSET, Segment } from './segment';
 
@@ -14,24 +15,32 @@ export class Roller {
     this.activeSinceMs = state.context.host.clock.nowMs();
   }
 
-  isDueBefore(batch: Buffer, nowMs: number): boolean {
+  /**
+   * For the stamped batch at `at`. The bytes from `unwrittenAt` up to it are batches that go into the active segment
+   * first. With any of those it may say yes too early, since it can only guess how many index entries they take.
+   */
+  isDueBefore(buffer: Buffer, unwrittenAt: number, at: number, nowMs: number): boolean {
     const { active, context } = this.state;
     const { config } = context;
-    if (active.sizeBytes === 0) return false;
+    const unwrittenBytes = at - unwrittenAt;
+    if (active.sizeBytes + unwrittenBytes === 0) return false;
     // By the records' own time where they have one, so that a restart doesn't make a segment young again.
-    const ageMs =
-      active.firstTimestamp >= 0 ? maxTimestampOf(batch, 0) - active.firstTimestamp : nowMs - this.activeSinceMs;
+    const firstTimestamp = active.sizeBytes > 0 ? active.firstTimestamp : maxTimestampOf(buffer, unwrittenAt);
+    const ageMs = firstTimestamp >= 0 ? maxTimestampOf(buffer, at) - firstTimestamp : nowMs - this.activeSinceMs;
+    const unwrittenEntries = Math.ceil(unwrittenBytes / Math.max(config.indexIntervalBytes, BATCH_HEADER_BYTES));
     return (
-      active.sizeBytes + batch.length > config.segmentBytes ||
+      active.sizeBytes + unwrittenBytes + batchSizeOf(buffer, at) > config.segmentBytes ||
       ageMs > config.segmentMs - this.jitterMs() ||
-      active.index.isFull(config.segmentIndexBytes) ||
-      active.endOffset + lastOffsetDeltaOf(batch, 0) - active.baseOffset > MAX_RELATIVE_OFFSET
+      active.index.isFull(config.segmentIndexBytes, unwrittenEntries) ||
+      lastOffsetOf(buffer, at) - active.baseOffset > MAX_RELATIVE_OFFSET
     );
   }
 
-  roll(): void {
+  /** A base offset past the log end leaves a gap, which a recovery must be able to tell from lost batches. */
+  roll(baseOffset = this.state.endOffset): void {
     const { state } = this;
-    const segment = new Segment(state.context, emptySegment(state.endOffset), state.endByte);
+    if (baseOffset > state.endOffset) state.context.folder.create(gapFileName(state.endOffset, baseOffset)).close();
+    const segment = new Segment(state.context, emptySegment(baseOffset), state.endByte);
     segment.create();
     state.addSegment(segment);
     state.context.revision++;

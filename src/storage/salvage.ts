@@ -28,15 +28,24 @@ export function gapsIn(all: Span, spans: readonly Span[]): Span[] {
   return gaps;
 }
 
-/** Finds every whole batch in a segment's file, those after damage too. `offsets` are those that it may hold. */
-export async function salvageSegment(file: DiskFile, offsets: Span, crc32c: Crc32c): Promise<Salvage> {
+/**
+ * Finds every whole batch in a segment's file, those after damage too. `offsets` are those that it may hold,
+ * but the first batch of a log's first segment may begin below them.
+ */
+export async function salvageSegment(
+  file: DiskFile,
+  offsets: Span,
+  isFirstSegment: boolean,
+  crc32c: Crc32c,
+): Promise<Salvage> {
   const fileBytes = file.size();
   const wholeBytes: Span[] = [];
   const wholeOffsets: Span[] = [];
   let nextOffset = offsets.from;
 
-  const fits = (buffer: Buffer, at: number): boolean =>
-    baseOffsetOf(buffer, at) >= nextOffset && lastOffsetOf(buffer, at) < offsets.to;
+  const fits = (buffer: Buffer, at: number, position: number): boolean =>
+    (isFirstSegment && position === 0 ? lastOffsetOf(buffer, at) : baseOffsetOf(buffer, at)) >= nextOffset &&
+    lastOffsetOf(buffer, at) < offsets.to;
 
   /** The first position, from the given one to `last`, where a batch that fits seems to start. */
   const findHeader = async (first: number, last: number): Promise<{ position: number; offset: number } | undefined> => {
@@ -44,7 +53,7 @@ export async function salvageSegment(file: DiskFile, offsets: Span, crc32c: Crc3
     for (let start = first; start <= last; start += SEARCH_BYTES) {
       const filledBytes = await file.read(buffer, 0, buffer.length, start);
       for (let at = 0; at + BATCH_HEADER_BYTES <= filledBytes; at++) {
-        if (!isPlausibleHeader(buffer, at, fileBytes - start - at) || !fits(buffer, at)) continue;
+        if (!isPlausibleHeader(buffer, at, fileBytes - start - at) || !fits(buffer, at, start + at)) continue;
         return { position: start + at, offset: baseOffsetOf(buffer, at) };
       }
     }
@@ -52,7 +61,7 @@ export async function salvageSegment(file: DiskFile, offsets: Span, crc32c: Crc3
   };
 
   const take = async (buffer: Buffer, at: number, position: number): Promise<boolean> => {
-    if (!fits(buffer, at)) return false;
+    if (!fits(buffer, at, position)) return false;
     const batchOffsets = { from: baseOffsetOf(buffer, at), to: lastOffsetOf(buffer, at) + 1 };
     const batchBytes = { from: position, to: position + batchSizeOf(buffer, at) };
     // The CRC doesn't cover the offset. One that was damaged upwards shows by overtaking the next batch's.

@@ -69,11 +69,11 @@ export class SegmentIndex {
     };
   }
 
-  /** The time index keeps a place for the entry that closes it. */
-  isFull(maxFileBytes: number): boolean {
+  /** Whether it is full once it has `moreEntries`. The time index keeps a place for the entry that closes it. */
+  isFull(maxFileBytes: number, moreEntries: number): boolean {
     return (
-      this.offsets.totalBytes + OFFSET_ENTRY_BYTES > maxFileBytes ||
-      this.times.totalBytes + 2 * TIME_ENTRY_BYTES > maxFileBytes
+      this.offsets.totalBytes + (moreEntries + 1) * OFFSET_ENTRY_BYTES > maxFileBytes ||
+      this.times.totalBytes + (moreEntries + 2) * TIME_ENTRY_BYTES > maxFileBytes
     );
   }
 
@@ -100,6 +100,30 @@ export class SegmentIndex {
       from: at < 0 ? 0 : buffer.readInt32BE(at + 4),
       to: nextAt < loadedBytes ? buffer.readInt32BE(nextAt + 4) : Infinity,
     };
+  }
+
+  /** Where a batch starts, at or before the position. */
+  batchStartBefore(position: number): number {
+    const at = this.offsets.lastWhere((entries, each) => entries.readInt32BE(each + 4) <= position);
+    return at < 0 ? 0 : this.offsets.buffer.readInt32BE(at + 4);
+  }
+
+  /**
+   * Gives an empty index the entries of a loaded one that are below the offset.
+   * Returns the position from which the batches must be added again.
+   */
+  copyBelow(other: SegmentIndex, offset: number): number {
+    const relativeEnd = offset - this.baseOffset;
+    const offsetAt = other.offsets.lastWhere((entries, at) => entries.readInt32BE(at) < relativeEnd);
+    const timeAt = other.times.lastWhere((entries, at) => entries.readInt32BE(at + 8) < relativeEnd);
+    this.offsets.copyFrom(other.offsets, offsetAt);
+    this.times.copyFrom(other.times, timeAt);
+    if (offsetAt >= 0) this.lastIndexedPosition = this.offsets.buffer.readInt32BE(offsetAt + 4);
+    if (timeAt >= 0) {
+      this.maxTimestamp = this.lastIndexedTimestamp = readInt64(this.times.buffer, timeAt);
+      this.maxTimestampOffset = this.offsetOfTimeEntry(timeAt);
+    }
+    return this.lastIndexedPosition;
   }
 
   /** No batch before the one that holds the returned offset reaches the timestamp. */

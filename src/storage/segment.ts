@@ -29,7 +29,10 @@ export function emptySegment(baseOffset: number): SegmentSummary {
   return { ...EMPTY_INDEX, baseOffset, endOffset: baseOffset, sizeBytes: 0, firstTimestamp: NO_TIMESTAMP };
 }
 
-/** One `.log` file and its indexes. Each is opened or loaded when it is first needed. */
+/**
+ * One `.log` file and its indexes. Each is opened or loaded when it is first needed.
+ * The first batch may begin below the base offset: see `LogState.isFirstBatch`.
+ */
 export class Segment implements LoadedIndex {
   readonly baseOffset: number;
   readonly index: SegmentIndex;
@@ -69,6 +72,10 @@ export class Segment implements LoadedIndex {
     return this.openFile ?? this.open();
   }
 
+  get endByte(): number {
+    return this.startByte + this.sizeBytes;
+  }
+
   get memoryBytes(): number {
     return this.index.memoryBytes;
   }
@@ -92,6 +99,10 @@ export class Segment implements LoadedIndex {
     this.index.addBatch(lastOffset, this.sizeBytes, maxTimestamp, this.context.config.indexIntervalBytes);
     this.sizeBytes += batchSizeOf(buffer, at);
     this.endOffset = lastOffset + 1;
+  }
+
+  holdsOpen(file: DiskFile): boolean {
+    return this.openFile === file;
   }
 
   isIndexLoadedFor(offset: number): boolean {
@@ -123,6 +134,21 @@ export class Segment implements LoadedIndex {
     return { ...this.index.summary, baseOffset, endOffset, sizeBytes, firstTimestamp };
   }
 
+  /** Another segment on the same file, with the batches that are wholly below the offset. This one is unchanged. */
+  async below(offset: number): Promise<Segment> {
+    const shorter = new Segment(this.context, emptySegment(this.baseOffset), this.startByte);
+    // The cache may drop the index again before we are back.
+    while (this.unloadedBytes > 0) await this.loadIndex();
+    shorter.sizeBytes = shorter.index.copyBelow(this.index, offset);
+    shorter.firstTimestamp = shorter.sizeBytes > 0 ? this.firstTimestamp : NO_TIMESTAMP;
+    await this.scan(shorter.sizeBytes, this.sizeBytes, (buffer, at) => {
+      if (lastOffsetOf(buffer, at) >= offset) return false;
+      shorter.addBatch(buffer, at);
+      return true;
+    });
+    return shorter;
+  }
+
   unload(): void {
     this.index.unload();
     this.unloadedEndOffset = this.endOffset;
@@ -131,15 +157,19 @@ export class Segment implements LoadedIndex {
 
   /** For batches that the log has already accepted, so that a bad one is damage. */
   async scan(from: number, to: number, visit: BatchVisitor): Promise<void> {
-    let nextOffset = this.baseOffset;
+    let nextOffset = from === 0 ? 0 : this.baseOffset;
     const end = await scanBatches(this, { from, to }, this.context.host.crc32c, (buffer, at, position) => {
-      if (baseOffsetOf(buffer, at) < nextOffset || lastOffsetOf(buffer, at) >= this.endOffset) {
+      if (baseOffsetOf(buffer, at) < nextOffset || !this.spans(lastOffsetOf(buffer, at))) {
         throw this.damageAt(position, "a batch's offset is out of order");
       }
       nextOffset = lastOffsetOf(buffer, at) + 1;
       return visit(buffer, at, position);
     });
     if (end.isBroken) throw this.damageAt(end.position, 'a batch is cut short or fails its checksum');
+  }
+
+  spans(offset: number): boolean {
+    return offset >= this.baseOffset && offset < this.endOffset;
   }
 
   checkSize(fileBytes: number | undefined): void {
@@ -156,6 +186,11 @@ export class Segment implements LoadedIndex {
   close(): void {
     this.isClosed = true;
     this.context.indexCache.forget(this);
+    this.closeFile();
+  }
+
+  /** It is opened again when it is next needed. */
+  closeFile(): void {
     this.openFile?.close();
     this.openFile = undefined;
   }

@@ -10,7 +10,6 @@ import {
 import { firstRecordAtOrAfter, recordWithMaxTimestamp, type TimeSearchResult } from '../protocol/records/time-search';
 import type { BatchVisitor } from './batch-scan';
 import type { LogState } from './log-state';
-import type { LogTail } from './log-tail';
 import type { Segment } from './segment';
 
 export interface FoundOffset {
@@ -29,13 +28,10 @@ export class TimeLookup {
   private readonly endByte: number;
   private readonly segments: Segment[];
 
-  constructor(
-    private readonly state: LogState,
-    tail: LogTail,
-  ) {
+  constructor(private readonly state: LogState) {
     this.startOffset = state.startOffset;
-    this.endOffset = tail.highWatermark;
-    this.endByte = tail.highWatermarkByte;
+    this.endOffset = state.committed.offset;
+    this.endByte = state.committed.byte;
     this.segments = state.segments.filter(
       (segment) => segment.endOffset > this.startOffset && segment.baseOffset < this.endOffset,
     );

@@ -7,6 +7,7 @@ import type { LogTail } from './log-tail';
 import { countExpiredSegments } from './retention';
 import type { Roller } from './roller';
 import { hasFault } from './storage-errors';
+import { Truncator } from './truncator';
 
 export interface UpkeepParts {
   readonly state: LogState;
@@ -20,6 +21,7 @@ export interface UpkeepParts {
 /** A log's background work, one task at a time. No disk error rejects: it goes to `onError`. */
 export class Upkeep {
   private readonly checkpointer: Checkpointer;
+  private readonly truncator: Truncator;
   private readonly wasScanned: boolean;
   private lastTask: Promise<unknown> = Promise.resolve();
   private waitingCheckpoint: Promise<ErrorCode> | undefined;
@@ -29,6 +31,7 @@ export class Upkeep {
     saved: SavedHistory,
   ) {
     this.checkpointer = new Checkpointer(parts.state, saved, () => parts.flusher.flush());
+    this.truncator = new Truncator(parts, this.checkpointer);
     this.wasScanned = this.checkpointer.isBehind;
   }
 
@@ -49,10 +52,20 @@ export class Upkeep {
   advanceStart(offset: number): Promise<ErrorCode> {
     return this.enqueue(async () => {
       const { state } = this.parts;
-      if (offset > state.startOffset) await this.moveStart(offset);
+      // A truncation may have lowered the watermark meanwhile.
+      const startOffset = Math.min(offset, state.committed.offset);
+      if (startOffset > state.startOffset) await this.moveStart(startOffset);
       // Whoever deletes records from a full disk wants the room now.
       if (state.context.folder.reserve.isSpent) await this.deleteExpiredSegments();
     });
+  }
+
+  truncateTo(offset: number): Promise<ErrorCode> {
+    return this.enqueueCut(() => this.truncator.truncateTo(offset));
+  }
+
+  restartAt(offset: number): Promise<ErrorCode> {
+    return this.enqueueCut(() => this.truncator.restartAt(offset));
   }
 
   /** What a start leaves for later, to be quick. */
@@ -65,6 +78,12 @@ export class Upkeep {
     });
     // So that a broker which keeps crashing doesn't scan more at each start.
     if (this.wasScanned) await this.checkpoint();
+  }
+
+  private enqueueCut(cut: () => Promise<void>): Promise<ErrorCode> {
+    // Whoever asks for a checkpoint from now on needs one that comes after the cut.
+    this.waitingCheckpoint = undefined;
+    return this.enqueue(cut);
   }
 
   private enqueue(task: () => Promise<void> | void): Promise<ErrorCode> {
@@ -82,10 +101,10 @@ export class Upkeep {
   }
 
   private async deleteExpiredSegments(): Promise<void> {
-    const { state, tail, roller } = this.parts;
+    const { state, roller } = this.parts;
     const { segments, context } = state;
     context.folder.checkOpen();
-    const count = countExpiredSegments(state, tail.highWatermark);
+    const count = countExpiredSegments(state);
     if (count === 0) return;
     if (count === segments.length) roller.roll();
     const { baseOffset } = required(segments[count], 'the first segment to be kept');

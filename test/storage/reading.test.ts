@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { IndexCache } from '../../src/storage/index-cache';
 import { Log, type ReadResult } from '../../src/storage/log';
-import { SEARCH_WINDOW_BYTES } from '../../src/storage/log-reader';
+import { SEARCH_WINDOW_BYTES } from '../../src/storage/batch-search';
 import { PartitionFolder } from '../../src/storage/partition-folder';
 import { recoverLog } from '../../src/storage/recovery';
 import { ALL_CODECS, makeBatch, offsetsIn } from '../support/batches';
@@ -202,7 +202,7 @@ test('an index that the cache dropped is read from its file again', async () => 
   const folder = new PartitionFolder(rig, rig.folders.reserves[0], 'orders-0');
   const context = { host: rig, folder, indexCache: new IndexCache(1), config: rig.config, revision: 0 };
   const owner = { searchWindow: Buffer.alloc(SEARCH_WINDOW_BYTES), onOffline: () => undefined };
-  const log = new Log(ORDERS, await recoverLog(context, folder.list()), owner);
+  const log = new Log(ORDERS, await recoverLog(context, folder.list(), owner.searchWindow), owner);
   const loaded = [];
   rig.disk.onOperation = (operation, path) => operation === 'open' && path.endsWith('.index') && loaded.push(path);
   for (const offset of [3, 4, 15, 5]) {
@@ -242,6 +242,8 @@ test('a failed read takes the log offline, unless only descriptors ran out', asy
 
 test('a caller whose read of a region failed takes the log offline', async () => {
   const { log, wentOffline } = await openLog();
-  log.readFailed(new Error('The file ended early'));
+  appendNumbered(log, 1);
+  const { region } = await log.read(0, 1000, true, 'log-end');
+  log.readFailed(new Error('The file ended early'), region.file);
   expect([log.isOffline, wentOffline.length]).toEqual([true, 1]);
 });

@@ -46,5 +46,5 @@ test('a region outlives the removal of its log on a real disk, while a new topic
   await removed;
   await close();
   expect(offsetsIn(bytesOf(held))).toEqual([1, 2]);
-  expect(readdirSync(folder).sort()).toEqual(['.lock', 'meta.properties', 'orders-0']);
+  expect(readdirSync(folder).sort()).toEqual(['.lock', 'clean-stop', 'meta.properties', 'orders-0']);
 });

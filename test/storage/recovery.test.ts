@@ -179,7 +179,8 @@ test('a start after a clean stop does the same few things, however many segments
   };
   const counts = await countsFor(10);
   expect(await countsFor(5000)).toEqual(counts);
-  expect([counts.sync, counts.syncFolder, counts.write]).toEqual([undefined, undefined, undefined]);
+  // The one sync is for the removal of the clean stop's marker.
+  expect([counts.sync, counts.syncFolder, counts.write]).toEqual([undefined, 1, undefined]);
 });
 
 test('what one crash made a start scan is not scanned after the next', async () => {

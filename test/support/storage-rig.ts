@@ -40,6 +40,8 @@ export interface RigOptions<D extends Disk = FakeDisk> {
   paths?: string[];
   config?: Partial<LogConfig>;
   store?: Partial<LogStoreOptions>;
+  /** Leaves the watermark where the log opens it. Otherwise it is moved up, as a sole replica's leader would. */
+  isReplicated?: boolean;
 }
 
 let hostCount = 0;
@@ -78,6 +80,7 @@ export async function openStore<D extends Disk = FakeDisk>(options: RigOptions<D
 export async function openLog<D extends Disk = FakeDisk>(options: RigOptions<D> = {}) {
   const rig = await openStore(options);
   const log = rig.store.get(ORDERS.topicId, 0) ?? rig.store.create(ORDERS, rig.config);
+  if (!options.isReplicated) log.advanceHighWatermark(log.settledOffset);
   /** Opens another disk, such as `disk.afterKill()`, with the same settings and at the same time. */
   const reopen = (disk: D, config = options.config) =>
     openLog({ ...options, config, disk, clock: new FakeClock(rig.clock.nowMs()) });
@@ -95,6 +98,15 @@ export function append(log: Log, records: readonly TestRecord[], options: BatchO
 /** One batch of `NUMBERED_BYTES` for each offset, whose value is that offset. */
 export function appendNumbered(log: Log, count: number, options: BatchOptions = {}) {
   for (let index = 0; index < count; index++) append(log, [String(log.logEndOffset).padStart(32)], options);
+}
+
+/** The batches that `appendNumbered` would write at these offsets, as a fetch brings them to a follower. */
+export function numberedBatches(offsets: readonly number[], options: BatchOptions = {}) {
+  return Buffer.concat(
+    offsets.map((baseOffset) =>
+      makeBatch([String(baseOffset).padStart(32)], { leaderEpoch: 0, baseOffset, ...options }),
+    ),
+  );
 }
 
 export const NUMBERED_BYTES = 100;

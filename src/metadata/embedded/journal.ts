@@ -22,6 +22,11 @@ export function journalPath(folder: string): string {
   return `${folder}/journal`;
 }
 
+/** Where the journal is kept, as a backup, once its nodes have been copied to ZooKeeper. */
+export function migratedJournalPath(folder: string): string {
+  return `${journalPath(folder)}.migrated`;
+}
+
 function cannotOpen(folder: string, error: unknown): MillraceError {
   const { message } = asDiskError(error);
   return new MillraceError('METADATA_UNUSABLE', `Can't use the metadata in ${folder}: ${message}`, { cause: error });

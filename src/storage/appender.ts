@@ -1,0 +1,128 @@
+import { ErrorCode } from '../protocol/error-codes';
+import {
+  baseOffsetOf,
+  BATCH_HEADER_BYTES,
+  batchSizeOf,
+  hasLogAppendTime,
+  hasValidCrc,
+  lastOffsetOf,
+  maxTimestampOf,
+  stampBatch,
+} from '../protocol/records/batch-header';
+import { refusedAppend, type AppendResult } from './append-result';
+import { isPlausibleHeader } from './batch-scan';
+import { hasFault } from './storage-errors';
+import type { Upkeep, UpkeepParts } from './upkeep';
+
+const DISK_FULL = "The broker's disk is full";
+
+/** Puts batches at the end of an open log. What the log knows changes only after the write. */
+export class Appender {
+  constructor(
+    private readonly parts: UpkeepParts,
+    private readonly upkeep: Pick<Upkeep, 'checkpoint'>,
+  ) {}
+
+  asLeader(batch: Buffer, leaderEpoch: number): AppendResult {
+    const { state, onError } = this.parts;
+    const { config, folder, host } = state.context;
+    if (batch.length > config.segmentBytes) {
+      const message = `The batch has ${batch.length} bytes, and segment.bytes allows ${config.segmentBytes}`;
+      return refusedAppend(ErrorCode.RECORD_LIST_TOO_LARGE, message);
+    }
+    const answer = state.producers.answerInsteadOfAppend(batch);
+    if (answer !== undefined) return answer;
+    if (folder.reserve.isSpent) return refusedAppend(ErrorCode.KAFKA_STORAGE_ERROR, DISK_FULL);
+
+    const baseOffset = state.endOffset;
+    const nowMs = host.clock.nowMs();
+    stampBatch(batch, 0, baseOffset, leaderEpoch);
+    try {
+      this.rollIfDue(batch, 0, nowMs);
+      this.append(batch, 0, batch.length, nowMs);
+    } catch (error) {
+      return refusedAppend(onError(error), hasFault(error, 'full') ? DISK_FULL : "The broker can't write to its disk");
+    }
+    const lastOffset = state.endOffset - 1;
+    const logAppendTimeMs = hasLogAppendTime(batch, 0) ? maxTimestampOf(batch, 0) : -1;
+    return { errorCode: ErrorCode.NONE, errorMessage: null, baseOffset, lastOffset, logAppendTimeMs };
+  }
+
+  /** No rule of the leader's is applied again: whatever it holds, we must. */
+  asFollower(batches: Buffer): ErrorCode {
+    const { state, onError } = this.parts;
+    const { folder, host } = state.context;
+    const { soundBytes, errorCode } = this.check(batches);
+    if (soundBytes > 0 && folder.reserve.isSpent) return ErrorCode.KAFKA_STORAGE_ERROR;
+    const nowMs = host.clock.nowMs();
+    try {
+      for (let from = 0; from < soundBytes;) {
+        this.rollIfDue(batches, from, nowMs);
+        const to = this.endOfRun(batches, from, soundBytes, nowMs);
+        this.append(batches, from, to, nowMs);
+        from = to;
+      }
+    } catch (error) {
+      return onError(error);
+    }
+    return errorCode;
+  }
+
+  /** How many of the bytes are whole batches that may follow the log end, and what is wrong with the next. */
+  private check(batches: Buffer): { soundBytes: number; errorCode: ErrorCode } {
+    const { state } = this.parts;
+    let nextOffset = state.endOffset;
+    let at = 0;
+    for (; at + BATCH_HEADER_BYTES <= batches.length; at += batchSizeOf(batches, at)) {
+      if (!isPlausibleHeader(batches, at, Infinity)) return { soundBytes: at, errorCode: ErrorCode.CORRUPT_MESSAGE };
+      if (at + batchSizeOf(batches, at) > batches.length) break;
+      const endOffset = lastOffsetOf(batches, at) + 1;
+      if (
+        !hasValidCrc(batches, at, state.context.host.crc32c) ||
+        !Number.isSafeInteger(endOffset) ||
+        baseOffsetOf(batches, at) < 0
+      ) {
+        return { soundBytes: at, errorCode: ErrorCode.CORRUPT_MESSAGE };
+      }
+      if (baseOffsetOf(batches, at) < nextOffset && !(at === 0 && state.isFirstBatch(batches, at))) {
+        return { soundBytes: at, errorCode: ErrorCode.OFFSET_OUT_OF_RANGE };
+      }
+      nextOffset = endOffset;
+    }
+    return { soundBytes: at, errorCode: ErrorCode.NONE };
+  }
+
+  /** The end of the batches that can share one write with the one at `from`. */
+  private endOfRun(batches: Buffer, from: number, soundBytes: number, nowMs: number): number {
+    for (let at = from; ;) {
+      const nextOffset = lastOffsetOf(batches, at) + 1;
+      at += batchSizeOf(batches, at);
+      if (at === soundBytes || baseOffsetOf(batches, at) !== nextOffset) return at;
+      if (this.parts.roller.isDueBefore(batches, from, at, nowMs)) return at;
+    }
+  }
+
+  private rollIfDue(buffer: Buffer, at: number, nowMs: number): void {
+    const { state, roller } = this.parts;
+    const baseOffset = baseOffsetOf(buffer, at);
+    if (baseOffset <= state.endOffset && !roller.isDueBefore(buffer, at, at, nowMs)) return;
+    roller.roll(baseOffset);
+    void this.upkeep.checkpoint();
+  }
+
+  private append(buffer: Buffer, from: number, to: number, nowMs: number): void {
+    const { state, tail, flusher } = this.parts;
+    const { file, sizeBytes, endOffset } = state.active;
+    try {
+      file.writeSync(buffer, from, to - from, sizeBytes);
+    } catch (error) {
+      if (hasFault(error, 'full')) file.truncate(sizeBytes);
+      throw error;
+    }
+    for (let at = from; at < to; at += batchSizeOf(buffer, at)) {
+      state.addBatch(buffer, at, nowMs);
+      tail.addBatch(state.endOffset, state.endByte);
+    }
+    flusher.admit(endOffset);
+  }
+}

@@ -1,0 +1,144 @@
+import { asDiskError, DiskError } from '../ports/disk';
+import { TEMPORARY_SUFFIX } from '../ports/whole-files';
+import type { Checkpointer } from './checkpointer';
+import { EpochHistory } from './epoch-history';
+import { endOfGapFile, offsetFileName, SEGMENT_FILE_KINDS, TRUNCATING_FILE } from './file-names';
+import { finishRestart } from './log-restart';
+import { syncFile } from './partition-folder';
+import { rewindProducers } from './producer-rewind';
+import { ProducerStates } from './producer-states';
+import { emptySegment, Segment } from './segment';
+import { copySpans } from './span-copy';
+import { hasFault } from './storage-errors';
+import type { UpkeepParts } from './upkeep';
+
+const RETRY_MS = 100;
+const MAX_TRIES = 50;
+
+/**
+ * Makes a log shorter. Nothing else may change the log meanwhile. It rejects with a DiskError, and when the fault is
+ * `full` or `exhausted` the log is as it was. A crash leaves the old log, cut anywhere from the new end on.
+ */
+export class Truncator {
+  constructor(
+    private readonly parts: UpkeepParts,
+    private readonly checkpointer: Checkpointer,
+  ) {}
+
+  async truncateTo(offset: number): Promise<void> {
+    const { state } = this.parts;
+    if (offset >= state.endOffset) return;
+    const index = state.segments.findLastIndex((segment) => segment.baseOffset <= offset);
+    const last = offset < state.startOffset ? undefined : await state.segments[index]?.below(offset);
+    if (last === undefined || last.endOffset < state.startOffset) {
+      await this.restartAt(Math.min(offset, state.startOffset));
+      return;
+    }
+    try {
+      await this.cutAfter(index, last);
+    } finally {
+      if (state.segments[index] !== last) last.close();
+    }
+  }
+
+  async restartAt(offset: number): Promise<void> {
+    const { state, flusher } = this.parts;
+    const { context } = state;
+    await flusher.flushAndRemoveMark();
+    context.folder.create(offsetFileName(offset, 'restart')).close();
+
+    state.replaceSegments(0, new Segment(context, emptySegment(offset), state.endByte));
+    state.startOffset = offset;
+    state.committed = { offset, byte: state.endByte };
+    state.producers = new ProducerStates();
+    state.epochs = new EpochHistory();
+    this.checkpointer.forgetSaved();
+    this.goOnFromLogEnd();
+    await this.insist(async () => {
+      context.folder.create(offsetFileName(offset, 'restart')).close();
+      await finishRestart(context.folder, offset);
+    });
+  }
+
+  /** `last` takes the place of the segment at `index`. */
+  private async cutAfter(index: number, last: Segment): Promise<void> {
+    const { state, flusher, roller } = this.parts;
+    const { context } = state;
+    const { folder } = context;
+    const segments = [...state.segments.slice(0, index), last];
+    const dropped = state.segments.slice(index + 1);
+    const producers = await rewindProducers(state.producers, segments);
+    const dropsCommitted = last.endOffset < state.committed.offset;
+    const committed = dropsCommitted ? { offset: last.endOffset, byte: last.endByte } : state.committed;
+
+    // With the recovery point at the new end, the rest is a tail that a start neither needs nor misses.
+    await flusher.flushAndRemoveMark();
+    context.revision++;
+    await this.checkpointer.write({ segments, producers, committed });
+
+    state.replaceSegments(index, last);
+    state.committed = committed;
+    state.producers = producers;
+    state.epochs.forgetFrom(last.endOffset);
+    this.goOnFromLogEnd();
+    await this.insist(async () => {
+      // Tells the start after a kill that what it sees may not be durable.
+      folder.create(TRUNCATING_FILE).close();
+      for (const { baseOffset } of dropped) {
+        for (const kind of SEGMENT_FILE_KINDS) folder.discard(offsetFileName(baseOffset, kind));
+      }
+      for (const name of folder.list()) if ((endOfGapFile(name) ?? -1) > last.endOffset) folder.discard(name);
+      await this.shorten(last, dropsCommitted);
+      await folder.sync();
+      folder.discard(TRUNCATING_FILE);
+      // The kernel may still be sending pages of the old file, so it is never written again.
+      if (last.sizeBytes > 0) roller.roll();
+    });
+  }
+
+  /**
+   * Cutting a file in place zeroes the rest of its last page, also under a socket that is sending it. A follower
+   * refuses such bytes and asks again, but a consumer would fail, so a file with bytes that one may get is replaced.
+   */
+  private async shorten(last: Segment, wasReadable: boolean): Promise<void> {
+    const { folder, host } = this.parts.state.context;
+    const { fileName, sizeBytes } = last;
+    const hasRoom = (): boolean => !folder.reserve.isSpent && host.disk.space(folder.path).usableBytes > 2 * sizeBytes;
+    if (sizeBytes === 0 || (wasReadable && hasRoom())) {
+      const copyName = fileName + TEMPORARY_SUFFIX;
+      try {
+        await copySpans(folder, fileName, [{ from: 0, to: sizeBytes }], copyName);
+        last.closeFile();
+        folder.rename(copyName, fileName);
+        return;
+      } catch (error) {
+        if (!hasFault(error, 'full') || sizeBytes === 0) throw error;
+        folder.discard(copyName);
+      }
+    }
+    last.file.truncate(sizeBytes);
+    await syncFile(last.file);
+  }
+
+  private goOnFromLogEnd(): void {
+    const { state, tail, flusher } = this.parts;
+    tail.restartAt(state.endOffset, state.endByte);
+    flusher.restartAtLogEnd();
+  }
+
+  /** For steps that can be repeated but not left undone: a fault that doesn't pass takes the log offline. */
+  private async insist(steps: () => Promise<void>): Promise<void> {
+    const { clock } = this.parts.state.context.host;
+    for (let tries = 1; ; tries++) {
+      try {
+        await steps();
+        return;
+      } catch (cause) {
+        const { fault, message } = asDiskError(cause);
+        if (fault !== 'full' && fault !== 'exhausted') throw cause;
+        if (tries === MAX_TRIES) throw new DiskError('failed', `Can't finish a truncation: ${message}`, { cause });
+      }
+      await new Promise<void>((resolve) => clock.after(RETRY_MS, resolve));
+    }
+  }
+}
