@@ -1,89 +1,198 @@
 import { required } from '../base/assert';
-import type { ClusterImage } from '../metadata/cluster-image';
-import { applyDelta, type ImageDelta } from '../metadata/image-delta';
-import { readImage, readLiveBrokers, readPresence, type StoredImage } from '../metadata/image-reader';
-import { ELECTED_REGISTRATIONS, nodeWith, PRODUCER_IDS, readNode } from '../metadata/store-layout';
-import { deltaWrites } from '../metadata/store-writes';
-import type { MetadataSession, StoreOperation } from '../ports/metadata-store';
-import { electionsOnArrival, membershipChanges } from './leader-election';
-import type { ClusterState } from './plan';
-import { Term } from './term';
+import type { Uuid } from '../base/uuid';
+import { NO_LEADER, NOBODY, type ClusterImage } from '../metadata/cluster-image';
+import { applyDelta, type ImageChange, type ImageDelta } from '../metadata/image-delta';
+import { readRegisteredBrokers, readStoredImage, type StoredImage } from '../metadata/image-reader';
+import { nodeWith, PRODUCER_IDS, readNode, ROSTER } from '../metadata/store-layout';
+import { deltaSteps, tidyingSteps, type Leftovers, type WriteStep } from '../metadata/store-writes';
+import type { Host } from '../ports/host';
+import type { MetadataSession } from '../ports/metadata-store';
+import { LogEndSurveys } from './log-end-surveys';
+import { planReview } from './partition-edits';
+import type { ClusterState, Plan } from './plan';
+import { brokerChanges, membershipOf, rosterWith, type Membership, type Roster } from './roster';
+import { hasFault, Term } from './term';
 import { TopicCensus } from './topic-census';
 
+export interface KeeperOptions extends Pick<ClusterState, 'policyOf'> {
+  readonly brokerId: number;
+  /** Topic names that differ only by case collide. */
+  readonly foldsCase: boolean;
+  /**
+   * Gets each new image, before the operation that made it resolves. The delta leads to it from the one before;
+   * there is none when the image was read from the store.
+   */
+  readonly onImage: (image: ClusterImage, delta: ImageDelta | undefined) => void;
+}
+
+/** Takes the leader from each replicated partition whose leader is gone, or has restarted and needs a new epoch. */
+function withoutStaleLeaders(image: ClusterImage, { brokers, arrived }: Membership): ImageDelta {
+  return [...image.topics.values()].map(({ id, partitions }): ImageChange => {
+    const stale = [...partitions.entries()].filter(
+      ([, { leader, replicas }]) => replicas.length > 1 && (arrived.has(leader) || !brokers.has(leader)),
+    );
+    return {
+      type: 'partitions-changed',
+      topicId: id,
+      partitions: stale.map(([index, partition]) => [index, { ...partition, leader: NO_LEADER, isr: NOBODY }]),
+    };
+  });
+}
+
 /**
- * Keeps the image equal to the store: a change is written, and only then applied and published.
- * One call at a time. A call that rejects with a StoreError has published nothing.
+ * Keeps the image equal to the store: a change is written, and only then applied and published. One call at a time.
+ * Unless it is up to date, the next call must be `followBrokers`.
  */
 export class ClusterKeeper {
+  readonly surveys: LogEndSurveys;
+  /** The epochs of the registrations that have asked to stop, by broker id. */
+  readonly stopRequests = new Map<number, number>();
   private term: Term | undefined;
   private loaded: ClusterState | undefined;
-  /** By broker id, the registration for which leaders were last elected. */
-  private electedEpochs: Record<string, number> = {};
-  private storedEpochs = this.electedEpochs;
+  private storedRoster: Roster | undefined;
+  private leftovers: readonly Leftovers[] = [];
+  private published: ClusterImage | undefined;
+  /** The topics whose partitions may be out of line with the brokers or the settings. */
+  private unreviewed: Set<Uuid> | 'all' = 'all';
 
   constructor(
     private readonly session: MetadataSession,
-    private readonly foldsCase: boolean,
-    private readonly publish: (image: ClusterImage) => void,
-  ) {}
+    private readonly options: KeeperOptions,
+    private readonly host: Pick<Host, 'clock' | 'logger'>,
+  ) {
+    this.surveys = new LogEndSurveys(host.clock);
+  }
 
   get state(): ClusterState {
     return required(this.loaded, "the controller's state");
   }
 
-  /** Begins the term if that is still to do, and elects leaders for the brokers that have registered. */
+  /** But for brokers that have come or gone. */
+  get isUpToDate(): boolean {
+    const isReviewed = this.unreviewed !== 'all' && this.unreviewed.size === 0;
+    return this.loaded !== undefined && isReviewed && this.leftovers.length === 0;
+  }
+
+  /** Begins the term if that is still to do, and brings every partition into line with the registered brokers. */
   async followBrokers(stored?: StoredImage): Promise<void> {
     if (this.term === undefined) {
-      const term = await Term.begin(this.session);
-      // Only now can no earlier controller change what we read.
-      await this.load(stored?.quietEpoch === term.previousEpoch ? stored.image : undefined);
+      const term = await Term.begin(this.session, this.options.brokerId);
       this.term = term;
+      this.loaded = undefined;
+      // Only now can no earlier controller change what we read.
+      await this.load(stored?.writeCount === term.earlierWrites ? stored : undefined, term.epoch);
+    } else if (this.loaded === undefined) {
+      await this.term.settle();
+      await this.load(undefined, this.term.epoch);
     }
+    await this.review(await this.readMembership());
+    await this.write(this.leftovers.flatMap(tidyingSteps));
+    this.leftovers = [];
+  }
+
+  /**
+   * For when nothing can be written. Brokers learn of each other, and a sole replica goes on at its old epoch, since
+   * it has no follower to mislead.
+   */
+  async publishUnwritten(): Promise<void> {
+    if (this.loaded === undefined) await this.load();
+    const membership = await this.readMembership();
     const { image } = this.state;
-    const live = await readLiveBrokers(this.session);
-    const arrived = [...live.values()].filter(({ id, epoch }) => this.electedEpochs[id] !== epoch);
-    const elections = electionsOnArrival(image, live, new Set(arrived.map(({ id }) => id)));
-    const epochs = Object.fromEntries([...live.values()].map(({ id, epoch }) => [id, epoch]));
-    await this.commit([...membershipChanges(image.brokers, live), ...elections], [], epochs);
+    if (this.published && brokerChanges(this.published.brokers, membership.brokers).length === 0) return;
+    this.published = applyDelta({ ...image, brokers: membership.brokers }, withoutStaleLeaders(image, membership));
+    this.options.onImage(this.published, undefined);
   }
 
-  /** For a start at which nothing can be written: the stored leaders carry on. */
-  async publishAsStored(): Promise<void> {
-    await this.load();
-    this.publish(this.state.image);
-  }
-
-  async commit(
-    delta: ImageDelta,
-    otherWrites: readonly StoreOperation[] = [],
-    epochs = this.electedEpochs,
-  ): Promise<void> {
-    const { image, census } = this.state;
-    const writes = [...deltaWrites(image, delta), ...otherWrites];
-    if (writes.length > 0) {
-      // It matters only once a broker leads something, so it rides on the next write and costs no sync of its own.
-      if (epochs !== this.storedEpochs) writes.push({ type: 'set', ...nodeWith(ELECTED_REGISTRATIONS, { epochs }) });
-      await required(this.term, 'a term').write(writes);
-      this.storedEpochs = epochs;
+  async commit<T>(plan: Plan<T>, otherSteps: readonly WriteStep[] = [], roster = this.state.roster): Promise<T> {
+    const { delta } = plan;
+    const { image: before, census } = this.state;
+    const image = applyDelta(before, delta);
+    const steps = [...deltaSteps(before, delta), ...otherSteps];
+    // A lone broker's entry matters only once it leads something, so it waits for a write and costs no sync of its own.
+    if (roster !== this.storedRoster && (steps.length > 0 || image.brokers.size > 1)) {
+      // Last, so that if the change is cut short, the next controller sees the same brokers as new and reviews again.
+      steps.push([{ type: 'set', ...nodeWith(ROSTER, { brokers: Object.fromEntries(roster) }) }]);
     }
-    this.electedEpochs = epochs;
-    census.update(image, delta);
-    this.loaded = { image: applyDelta(image, delta), census };
-    this.publish(this.loaded.image);
+    await this.write(steps);
+    if (steps.length > 0) this.storedRoster = roster;
+    census.update(before, delta);
+    this.surveys.update(delta);
+    this.noteSettings(delta);
+    this.loaded = { ...this.state, image, roster };
+    plan.events?.logTo(this.host.logger);
+    if (image !== this.published) {
+      const follows = before === this.published;
+      this.published = image;
+      this.options.onImage(image, follows ? delta : undefined);
+    }
+    return plan.outcome;
   }
 
   /** Returns the first. */
   async reserveProducerIds(count: number): Promise<number> {
     const { value, node } = await readNode(this.session, PRODUCER_IDS);
     const next = nodeWith(PRODUCER_IDS, { next_id: value.next_id + count });
-    await this.commit([], [{ type: 'set', version: node.version, ...next }]);
-    return value.next_id;
+    return this.commit({ outcome: value.next_id, delta: [] }, [[{ type: 'set', version: node.version, ...next }]]);
   }
 
-  private async load(unchanged?: ClusterImage): Promise<void> {
-    const image = unchanged ? { ...unchanged, ...(await readPresence(this.session)) } : await readImage(this.session);
-    this.electedEpochs = (await readNode(this.session, ELECTED_REGISTRATIONS)).value.epochs;
-    this.storedEpochs = this.electedEpochs;
-    this.loaded = { image, census: new TopicCensus(image, this.foldsCase) };
+  private async review(membership: Membership): Promise<void> {
+    const { image, roster } = this.state;
+    const changes = brokerChanges(image.brokers, membership.brokers);
+    if (changes.length > 0) this.unreviewed = 'all';
+    const topics =
+      this.unreviewed === 'all'
+        ? image.topics.values()
+        : [...this.unreviewed].flatMap((id) => image.topicsById.get(id) ?? []);
+    const review = planReview(this.state, topics, membership);
+    await this.commit({ ...review, delta: [...changes, ...review.delta] }, [], rosterWith(roster, membership));
+    this.unreviewed = new Set();
+    if (image.brokers.size > 1 || membership.brokers.size > 1) this.logBrokerChanges(changes, membership);
+  }
+
+  private noteSettings(delta: ImageDelta): void {
+    for (const change of delta) {
+      if (change.type === 'broker-configs') this.unreviewed = 'all';
+      if (change.type === 'topic-configs' && this.unreviewed !== 'all') this.unreviewed.add(change.topicId);
+    }
+  }
+
+  private async write(steps: readonly WriteStep[]): Promise<void> {
+    try {
+      await required(this.term, 'a term').write(steps);
+    } catch (error) {
+      if (hasFault(error, 'failed')) this.loaded = undefined;
+      throw error;
+    }
+  }
+
+  private async readMembership(): Promise<Membership> {
+    return membershipOf(this.state.roster, await readRegisteredBrokers(this.session), this.stopRequests);
+  }
+
+  private async load(unchanged?: StoredImage, controllerEpoch?: number): Promise<void> {
+    const { brokerId, foldsCase, policyOf } = this.options;
+    const stored = unchanged ?? (await readStoredImage(this.session));
+    const { brokers } = (await readNode(this.session, ROSTER)).value;
+    const roster = new Map(Object.entries(brokers).map(([id, entry]) => [Number(id), entry]));
+    const image = {
+      ...stored.image,
+      controllerId: brokerId,
+      controllerEpoch: controllerEpoch ?? stored.image.controllerEpoch,
+    };
+    this.loaded = { image, census: new TopicCensus(image, foldsCase), roster, surveys: this.surveys, policyOf };
+    this.storedRoster = roster;
+    this.leftovers = stored.leftovers;
+    this.unreviewed = 'all';
+  }
+
+  private logBrokerChanges(changes: ImageDelta, { lossy }: Membership): void {
+    const { logger } = this.host;
+    for (const change of changes) {
+      if (change.type === 'broker-gone') logger.info('A broker has gone', { brokerId: change.brokerId });
+      if (change.type !== 'broker-registered') continue;
+      const { id: brokerId, epoch, isStopping } = change.broker;
+      if (isStopping) logger.info('A broker is stopping', { brokerId });
+      else logger.info('A broker has registered', { brokerId, epoch, hasAllItsRecords: !lossy.has(brokerId) });
+    }
   }
 }

@@ -15,6 +15,8 @@ import { configBytesOf } from './topic-census';
 
 /** The longest string that a reply can carry. Appends could otherwise build a longer one. */
 const MAX_CONFIG_VALUE_BYTES = 32_767;
+/** Of one topic or broker, as JSON. They share a node, and ZooKeeper takes 1 MiB in one write. */
+export const MAX_CONFIG_NODE_BYTES = 512 * 1024;
 /** Of all topics together. Escaped in the journal it can take seven times as much, and the next start must read that. */
 export const MAX_TOPIC_CONFIG_BYTES = 16 * 1024 * 1024;
 
@@ -38,6 +40,12 @@ export function overridesRefusal(
         `The value of ${name} may have ${MAX_CONFIG_VALUE_BYTES} bytes at most.`,
       );
     }
+  }
+  if (Buffer.byteLength(JSON.stringify([...overrides])) > MAX_CONFIG_NODE_BYTES) {
+    return refusal(
+      ErrorCode.INVALID_CONFIG,
+      `The settings of one ${resource.type} may take ${MAX_CONFIG_NODE_BYTES} bytes at most, written as JSON.`,
+    );
   }
   return rules.check(resource, overrides);
 }

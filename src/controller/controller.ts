@@ -1,118 +1,86 @@
 import type { Uuid } from '../base/uuid';
 import type { ClusterImage } from '../metadata/cluster-image';
+import type { ImageDelta } from '../metadata/image-delta';
 import type { StoredImage } from '../metadata/image-reader';
-import { SerialQueue } from '../metadata/serial-queue';
+import type { BrokerIdentity, IsrOutcome, IsrProposal, ReplicaReport } from '../metadata/replica-control';
 import { BROKERS } from '../metadata/store-layout';
-import { registrationWrite, type Registration } from '../metadata/store-writes';
 import { yieldTurn, type Timer } from '../ports/clock';
 import type { Host } from '../ports/host';
-import { StoreError, type MetadataSession } from '../ports/metadata-store';
-import { ErrorCode } from '../protocol/error-codes';
-import { ClusterKeeper } from './cluster-keeper';
+import type { MetadataSession } from '../ports/metadata-store';
+import { BrokerRequests } from './broker-requests';
+import { ClusterKeeper, type KeeperOptions } from './cluster-keeper';
 import { planConfigChange } from './config-change';
 import {
   isRefusal,
-  refusal,
   type ConfigChange,
   type ConfigResource,
   type ConfigRules,
   type ControllerApi,
   type CreatedTopic,
   type DeletedTopic,
+  type ElectionResult,
+  type ElectionType,
   type NewTopic,
+  type PartitionName,
+  type Reassignment,
   type Refusal,
   type TopicGrowth,
   type TopicReference,
 } from './controller-api';
 import type { ClusterState, Plan } from './plan';
-import { takeSeat } from './term';
+import { planReassignments } from './reassignment';
+import { planElections, planRebalance } from './requested-elections';
 import { creationLimitRefusal, planTopicCreation } from './topic-creation';
-import { confirmedDeletions, planTopicDeletion } from './topic-deletion';
+import { planTopicDeletion } from './topic-deletion';
 import { planTopicGrowth } from './topic-growth';
+import { WorkQueue } from './work-queue';
 
-export const MAX_QUEUED_OPERATIONS = 1000;
-/** A request that names more is carried out in several writes, and other work runs between them. */
+export { NOT_THE_CONTROLLER } from './common-refusals';
+export { CATCH_UP_RETRY_MS } from './work-queue';
+
+/** A request that names more is carried out in several operations, and other work runs between them. */
 export const TOPICS_PER_WRITE = 250;
 export const PRODUCER_ID_BLOCK_SIZE = 1000;
-export const CATCH_UP_RETRY_MS = 5000;
 
-export const NOT_THE_CONTROLLER: Refusal = {
-  errorCode: ErrorCode.NOT_CONTROLLER,
-  errorMessage: "This broker isn't the controller now.",
-};
-
-export interface ControllerOptions {
-  readonly broker: Registration;
+export interface ControllerOptions extends KeeperOptions {
   readonly configRules: ConfigRules;
-  /** Topic names that differ only by case collide. */
-  readonly foldsCase: boolean;
-  /** Gets each new image, before the operation that made it resolves. */
-  readonly onImage: (image: ClusterImage) => void;
+  /** Undefined leaves preferred elections to the operator. */
+  readonly rebalance: { readonly intervalMs: number; readonly imbalancePercentage: number } | undefined;
+  /** It can't go on, and the caller is to close it and give up the seat. Called once at most, and not if `start` rejects. */
+  readonly onDeposed: () => void;
 }
 
 type ControllerHost = Pick<Host, 'clock' | 'logger' | 'random'>;
-
-function storeRefusal(error: unknown): Refusal {
-  if (!(error instanceof StoreError)) throw error;
-  switch (error.fault) {
-    case 'full':
-      return refusal(ErrorCode.KAFKA_STORAGE_ERROR, 'There is no room to store the change. Nothing was changed.');
-    case 'refused':
-      return refusal(ErrorCode.KAFKA_STORAGE_ERROR, 'The metadata store refused the change. Nothing was changed.');
-    case 'failed':
-      return refusal(ErrorCode.KAFKA_STORAGE_ERROR, "The disk failed while storing a change: see the broker's log.");
-    // The controller is the only writer, so a conflict means that another has taken its place.
-    case 'conflict':
-    case 'closed':
-      return NOT_THE_CONTROLLER;
-  }
-}
 
 function forEachItem<T>(items: readonly unknown[], outcome: T[] | Refusal): (T | Refusal)[] {
   return isRefusal(outcome) ? items.map(() => outcome) : outcome;
 }
 
-/** The only writer of topics, leaders and settings. It runs one operation at a time, each deciding on the last one's image. */
+/** The only writer of topics, leaders and settings, for one term. */
 export class Controller implements ControllerApi {
-  private readonly queue = new SerialQueue();
   private readonly keeper: ClusterKeeper;
-  /** The brokers have changed, or the term isn't begun. No other operation may run before that is dealt with. */
-  private isBehind = true;
-  private retryTimer: Timer | undefined;
-  private confirmations: { byTopic: Map<Uuid, Set<number>>; stored: Promise<Refusal | undefined> } | undefined;
-  private published: ClusterImage | undefined;
-  private isClosed = false;
+  private readonly work: WorkQueue;
+  private readonly brokerRequests: BrokerRequests;
+  private rebalanceTimer: Timer | undefined;
 
   constructor(
     private readonly session: MetadataSession,
     private readonly options: ControllerOptions,
     private readonly host: ControllerHost,
   ) {
-    this.keeper = new ClusterKeeper(session, options.foldsCase, (image) => {
-      if (image === this.published || this.isClosed) return;
-      this.published = image;
-      options.onImage(image);
-    });
+    const onImage = (image: ClusterImage, delta: ImageDelta | undefined): void => this.publish(image, delta);
+    this.keeper = new ClusterKeeper(session, { ...options, onImage }, host);
+    this.work = new WorkQueue(this.keeper, options.onDeposed, host);
+    this.brokerRequests = new BrokerRequests(this.keeper, this.work);
   }
 
   /**
-   * Registers its broker, runs for the seat, and resolves after the first image; calls made meanwhile wait their turn.
-   * Rejects with a StoreError if another holds the seat, or the store has failed.
-   * `stored` spares it reading the cluster again, unless that may have changed.
+   * For a broker that has registered and taken the seat. Resolves after the first image; calls made meanwhile wait
+   * their turn. Rejects with a StoreError if the seat is lost or the store has failed, and with a MillraceError if the
+   * metadata can't be understood. `stored` spares it reading the cluster again, unless that may have changed.
    */
   start(stored?: StoredImage): Promise<void> {
-    const { session, options } = this;
-    return this.queue.run(async () => {
-      try {
-        await session.write([registrationWrite(options.broker)]);
-        await takeSeat(session, options.broker.id);
-        await session.watch(BROKERS, () => this.onBrokersChanged());
-        await this.takeOffice(stored);
-      } catch (error) {
-        this.isClosed = true;
-        throw error;
-      }
-    });
+    return this.work.start(() => this.session.watch(BROKERS, () => this.work.brokersChanged()), stored);
   }
 
   async createTopics(topics: readonly NewTopic[], validateOnly: boolean): Promise<(CreatedTopic | Refusal)[]> {
@@ -138,41 +106,64 @@ export class Controller implements ControllerApi {
     return this.decide((state) => planConfigChange(state, resource, change, configRules), validateOnly);
   }
 
-  /** One request can delete thousands of topics, so waiting confirmations share one place in the queue and one write. */
-  confirmDeletion(brokerId: number, topicId: Uuid): Promise<Refusal | undefined> {
-    if (this.confirmations === undefined) {
-      const byTopic = new Map<Uuid, Set<number>>();
-      const stored = this.queue.run(() => {
-        this.confirmations = undefined;
-        return this.attempt(async () => {
-          await this.keeper.commit(confirmedDeletions(this.keeper.state.image, byTopic));
-          return undefined;
-        });
-      });
-      this.confirmations = { byTopic, stored };
-    }
-    const { byTopic, stored } = this.confirmations;
-    byTopic.set(topicId, (byTopic.get(topicId) ?? new Set<number>()).add(brokerId));
-    return stored;
+  electLeaders(type: ElectionType, partitions: readonly PartitionName[] | null): Promise<ElectionResult[] | Refusal> {
+    return this.decide((state) => planElections(state, type, partitions));
+  }
+
+  reassignPartitions(
+    reassignments: readonly Reassignment[],
+    mayChangeReplicationFactor: boolean,
+  ): Promise<(Refusal | undefined)[] | Refusal> {
+    return this.decide((state) => planReassignments(state, reassignments, mayChangeReplicationFactor));
   }
 
   allocateProducerIds(): Promise<{ firstId: number; count: number } | Refusal> {
     const count = PRODUCER_ID_BLOCK_SIZE;
-    return this.submit(async () => ({ firstId: await this.keeper.reserveProducerIds(count), count }));
+    return this.work.submit(async () => ({ firstId: await this.keeper.reserveProducerIds(count), count }));
+  }
+
+  alterIsrs(leader: BrokerIdentity, proposals: readonly IsrProposal[]): Promise<IsrOutcome[]> {
+    return this.brokerRequests.alterIsrs(leader, proposals);
+  }
+
+  reportReplicas(broker: BrokerIdentity, reports: readonly ReplicaReport[]): Promise<void> {
+    return this.brokerRequests.reportReplicas(broker, reports);
+  }
+
+  prepareStop(broker: BrokerIdentity): Promise<Refusal | undefined> {
+    return this.brokerRequests.prepareStop(broker);
+  }
+
+  confirmDeletion(brokerId: number, topicId: Uuid): Promise<Refusal | undefined> {
+    return this.brokerRequests.confirmDeletion(brokerId, topicId);
   }
 
   /** Waits for the write under way, and refuses what is queued. The session is the caller's to close. */
-  async close(): Promise<void> {
-    this.isClosed = true;
-    await this.queue.drained();
-    this.retryTimer?.cancel();
+  close(): Promise<void> {
+    this.rebalanceTimer?.cancel();
+    return this.work.close();
+  }
+
+  private publish(image: ClusterImage, delta: ImageDelta | undefined): void {
+    if (this.work.isClosed) return;
+    // A lone broker has nothing to balance, and stays idle.
+    if (image.brokers.size > 1 && this.rebalanceTimer === undefined) this.planRebalancing();
+    this.options.onImage(image, delta);
+  }
+
+  private planRebalancing(): void {
+    const { rebalance } = this.options;
+    if (rebalance === undefined || this.work.isClosed) return;
+    this.rebalanceTimer = this.host.clock.after(rebalance.intervalMs, () => {
+      const done = this.decide((state) => planRebalance(state, rebalance.imbalancePercentage));
+      void done.then(() => this.planRebalancing());
+    });
   }
 
   private decide<T>(plan: (state: ClusterState) => Plan<T>, validateOnly = false): Promise<T | Refusal> {
-    return this.submit(async () => {
-      const { outcome, delta } = plan(this.keeper.state);
-      if (!validateOnly) await this.keeper.commit(delta);
-      return outcome;
+    return this.work.submit(async () => {
+      const planned = plan(this.keeper.state);
+      return validateOnly ? planned.outcome : this.keeper.commit(planned);
     });
   }
 
@@ -187,60 +178,5 @@ export class Controller implements ControllerApi {
       outcomes.push(...forEachItem(slice, await this.decide((state) => plan(state, slice))));
     }
     return outcomes;
-  }
-
-  private submit<T>(operation: () => Promise<T>): Promise<T | Refusal> {
-    if (this.queue.length < MAX_QUEUED_OPERATIONS) return this.queue.run(() => this.attempt(operation));
-    return Promise.resolve(
-      refusal(ErrorCode.REQUEST_TIMED_OUT, `${MAX_QUEUED_OPERATIONS} changes are waiting already. Try again later.`),
-    );
-  }
-
-  private async attempt<T>(operation: () => Promise<T>): Promise<T | Refusal> {
-    if (this.isClosed) return NOT_THE_CONTROLLER;
-    try {
-      await this.catchUp();
-      return await operation();
-    } catch (error) {
-      return storeRefusal(error);
-    }
-  }
-
-  /** A full disk mustn't stop the start: it takes a running broker to serve reads and to let retention make room. */
-  private async takeOffice(stored: StoredImage | undefined): Promise<void> {
-    try {
-      await this.catchUp(stored);
-    } catch (error) {
-      if (!(error instanceof StoreError) || error.fault !== 'full') throw error;
-      this.host.logger.warn('No room to write metadata: leaders keep their epochs until there is', {
-        cause: error.message,
-      });
-      await this.keeper.publishAsStored();
-    }
-  }
-
-  private onBrokersChanged(): void {
-    if (this.isBehind) return;
-    this.isBehind = true;
-    this.queueCatchUp();
-  }
-
-  private queueCatchUp(): void {
-    void this.queue.run(() => this.attempt(() => Promise.resolve()));
-  }
-
-  private async catchUp(stored?: StoredImage): Promise<void> {
-    if (!this.isBehind) return;
-    this.isBehind = false;
-    this.retryTimer?.cancel();
-    try {
-      await this.keeper.followBrokers(stored);
-    } catch (error) {
-      this.isBehind = true;
-      if (error instanceof StoreError && error.fault === 'full') {
-        this.retryTimer = this.host.clock.after(CATCH_UP_RETRY_MS, () => this.queueCatchUp());
-      }
-      throw error;
-    }
   }
 }

@@ -1,40 +1,106 @@
-import type { BrokerImage, ClusterImage, PartitionImage } from '../metadata/cluster-image';
-import type { ImageChange, ImageDelta } from '../metadata/image-delta';
+import { NO_LEADER, NOBODY, type PartitionImage } from '../metadata/cluster-image';
+import type { LogEnd, Survey } from './log-end-surveys';
+import { union, withIsr, withLeader, type Replicas, type ReplicationPolicy } from './replica-sets';
+import { isActive, type Membership } from './roster';
 
-type Brokers = ReadonlyMap<number, BrokerImage>;
+/** How long the last leader waits for the reports of other candidates: those that are down, and those that are up. */
+export const ABSENT_REPLICA_GRACE_MS = 5000;
+export const SILENT_REPLICA_GRACE_MS = 30_000;
 
-export function membershipChanges(known: Brokers, live: Brokers): ImageDelta {
-  const changes: ImageChange[] = [];
-  for (const brokerId of known.keys()) if (!live.has(brokerId)) changes.push({ type: 'broker-gone', brokerId });
-  for (const broker of live.values()) {
-    if (known.get(broker.id)?.epoch !== broker.epoch) changes.push({ type: 'broker-registered', broker });
-  }
-  return changes;
+/** All that a partition's rules go by, besides the partition. */
+export interface Circumstances extends Membership {
+  readonly policy: ReplicationPolicy;
+  readonly survey: Survey;
 }
 
-/**
- * A leader that restarted may have lost an unsynced tail and will reuse those offsets. Only a new epoch lets readers
- * notice, so it gets one even when it is elected again.
- */
-function reelected(partition: PartitionImage, live: Brokers, arrived: ReadonlySet<number>): PartitionImage | undefined {
-  const { replicas, isr, leader, leaderEpoch, partitionEpoch } = partition;
-  const needsLeader = live.has(leader) ? arrived.has(leader) : isr.some((id) => arrived.has(id));
-  if (!needsLeader) return undefined;
-  const elected = replicas.find((id) => live.has(id) && isr.includes(id));
-  if (elected === undefined) return undefined;
-  return { replicas, isr, leader: elected, leaderEpoch: leaderEpoch + 1, partitionEpoch: partitionEpoch + 1 };
+export interface Election {
+  readonly partition: PartitionImage;
+  /** Why the leader may lack committed records. */
+  readonly risk?: 'best-log' | 'unclean';
 }
 
-/** `arrived` holds the live brokers whose registration is newer than their last election. */
-export function electionsOnArrival(image: ClusterImage, live: Brokers, arrived: ReadonlySet<number>): ImageDelta {
-  if (arrived.size === 0) return [];
-  const changes: ImageChange[] = [];
-  for (const topic of image.topics.values()) {
-    const partitions = topic.partitions.flatMap((partition, index): [number, PartitionImage][] => {
-      const changed = reelected(partition, live, arrived);
-      return changed === undefined ? [] : [[index, changed]];
-    });
-    if (partitions.length > 0) changes.push({ type: 'partitions-changed', topicId: topic.id, partitions });
+export function canServe({ offline }: PartitionImage, { brokers }: Membership, id: number): boolean {
+  return isActive(brokers, id) && !offline.includes(id);
+}
+
+/** A log that retention has emptied isn't blank: it still knows its end. */
+function isBlank(logEnd: LogEnd | undefined): boolean {
+  return logEnd?.offset === 0;
+}
+
+function isAhead(left: LogEnd, right: LogEnd): boolean {
+  const epochsTell =
+    left.lastBatchEpoch !== right.lastBatchEpoch && left.lastBatchEpoch >= 0 && right.lastBatchEpoch >= 0;
+  return epochsTell ? left.lastBatchEpoch > right.lastBatchEpoch : left.offset > right.offset;
+}
+
+/** Of those that have reported. A tie goes to the last leader. */
+function furthestAhead(candidates: Replicas, { lastLeader }: PartitionImage, { logEnds }: Survey): number | undefined {
+  let best: { id: number; logEnd: LogEnd } | undefined;
+  for (const id of candidates) {
+    const logEnd = logEnds.get(id);
+    if (logEnd === undefined) continue;
+    if (best === undefined || (id === lastLeader ? !isAhead(best.logEnd, logEnd) : isAhead(logEnd, best.logEnd))) {
+      best = { id, logEnd };
+    }
   }
-  return changes;
+  return best?.id;
+}
+
+/** With nobody sure to hold every committed record, the longest log of those that once did has all that is left. */
+function bestOfLastEligible(partition: PartitionImage, circumstances: Circumstances): number | undefined {
+  const { replicas, lastEligible, offline, lastLeader = NO_LEADER } = partition;
+  const { survey, brokers } = circumstances;
+  const { logEnds, waitedMs } = survey;
+  const candidates = lastEligible.filter((id) => canServe(partition, circumstances, id));
+  const best = furthestAhead(candidates, partition, survey);
+  if (best === undefined) return undefined;
+  // A wiped disk looks like a partition that never had a record, and its election would empty every other replica.
+  if (isBlank(logEnds.get(best))) return replicas.every((id) => isBlank(logEnds.get(id))) ? best : undefined;
+
+  const awaited = lastEligible.filter((id) => !logEnds.has(id) && !offline.includes(id));
+  if (awaited.length === 0) return best;
+  const graceMs = awaited.some((id) => brokers.has(id)) ? SILENT_REPLICA_GRACE_MS : ABSENT_REPLICA_GRACE_MS;
+  return logEnds.has(lastLeader) && !isBlank(logEnds.get(lastLeader)) && waitedMs >= graceMs ? best : undefined;
+}
+
+/** Whoever is likely to lose least. */
+function uncleanChoice(partition: PartitionImage, circumstances: Circumstances): number | undefined {
+  const { survey } = circumstances;
+  const able = union(partition.lastEligible, partition.replicas).filter((id) => canServe(partition, circumstances, id));
+  const promising = able.filter((id) => !isBlank(survey.logEnds.get(id)));
+  return furthestAhead(promising, partition, survey) ?? promising[0] ?? able[0];
+}
+
+function ledAloneBy(leader: number, partition: PartitionImage, policy: ReplicationPolicy): PartitionImage {
+  return withLeader(withIsr(partition, [leader], policy), leader);
+}
+
+/** For a partition whose ISR is empty. */
+export function electFromOutsideIsr(partition: PartitionImage, circumstances: Circumstances): Election {
+  const { replicas, eligible, lastEligible } = partition;
+  const { policy, survey, brokers } = circumstances;
+  const safe = replicas.find((id) => eligible.includes(id) && canServe(partition, circumstances, id));
+  if (safe !== undefined) return { partition: ledAloneBy(safe, partition, policy) };
+
+  if (eligible.length === 0) {
+    const best =
+      replicas.length === 1
+        ? replicas.find((id) => isActive(brokers, id))
+        : bestOfLastEligible(partition, circumstances);
+    if (best !== undefined) return { partition: ledAloneBy(best, partition, policy), risk: 'best-log' };
+  }
+
+  const anyone = policy.uncleanLeaderElection ? uncleanChoice(partition, circumstances) : undefined;
+  if (anyone !== undefined) {
+    // The others will truncate to its log, so what they held no longer counts.
+    const forgetful = { ...partition, eligible: NOBODY, lastEligible: NOBODY };
+    return { partition: ledAloneBy(anyone, forgetful, policy), risk: 'unclean' };
+  }
+
+  const areAllBlank =
+    eligible.length === 0 && lastEligible.length > 0 && lastEligible.every((id) => isBlank(survey.logEnds.get(id)));
+  // Then any log is as good as theirs, and being listed makes a replica report.
+  const waiting = areAllBlank ? { ...partition, lastEligible: union(lastEligible, replicas) } : partition;
+  return { partition: withLeader(waiting, NO_LEADER) };
 }

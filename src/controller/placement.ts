@@ -1,79 +1,139 @@
 import { required } from '../base/assert';
-import type { ClusterImage, PartitionImage } from '../metadata/cluster-image';
+import { NOBODY, type BrokerImage, type PartitionImage } from '../metadata/cluster-image';
 import { ErrorCode } from '../protocol/error-codes';
+import { BrokerLoad } from './broker-load';
 import { refusal, type Refusal } from './controller-api';
+import type { Replicas } from './replica-sets';
+import { isActive, type Brokers } from './roster';
 
-export type Replicas = readonly number[];
+/** Lower is better. */
+type Measure = (broker: BrokerImage) => number;
 
-function greatestCommonDivisor(left: number, right: number): number {
-  return right === 0 ? left : greatestCommonDivisor(right, left % right);
+/** Each measure settles the ties of those before it. */
+function bestOf(candidates: readonly BrokerImage[], measures: readonly Measure[]): BrokerImage {
+  return candidates.reduce((best, broker) => {
+    for (const measure of measures) {
+      const difference = measure(broker) - measure(best);
+      if (difference !== 0) return difference < 0 ? broker : best;
+    }
+    return best;
+  });
 }
 
-/**
- * One place in an endless pattern in which any run of places gives each broker the same number of replicas, and of
- * leaders, to within one. Replicas are dealt round the ring of brokers like cards. The first card of a hand alone would
- * reach only every `stride`th broker, so each time that it comes back to the start, the next card leads instead.
- */
-function replicasAt(place: number, ring: readonly number[], replicationFactor: number): number[] {
-  const stride = greatestCommonDivisor(ring.length, replicationFactor);
-  const leaderCard = Math.floor((place * stride) / ring.length) % stride;
-  const hand = Array.from({ length: replicationFactor }, (_, card) =>
-    required(ring[(place * replicationFactor + card) % ring.length], 'a broker of the ring'),
-  );
-  const leader = hand.splice(leaderCard, 1);
-  // The followers take turns to be first, so that a lost broker's partitions don't all fall to one other.
-  const firstFollower = Math.floor(place / ring.length) % Math.max(1, hand.length);
-  return [...leader, ...hand.slice(firstFollower), ...hand.slice(0, firstFollower)];
+/** Places new partitions of one topic: evenly within the topic first, and then wherever the cluster has least. */
+class TopicPlacement {
+  private readonly topic = new BrokerLoad();
+  private readonly cluster: BrokerLoad;
+
+  constructor(
+    private readonly brokers: readonly BrokerImage[],
+    cluster: BrokerLoad,
+    existing: readonly Replicas[],
+  ) {
+    this.cluster = new BrokerLoad(cluster);
+    for (const replicas of existing) this.topic.add(replicas);
+  }
+
+  /** All leaders are dealt first, so that the followers can fill the gaps that they leave. */
+  place(partitionCount: number, replicationFactor: number): Replicas[] {
+    const leaders = Array.from({ length: partitionCount }, () => this.nextLeader());
+    return leaders.map((leader, index) => {
+      const isLastRound = partitionCount - index <= this.brokers.length;
+      const replicas = this.withFollowers(
+        leader,
+        replicationFactor,
+        isLastRound ? leaders.slice(index + 1) : undefined,
+      );
+      for (const load of [this.topic, this.cluster]) {
+        load.remove([leader.id]);
+        load.add(replicas);
+      }
+      return replicas;
+    });
+  }
+
+  private nextLeader(): BrokerImage {
+    const { topic, cluster } = this;
+    const leader = bestOf(this.brokers, [
+      ({ id }) => topic.leadersOn(id),
+      ({ id }) => topic.replicasOn(id),
+      ({ id }) => cluster.leadersOn(id),
+      ({ id }) => cluster.replicasOn(id),
+    ]);
+    for (const load of [topic, cluster]) load.add([leader.id]);
+    return leader;
+  }
+
+  private withFollowers(
+    leader: BrokerImage,
+    replicationFactor: number,
+    lastLeaders?: readonly BrokerImage[],
+  ): Replicas {
+    const { topic, cluster } = this;
+    const chosen = [leader];
+    const bySuccession: Measure[] = [
+      ({ id }) => topic.handOvers(leader.id, id),
+      ({ id }) => cluster.handOvers(leader.id, id),
+    ];
+    // A broker can't follow where it leads, so near the end one that is still to lead has fewer chances to catch up.
+    // And one that is a leadership short is left a replica short, for when the topic grows.
+    const byChances: Measure[] = lastLeaders
+      ? [(broker) => -Number(lastLeaders.includes(broker)), ({ id }) => -topic.leadersOn(id)]
+      : [];
+    const measures: Measure[] = [
+      ({ rack }) => chosen.reduce((count, broker) => count + Number(broker.rack === rack), 0),
+      ({ id }) => topic.replicasOn(id),
+      ...byChances,
+      ({ id }) => topic.handOvers(leader.id, id),
+      ({ id }) => cluster.replicasOn(id),
+      ({ id }) => cluster.handOvers(leader.id, id),
+    ];
+    while (chosen.length < replicationFactor) {
+      const free = this.brokers.filter((broker) => !chosen.includes(broker));
+      chosen.push(bestOf(free, measures));
+    }
+    const followers = chosen.slice(1);
+    if (followers.length === 0) return [leader.id];
+    // The followers take turns to be second, so that a lost broker's partitions don't all fall to one other.
+    const successor = bestOf(followers, bySuccession);
+    return [leader, successor, ...followers.filter((broker) => broker !== successor)].map(({ id }) => id);
+  }
 }
 
-/** A new topic starts where the cluster's count of partitions points; a growing one goes on after its last partition. */
-export type PlacementStart = { readonly place: number } | { readonly afterLeader: number | undefined };
+export interface PlacementOrder {
+  readonly partitionCount: number;
+  readonly replicationFactor: number;
+  /** Those of the partitions that the topic has already. */
+  readonly existing: readonly Replicas[];
+}
 
-export function placeReplicas(
-  image: ClusterImage,
-  start: PlacementStart,
-  partitionCount: number,
-  replicationFactor: number,
-): Replicas[] | Refusal {
-  const ring = [...image.brokers.keys()].sort((left, right) => left - right);
-  if (replicationFactor > ring.length) {
+export function placeReplicas(brokers: Brokers, load: BrokerLoad, order: PlacementOrder): Replicas[] | Refusal {
+  const { partitionCount, replicationFactor, existing } = order;
+  const active = [...brokers.values()]
+    .filter(({ isStopping }) => !isStopping)
+    .sort((left, right) => left.id - right.id);
+  if (replicationFactor > active.length) {
     return refusal(
       ErrorCode.INVALID_REPLICATION_FACTOR,
-      `The replication factor, ${replicationFactor}, is above the number of live brokers, ${ring.length}.`,
+      `The replication factor, ${replicationFactor}, is above the number of live brokers, ${active.length}.`,
     );
   }
-  const firstPlace =
-    'place' in start
-      ? start.place
-      : ring.findIndex((_, place) => replicasAt(place, ring, replicationFactor)[0] === start.afterLeader) + 1;
-  return Array.from({ length: partitionCount }, (_, offset) =>
-    replicasAt(firstPlace + offset, ring, replicationFactor),
-  );
+  return new TopicPlacement(active, load, existing).place(partitionCount, replicationFactor);
 }
 
-export function badAssignment(message: string): Refusal {
-  return refusal(ErrorCode.INVALID_REPLICA_ASSIGNMENT, message);
-}
-
-/** Checks the brokers that a client chose. */
-export function assignmentRefusal(
-  image: ClusterImage,
-  assignments: readonly Replicas[],
-  replicationFactor: number,
-): Refusal | undefined {
-  for (const replicas of assignments) {
-    if (replicas.length === 0) return badAssignment('Each partition must be assigned at least one broker.');
-    const unknown = replicas.find((id) => !image.brokers.has(id));
-    if (unknown !== undefined) return badAssignment(`There is no live broker ${unknown}.`);
-    if (new Set(replicas).size < replicas.length) return badAssignment('A partition is assigned one broker twice.');
-    if (replicas.length !== replicationFactor) {
-      return badAssignment(`Each partition must have ${replicationFactor} replicas, and one has ${replicas.length}.`);
-    }
-  }
-  return undefined;
-}
-
-/** All its replicas are live and empty, so all are in sync. */
-export function newPartition(replicas: Replicas): PartitionImage {
-  return { replicas, isr: replicas, leader: required(replicas[0], 'a replica'), leaderEpoch: 0, partitionEpoch: 0 };
+/** All its replicas are empty, so each whose broker is up is in sync. */
+export function newPartition(replicas: Replicas, brokers: Brokers): PartitionImage {
+  const isr = replicas.filter((id) => isActive(brokers, id));
+  return {
+    replicas,
+    isr,
+    eligible: NOBODY,
+    lastEligible: NOBODY,
+    offline: NOBODY,
+    adding: NOBODY,
+    removing: NOBODY,
+    leader: required(isr[0], 'a replica that is up'),
+    leaderEpoch: 0,
+    partitionEpoch: 0,
+  };
 }

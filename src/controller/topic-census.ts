@@ -1,5 +1,7 @@
-import type { ClusterImage, TopicImage } from '../metadata/cluster-image';
+import type { ClusterImage, PartitionImage, TopicImage } from '../metadata/cluster-image';
 import { topicOf, type ImageDelta } from '../metadata/image-delta';
+import { BrokerLoad } from './broker-load';
+import { targetReplicas } from './replica-sets';
 
 type Configs = Iterable<readonly [name: string, value: string]>;
 
@@ -9,9 +11,17 @@ export function configBytesOf(configs: Configs): number {
   return bytes;
 }
 
+/** What a topic adds to a listing of all topics: its name, and the length before it. */
+export function listedBytesOf(name: string): number {
+  return 4 + name.length;
+}
+
 /** Totals over all topics, kept in step with the image so that no request has to walk it. */
 export class TopicCensus {
+  /** A partition that is being moved counts where it is going. */
+  readonly load = new BrokerLoad();
   private partitions = 0;
+  private listing = 0;
   private configs = 0;
   private readonly namesByKey = new Map<string, string>();
 
@@ -24,6 +34,10 @@ export class TopicCensus {
 
   get partitionCount(): number {
     return this.partitions;
+  }
+
+  get listedBytes(): number {
+    return this.listing;
   }
 
   /** The names and values of all topics' own settings. */
@@ -50,10 +64,18 @@ export class TopicCensus {
       } else if (change.type === 'topic-configs') {
         this.configs += configBytesOf(change.configs) - configBytesOf(topicOf(before, change.topicId).configs);
       } else if (change.type === 'partitions-added') {
-        this.partitions += change.partitions.length;
+        this.count(change.partitions, 1);
+      } else if (change.type === 'partitions-changed') {
+        const { partitions } = topicOf(before, change.topicId);
+        for (const [index, partition] of change.partitions) {
+          if (partitions[index]?.replicas === partition.replicas) continue;
+          this.count(partitions.slice(index, index + 1), -1);
+          this.count([partition], 1);
+        }
       } else if (change.type === 'topic-deleted') {
         const { name, partitions, configs } = topicOf(before, change.topicId);
-        this.partitions -= partitions.length;
+        this.count(partitions, -1);
+        this.listing -= listedBytesOf(name);
         this.configs -= configBytesOf(configs);
         this.namesByKey.delete(this.collisionKey(name));
       }
@@ -61,8 +83,14 @@ export class TopicCensus {
   }
 
   private add({ name, partitions, configs }: Pick<TopicImage, 'name' | 'partitions'> & { configs: Configs }): void {
-    this.partitions += partitions.length;
+    this.count(partitions, 1);
+    this.listing += listedBytesOf(name);
     this.configs += configBytesOf(configs);
     this.namesByKey.set(this.collisionKey(name), name);
+  }
+
+  private count(partitions: readonly PartitionImage[], sign: 1 | -1): void {
+    this.partitions += sign * partitions.length;
+    for (const partition of partitions) this.load.add(targetReplicas(partition), sign);
   }
 }

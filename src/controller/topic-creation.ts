@@ -4,6 +4,8 @@ import type { ImageChange } from '../metadata/image-delta';
 import { topicNameProblem } from '../metadata/topic-name';
 import type { Random } from '../ports/random';
 import { ErrorCode } from '../protocol/error-codes';
+import { BrokerLoad } from './broker-load';
+import { assignmentRefusal, badAssignment } from './chosen-replicas';
 import { configTotalRefusal, overridesRefusal } from './config-change';
 import {
   isRefusal,
@@ -14,10 +16,11 @@ import {
   type NewTopic,
   type Refusal,
 } from './controller-api';
-import { clusterLimitRefusal, requestLimitRefusal } from './partition-limits';
-import { assignmentRefusal, badAssignment, newPartition, placeReplicas, type Replicas } from './placement';
+import { clusterLimitRefusal, listingLimitRefusal, requestLimitRefusal } from './partition-limits';
+import { newPartition, placeReplicas } from './placement';
 import type { ClusterState, Plan } from './plan';
-import { configBytesOf } from './topic-census';
+import type { Replicas } from './replica-sets';
+import { configBytesOf, listedBytesOf } from './topic-census';
 
 function nameRefusal(image: ClusterImage, name: string, collidingName: string | undefined): Refusal | undefined {
   const problem = topicNameProblem(name);
@@ -41,7 +44,7 @@ function overridesOf(topic: NewTopic, rules: ConfigRules): Map<string, string> |
   return overridesRefusal({ type: 'topic', name: topic.name }, overrides, rules) ?? overrides;
 }
 
-function chosenReplicas(image: ClusterImage, topic: NewTopic): Replicas[] | Refusal {
+function chosenReplicas(state: ClusterState, topic: NewTopic): Replicas[] | Refusal {
   if (topic.partitionCount !== UNSET || topic.replicationFactor !== UNSET) {
     return refusal(
       ErrorCode.INVALID_REQUEST,
@@ -53,12 +56,12 @@ function chosenReplicas(image: ClusterImage, topic: NewTopic): Replicas[] | Refu
     return badAssignment('The assigned partitions must be numbered from 0, with no gap and no repeat.');
   }
   const replicas = inOrder.map(({ brokerIds }) => brokerIds);
-  return assignmentRefusal(image, replicas, replicas[0]?.length ?? 0) ?? replicas;
+  return assignmentRefusal(state, replicas, replicas[0]?.length ?? 0) ?? replicas;
 }
 
-function replicasOf(image: ClusterImage, topic: NewTopic, place: number): Replicas[] | Refusal {
+function replicasOf(state: ClusterState, topic: NewTopic, load: BrokerLoad): Replicas[] | Refusal {
   const { partitionCount, replicationFactor } = topic;
-  if (topic.assignments.length > 0) return chosenReplicas(image, topic);
+  if (topic.assignments.length > 0) return chosenReplicas(state, topic);
   if (replicationFactor < 1) {
     return refusal(
       ErrorCode.INVALID_REPLICATION_FACTOR,
@@ -68,7 +71,7 @@ function replicasOf(image: ClusterImage, topic: NewTopic, place: number): Replic
   if (partitionCount < 1) {
     return refusal(ErrorCode.INVALID_PARTITIONS, 'The partition count must be 1 or more, or -1 for the default.');
   }
-  return placeReplicas(image, { place }, partitionCount, replicationFactor);
+  return placeReplicas(state.image.brokers, load, { partitionCount, replicationFactor, existing: [] });
 }
 
 /** A topic that asks for no partition counts as one, so that the limit bounds the topics to be judged as well. */
@@ -78,14 +81,17 @@ export function creationLimitRefusal(topics: readonly NewTopic[]): Refusal | und
 
 /** Of several faults in one topic, the one reported is the one that Kafka reports. */
 export function planTopicCreation(
-  { image, census }: ClusterState,
+  state: ClusterState,
   topics: readonly NewTopic[],
   rules: ConfigRules,
   random: Random,
 ): Plan<(CreatedTopic | Refusal)[]> {
+  const { image, census } = state;
   const delta: ImageChange[] = [];
+  const load = new BrokerLoad(census.load);
   const plannedNames = new Map<string, string>();
   let totalPartitions = census.partitionCount;
+  let totalListedBytes = census.listedBytes;
   let totalConfigBytes = census.configBytes;
   const outcome = topics.map((topic): CreatedTopic | Refusal => {
     const { name } = topic;
@@ -94,11 +100,13 @@ export function planTopicCreation(
     if (badName !== undefined) return badName;
     const overrides = overridesOf(topic, rules);
     if (isRefusal(overrides)) return overrides;
-    const replicas = replicasOf(image, topic, totalPartitions);
+    const replicas = replicasOf(state, topic, load);
     if (isRefusal(replicas)) return replicas;
     const configBytes = configBytesOf(overrides);
     const overLimit =
-      clusterLimitRefusal(totalPartitions + replicas.length) ?? configTotalRefusal(totalConfigBytes + configBytes);
+      clusterLimitRefusal(totalPartitions + replicas.length) ??
+      listingLimitRefusal(totalListedBytes + listedBytesOf(name)) ??
+      configTotalRefusal(totalConfigBytes + configBytes);
     if (overLimit !== undefined) return overLimit;
 
     const topicId = randomUuid(random);
@@ -106,12 +114,14 @@ export function planTopicCreation(
       type: 'topic-created',
       name,
       topicId,
-      partitions: replicas.map(newPartition),
+      partitions: replicas.map((brokerIds) => newPartition(brokerIds, image.brokers)),
       configs: [...overrides],
     });
     plannedNames.set(key, name);
     totalPartitions += replicas.length;
+    totalListedBytes += listedBytesOf(name);
     totalConfigBytes += configBytes;
+    for (const brokerIds of replicas) load.add(brokerIds);
     return { id: topicId, partitionCount: replicas.length, replicationFactor: replicas[0]?.length ?? 0 };
   });
   return { outcome, delta };

@@ -1,15 +1,23 @@
 import { required } from '../base/assert';
-import type { ClusterImage, TopicImage } from '../metadata/cluster-image';
+import type { TopicImage } from '../metadata/cluster-image';
 import type { ImageChange } from '../metadata/image-delta';
 import { OFFSETS_TOPIC } from '../metadata/internal-topics';
 import { ErrorCode } from '../protocol/error-codes';
+import { BrokerLoad } from './broker-load';
+import { assignmentRefusal, badAssignment } from './chosen-replicas';
 import { isRefusal, refusal, type Refusal, type TopicGrowth } from './controller-api';
 import { NAMED_TWICE, NO_SUCH_TOPIC } from './common-refusals';
 import { clusterLimitRefusal, requestLimitRefusal } from './partition-limits';
-import { assignmentRefusal, badAssignment, newPartition, placeReplicas, type Replicas } from './placement';
+import { newPartition, placeReplicas } from './placement';
 import type { ClusterState, Plan } from './plan';
+import { targetReplicas, type Replicas } from './replica-sets';
 
-function addedReplicas(image: ClusterImage, topic: TopicImage, growth: TopicGrowth): readonly Replicas[] | Refusal {
+function addedReplicas(
+  state: ClusterState,
+  topic: TopicImage,
+  growth: TopicGrowth,
+  load: BrokerLoad,
+): readonly Replicas[] | Refusal {
   const { assignments, partitionCount } = growth;
   const addedCount = partitionCount - topic.partitions.length;
   if (addedCount <= 0) {
@@ -24,34 +32,38 @@ function addedReplicas(image: ClusterImage, topic: TopicImage, growth: TopicGrow
       `${OFFSETS_TOPIC} can't grow: groups would move to other partitions and lose their committed offsets.`,
     );
   }
-  const { replicas } = required(topic.partitions.at(-1), 'a partition');
-  if (assignments === null) return placeReplicas(image, { afterLeader: replicas[0] }, addedCount, replicas.length);
+  const existing = topic.partitions.map(targetReplicas);
+  const replicationFactor = required(existing[0], 'a partition').length;
+  if (assignments === null) {
+    return placeReplicas(state.image.brokers, load, { partitionCount: addedCount, replicationFactor, existing });
+  }
   if (assignments.length !== addedCount) {
     return badAssignment(`${addedCount} partitions are to be added, and ${assignments.length} are assigned.`);
   }
-  return assignmentRefusal(image, assignments, replicas.length) ?? assignments;
+  return assignmentRefusal(state, assignments, replicationFactor) ?? assignments;
 }
 
-export function planTopicGrowth(
-  { image, census }: ClusterState,
-  growths: readonly TopicGrowth[],
-): Plan<(Refusal | undefined)[]> {
+export function planTopicGrowth(state: ClusterState, growths: readonly TopicGrowth[]): Plan<(Refusal | undefined)[]> {
+  const { image, census } = state;
   const tooMany = requestLimitRefusal(
     growths.map(({ name, partitionCount }) => partitionCount - (image.topics.get(name)?.partitions.length ?? Infinity)),
   );
   if (tooMany !== undefined) return { outcome: growths.map(() => tooMany), delta: [] };
 
   const changes = new Map<TopicImage, ImageChange>();
+  const load = new BrokerLoad(census.load);
   let totalPartitions = census.partitionCount;
   const outcome = growths.map((growth): Refusal | undefined => {
     const topic = image.topics.get(growth.name);
     if (topic === undefined) return NO_SUCH_TOPIC;
     if (changes.has(topic)) return NAMED_TWICE;
-    const replicas = addedReplicas(image, topic, growth);
+    const replicas = addedReplicas(state, topic, growth, load);
     if (isRefusal(replicas)) return replicas;
     const overLimit = clusterLimitRefusal(totalPartitions + replicas.length);
     if (overLimit !== undefined) return overLimit;
-    changes.set(topic, { type: 'partitions-added', topicId: topic.id, partitions: replicas.map(newPartition) });
+    const partitions = replicas.map((brokerIds) => newPartition(brokerIds, image.brokers));
+    changes.set(topic, { type: 'partitions-added', topicId: topic.id, partitions });
+    for (const brokerIds of replicas) load.add(brokerIds);
     totalPartitions += replicas.length;
     return undefined;
   });

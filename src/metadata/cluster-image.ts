@@ -1,6 +1,8 @@
 import type { Uuid } from '../base/uuid';
 
 export const NO_LEADER = -1;
+/** Most lists of most partitions are empty, and share this one. */
+export const NOBODY: readonly number[] = [];
 
 /** Settings that were set through the admin API, by their Kafka names. */
 export type ConfigOverrides = ReadonlyMap<string, string>;
@@ -34,7 +36,7 @@ export interface PartitionImage {
    * because the leader keeps the high watermark still while this list or the next has anyone in it.
    */
   readonly eligible: readonly number[];
-  /** Replicas that were in sync or eligible until they may have lost records, with the last leader first. */
+  /** Replicas that were in sync or eligible until they may have lost records. */
   readonly lastEligible: readonly number[];
   /** Replicas whose brokers have reported their logs offline. */
   readonly offline: readonly number[];
@@ -42,10 +44,16 @@ export interface PartitionImage {
   readonly adding: readonly number[];
   readonly removing: readonly number[];
   readonly leader: number;
-  /** Grows when the leader changes or registers again, but not when only the ISR does. */
+  /** Grows when the leader changes or registers again, or a replica is dropped, but not when only the ISR changes. */
   readonly leaderEpoch: number;
   /** Grows with every change to the partition. */
   readonly partitionEpoch: number;
+  /** While there is no leader, the last one. */
+  readonly lastLeader?: number;
+  /** While a reassignment is under way, the replicas that cancelling it restores. */
+  readonly originalReplicas?: readonly number[];
+  /** Brokers that reassignments have dropped. One that was down may still have its log. */
+  readonly formerReplicas?: readonly number[];
 }
 
 export interface TopicImage {

@@ -17,26 +17,53 @@ interface BrokerValue {
   port: number;
   endpoints: { listener: string; host: string; port: number }[];
   rack: string | null;
+  continuity_id: string;
+  incarnation_id: string;
+}
+
+/** A broker's last registration that the controller has dealt with. */
+export interface RosterEntry {
+  readonly epoch: number;
+  readonly continuity_id: string;
+  readonly stopping: boolean;
+}
+
+interface ControllerEpochValue {
+  epoch: number;
+  /** Tells the write that set the node from any other, should its answer be lost. */
+  write_id?: string;
 }
 
 interface TopicValue {
   topic_id: Uuid;
-  /** The replicas, by partition index. */
-  partitions: Record<string, readonly number[]>;
+  /** With 0 the topic doesn't exist: it is being created or deleted. */
+  partition_count: number;
+  /** There may be nodes of partitions beyond the count. */
+  unfinished?: true;
 }
 
-interface PartitionStateValue {
+/** The optional lists are left out when empty. */
+export interface PartitionStateValue {
   leader: number;
   leader_epoch: number;
   partition_epoch: number;
+  replicas: readonly number[];
   isr: readonly number[];
+  eligible?: readonly number[];
+  last_eligible?: readonly number[];
+  offline?: readonly number[];
+  adding?: readonly number[];
+  removing?: readonly number[];
+  last_leader?: number;
+  original_replicas?: readonly number[];
+  former_replicas?: readonly number[];
 }
 
 export const CLUSTER_ID: NodePath<{ id: string }> = '/cluster/id';
-export const CONTROLLER: NodePath<{ brokerid: number }> = '/controller';
-export const CONTROLLER_EPOCH: NodePath<{ epoch: number }> = '/controller_epoch';
-/** By broker id, the registration for which leaders were last elected. */
-export const ELECTED_REGISTRATIONS: NodePath<{ epochs: Record<string, number> }> = '/brokers/elected';
+export const CONTROLLER: NodePath<{ brokerid: number; broker_epoch: number }> = '/controller';
+/** Every write of a controller sets it, so its version counts them. */
+export const CONTROLLER_EPOCH: NodePath<ControllerEpochValue> = '/controller_epoch';
+export const ROSTER: NodePath<{ brokers: Record<string, RosterEntry> }> = '/brokers/roster';
 export const PRODUCER_IDS: NodePath<{ next_id: number }> = '/latest_producer_id_block';
 export const BROKERS = '/brokers/ids';
 export const TOPICS = '/brokers/topics';
@@ -72,7 +99,7 @@ export function newClusterNodes(clusterId: string): StoreOperation[] {
     ...[...branches, DELETIONS].map(createBranch),
     { type: 'create', ...nodeWith(CLUSTER_ID, { id: clusterId }) },
     { type: 'create', ...nodeWith(CONTROLLER_EPOCH, { epoch: 0 }) },
-    { type: 'create', ...nodeWith(ELECTED_REGISTRATIONS, { epochs: {} }) },
+    { type: 'create', ...nodeWith(ROSTER, { brokers: {} }) },
     { type: 'create', ...nodeWith(PRODUCER_IDS, { next_id: 0 }) },
   ];
 }
@@ -114,8 +141,12 @@ export async function readIfPresent<Value>(
   return node && { value: parseVersioned(path, node.data) as Value, node };
 }
 
+export function missingNode(path: string): MillraceError {
+  return unusable(path, 'is missing');
+}
+
 export async function readNode<Value>(session: MetadataSession, path: NodePath<Value>): Promise<NodeValue<Value>> {
   const found = await readIfPresent(session, path);
-  if (found === undefined) throw unusable(path, 'is missing');
+  if (found === undefined) throw missingNode(path);
   return found;
 }

@@ -1,3 +1,4 @@
+import type { Uuid } from '../base/uuid';
 import type { StoreOperation } from '../ports/metadata-store';
 import type { BrokerImage, ClusterImage, PartitionImage, TopicDeletion } from './cluster-image';
 import { deletionOf, topicOf, type ConfigEntries, type ImageChange, type ImageDelta } from './image-delta';
@@ -12,30 +13,67 @@ import {
   partitionStatePath,
   topicConfigPath,
   topicPath,
+  type PartitionStateValue,
 } from './store-layout';
 
 type NodeContent = ReturnType<typeof nodeWith>;
 
-export type Registration = Omit<BrokerImage, 'epoch'>;
+/**
+ * Operations that must be written together. A change too large for one write is cut between its steps, so the store
+ * must read as a whole cluster after each of them.
+ */
+export type WriteStep = readonly StoreOperation[];
 
-export function registrationWrite({ id, endpoints, rack }: Registration): StoreOperation {
+export type Registration = Omit<BrokerImage, 'epoch' | 'isStopping'> & {
+  /** Random for each process, so that it can tell its own node from that of another with its id. */
+  readonly incarnationId: string;
+};
+
+/** Nodes that a change left behind when it was cut short. They are no part of the cluster. */
+export interface Leftovers {
+  readonly name: string;
+  readonly topicId: Uuid;
+  /** With 0, the topic's own nodes are left over too. */
+  readonly partitionCount: number;
+  readonly surplusPartitions: readonly number[];
+}
+
+export function registrationWrite({ id, endpoints, rack, continuityId, incarnationId }: Registration): StoreOperation {
   const value = {
     host: endpoints[0]?.host ?? '',
     port: endpoints[0]?.port ?? -1,
     endpoints: endpoints.map(({ listenerName, host, port }) => ({ listener: listenerName, host, port })),
     rack,
+    continuity_id: continuityId,
+    incarnation_id: incarnationId,
   };
   return { type: 'create', ephemeral: true, ...nodeWith(brokerPath(id), value) };
 }
 
-function topicNode(name: string, topicId: string, partitions: readonly PartitionImage[]): NodeContent {
-  const replicasByIndex = Object.fromEntries(partitions.map(({ replicas }, index) => [index, replicas]));
-  return nodeWith(topicPath(name), { topic_id: topicId, partitions: replicasByIndex });
+function topicNode(name: string, topicId: Uuid, partitionCount: number, unfinished?: true): NodeContent {
+  return nodeWith(topicPath(name), { topic_id: topicId, partition_count: partitionCount, unfinished });
+}
+
+function unlessEmpty(brokerIds: readonly number[]): readonly number[] | undefined {
+  return brokerIds.length === 0 ? undefined : brokerIds;
 }
 
 function stateNode(name: string, index: number, partition: PartitionImage): NodeContent {
-  const { leader, leaderEpoch, partitionEpoch, isr } = partition;
-  const value = { leader, leader_epoch: leaderEpoch, partition_epoch: partitionEpoch, isr };
+  const value: PartitionStateValue = {
+    leader: partition.leader,
+    leader_epoch: partition.leaderEpoch,
+    partition_epoch: partition.partitionEpoch,
+    replicas: partition.replicas,
+    isr: partition.isr,
+    eligible: unlessEmpty(partition.eligible),
+    last_eligible: unlessEmpty(partition.lastEligible),
+    offline: unlessEmpty(partition.offline),
+    adding: unlessEmpty(partition.adding),
+    removing: unlessEmpty(partition.removing),
+    last_leader: partition.lastLeader,
+    original_replicas: partition.originalReplicas,
+    former_replicas: partition.formerReplicas,
+  };
   return nodeWith(partitionStatePath(name, index), value);
 }
 
@@ -47,68 +85,83 @@ function deletionNode({ name, id, pendingBrokers }: TopicDeletion): NodeContent 
   return nodeWith(deletionPath(id), { name, pending_brokers: pendingBrokers });
 }
 
-function createPartitions(name: string, firstIndex: number, partitions: readonly PartitionImage[]): StoreOperation[] {
-  return partitions.flatMap((partition, offset): StoreOperation[] => [
-    createBranch(partitionPath(name, firstIndex + offset)),
-    { type: 'create', ...stateNode(name, firstIndex + offset, partition) },
-  ]);
-}
-
-function deleteTopic(name: string, partitions: readonly PartitionImage[]): StoreOperation[] {
-  const paths = partitions.flatMap((_, index) => [partitionStatePath(name, index), partitionPath(name, index)]);
-  paths.push(partitionsPath(name), topicPath(name), topicConfigPath(name));
+function deleteNodes(...paths: string[]): WriteStep {
   return paths.map((path) => ({ type: 'delete', path }));
 }
 
-function brokerConfigWrites(image: ClusterImage, name: string, configs: ConfigEntries): StoreOperation[] {
-  const path = brokerConfigPath(name);
-  const exists = image.brokerConfigs.has(name);
-  if (configs.length === 0) return exists ? [{ type: 'delete', path }] : [];
-  return [{ type: exists ? 'set' : 'create', ...nodeWith(path, { config: Object.fromEntries(configs) }) }];
+/** The partitions come into being all at once, with the last step. */
+function addPartitions(name: string, id: Uuid, firstIndex: number, added: readonly PartitionImage[]): WriteStep[] {
+  const creations = added.map((partition, offset): WriteStep => [
+    createBranch(partitionPath(name, firstIndex + offset)),
+    { type: 'create', ...stateNode(name, firstIndex + offset, partition) },
+  ]);
+  return [...creations, [{ type: 'set', ...topicNode(name, id, firstIndex + added.length) }]];
 }
 
-function writesOf(image: ClusterImage, change: ImageChange): StoreOperation[] {
+export function tidyingSteps({ name, topicId, partitionCount, surplusPartitions }: Leftovers): WriteStep[] {
+  return [
+    ...surplusPartitions.map((index) => deleteNodes(partitionStatePath(name, index), partitionPath(name, index))),
+    partitionCount === 0
+      ? deleteNodes(partitionsPath(name), topicPath(name), topicConfigPath(name))
+      : [{ type: 'set', ...topicNode(name, topicId, partitionCount) }],
+  ];
+}
+
+function brokerConfigSteps(image: ClusterImage, name: string, configs: ConfigEntries): WriteStep[] {
+  const path = brokerConfigPath(name);
+  const exists = image.brokerConfigs.has(name);
+  if (configs.length === 0) return exists ? [deleteNodes(path)] : [];
+  return [[{ type: exists ? 'set' : 'create', ...nodeWith(path, { config: Object.fromEntries(configs) }) }]];
+}
+
+function stepsOf(image: ClusterImage, change: ImageChange): WriteStep[] {
   switch (change.type) {
     // Brokers write their own registrations.
     case 'broker-registered':
     case 'broker-gone':
       return [];
     case 'broker-configs':
-      return brokerConfigWrites(image, change.name, change.configs);
-    case 'topic-created':
-      return [
-        { type: 'create', ...topicConfigNode(change.name, change.configs) },
-        { type: 'create', ...topicNode(change.name, change.topicId, change.partitions) },
-        createBranch(partitionsPath(change.name)),
-        ...createPartitions(change.name, 0, change.partitions),
+      return brokerConfigSteps(image, change.name, change.configs);
+    case 'topic-created': {
+      const { name, topicId } = change;
+      const frame: WriteStep = [
+        { type: 'create', ...topicConfigNode(name, change.configs) },
+        { type: 'create', ...topicNode(name, topicId, 0, true) },
+        createBranch(partitionsPath(name)),
       ];
+      return [frame, ...addPartitions(name, topicId, 0, change.partitions)];
+    }
     case 'topic-configs':
-      return [{ type: 'set', ...topicConfigNode(topicOf(image, change.topicId).name, change.configs) }];
+      return [[{ type: 'set', ...topicConfigNode(topicOf(image, change.topicId).name, change.configs) }]];
     case 'partitions-added': {
       const { name, id, partitions } = topicOf(image, change.topicId);
       return [
-        { type: 'set', ...topicNode(name, id, partitions.concat(change.partitions)) },
-        ...createPartitions(name, partitions.length, change.partitions),
+        [{ type: 'set', ...topicNode(name, id, partitions.length, true) }],
+        ...addPartitions(name, id, partitions.length, change.partitions),
       ];
     }
     case 'partitions-changed': {
       const { name } = topicOf(image, change.topicId);
-      return change.partitions.map(([index, partition]) => ({ type: 'set', ...stateNode(name, index, partition) }));
+      return change.partitions.map(([index, partition]) => [{ type: 'set', ...stateNode(name, index, partition) }]);
     }
     case 'topic-deleted': {
       const { name, id, partitions } = topicOf(image, change.topicId);
-      const tombstone = deletionNode({ name, id, pendingBrokers: change.pendingBrokers });
-      return [...deleteTopic(name, partitions), { type: 'create', ...tombstone }];
+      const deletion: WriteStep = [
+        { type: 'set', ...topicNode(name, id, 0, true) },
+        { type: 'create', ...deletionNode({ name, id, pendingBrokers: change.pendingBrokers }) },
+      ];
+      const surplusPartitions = [...partitions.keys()];
+      return [deletion, ...tidyingSteps({ name, topicId: id, partitionCount: 0, surplusPartitions })];
     }
     case 'deletion-confirmed': {
       const { topicId, pendingBrokers } = change;
-      if (pendingBrokers.length === 0) return [{ type: 'delete', path: deletionPath(topicId) }];
-      return [{ type: 'set', ...deletionNode({ ...deletionOf(image, topicId), pendingBrokers }) }];
+      if (pendingBrokers.length === 0) return [deleteNodes(deletionPath(topicId))];
+      return [[{ type: 'set', ...deletionNode({ ...deletionOf(image, topicId), pendingBrokers }) }]];
     }
   }
 }
 
 /** What makes the store, which holds `image`, hold the image after the delta. */
-export function deltaWrites(image: ClusterImage, delta: ImageDelta): StoreOperation[] {
-  return delta.flatMap((change) => writesOf(image, change));
+export function deltaSteps(image: ClusterImage, delta: ImageDelta): WriteStep[] {
+  return delta.flatMap((change) => stepsOf(image, change));
 }
