@@ -1,26 +1,24 @@
 import type { Uuid } from '../base/uuid';
 import type { ClusterImage, TopicImage } from '../metadata/cluster-image';
 import type { TopicPolicy } from '../metadata/topic-policy';
-import { asDiskError } from '../ports/disk';
-import type { Host } from '../ports/host';
 import { ErrorCode } from '../protocol/error-codes';
 import type { Log } from '../storage/log';
 import type { LogStore } from '../storage/log-store';
-import { Leader } from './leader';
-
-/** Making a log's folder blocks, so a large new topic is opened over many turns, or where a request asks first. */
-const OPENS_PER_TURN = 64;
-const RETRY_OPEN_MS = 1000;
+import type { Leader } from './leader';
+import { Replica, type ReplicaParts } from './replica';
+import type { Standing } from './replica-duty';
+import type { RoleQueue } from './role-queue';
 
 export interface HostedTopic {
   readonly name: string;
   readonly id: Uuid;
+  readonly image: TopicImage;
   readonly policy: TopicPolicy;
   /** The partition's leader, or why this broker can't serve it. */
   leader(partition: number): Leader | ErrorCode;
 }
 
-/** How handlers find the partitions of a request. Look again after every await. */
+/** How handlers find the partitions of a request, in any topic of the cluster. Look again after every await. */
 export interface Leaders {
   byName(topic: string): HostedTopic | undefined;
   byId(topicId: Uuid): HostedTopic | undefined;
@@ -30,32 +28,46 @@ export function leaderByName(leaders: Leaders, topic: string, partition: number)
   return leaders.byName(topic)?.leader(partition) ?? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
 }
 
-export interface ReplicaParts extends Pick<Host, 'clock' | 'logger'> {
-  readonly brokerId: number;
-  readonly logs: Pick<LogStore, 'get' | 'create' | 'named' | 'setAside'>;
+export interface LocalReplicaParts extends ReplicaParts {
+  readonly queue: Pick<RoleQueue, 'add' | 'delete' | 'run'>;
+  readonly logs: Pick<LogStore, 'get'>;
+  brokerEpoch(): number;
+  /** The same object until a setting changes. */
   policyOf(topic: string): TopicPolicy;
-  leadershipGained(leader: Leader): void;
-  leadershipLost(leader: Leader): void;
 }
 
-interface LocalTopic extends HostedTopic {
-  image: TopicImage;
-  policy: TopicPolicy;
-  readonly leaders: Map<number, Leader>;
-  /** Partitions that this broker should lead and hasn't opened yet. */
-  readonly unopened: Set<number>;
+class LocalTopic implements HostedTopic {
+  readonly name: string;
+  readonly id: Uuid;
+  /** The partitions that this broker holds, or has held. */
+  readonly replicas = new Map<number, Replica>();
+
+  constructor(
+    public image: TopicImage,
+    public policy: TopicPolicy,
+  ) {
+    this.name = image.name;
+    this.id = image.id;
+  }
+
+  leader(partition: number): Leader | ErrorCode {
+    const replica = this.replicas.get(partition);
+    if (replica !== undefined) return replica.findLeader();
+    const exists = this.image.partitions[partition] !== undefined;
+    return exists ? ErrorCode.NOT_LEADER_OR_FOLLOWER : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+  }
 }
 
-/** Keeps this broker's leaders in step with the cluster image. */
+/** Keeps this broker's replicas in step with the cluster image, and touches only those that an image changes. */
 export class LocalReplicas implements Leaders {
   private readonly topicsByName = new Map<string, LocalTopic>();
   private readonly topicsById = new Map<Uuid, LocalTopic>();
-  private readonly topicsToOpen = new Set<LocalTopic>();
-  private brokerConfigs: ClusterImage['brokerConfigs'] | undefined;
-  private openingScheduled = false;
-  private lastOpenFailed = false;
+  private image: ClusterImage | undefined;
+  private standing: Standing = 'absent';
+  /** The last of this process's registrations that an image showed. */
+  private shownEpoch: number | undefined;
 
-  constructor(private readonly parts: ReplicaParts) {}
+  constructor(private readonly parts: LocalReplicaParts) {}
 
   byName(topic: string): HostedTopic | undefined {
     return this.topicsByName.get(topic);
@@ -66,144 +78,68 @@ export class LocalReplicas implements Leaders {
   }
 
   follow(image: ClusterImage): void {
-    for (const topic of this.topicsById.values()) {
-      if (!image.topicsById.has(topic.id)) this.remove(topic, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+    const previous = this.image;
+    const standing = this.standingIn(image);
+    const touchesAll = standing !== this.standing || image.brokerConfigs !== previous?.brokerConfigs;
+    this.image = image;
+    this.standing = standing;
+    if (!touchesAll && image.topicsById === previous.topicsById) return;
+    for (const topicImage of image.topicsById.values()) {
+      const topic = this.topicsById.get(topicImage.id);
+      if (topic?.image !== topicImage || touchesAll) this.update(topic, topicImage, touchesAll);
     }
-    const defaultsChanged = image.brokerConfigs !== this.brokerConfigs;
-    this.brokerConfigs = image.brokerConfigs;
-    for (const topicImage of image.topics.values()) {
-      const known = this.topicsById.get(topicImage.id);
-      if (known?.image !== topicImage || defaultsChanged) this.update(known ?? this.add(topicImage), topicImage);
-    }
-    this.openSome();
+    if (this.topicsById.size > image.topicsById.size) this.removeDeleted(image);
+    this.parts.queue.run();
   }
 
   logWentOffline(log: Log): void {
-    const topic = this.topicsById.get(log.topicId);
-    if (topic !== undefined) this.resign(topic, log.partition, ErrorCode.KAFKA_STORAGE_ERROR);
+    this.topicsById.get(log.topicId)?.replicas.get(log.partition)?.logWentOffline(log);
   }
 
+  /** The topics stay known, so that a request which still comes is sent on to another broker. */
   close(): void {
-    for (const topic of this.topicsById.values()) this.remove(topic, ErrorCode.NOT_LEADER_OR_FOLLOWER);
+    for (const { replicas } of this.topicsById.values()) {
+      for (const replica of replicas.values()) replica.close(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+    }
   }
 
-  private add(image: TopicImage): LocalTopic {
-    const topic: LocalTopic = {
-      name: image.name,
-      id: image.id,
-      image,
-      policy: this.parts.policyOf(image.name),
-      leaders: new Map(),
-      unopened: new Set(),
-      leader: (partition) => topic.leaders.get(partition) ?? this.open(topic, partition),
-    };
-    this.topicsByName.set(topic.name, topic);
-    this.topicsById.set(topic.id, topic);
-    return topic;
+  private standingIn({ brokers }: ClusterImage): Standing {
+    const shown = brokers.get(this.parts.brokerId);
+    if (shown?.epoch === this.parts.brokerEpoch()) this.shownEpoch = shown.epoch;
+    if (shown === undefined || shown.epoch !== this.shownEpoch) return 'absent';
+    return shown.isStopping ? 'stopping' : 'serving';
   }
 
-  private remove(topic: LocalTopic, errorCode: ErrorCode): void {
-    this.topicsByName.delete(topic.name);
-    this.topicsById.delete(topic.id);
-    this.topicsToOpen.delete(topic);
-    topic.unopened.clear();
-    for (const partition of topic.leaders.keys()) this.resign(topic, partition, errorCode);
-  }
-
-  private update(topic: LocalTopic, image: TopicImage): void {
-    const { brokerId, logs } = this.parts;
+  private update(known: LocalTopic | undefined, image: TopicImage, touchesAll: boolean): void {
+    const { parts, standing } = this;
+    const { name, id } = image;
+    const policy = parts.policyOf(name);
+    const settled = known?.policy === policy && !touchesAll ? known.image.partitions : [];
+    const topic = known ?? new LocalTopic(image, policy);
     topic.image = image;
-    topic.policy = this.parts.policyOf(image.name);
-    topic.unopened.clear();
-    for (const [partition, { leader, leaderEpoch }] of image.partitions.entries()) {
-      const log = logs.get(topic.id, partition);
-      if (log !== undefined) log.config = topic.policy;
-      if (leader === brokerId && topic.leaders.get(partition)?.epoch === leaderEpoch) continue;
-      this.resign(topic, partition, ErrorCode.NOT_LEADER_OR_FOLLOWER);
-      if (leader === brokerId) topic.unopened.add(partition);
-    }
-    if (topic.unopened.size > 0) this.topicsToOpen.add(topic);
-  }
-
-  private resign(topic: LocalTopic, partition: number, errorCode: ErrorCode): void {
-    const leader = topic.leaders.get(partition);
-    if (leader === undefined) return;
-    topic.leaders.delete(partition);
-    leader.close(errorCode);
-    this.parts.leadershipLost(leader);
-  }
-
-  private open(topic: LocalTopic, partition: number): Leader | ErrorCode {
-    const state = topic.image.partitions[partition];
-    if (state === undefined) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-    const existing = this.parts.logs.get(topic.id, partition);
-    if (existing?.isOffline === true) {
-      topic.unopened.delete(partition);
-      return ErrorCode.KAFKA_STORAGE_ERROR;
-    }
-    if (!topic.unopened.has(partition)) return ErrorCode.NOT_LEADER_OR_FOLLOWER;
-    const log = existing ?? this.createLog(topic, partition);
-    if (log === undefined) return ErrorCode.KAFKA_STORAGE_ERROR;
-    topic.unopened.delete(partition);
-    const leader = new Leader(log, state.leaderEpoch);
-    topic.leaders.set(partition, leader);
-    this.parts.leadershipGained(leader);
-    return leader;
-  }
-
-  private createLog({ name, id, policy }: LocalTopic, partition: number): Log | undefined {
-    const { logs, logger } = this.parts;
-    // Nothing proves that its topic was deleted, so it is kept.
-    for (const stray of logs.named(name, partition)) {
-      logs.setAside(stray).catch((error: unknown) => {
-        logger.error('Could not set aside a log of an unknown topic', {
-          topic: name,
-          cause: asDiskError(error).message,
-        });
-      });
-    }
-    try {
-      const log = logs.create({ topic: name, topicId: id, partition }, policy);
-      this.lastOpenFailed = false;
-      return log;
-    } catch (error) {
-      const cause = asDiskError(error).message;
-      if (!this.lastOpenFailed) logger.error('Could not create a log; will keep trying', { topic: name, cause });
-      this.lastOpenFailed = true;
-      return undefined;
-    }
-  }
-
-  private nextToOpen(): [LocalTopic, number][] {
-    const next: [LocalTopic, number][] = [];
-    for (const topic of this.topicsToOpen) {
-      if (topic.unopened.size === 0) this.topicsToOpen.delete(topic);
-      for (const partition of topic.unopened) if (next.push([topic, partition]) === OPENS_PER_TURN) return next;
-    }
-    return next;
-  }
-
-  private openSome(): void {
-    let openedAny = false;
-    for (const [topic, partition] of this.nextToOpen()) {
-      this.open(topic, partition);
-      // One that can't be created goes last, or it would keep those behind it from being opened.
-      if (topic.unopened.delete(partition)) {
-        topic.unopened.add(partition);
-        this.topicsToOpen.delete(topic);
-        this.topicsToOpen.add(topic);
-      } else {
-        openedAny = true;
-        if (topic.unopened.size === 0) this.topicsToOpen.delete(topic);
+    topic.policy = policy;
+    this.topicsByName.set(name, topic);
+    this.topicsById.set(id, topic);
+    image.partitions.forEach((state, partition) => {
+      if (state === settled[partition]) return;
+      const assignment = { state, policy, standing };
+      const replica = topic.replicas.get(partition);
+      if (replica !== undefined) {
+        replica.assign(assignment);
+        return;
       }
+      const log = parts.logs.get(id, partition);
+      if (log === undefined && !state.replicas.includes(parts.brokerId)) return;
+      topic.replicas.set(partition, new Replica({ topic: name, topicId: id, partition }, log, assignment, parts));
+    });
+  }
+
+  private removeDeleted(image: ClusterImage): void {
+    for (const topic of this.topicsById.values()) {
+      if (image.topicsById.has(topic.id)) continue;
+      this.topicsById.delete(topic.id);
+      if (this.topicsByName.get(topic.name) === topic) this.topicsByName.delete(topic.name);
+      for (const replica of topic.replicas.values()) replica.close(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
     }
-    if (this.topicsToOpen.size === 0 || this.openingScheduled) return;
-    this.openingScheduled = true;
-    const carryOn = (): void => {
-      this.openingScheduled = false;
-      this.openSome();
-    };
-    if (openedAny) this.parts.clock.nextTurn(carryOn);
-    else this.parts.clock.after(RETRY_OPEN_MS, carryOn);
   }
 }

@@ -1,0 +1,228 @@
+import type { PartitionImage } from '../../metadata/cluster-image';
+import type { TopicPolicy } from '../../metadata/topic-policy';
+import type { FetchResponse } from '../../protocol/apis/fetch';
+import { ErrorCode } from '../../protocol/error-codes';
+import { NO_LEADER_EPOCH } from '../../protocol/records/batch-header';
+import type { Log } from '../../storage/log';
+import type { Throttle } from '../throttle';
+import { nextBackoffMs } from './backoff';
+import { truncationOffset } from './divergence';
+
+/** So that a throttle which is raised or lifted takes effect soon. */
+const LONGEST_THROTTLED_REST_MS = 1000;
+
+export type PartitionReply = FetchResponse['responses'][number]['partitions'][number];
+
+/** To the leader, asking for `fetchOffset` is a promise that we hold all below it. */
+export interface FetchPosition {
+  readonly fetchOffset: number;
+  readonly lastFetchedEpoch: number;
+  readonly logStartOffset: number;
+}
+
+/** Promises nothing, and has the leader say where its log starts. */
+const PROBE: FetchPosition = { fetchOffset: 0, lastFetchedEpoch: NO_LEADER_EPOCH, logStartOffset: 0 };
+
+/** What fetches for a follower. Each call also has it look at the follower's `position` again. */
+export interface FetchSource {
+  offer(follower: Follower): void;
+  /** The follower waits for its disk, and will be offered when that is done. */
+  expect(follower: Follower): void;
+  /** Calls `resume` after the delay. */
+  rest(follower: Follower, delayMs: number): void;
+  remove(follower: Follower): void;
+  noteFailure(follower: Follower, errorCode: number): void;
+}
+
+export interface FollowerParts {
+  readonly brokerId: number;
+  readonly throttle: Pick<Throttle, 'waitMs' | 'record'>;
+  readonly backoffMs: number;
+  truncated(log: Log, fromOffset: number): void;
+}
+
+/** Makes one log a copy of its leader's, for one leader epoch. */
+export class Follower {
+  readonly epoch: number;
+  /** Undefined while it mustn't be fetched. */
+  position: FetchPosition | undefined;
+
+  /** It was in sync or eligible when the epoch began, so all that it has deleted was in the leader's log too. */
+  private readonly isVouchedFor: boolean;
+  /** The log end is known to be a place in the leader's log, with the same records before it. */
+  private isAnchored = false;
+  private isThrottled = false;
+  private isInSync = false;
+  private awaitsFlush = false;
+  private isClosed = false;
+  private backoffMs = 0;
+  /** Only ever from a reply that found the logs in agreement. */
+  private leaderHighWatermark = 0;
+  private leaderStartOffset = 0;
+  private isMovingStart = false;
+
+  /** No truncation of the log may be under way. */
+  constructor(
+    readonly log: Log,
+    state: PartitionImage,
+    policy: TopicPolicy,
+    private readonly source: FetchSource,
+    private readonly parts: FollowerParts,
+  ) {
+    this.epoch = state.leaderEpoch;
+    this.isVouchedFor = state.isr.includes(parts.brokerId) || state.eligible.includes(parts.brokerId);
+    this.update(state, policy);
+    log.onSettled = () => {
+      if (this.awaitsFlush) this.resume();
+    };
+    this.resume();
+  }
+
+  /** Within the same leader epoch. */
+  update(state: PartitionImage, policy: TopicPolicy): void {
+    const { brokerId } = this.parts;
+    this.isThrottled = policy.throttlesFollower(this.log.partition, brokerId);
+    this.isInSync = state.isr.includes(brokerId);
+  }
+
+  /** The answer to `position`. Its records needn't outlive the call. */
+  receive(reply: PartitionReply): void {
+    if (reply.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) this.leaveRange(reply.logStartOffset);
+    else if (reply.errorCode !== ErrorCode.NONE) this.backOff(reply.errorCode);
+    else if (reply.divergingEpoch.endOffset >= 0) this.truncate(reply);
+    else if (this.position === PROBE) this.startAt(reply.logStartOffset);
+    else this.agree(reply);
+  }
+
+  /** Asks for what comes next, as soon as the flush policy and the throttle allow. */
+  resume(): void {
+    if (this.isClosed) return;
+    const { log, source } = this;
+    this.takeLeaderOffsets();
+    this.awaitsFlush = log.settledOffset < log.logEndOffset;
+    const throttledMs = this.isThrottled && !this.isInSync ? this.parts.throttle.waitMs() : 0;
+    if (this.awaitsFlush) {
+      this.position = undefined;
+      source.expect(this);
+    } else if (throttledMs > 0) {
+      this.position = undefined;
+      source.rest(this, Math.min(throttledMs, LONGEST_THROTTLED_REST_MS));
+    } else {
+      this.offerPosition();
+    }
+  }
+
+  /** A truncation that it began goes on: wait for the log to settle. */
+  close(): void {
+    this.isClosed = true;
+    this.position = undefined;
+    this.source.remove(this);
+  }
+
+  private get isEmpty(): boolean {
+    return this.log.lastBatchEpoch === NO_LEADER_EPOCH;
+  }
+
+  private offerPosition(): void {
+    const { logEndOffset, lastBatchEpoch, logStartOffset } = this.log;
+    if (this.position?.fetchOffset === logEndOffset && this.position.logStartOffset === logStartOffset) return;
+    // An empty log has no epoch to compare, and after an unclean election the leader may have new records below its end.
+    const mustProbe = !this.isAnchored && !this.isVouchedFor && this.isEmpty && logEndOffset > 0;
+    this.position = mustProbe ? PROBE : { fetchOffset: logEndOffset, lastFetchedEpoch: lastBatchEpoch, logStartOffset };
+    this.source.offer(this);
+  }
+
+  private agree({ records, highWatermark, logStartOffset }: PartitionReply): void {
+    this.isAnchored = true;
+    this.leaderHighWatermark = highWatermark;
+    this.leaderStartOffset = logStartOffset;
+    if (records !== null && records.length > 0) {
+      // An in-sync replica is never held back, but what it takes counts against those that are.
+      if (this.isThrottled) this.parts.throttle.record(records.length);
+      const errorCode = this.log.appendAsFollower(records);
+      if (errorCode !== ErrorCode.NONE) {
+        this.backOff(errorCode);
+        return;
+      }
+    }
+    this.backoffMs = 0;
+    this.resume();
+  }
+
+  private takeLeaderOffsets(): void {
+    const { log } = this;
+    const committedOffset = Math.min(this.leaderHighWatermark, log.settledOffset);
+    if (committedOffset > log.highWatermark) log.advanceHighWatermark(committedOffset);
+    const startOffset = Math.min(this.leaderStartOffset, log.highWatermark);
+    if (startOffset <= log.logStartOffset || this.isMovingStart) return;
+    this.isMovingStart = true;
+    void log.advanceLogStart(startOffset).then((errorCode) => {
+      this.isMovingStart = false;
+      // The leader waits to hear of it. After a failure, the next reply tries again.
+      if (errorCode === ErrorCode.NONE && this.position !== undefined) this.resume();
+    });
+  }
+
+  private truncate({ divergingEpoch, logStartOffset: leaderStartOffset }: PartitionReply): void {
+    const { log } = this;
+    const { logStartOffset, logEndOffset } = log;
+    const offset = truncationOffset(log, divergingEpoch);
+    if (offset < 0 || offset >= logEndOffset) {
+      this.backOff(ErrorCode.UNKNOWN_SERVER_ERROR);
+    } else if (!this.isVouchedFor && offset <= Math.max(logStartOffset, leaderStartOffset)) {
+      // No record would be left that both logs hold, so nothing could show that they agree.
+      this.startAt(leaderStartOffset);
+    } else {
+      this.afterChange(log.truncateTo(offset), () => {
+        this.parts.truncated(log, logEndOffset);
+        this.resume();
+      });
+    }
+  }
+
+  /** A log with records that is ahead of the leader's diverges instead, so then the leader's answer costs us none. */
+  private leaveRange(leaderStartOffset: number): void {
+    const { logEndOffset } = this.log;
+    const isElsewhere = this.isEmpty ? logEndOffset !== leaderStartOffset : logEndOffset < leaderStartOffset;
+    if (this.position === PROBE || isElsewhere) this.startAt(leaderStartOffset);
+    else this.backOff(ErrorCode.OFFSET_OUT_OF_RANGE);
+  }
+
+  private startAt(leaderStartOffset: number): void {
+    const { log } = this;
+    const { logEndOffset } = log;
+    const started = (): void => {
+      this.isAnchored = true;
+      this.resume();
+    };
+    if (leaderStartOffset < 0) {
+      this.backOff(ErrorCode.OFFSET_OUT_OF_RANGE);
+    } else if (this.isEmpty) {
+      if (logEndOffset === leaderStartOffset) started();
+      else this.afterChange(log.restartAt(leaderStartOffset), started);
+    } else {
+      this.afterChange(log.restartAt(leaderStartOffset), () => {
+        this.parts.truncated(log, logEndOffset);
+        started();
+      });
+    }
+  }
+
+  private afterChange(change: Promise<ErrorCode>, carryOn: () => void): void {
+    if (this.isClosed) return;
+    this.position = undefined;
+    this.source.expect(this);
+    void change.then((errorCode) => {
+      if (errorCode !== ErrorCode.NONE) this.backOff(errorCode);
+      else if (!this.isClosed) carryOn();
+    });
+  }
+
+  private backOff(errorCode: number): void {
+    if (this.isClosed) return;
+    this.backoffMs = nextBackoffMs(this.backoffMs, this.parts.backoffMs);
+    this.position = undefined;
+    this.source.noteFailure(this, errorCode);
+    this.source.rest(this, this.backoffMs);
+  }
+}
