@@ -1,7 +1,10 @@
 import { resolve } from 'node:path';
-import type { BrokerProcess } from '../test/interop/peers/broker-process';
+import { BrokerCluster } from '../test/interop/peers/broker-cluster';
+import type { BrokerProcess, Settings } from '../test/interop/peers/broker-process';
 import { startKafka } from '../test/interop/peers/kafka';
+import { startKafkaCluster } from '../test/interop/peers/kafka-cluster';
 import { startMillrace } from '../test/interop/peers/millrace';
+import { MillraceCluster, startMillraceCluster } from '../test/interop/peers/millrace-cluster';
 import type { Contender } from './figures';
 import type { Options } from './options';
 
@@ -21,17 +24,37 @@ const KAFKA_JVM_FLAGS = [
 /** The same for both, and otherwise their defaults. These only make a deleted topic leave the disk promptly. */
 const SETTINGS = { 'log.segment.delete.delay.ms': 500, 'log.initial.task.delay.ms': 500 };
 
-export function chosenContenders({ broker }: Options): Contender[] {
-  return (['Millrace', 'Kafka'] as const).filter((name) => broker === undefined || name.toLowerCase() === broker);
+const REPLICATED_SETTINGS = { ...SETTINGS, 'min.insync.replicas': 2 };
+
+type Tuning = Pick<Options, 'portable' | 'cpuProf'>;
+
+const dataPathOf = ({ portable }: Tuning): Settings => (portable ? { 'millrace.data.path': 'portable' } : {});
+const nodeFlagsOf = ({ cpuProf }: Tuning): string[] =>
+  cpuProf === undefined ? [] : ['--cpu-prof', `--cpu-prof-dir=${resolve(cpuProf)}`];
+
+export function startLoneBroker(contender: Contender, tuning: Tuning): Promise<BrokerProcess> {
+  if (contender === 'Kafka') return startKafka(SETTINGS, KAFKA_JVM_FLAGS);
+  return startMillrace({ ...SETTINGS, ...dataPathOf(tuning) }, nodeFlagsOf(tuning));
 }
 
-export function startContender(
-  contender: Contender,
-  { portable, cpuProf }: Pick<Options, 'portable' | 'cpuProf'>,
-): Promise<BrokerProcess> {
-  if (contender === 'Kafka') return startKafka(SETTINGS, KAFKA_JVM_FLAGS);
-  return startMillrace(
-    { ...SETTINGS, ...(portable && { 'millrace.data.path': 'portable' }) },
-    cpuProf === undefined ? [] : ['--cpu-prof', `--cpu-prof-dir=${resolve(cpuProf)}`],
-  );
+/** Three brokers and one ZooKeeper server. */
+export function startReplicatedMillrace(tuning: Tuning, settings: Settings = {}): Promise<MillraceCluster> {
+  return startMillraceCluster({
+    settings: { ...REPLICATED_SETTINGS, ...dataPathOf(tuning), ...settings },
+    nodeFlags: nodeFlagsOf(tuning),
+  });
+}
+
+export async function startContender(contender: Contender, brokerCount: 1 | 3, tuning: Tuning): Promise<BrokerCluster> {
+  if (brokerCount === 1) return new BrokerCluster([await startLoneBroker(contender, tuning)]);
+  if (contender === 'Millrace') return startReplicatedMillrace(tuning);
+  const cluster = new BrokerCluster((await startKafkaCluster(3, REPLICATED_SETTINGS, KAFKA_JVM_FLAGS)).brokers);
+  await cluster.untilWhole();
+  return cluster;
+}
+
+/** ZooKeeper counts too, since Kafka's brokers are their own controllers. */
+export function processIdsOf(cluster: BrokerCluster): number[] {
+  const servers = cluster instanceof MillraceCluster ? cluster.zooKeeper.servers : [];
+  return [...cluster.brokers.map(({ pid }) => pid), ...servers.map(({ program }) => program.child.pid!)];
 }

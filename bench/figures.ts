@@ -1,7 +1,18 @@
 export type Contender = 'Millrace' | 'Kafka';
 
 export type Metric =
-  'megabytesPerSecond' | 'cpuSecondsPerGb' | 'clientCpuPercent' | 'p50Ms' | 'p99Ms' | 'startMs' | 'idleMb' | 'peakMb';
+  | 'megabytesPerSecond'
+  | 'cpuSecondsPerGb'
+  | 'clientCpuPercent'
+  | 'p50Ms'
+  | 'p99Ms'
+  | 'startMs'
+  | 'idleMb'
+  | 'peakMb'
+  | 'resumeMs'
+  | 'restartPauseMs'
+  | 'moveMs'
+  | 'idleCorePercent';
 
 export type Sample = Partial<Record<Metric, number>>;
 
@@ -22,6 +33,10 @@ export interface Comparison {
 /** All that was measured. */
 export class Figures {
   readonly #samples: { row: string; contender: Contender; sample: Sample }[] = [];
+
+  get isEmpty(): boolean {
+    return this.#samples.length === 0;
+  }
 
   add(row: string, contender: Contender, sample: Sample): void {
     this.#samples.push({ row, contender, sample });

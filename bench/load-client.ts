@@ -7,6 +7,7 @@ export interface Job {
   readonly broker: string;
   readonly topic: string;
   readonly partitions: number;
+  readonly replicas: number;
   readonly codec: 'plain' | 'lz4';
   readonly recordBytes: number;
   readonly batchBytes: number;

@@ -33,7 +33,11 @@ export function parseOptions(): Options {
   return program
     .name('npm run bench --')
     .description('Measures Millrace and Apache Kafka in turn, prints Markdown, and fails if Millrace misses a target.')
-    .option('--rows <pattern>', 'only the rows whose names match, like "produce.*lz4" or "start|end-to-end"', pattern)
+    .option(
+      '--rows <pattern>',
+      'only the rows whose names match, like "produce.*lz4", "^3 brokers" or "kill|restart"',
+      pattern,
+    )
     .addOption(new Option('--broker <name>', 'only this broker').choices(['millrace', 'kafka']))
     .option('--runs <count>', 'measured runs of each row', wholeNumber(1, 100), 5)
     .option('--warm-ups <count>', 'unmeasured runs of each row before them', wholeNumber(0, 100), 4)

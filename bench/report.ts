@@ -10,6 +10,10 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   startMs: 'Start time, ms',
   idleMb: 'Resident memory when idle, MB',
   peakMb: 'Peak resident memory, MB',
+  resumeMs: 'Longest send after a crash, ms',
+  restartPauseMs: 'Longest send during restarts, ms',
+  moveMs: 'From a noticed death to writes on all new leaders, ms',
+  idleCorePercent: "The busiest broker's CPU, % of a core",
 };
 
 const LEGEND = `Each figure is the median of the runs, with the lowest and highest in brackets. A ratio is Millrace's median

@@ -1,12 +1,16 @@
+import { BROKER_SETTINGS } from '../src/broker/settings/broker-settings';
+import { TICK_TIME_MS } from '../test/interop/peers/zookeeper';
 import { type Figures, type Metric, rounded } from './figures';
 
 interface Target {
   readonly metric: Metric;
-  /** Whether the limit is on the ratio to Kafka, or on Millrace's own median. */
-  readonly on: 'ratio' | 'median';
+  /** Whether the limit is on the ratio to Kafka, on Millrace's own median, or on its worst run. */
+  readonly on: 'ratio' | 'median' | 'max';
   readonly text: string;
   readonly isMetBy: (value: number) => boolean;
 }
+
+const RESUME_LIMIT_MS = Number(BROKER_SETTINGS['zookeeper.session.timeout.ms'].default) + TICK_TIME_MS + 1000;
 
 const TARGETS: readonly Target[] = [
   { metric: 'megabytesPerSecond', on: 'ratio', text: "throughput at least 0.9× Kafka's", isMetBy: (x) => x >= 0.9 },
@@ -14,6 +18,15 @@ const TARGETS: readonly Target[] = [
   { metric: 'startMs', on: 'median', text: 'ready in under 300 ms', isMetBy: (ms) => ms < 300 },
   { metric: 'idleMb', on: 'median', text: 'under 80 MB resident when idle', isMetBy: (mb) => mb < 80 },
   { metric: 'peakMb', on: 'median', text: 'under 250 MB resident under load', isMetBy: (mb) => mb < 250 },
+  {
+    metric: 'resumeMs',
+    on: 'max',
+    text: `writes resume within the session timeout, a tick and 1 s (${RESUME_LIMIT_MS} ms)`,
+    isMetBy: (ms) => ms <= RESUME_LIMIT_MS,
+  },
+  { metric: 'restartPauseMs', on: 'max', text: 'a restart pauses no send for over 1 s', isMetBy: (ms) => ms <= 1000 },
+  { metric: 'moveMs', on: 'max', text: 'leaders move within 2 s', isMetBy: (ms) => ms <= 2000 },
+  { metric: 'idleCorePercent', on: 'max', text: 'under 3% of a core when idle', isMetBy: (percent) => percent < 3 },
 ];
 
 export interface Verdict {
@@ -27,7 +40,7 @@ export function judge(figures: Figures): Verdict {
   const verdict: Verdict = { met: [], missed: [], unchecked: [] };
   for (const { metric, on, text, isMetBy } of TARGETS) {
     const readings = figures.compare(metric).flatMap(({ row, ratio, millrace }) => {
-      const value = on === 'ratio' ? ratio : millrace?.median;
+      const value = on === 'ratio' ? ratio : millrace?.[on];
       return value === undefined ? [] : [{ row, value }];
     });
     const misses = readings.filter(({ value }) => !isMetBy(value));

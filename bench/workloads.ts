@@ -1,13 +1,15 @@
 import { readdir } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { type BrokerCluster, isInSync, viewFrom } from '../test/interop/peers/broker-cluster';
 import type { BrokerProcess } from '../test/interop/peers/broker-process';
+import { processIdsOf } from './contenders';
 import type { Sample } from './figures';
 import { type Job, runLoad } from './load-client';
 import type { Options } from './options';
 import { cpuSecondsOf } from './process-usage';
 
-/** The most that is ever on disk. It also keeps a run within the page cache. */
-const MAX_TOPIC_BYTES = 3e9;
+/** The most that is ever on disk, in all replicas. It also keeps a run within the page cache. */
+const MAX_STORED_BYTES = 3e9;
 const DELETION_TIMEOUT_MS = 90_000;
 
 /** The steps run in order, on one new topic. */
@@ -30,32 +32,44 @@ const WORKLOADS: readonly Workload[] = [
   { recordBytes: 1024, codec: 'plain', steps: [{ action: 'latency', row: 'end-to-end 1 KiB' }] },
 ];
 
+/** Consumers read from leaders alone, so a cluster repeats only one of their rows. */
+const REPLICATED_WORKLOADS: readonly Workload[] = WORKLOADS.map((workload) => ({
+  ...workload,
+  steps: workload.steps
+    .filter(({ action, row }) => action !== 'consume' || row === 'consume 1 KiB plain')
+    .map((step) => ({ ...step, row: `3 brokers, ${step.row}` })),
+}));
+
 /** Each up to its last chosen step: there is nothing to consume without producing. */
-export function chosenWorkloads({ rows }: Options): Workload[] {
-  return WORKLOADS.flatMap((workload) => {
-    const last = workload.steps.findLastIndex(({ row }) => rows?.test(row) ?? true);
+export function chosenWorkloads(brokerCount: 1 | 3, isChosen: (row: string) => boolean): Workload[] {
+  return (brokerCount === 1 ? WORKLOADS : REPLICATED_WORKLOADS).flatMap((workload) => {
+    const last = workload.steps.findLastIndex(({ row }) => isChosen(row));
     return last < 0 ? [] : { ...workload, steps: workload.steps.slice(0, last + 1) };
   });
 }
 
 /** Gives a sample for each step's row, and leaves nothing of the topic behind. */
 export async function runWorkload(
-  broker: BrokerProcess,
+  cluster: BrokerCluster,
   topic: string,
   { recordBytes, codec, steps }: Workload,
   { partitions, batchBytes, seconds, rate }: Options,
 ): Promise<Map<string, Sample>> {
+  const replicas = cluster.brokers.length;
+  const cpuSecondsSoFar = () => processIdsOf(cluster).reduce((sum, pid) => sum + cpuSecondsOf(pid), 0);
   const job = {
-    ...{ broker: broker.bootstrapServer, topic, partitions },
-    ...{ recordBytes, codec, batchBytes, seconds, recordsPerSecond: rate, maxBytes: MAX_TOPIC_BYTES },
+    ...{ broker: cluster.anyServing().bootstrapServer, topic, partitions, replicas },
+    ...{ recordBytes, codec, batchBytes, seconds, recordsPerSecond: rate, maxBytes: MAX_STORED_BYTES / replicas },
   };
   const samples = new Map<string, Sample>();
   await runLoad({ ...job, action: 'create' });
   let expectedRecords: number | undefined;
   for (const { row, action } of steps) {
-    const cpuSecondsBefore = cpuSecondsOf(broker.pid);
+    const cpuSecondsBefore = cpuSecondsSoFar();
     const load = await runLoad({ ...job, action, expectedRecords });
-    const cpuSeconds = cpuSecondsOf(broker.pid) - cpuSecondsBefore;
+    const cpuSeconds = cpuSecondsSoFar() - cpuSecondsBefore;
+    // A cluster that had dropped a follower would have done less work.
+    if (!(await viewFrom(cluster.anyServing())).partitions.every(isInSync)) throw new Error(`An ISR shrank in ${row}.`);
     const bytes = load.records * recordBytes;
     expectedRecords = load.records;
     samples.set(row, {
@@ -67,7 +81,7 @@ export async function runWorkload(
     });
   }
   await runLoad({ ...job, action: 'delete' });
-  await awaitDeletion(broker, topic);
+  for (const broker of cluster.brokers) await awaitDeletion(broker, topic);
   return samples;
 }
 

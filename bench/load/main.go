@@ -15,10 +15,10 @@ import (
 
 // The same fields as `Job` in bench/load-client.ts.
 type job struct {
-	Action, Broker, Topic, Codec                          string
-	Partitions, RecordBytes, BatchBytes, RecordsPerSecond int
-	Seconds                                               float64
-	MaxBytes, ExpectedRecords                             int64
+	Action, Broker, Topic, Codec                                    string
+	Partitions, Replicas, RecordBytes, BatchBytes, RecordsPerSecond int
+	Seconds                                                         float64
+	MaxBytes, ExpectedRecords                                       int64
 }
 
 func (j job) duration() time.Duration { return time.Duration(j.Seconds * float64(time.Second)) }
@@ -43,7 +43,7 @@ func main() {
 }
 
 func createTopic(j job) result {
-	_, err := kadm.NewClient(newClient(j)).CreateTopic(ctx, int32(j.Partitions), 1, nil, j.Topic)
+	_, err := kadm.NewClient(newClient(j)).CreateTopic(ctx, int32(j.Partitions), int16(j.Replicas), nil, j.Topic)
 	must(err)
 	// Kafka answers before it leads the new partitions, and a run must not start with a back-off.
 	for {

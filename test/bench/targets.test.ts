@@ -14,17 +14,20 @@ const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, startMs: 3000, idl
 
 test('figures just inside every limit meet all the targets', () => {
   const millrace = { megabytesPerSecond: 90, cpuSecondsPerGb: 12, startMs: 299, idleMb: 79, peakMb: 249 };
+  const failover = { resumeMs: 7200, restartPauseMs: 1000, moveMs: 2000, idleCorePercent: 2.9 };
 
-  const { met, ...rest } = judge(figuresOf([millrace], [KAFKA]));
+  const { met, ...rest } = judge(figuresOf([millrace, failover], [KAFKA]));
 
-  expect(met).toHaveLength(5);
+  expect(met).toHaveLength(9);
   expect(rest).toEqual({ missed: [], unchecked: [] });
 });
 
 test('figures just outside every limit name each miss, with its row and value', () => {
   const millrace = { megabytesPerSecond: 89, cpuSecondsPerGb: 12.1, startMs: 300, idleMb: 80, peakMb: 250 };
+  const worst = { resumeMs: 7201, restartPauseMs: 1001, moveMs: 2001, idleCorePercent: 3 };
+  const usual = { resumeMs: 1, restartPauseMs: 1, moveMs: 1, idleCorePercent: 1 };
 
-  expect(judge(figuresOf([millrace], [KAFKA]))).toEqual({
+  expect(judge(figuresOf([millrace, usual, worst, usual], [KAFKA]))).toEqual({
     met: [],
     unchecked: [],
     missed: [
@@ -33,6 +36,10 @@ test('figures just outside every limit name each miss, with its row and value', 
       'ready in under 300 ms: produce gave 300',
       'under 80 MB resident when idle: produce gave 80.0',
       'under 250 MB resident under load: produce gave 250',
+      'writes resume within the session timeout, a tick and 1 s (7200 ms): produce gave 7,201',
+      'a restart pauses no send for over 1 s: produce gave 1,001',
+      'leaders move within 2 s: produce gave 2,001',
+      'under 3% of a core when idle: produce gave 3.00',
     ],
   });
 });
@@ -41,7 +48,7 @@ test('a target that was not measured is not reported as met', () => {
   const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
 
   expect(met).toEqual(['ready in under 300 ms']);
-  expect(unchecked).toHaveLength(4);
+  expect(unchecked).toHaveLength(8);
 });
 
 test('the report gives medians, their spread and their ratio', () => {
