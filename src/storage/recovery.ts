@@ -79,6 +79,10 @@ export async function recoverLog(context: LogContext, names: Set<string>, search
   }
   const survey = await surveyFolder(context, names);
   if (survey.isCheckpointDamaged) throw new LogDamageError(folder.pathOf(CHECKPOINT_FILE), 0, 'it fails its checksum');
+  if (survey.flushedOffset === 0 && (survey.baseOffsets[0] ?? 0) > 0) {
+    await setAsideSegments(context, survey.baseOffsets);
+    return recoverLog(context, folder.list(), searchWindow);
+  }
   const { state, laterBaseOffsets } = restoreSegments(context, survey);
   try {
     const saved = survey.checkpoint ? await restoreHistory(state, survey.checkpoint) : {};
@@ -87,9 +91,7 @@ export async function recoverLog(context: LogContext, names: Set<string>, search
       state.committed = { offset: highWatermark, byte: state.endByte - uncommittedBytes };
     }
     await recoverTail(state, laterBaseOffsets, survey);
-    // Segments with no record of where they start: put here by hand, or all that a power cut left of a new log.
-    if (state.startOffset > survey.startOffset) await folder.markStartOffset(state.startOffset);
-    state.moveStart(Math.max(state.startOffset, survey.startOffset));
+    state.moveStart(survey.startOffset);
     // The start never passes the watermark, but moves without a checkpoint.
     if (state.committed.offset < state.startOffset) {
       const { byte } = await boundaryBelow(state, state.startOffset, searchWindow);
@@ -102,6 +104,21 @@ export async function recoverLog(context: LogContext, names: Set<string>, search
     state.close();
     throw error;
   }
+}
+
+/**
+ * For all that a power cut left of a log that was never synced, or segments that were put here by hand. To start the
+ * log at them would claim that the records before were committed and deleted, when a replica must fetch them again.
+ */
+async function setAsideSegments({ folder, host }: LogContext, baseOffsets: readonly number[]): Promise<void> {
+  host.logger.warn('Starting a log empty, since its first segment is gone. The others are kept', {
+    folder: folder.path,
+  });
+  for (const baseOffset of baseOffsets) {
+    const name = offsetFileName(baseOffset, 'log');
+    folder.rename(name, `${name}.${host.clock.nowMs()}.damaged`);
+  }
+  await folder.sync();
 }
 
 function restoreSegments(context: LogContext, survey: FolderSurvey): { state: LogState; laterBaseOffsets: number[] } {

@@ -120,9 +120,8 @@ test('a segment rolls before an offset would not fit its index', async () => {
 
 test.each([2 ** 31, 2 ** 32])('a log that starts just below %d is written, read and recovered', async (edge) => {
   const empty = await openLog({ config: { segmentBytes: 500, indexIntervalBytes: 1 } });
+  await empty.log.restartAt(edge - 7);
   await empty.close();
-  empty.disk.erase(segmentPath(0));
-  empty.disk.put(segmentPath(edge - 7), '');
   const rig = await empty.reopen(empty.disk);
   for (const index of range(0, 14))
     appendNumbered(rig.log, 1, { timestamp: index, producerId: 1, baseSequence: index });

@@ -155,6 +155,16 @@ test('a torn segment takes the later ones with it, durably', async () => {
   expect(disk.afterPowerLoss().contentOf(segmentPath(2))).toHaveLength(100);
 });
 
+test('a log that lost its first segment before any sync starts empty, not at the next, whose bytes are kept', async () => {
+  const killed = await openLog({ config: { segmentBytes: NUMBERED_BYTES } });
+  appendNumbered(killed.log, 2);
+  const disk = killed.disk.afterKill();
+  disk.erase(segmentPath(0));
+  const { log } = await killed.reopen(disk);
+  expect([log.logStartOffset, log.highWatermark, log.logEndOffset]).toEqual([0, 0, 0]);
+  expect(disk.namesIn(ORDERS_PATH)).toContainEqual(expect.stringMatching(/^0+1\.log\.\d+\.damaged$/));
+});
+
 test('a batch with a wrong offset ends the tail, though its checksum is right', async () => {
   const killed = await openLog();
   appendNumbered(killed.log, 3);
