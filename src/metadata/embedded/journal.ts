@@ -1,6 +1,6 @@
 import { MillraceError } from '../../base/millrace-error';
 import { yieldTurn } from '../../ports/clock';
-import { asDiskError, DiskError, type DiskFile } from '../../ports/disk';
+import { asDiskError, DiskError, type Disk, type DiskFile } from '../../ports/disk';
 import type { Host } from '../../ports/host';
 import { StoreError } from '../../ports/metadata-store';
 import { parentFolder, readWholeFile, TEMPORARY_SUFFIX } from '../../ports/whole-files';
@@ -18,6 +18,10 @@ export interface JournalOptions {
   readonly onDiskFull: () => unknown;
 }
 
+export function metadataFolder(dataFolder: string): string {
+  return `${dataFolder}/metadata`;
+}
+
 export function journalPath(folder: string): string {
   return `${folder}/journal`;
 }
@@ -30,6 +34,18 @@ export function migratedJournalPath(folder: string): string {
 function cannotOpen(folder: string, error: unknown): MillraceError {
   const { message } = asDiskError(error);
   return new MillraceError('METADATA_UNUSABLE', `Can't use the metadata in ${folder}: ${message}`, { cause: error });
+}
+
+/** The nodes of a journal that was synced and then renamed by a migration. Changes nothing. */
+export async function readMigratedJournal(folder: string, { disk, crc32c }: JournalHost): Promise<NodeTree> {
+  const path = migratedJournalPath(folder);
+  return decodeJournal(await readJournalFile(disk, path), path, crc32c).tree;
+}
+
+async function readJournalFile(disk: Disk, path: string): Promise<Buffer> {
+  const bytes = await readWholeFile(disk, path, MAX_JOURNAL_BYTES);
+  if (bytes === undefined) throw new DiskError('missing', `${path} is missing`);
+  return bytes;
 }
 
 /** The embedded store's file: a snapshot, then the writes made since. One call at a time. */
@@ -124,8 +140,7 @@ export class Journal {
 
   private async recover(): Promise<NodeTree> {
     const { disk, crc32c, logger } = this.host;
-    const bytes = await readWholeFile(disk, this.path, MAX_JOURNAL_BYTES);
-    if (bytes === undefined) throw new DiskError('missing', `${this.path} is missing`);
+    const bytes = await readJournalFile(disk, this.path);
     const { tree, snapshotBytes, endBytes, isMarked } = decodeJournal(bytes, this.path, crc32c);
     this.endBytes = endBytes;
     this.planCompaction(snapshotBytes);
