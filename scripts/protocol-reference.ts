@@ -23,7 +23,15 @@ to 2 close the connection.
 ## Order
 
 On a connection, a request's effects finish before the next one starts, and replies leave in order. Only the wait of Produce
-requests for an fsync overlaps. What a client sent before it closed its connection is still carried out.
+requests for replicas or an fsync overlaps. What a client sent before it closed its connection is still carried out.
+
+## In a cluster
+
+Any broker takes an admin request, passes it on to the controller, and replies once its own metadata shows the change.
+ListPartitionReassignments and the requests that describe are answered from the metadata of the broker that is asked.
+
+A request that carries a timeout gets \`REQUEST_TIMED_OUT\` when that is up, and the change may still be made. With or without
+one, [the broker's own limits](cluster.md) end the wait for a controller that is away.
 
 ## Bad input
 
@@ -55,7 +63,7 @@ requests for an fsync overlaps. What a client sent before it closed its connecti
 | Fetch sessions | \`max.incremental.fetch.session.cache.slots\`, with 250,000 partitions in all | One unused for 2 minutes is evicted; otherwise the client goes without |
 | Refused batches remembered | 100,000, for 10 minutes each, in memory | The oldest is forgotten |
 | Descriptors of data files | 4,096, and those in use by a read, a sync, or a reply from a deleted file | The least recently used are closed, and reopened on demand |
-| The same, with those in use | Half of what \`ulimit -n\` allows beyond 96 | \`KAFKA_STORAGE_ERROR\` until one is free; a sync waits |
+| The same, with those in use | Half of what \`ulimit -n\` allows beyond 96, divided among the brokers of a one-process cluster | \`KAFKA_STORAGE_ERROR\` until one is free; a sync waits |
 | Connections | The other half | A new one is closed, with a warning |
 
 The last two apply on Linux. Elsewhere, only the system limits descriptors.

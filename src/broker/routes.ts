@@ -3,6 +3,7 @@ import type { GroupCoordinator } from '../coordinator/group-coordinator';
 import type { ImageSource } from '../metadata/cluster-image';
 import type { Host } from '../ports/host';
 import { alterConfigsApi } from '../protocol/apis/alter-configs';
+import { alterPartitionReassignmentsApi } from '../protocol/apis/alter-partition-reassignments';
 import { apiVersionsApi } from '../protocol/apis/api-versions';
 import { createPartitionsApi } from '../protocol/apis/create-partitions';
 import { createTopicsApi } from '../protocol/apis/create-topics';
@@ -14,6 +15,7 @@ import { describeConfigsApi } from '../protocol/apis/describe-configs';
 import { describeGroupsApi } from '../protocol/apis/describe-groups';
 import { describeLogDirsApi } from '../protocol/apis/describe-log-dirs';
 import { describeTopicPartitionsApi } from '../protocol/apis/describe-topic-partitions';
+import { electLeadersApi } from '../protocol/apis/elect-leaders';
 import { fetchApi } from '../protocol/apis/fetch';
 import { findCoordinatorApi } from '../protocol/apis/find-coordinator';
 import { heartbeatApi } from '../protocol/apis/heartbeat';
@@ -23,6 +25,7 @@ import { joinGroupApi } from '../protocol/apis/join-group';
 import { leaveGroupApi } from '../protocol/apis/leave-group';
 import { listGroupsApi } from '../protocol/apis/list-groups';
 import { listOffsetsApi } from '../protocol/apis/list-offsets';
+import { listPartitionReassignmentsApi } from '../protocol/apis/list-partition-reassignments';
 import { metadataApi } from '../protocol/apis/metadata';
 import { offsetCommitApi } from '../protocol/apis/offset-commit';
 import { offsetDeleteApi } from '../protocol/apis/offset-delete';
@@ -40,6 +43,7 @@ import type { LogStore } from '../storage/log-store';
 import { FetchReplyBuilder } from './fetch/fetch-reply';
 import { FetchSessions } from './fetch/fetch-sessions';
 import { handleAlterConfigs } from './handlers/alter-configs';
+import { handleAlterPartitionReassignments } from './handlers/alter-partition-reassignments';
 import { handleApiVersions, unsupportedApiVersionsResponse } from './handlers/api-versions';
 import { handleCreatePartitions } from './handlers/create-partitions';
 import { handleCreateTopics } from './handlers/create-topics';
@@ -51,6 +55,7 @@ import { handleDescribeConfigs } from './handlers/describe-configs';
 import { handleDescribeGroups } from './handlers/describe-groups';
 import { handleDescribeLogDirs } from './handlers/describe-log-dirs';
 import { handleDescribeTopicPartitions } from './handlers/describe-topic-partitions';
+import { handleElectLeaders } from './handlers/elect-leaders';
 import { handleFetch } from './handlers/fetch';
 import { handleFindCoordinator } from './handlers/find-coordinator';
 import { handleHeartbeat } from './handlers/heartbeat';
@@ -60,6 +65,7 @@ import { handleJoinGroup } from './handlers/join-group';
 import { handleLeaveGroup } from './handlers/leave-group';
 import { handleListGroups } from './handlers/list-groups';
 import { handleListOffsets } from './handlers/list-offsets';
+import { handleListPartitionReassignments } from './handlers/list-partition-reassignments';
 import { handleMetadata } from './handlers/metadata';
 import { handleOffsetCommit } from './handlers/offset-commit';
 import { handleOffsetDelete } from './handlers/offset-delete';
@@ -67,9 +73,9 @@ import { handleOffsetFetch } from './handlers/offset-fetch';
 import { handleOffsetForLeaderEpoch } from './handlers/offset-for-leader-epoch';
 import { handleProduce } from './handlers/produce';
 import { handleSyncGroup } from './handlers/sync-group';
-import { ProducerIds } from './producer-ids';
+import type { ProducerIds } from './producer-ids';
 import type { LiveSettings } from './settings/live-settings';
-import { TopicAutoCreator } from './topic-auto-creation';
+import type { TopicAutoCreation } from './topic-auto-creation';
 
 export interface BrokerParts {
   readonly settings: LiveSettings;
@@ -78,11 +84,13 @@ export interface BrokerParts {
   readonly logs: LogStore;
   readonly leaders: Leaders;
   readonly groups: GroupCoordinator;
+  readonly producerIds: ProducerIds;
+  readonly autoCreation: TopicAutoCreation;
 }
 
 /** The dispatch table. ApiVersions advertises exactly what is in it. */
 export function brokerRoutes(broker: BrokerParts, host: Host): Route[] {
-  const { clock, logger } = host;
+  const { clock } = host;
   const { fetchMaxBytes, maxIncrementalFetchSessionCacheSlots } = broker.settings.broker;
   const servedApis: Api[] = [];
   // Each handler's own signature says which few of these it may use.
@@ -95,8 +103,6 @@ export function brokerRoutes(broker: BrokerParts, host: Host): Route[] {
     refusedBatches: new RefusedBatches(clock),
     sessions: new FetchSessions(maxIncrementalFetchSessionCacheSlots, host),
     replies: new FetchReplyBuilder(),
-    producerIds: new ProducerIds(broker.controller),
-    autoCreation: new TopicAutoCreator({ ...broker, logger }),
     isOffline: (topicId: string, partition: number) => broker.logs.get(topicId, partition)?.isOffline === true,
   };
   const route = <A extends Api>(
@@ -139,6 +145,9 @@ export function brokerRoutes(broker: BrokerParts, host: Host): Route[] {
     route(createTopicsApi, handleCreateTopics),
     route(deleteTopicsApi, handleDeleteTopics),
     route(createPartitionsApi, handleCreatePartitions),
+    route(electLeadersApi, handleElectLeaders),
+    route(alterPartitionReassignmentsApi, handleAlterPartitionReassignments),
+    route(listPartitionReassignmentsApi, handleListPartitionReassignments),
     route(deleteRecordsApi, handleDeleteRecords),
     route(describeConfigsApi, handleDescribeConfigs),
     route(alterConfigsApi, handleAlterConfigs),

@@ -9,7 +9,6 @@ import { ProducerIds } from '../../src/broker/producer-ids';
 import { LiveSettings } from '../../src/broker/settings/live-settings';
 import { TopicAutoCreator } from '../../src/broker/topic-auto-creation';
 import type { Settings } from '../../src/entry/broker-options';
-import type { ImageSource } from '../../src/metadata/cluster-image';
 import { createPartitionsApi } from '../../src/protocol/apis/create-partitions';
 import { createTopicsApi } from '../../src/protocol/apis/create-topics';
 import { deleteTopicsApi } from '../../src/protocol/apis/delete-topics';
@@ -33,14 +32,15 @@ function readerOf(write: (writer: Writer) => void) {
 /** The topic and cluster handlers on a real controller. Requests and replies pass through their version's codec. */
 export async function topicRequests(overrides: Settings = {}) {
   const joined = await joinTestCluster();
-  const { controller, logger } = joined;
-  const cluster: ImageSource = joined.cluster;
+  const { clock, controller, logger } = joined;
+  const { cluster } = joined;
   const settings = new LiveSettings(brokerSettings(overrides), cluster);
   const parts = {
+    clock,
     cluster,
     controller,
     settings,
-    autoCreation: new TopicAutoCreator({ cluster, controller, settings, logger }),
+    autoCreation: new TopicAutoCreator({ cluster, controller, settings, clock, logger, maxBrokerCount: 1 }),
     producerIds: new ProducerIds(controller),
     isOffline: (_topicId: string, _partition: number) => false,
   };
@@ -56,6 +56,7 @@ export async function topicRequests(overrides: Settings = {}) {
   return {
     ...joined,
     parts,
+    via,
     metadata: via(metadataApi, handleMetadata),
     createTopics: via(createTopicsApi, handleCreateTopics),
     deleteTopics: via(deleteTopicsApi, handleDeleteTopics),
@@ -65,3 +66,5 @@ export async function topicRequests(overrides: Settings = {}) {
     initProducerId: via(initProducerIdApi, handleInitProducerId),
   };
 }
+
+export type TopicRequests = Awaited<ReturnType<typeof topicRequests>>;

@@ -1,11 +1,12 @@
 import { NAMED_TWICE } from '../../controller/common-refusals';
 import type { ControllerApi } from '../../controller/controller-api';
+import type { Clock } from '../../ports/clock';
 import type { CreatePartitionsRequest, CreatePartitionsResponseInput } from '../../protocol/apis/create-partitions';
 import { splitRepeated } from '../repeated-items';
+import { outcomeAt, withinTimeout } from '../request-timeout';
 
-/** `timeoutMs` is unused: the reply always waits for the outcome. */
 export async function handleCreatePartitions(
-  { controller }: { controller: Pick<ControllerApi, 'createPartitions'> },
+  { clock, controller }: { clock: Clock; controller: Pick<ControllerApi, 'createPartitions'> },
   request: CreatePartitionsRequest,
 ): Promise<CreatePartitionsResponseInput> {
   const { single, repeated } = splitRepeated(request.topics, ({ name }) => name);
@@ -14,11 +15,15 @@ export async function handleCreatePartitions(
     partitionCount: count,
     assignments: assignments?.map(({ brokerIds }) => brokerIds) ?? null,
   }));
-  const outcomes = await controller.createPartitions(growths, request.validateOnly);
+  const outcomes = await withinTimeout(
+    controller.createPartitions(growths, request.validateOnly),
+    request.timeoutMs,
+    clock,
+  );
   return {
     results: [
       ...repeated.map(({ name }) => ({ name, ...NAMED_TWICE })),
-      ...single.map(({ name }, index) => ({ name, ...outcomes[index] })),
+      ...single.map(({ name }, index) => ({ name, ...outcomeAt(outcomes, index) })),
     ],
   };
 }

@@ -3,10 +3,12 @@ import { NAMED_TWICE } from '../../controller/common-refusals';
 import { isRefusal, refusal, UNSET, type ControllerApi, type NewTopic } from '../../controller/controller-api';
 import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
 import { KRAFT_METADATA_TOPIC } from '../../metadata/topic-name';
+import type { Clock } from '../../ports/clock';
 import type { CreateTopicsRequest, CreateTopicsResponseInput } from '../../protocol/apis/create-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { splitRepeated } from '../repeated-items';
+import { outcomeAt, withinTimeout } from '../request-timeout';
 import type { BrokerSettings } from '../settings/broker-settings';
 import type { LiveSettings } from '../settings/live-settings';
 import { withoutStorageError } from '../storage-error-version';
@@ -15,6 +17,7 @@ const FIRST_VERSION_WITH_STORAGE_ERROR = 3;
 const FIRST_VERSION_WITH_CONFIGS = 5;
 
 interface Parts {
+  clock: Clock;
   controller: Pick<ControllerApi, 'createTopics'>;
   settings: Pick<LiveSettings, 'broker' | 'describeTopic'>;
 }
@@ -36,22 +39,25 @@ function withDefaults(topic: AskedTopic, settings: BrokerSettings): NewTopic {
   };
 }
 
-/** `timeoutMs` is unused: the reply always waits for the outcome. */
 export async function handleCreateTopics(
-  { controller, settings }: Parts,
+  { clock, controller, settings }: Parts,
   request: CreateTopicsRequest,
   { apiVersion }: RequestContext,
 ): Promise<CreateTopicsResponseInput> {
   const { single, repeated } = splitRepeated(request.topics, ({ name }) => name);
   const allowed = single.filter(({ name }) => name !== KRAFT_METADATA_TOPIC);
   const newTopics = allowed.map((topic) => withDefaults(topic, settings.broker));
-  const outcomes = await controller.createTopics(newTopics, request.validateOnly);
+  const outcomes = await withinTimeout(
+    controller.createTopics(newTopics, request.validateOnly),
+    request.timeoutMs,
+    clock,
+  );
 
   const describe = ({ configs }: NewTopic): TopicReply['configs'] =>
     settings.describeTopic(new Map(configs.map(({ name, value }) => [name, value ?? ''])));
   const topics = newTopics.map((topic, index): TopicReply => {
     const { name } = topic;
-    const outcome = required(outcomes[index], "a topic's outcome");
+    const outcome = required(outcomeAt(outcomes, index), "a topic's outcome");
     if (isRefusal(outcome)) {
       return { name, ...(apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(outcome) : outcome) };
     }

@@ -3,10 +3,12 @@ import { ZERO_UUID } from '../../base/uuid';
 import { NAMED_TWICE } from '../../controller/common-refusals';
 import { isRefusal, refusal, type ControllerApi } from '../../controller/controller-api';
 import type { ClusterImage, ImageSource } from '../../metadata/cluster-image';
+import type { Clock } from '../../ports/clock';
 import type { DeleteTopicsRequest, DeleteTopicsResponseInput } from '../../protocol/apis/delete-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { splitRepeated } from '../repeated-items';
+import { outcomeAt, withinTimeout } from '../request-timeout';
 import type { BrokerSettings } from '../settings/broker-settings';
 import { withoutStorageError } from '../storage-error-version';
 
@@ -14,6 +16,7 @@ const FIRST_VERSION_WITH_STORAGE_ERROR = 2;
 const FIRST_VERSION_WITH_DISABLED_ERROR = 3;
 
 interface Parts {
+  clock: Clock;
   cluster: ImageSource;
   controller: Pick<ControllerApi, 'deleteTopics'>;
   settings: { readonly broker: Pick<BrokerSettings, 'deleteTopicEnable'> };
@@ -46,9 +49,8 @@ function sortOut(asked: readonly AskedTopic[], image: ClusterImage): { clear: As
   return { clear: single.filter((topic) => !askedBothWays.has(idOf(topic))), replies };
 }
 
-/** `timeoutMs` is unused: the reply always waits for the outcome. */
 export async function handleDeleteTopics(
-  { cluster, controller, settings }: Parts,
+  { clock, cluster, controller, settings }: Parts,
   request: DeleteTopicsRequest,
   { apiVersion }: RequestContext,
 ): Promise<DeleteTopicsResponseInput> {
@@ -60,11 +62,10 @@ export async function handleDeleteTopics(
   }
 
   const { clear, replies } = sortOut(asked, cluster.image);
-  const outcomes = await controller.deleteTopics(
-    clear.map(({ name, topicId }) => (name === null ? { id: topicId } : { name })),
-  );
+  const references = clear.map(({ name, topicId }) => (name === null ? { id: topicId } : { name }));
+  const outcomes = await withinTimeout(controller.deleteTopics(references), request.timeoutMs, clock);
   const decided = clear.map((topic, index): TopicReply => {
-    const outcome = required(outcomes[index], "a topic's outcome");
+    const outcome = required(outcomeAt(outcomes, index), "a topic's outcome");
     if (!isRefusal(outcome)) return { name: outcome.name, topicId: outcome.id };
     return { ...topic, ...(apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(outcome) : outcome) };
   });

@@ -3,7 +3,7 @@ import type { DescribeClusterRequest, DescribeClusterResponseInput } from '../..
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { CLUSTER_OPERATIONS } from '../authorized-operations';
-import { reachableBrokers } from '../cluster-view';
+import { controllerIdFor, reachableBrokers } from '../cluster-view';
 
 const BROKER_ENDPOINTS = 1;
 const CONTROLLER_ENDPOINTS = 2;
@@ -26,10 +26,11 @@ export function handleDescribeCluster(
       errorMessage: `There is no endpoint type ${endpointType}.`,
     };
   }
+  const reachable = reachableBrokers(image, context);
   return {
     clusterId: image.clusterId,
-    controllerId: image.controllerId,
-    brokers: [...reachableBrokers(image, context).values()].map(({ id, ...address }) => ({ brokerId: id, ...address })),
+    controllerId: controllerIdFor(image, reachable),
+    brokers: [...reachable.values()].map(({ id, ...address }) => ({ brokerId: id, ...address })),
     ...(request.includeClusterAuthorizedOperations && { clusterAuthorizedOperations: CLUSTER_OPERATIONS }),
   };
 }

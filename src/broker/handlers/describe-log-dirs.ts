@@ -2,9 +2,11 @@ import type { DescribeLogDirsRequest, DescribeLogDirsResponseInput } from '../..
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Log } from '../../storage/log';
 import type { LogStore } from '../../storage/log-store';
+import { AnswersByTopic } from '../answers-by-topic';
 
 type FolderReply = NonNullable<DescribeLogDirsResponseInput['results']>[number];
 
+/** `offsetLag` stays 0. It is how far a log is behind its own watermark, and even a follower's is never past its end. */
 export function handleDescribeLogDirs(
   { logs }: { readonly logs: Pick<LogStore, 'describeFolders'> },
   { topics }: DescribeLogDirsRequest,
@@ -29,11 +31,9 @@ export function handleDescribeLogDirs(
 }
 
 function byTopic(logs: readonly Log[]): FolderReply['topics'] {
-  const partitionsByTopic = new Map<string, { partitionIndex: number; partitionSize: number }[]>();
+  const answers = new AnswersByTopic<{ partitionIndex: number; partitionSize: number }>();
   for (const { topic, partition, sizeBytes } of logs) {
-    const partitions = partitionsByTopic.get(topic) ?? [];
-    partitions.push({ partitionIndex: partition, partitionSize: sizeBytes });
-    partitionsByTopic.set(topic, partitions);
+    answers.of({ name: topic }).push({ partitionIndex: partition, partitionSize: sizeBytes });
   }
-  return [...partitionsByTopic].map(([name, partitions]) => ({ name, partitions }));
+  return answers.topics;
 }
