@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { version } from '../../package.json';
 import { messageOf } from '../base/millrace-error';
 import { STDERR, writeLine } from '../platform/logger';
+import { clusterCommand } from './cluster';
 import { repairLogCommand } from './repair-log';
 import { startCommand } from './start';
 
@@ -16,8 +17,12 @@ const program = new Command('millrace')
   .description('A broker that Apache Kafka clients use unchanged.')
   .version(version)
   .configureOutput({ outputError: writeUsageError })
-  .addHelpText('after', '\nExamples:\n  millrace start\n  millrace start server.properties\n  millrace help start');
-for (const command of [startCommand(), repairLogCommand()]) program.addCommand(command.copyInheritedSettings(program));
+  .addHelpText(
+    'after',
+    '\nExamples:\n  millrace start\n  millrace start server.properties\n  millrace cluster --brokers 3\n  millrace help start',
+  );
+for (const command of [startCommand(), clusterCommand(), repairLogCommand()])
+  program.addCommand(command.copyInheritedSettings(program));
 
 program.parseAsync().catch((error: unknown) => {
   writeLine(STDERR, `millrace: ${messageOf(error)}`);

@@ -11,8 +11,8 @@ export interface DescriptorShares {
 }
 
 /** Splits the process's limit, so that neither data files nor connections can starve the other. */
-export function descriptorShares(): DescriptorShares {
-  const share = Math.max(MIN_SHARE, Math.floor((descriptorLimit() - SPARE_DESCRIPTORS) / 2));
+export function descriptorShares(brokersInProcess = 1): DescriptorShares {
+  const share = Math.max(MIN_SHARE, Math.floor((descriptorLimit() - SPARE_DESCRIPTORS) / 2 / brokersInProcess));
   return { files: share, connections: share };
 }
 

@@ -13,12 +13,14 @@ export interface NodeHostOptions {
   readonly logger: Logger;
   /** `tuned` falls back by itself, as far as the platform makes it. */
   readonly dataPath: 'tuned' | 'portable';
+  /** They divide the process's descriptors among them. */
+  readonly brokersInProcess?: number | undefined;
 }
 
-export function nodeHost({ logger, dataPath }: NodeHostOptions): Host {
+export function nodeHost({ logger, dataPath, brokersInProcess }: NodeHostOptions): Host {
   const tuned = dataPath === 'tuned';
   const systemCalls = tuned ? loadSystemCalls() : undefined;
-  const shares = descriptorShares();
+  const shares = descriptorShares(brokersInProcess);
   return {
     clock: new SystemClock(),
     random: systemRandom,

@@ -1,47 +1,15 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { version } from '../../package.json';
-import { bundle, PROJECT_ROOT } from '../../scripts/bundle';
 import { metadataApi } from '../../src/protocol/apis/metadata';
-import { temporaryFolder } from '../support/temporary-folder';
 import { startTestBroker } from '../support/test-broker';
 import { WireClient } from '../support/wire-client';
+import { build, millrace, node } from './command-line';
 
 const FREE_PORT = ['--override', 'listeners=PLAINTEXT://127.0.0.1:0'];
 const PATIENCE = { timeout: 30_000 };
-let build: string;
-
-beforeAll(async () => {
-  mkdirSync(join(PROJECT_ROOT, '.cache'), { recursive: true });
-  build = mkdtempSync(join(PROJECT_ROOT, '.cache', 'build-'));
-  await bundle(build);
-  return () => rmSync(build, { recursive: true, force: true });
-});
-
-/** Node, in a new folder that holds these files. */
-function node(args: string[], files: Record<string, string> = {}) {
-  const cwd = temporaryFolder();
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-  const child = spawn(process.execPath, args, { cwd });
-  const output = { stdout: '', stderr: '' };
-  child.stdout.on('data', (chunk) => (output.stdout += chunk));
-  child.stderr.on('data', (chunk) => (output.stderr += chunk));
-  const ended = once(child, 'close').then(([status]) => ({ status, ...output }));
-  onTestFinished(async () => {
-    child.kill('SIGKILL');
-    await ended;
-  });
-  const readyPort = async () => {
-    await expect.poll(() => output, PATIENCE).toMatchObject({ stdout: expect.stringContaining('\n') });
-    return Number(/:(\d+)\n/.exec(output.stdout)![1]);
-  };
-  return { cwd, child, output, ended, readyPort };
-}
-
-const millrace = (args: string[], files?: Record<string, string>) => node([join(build, 'cli.js'), ...args], files);
 
 async function brokerIdsAt(port: number) {
   const client = await WireClient.connect(port);
@@ -166,12 +134,15 @@ test('--version and --help answer without starting anything', async () => {
   expect(helpRun).toMatchObject({ status: 0, stdout: expect.stringContaining('Examples:') });
 });
 
-test('a process that has closed its cluster ends by itself, having printed nothing', async () => {
-  const script = `
+test.each([1, 3])(
+  'a process that has closed its cluster of %i ends by itself, having printed nothing',
+  async (brokers) => {
+    const script = `
     const { startCluster } = require(${JSON.stringify(join(build, 'testing.js'))});
-    startCluster().then((cluster) => {
+    startCluster({ brokers: ${brokers} }).then((cluster) => {
       const [host, port] = cluster.bootstrapServers[0].split(':');
       require('node:net').connect(port, host, cluster.close).on('error', () => {}).resume();
     });`;
-  expect(await node(['--eval', script]).ended).toEqual({ status: 0, stdout: '', stderr: '' });
-});
+    expect(await node(['--eval', script]).ended).toEqual({ status: 0, stdout: '', stderr: '' });
+  },
+);

@@ -1,0 +1,124 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { MillraceError } from '../base/millrace-error';
+import type { SettingEntry } from '../base/settings/setting-table';
+import type { LogFields, Logger } from '../ports/logger';
+import type { MetadataStore } from '../ports/metadata-store';
+import { launchBroker, type LaunchedBroker } from './launch-broker';
+
+/** They share one event loop, and each has a connection to every other. */
+export const MAX_BROKERS_IN_PROCESS = 16;
+
+const ACQUAINTANCE_TIMEOUT_MS = 60_000;
+const ACQUAINTANCE_POLL_MS = 2;
+const CHOSEN_BY_CLUSTER = [
+  'broker.id',
+  'node.id',
+  'listeners',
+  'advertised.listeners',
+  'log.dir',
+  'log.dirs',
+  'zookeeper.connect',
+];
+
+export interface ClusterPlan {
+  readonly brokerCount: number;
+  /** For every broker. */
+  readonly settings: readonly SettingEntry[];
+  /** Each broker's data goes into a folder of its own in here. */
+  readonly folder: string;
+  /** The next broker gets the next port. With 0, each gets a free one. */
+  readonly firstPort: number;
+}
+
+export interface OneProcessCluster {
+  /** In the order of their ids, which start at 1. */
+  readonly brokers: readonly LaunchedBroker[];
+  close(): Promise<void>;
+}
+
+/** `alternative` names the way to run a broker with such a setting. */
+export function refuseChosenSettings(settings: readonly SettingEntry[], alternative: string): void {
+  const clash = settings.find(({ name }) => CHOSEN_BY_CLUSTER.includes(name));
+  if (clash === undefined) return;
+  const problem = `the cluster chooses ${clash.name}. To set it, use ${alternative} instead.`;
+  throw new MillraceError('INVALID_SETTING', `${clash.origin}: ${problem}`);
+}
+
+export function brokerFolderName(brokerId: number): string {
+  return `broker-${brokerId}`;
+}
+
+function settingsOfBroker({ settings, folder, firstPort }: ClusterPlan, brokerId: number): SettingEntry[] {
+  const chosen = {
+    'broker.id': String(brokerId),
+    listeners: `PLAINTEXT://127.0.0.1:${firstPort === 0 ? 0 : firstPort + brokerId - 1}`,
+    'log.dirs': `${folder}/${brokerFolderName(brokerId)}`,
+  };
+  return [...settings, ...Object.entries(chosen).map(([name, value]) => ({ name, value, origin: 'the cluster' }))];
+}
+
+/** Resolves once every broker knows all the others. A failed start leaves no broker open. The caller closes the store. */
+export async function launchCluster(
+  plan: ClusterPlan,
+  store: MetadataStore,
+  logger: Logger,
+): Promise<OneProcessCluster> {
+  const { brokerCount } = plan;
+  const ending = new AbortController();
+  const { signal } = ending;
+  setMaxListeners(0, signal);
+  const brokers: LaunchedBroker[] = [];
+  const close = (): Promise<void> => {
+    ending.abort();
+    return stopAll(brokers);
+  };
+  const launch = async (id: number): Promise<void> => {
+    try {
+      brokers.push(
+        await launchBroker(settingsOfBroker(plan, id), loggerOf(id, logger, signal), { store, brokerCount }, signal),
+      );
+    } catch (error) {
+      // Only the first call counts, so the reason stays the cause, not its echo in the other starts.
+      ending.abort(error);
+    }
+  };
+  await Promise.all(Array.from({ length: brokerCount }, (_, index) => launch(index + 1)));
+  try {
+    signal.throwIfAborted();
+    await untilAcquainted(brokers);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { brokers: brokers.sort((left, right) => left.id - right.id), close };
+}
+
+/** Brokers that stop together see each other go, which is nothing to warn of. */
+function loggerOf(brokerId: number, logger: Logger, ending: AbortSignal): Logger {
+  const at = (level: keyof Logger) => (message: string, fields?: LogFields) => {
+    logger[level === 'warn' && ending.aborted ? 'debug' : level](message, {
+      on: brokerFolderName(brokerId),
+      ...fields,
+    });
+  };
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}
+
+async function untilAcquainted(brokers: readonly LaunchedBroker[]): Promise<void> {
+  const deadlineMs = performance.now() + ACQUAINTANCE_TIMEOUT_MS;
+  while (brokers.some(({ image }) => image.brokers.size < brokers.length)) {
+    if (performance.now() > deadlineMs) {
+      const problem = `The brokers did not find each other within ${ACQUAINTANCE_TIMEOUT_MS / 1000} s. Their log says why.`;
+      throw new MillraceError('METADATA_UNUSABLE', problem);
+    }
+    await delay(ACQUAINTANCE_POLL_MS);
+  }
+}
+
+/** There is nobody to hand over to. One that fails to stop must not cut the others short. */
+async function stopAll(brokers: readonly LaunchedBroker[]): Promise<void> {
+  const stops = brokers.map((broker) => broker.stop({ handOver: false }));
+  await Promise.allSettled(stops);
+  await Promise.all(stops);
+}
