@@ -1,15 +1,11 @@
-import { hostname } from 'node:os';
-import { resolve, sep } from 'node:path';
 import type { SettingEntry } from '../base/settings/setting-table';
 import { Broker, type SharedStore } from '../broker/broker';
-import type { BrokerSettings } from '../broker/settings/broker-settings';
 import { hostAndPort } from '../broker/settings/listener-types';
-import { readBrokerSettings } from '../broker/settings/read-broker-settings';
 import type { ClusterImage } from '../metadata/cluster-image';
 import { nodeHost } from '../platform/node-host';
 import type { Logger } from '../ports/logger';
-import type { MetadataStore } from '../ports/metadata-store';
 import type { RunningBroker } from './broker-options';
+import { readSettingsOnNode, zooKeeperStoreOf } from './settings-on-node';
 
 export type { SharedStore };
 
@@ -19,17 +15,6 @@ export interface LaunchedBroker extends RunningBroker {
   stop(options: { handOver: boolean }): Promise<void>;
 }
 
-async function zooKeeperStoreOf(settings: BrokerSettings): Promise<MetadataStore | undefined> {
-  if (settings.zookeeperConnect === null) return undefined;
-  const { ZooKeeperStore } = await import('../platform/zookeeper/zookeeper-store');
-  return new ZooKeeperStore({
-    connectString: settings.zookeeperConnect,
-    sessionTimeoutMs: settings.zookeeperSessionTimeoutMs,
-    connectionTimeoutMs: settings.zookeeperConnectionTimeoutMs,
-    credentials: settings.zookeeperCredentials,
-  });
-}
-
 /** Starts a broker on the real clock, disk and network. The signal ends a start that waits for its cluster. */
 export async function launchBroker(
   entries: readonly SettingEntry[],
@@ -37,11 +22,7 @@ export async function launchBroker(
   shared?: SharedStore,
   signal?: AbortSignal,
 ): Promise<LaunchedBroker> {
-  const settings = readBrokerSettings(entries, {
-    logger,
-    machineName: hostname(),
-    absolutePath: (path) => resolve(path).replaceAll(sep, '/'),
-  });
+  const settings = readSettingsOnNode(entries, logger);
   const host = nodeHost({ logger, dataPath: settings.millraceDataPath, brokersInProcess: shared?.brokerCount });
   const zooKeeper = shared ? undefined : await zooKeeperStoreOf(settings);
   const broker = await Broker.start(settings, host, zooKeeper ? { store: zooKeeper } : shared, signal).catch(

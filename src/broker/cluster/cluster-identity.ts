@@ -1,13 +1,13 @@
 import { MillraceError } from '../../base/millrace-error';
 import { randomUuid } from '../../base/uuid';
 import { hasFault } from '../../controller/term';
+import { MIGRATION } from '../../metadata/store-copy';
 import { CLUSTER_ID, newClusterNodes, readIfPresent } from '../../metadata/store-layout';
 import type { MetadataSession } from '../../ports/metadata-store';
 import type { Random } from '../../ports/random';
 
 /** Apache Kafka makes these at its first start, and Millrace never does. */
 const KAFKA_NODES = ['/brokers/seqid', '/isr_change_notification'];
-const MIGRATION = '/migration';
 const MAX_FOUNDING_WRITES = 3;
 
 function unusable(message: string): MillraceError {

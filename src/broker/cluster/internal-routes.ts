@@ -49,8 +49,9 @@ function callRoute<In extends Fields, Out extends Fields, Input extends InputOf<
       else if (input === undefined) exchange.reply({ errorCode: ErrorCode.INVALID_REQUEST });
       else {
         exchange.overlap();
-        void office.attempt(call, input).then(({ output, position }) => {
-          exchange.reply({ position, output: call.encodeOutput(output) });
+        void office.attempt(call, input).then((attempt) => {
+          if (attempt.fate !== 'answered') exchange.reply({ errorCode: ErrorCode.NOT_CONTROLLER });
+          else exchange.reply({ position: attempt.position, output: call.encodeOutput(attempt.output) });
         });
       }
     },

@@ -1,3 +1,4 @@
+import { NOT_THE_CONTROLLER } from '../../controller/common-refusals';
 import { Controller, type ControllerOptions } from '../../controller/controller';
 import type { StoredImage } from '../../metadata/image-reader';
 import type { Host } from '../../ports/host';
@@ -17,6 +18,12 @@ export interface OfficeParts {
   readonly rules: ControllerRules;
   readonly followed: FollowedImage;
   readonly onDeposed: () => void;
+}
+
+/** As the calls are that were still queued when a controller ended. Its successor can be asked instead. */
+function wasTurnedAway(output: unknown): boolean {
+  const outcomes = [output].flat();
+  return outcomes.length > 0 && outcomes.every((outcome) => outcome === NOT_THE_CONTROLLER);
 }
 
 /** This broker's time as the controller. */
@@ -46,8 +53,9 @@ export class Office implements SeatHolder {
   async attempt<In extends Fields, Out extends Fields, Input extends InputOf<In>, Output>(
     call: ControllerCall<In, Out, Input, Output>,
     input: Input,
-  ): Promise<Attempt<Output> & { fate: 'answered' }> {
+  ): Promise<Attempt<Output>> {
     const output = await call.run(this.controller, input);
+    if (wasTurnedAway(output)) return { fate: 'unstarted', cause: 'it has lost its seat' };
     const { position } = this.feed;
     if (call.spreads) await this.feed.spread();
     return { fate: 'answered', output, position };

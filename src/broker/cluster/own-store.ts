@@ -2,7 +2,7 @@ import { required } from '../../base/assert';
 import { MillraceError } from '../../base/millrace-error';
 import { randomUuid } from '../../base/uuid';
 import { EmbeddedStore } from '../../metadata/embedded/embedded-store';
-import { journalPath, type JournalHost, type JournalOptions } from '../../metadata/embedded/journal';
+import { journalPath, metadataFolder, type JournalHost, type JournalOptions } from '../../metadata/embedded/journal';
 import { newClusterNodes } from '../../metadata/store-layout';
 import type { Host } from '../../ports/host';
 
@@ -14,8 +14,6 @@ export interface FolderFacts {
   /** Frees the reserve of the given data folder, if it still has one. */
   readonly onDiskFull: (folder: string) => unknown;
 }
-
-const metadataFolder = (dataFolder: string): string => `${dataFolder}/metadata`;
 
 function journalHolders(folders: readonly string[], { disk }: Pick<Host, 'disk'>): string[] {
   return folders.filter((folder) => disk.stat(journalPath(metadataFolder(folder))));

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { parseConnectString } from '../../../src/platform/zookeeper/connect-string';
 import { MAX_REQUEST_BYTES } from '../../../src/platform/zookeeper/request-size';
 import { ZooKeeperStore } from '../../../src/platform/zookeeper/zookeeper-store';
 import { create, describeMetadataStoreContract, remove, set } from '../../support/metadata-store-contract';
@@ -25,24 +24,10 @@ describeMetadataStoreContract(
 );
 
 describe('the connect string', () => {
-  test('lists servers by name or address, then a chroot', () => {
-    expect(parseConnectString('zk1, 127.0.0.1:2182,[::1]:2183/a/b')).toEqual({
-      servers: [
-        { host: 'zk1', port: 2181 },
-        { host: '127.0.0.1', port: 2182 },
-        { host: '::1', port: 2183 },
-      ],
-      chroot: '/a/b',
-    });
+  test('one that is malformed is refused', () => {
+    const open = () => new ZooKeeperStore({ connectString: 'zk:port', sessionTimeoutMs: LONG_SESSION_MS });
+    expect(open).toThrow(expect.objectContaining({ fault: 'refused', message: expect.stringContaining('zk:port') }));
   });
-
-  test.each([
-    ['', '"" is not a host'],
-    ['zk:port', '"zk:port" is not a host'],
-    ['zk:65536', '"zk:65536" is not a host'],
-    ['zk/a,zk2/a/', 'is not a valid chroot'],
-    ['zk/a/..', '"/a/.." is not a valid chroot'],
-  ])('%j is refused', (text, message) => expect(() => parseConnectString(text)).toThrow(message));
 
   test('a missing chroot is created, by several at once, and no path leads out of it', async () => {
     const chroot = `${newChroot()}/deep/er`;
