@@ -1,0 +1,74 @@
+import type { Uuid } from '../../../src/base/uuid';
+import type { PartitionImage, TopicImage } from '../../../src/metadata/cluster-image';
+import type { World } from '../world/world';
+import type { Batch } from './batches';
+import { Ledger } from './ledger';
+
+const LISTS = ['replicas', 'isr', 'eligible', 'lastEligible', 'offline', 'adding', 'removing'] as const;
+
+export function describeState(state: PartitionImage) {
+  const lists = LISTS.filter((list) => state[list].length > 0).map((list) => `${list} [${state[list].join()}]`);
+  return `leader ${state.leader}, epochs ${state.leaderEpoch}/${state.partitionEpoch}, ${lists.join(', ')}`;
+}
+
+/** One partition of one topic id: its states in the store, and what it has committed. */
+export class PartitionHistory {
+  /** Also the name of its folder. */
+  readonly name: string;
+  readonly topic: string;
+  readonly topicId: Uuid;
+  readonly ledger: Ledger;
+  /** As the store has it now. */
+  state: PartitionImage;
+  isDeleted = false;
+  private readonly leadersByEpoch = new Map<number, number>();
+  /** By leader epoch and offset. */
+  private readonly writtenCrcs = new Map<number, number>();
+
+  constructor(
+    topic: TopicImage,
+    readonly index: number,
+    private readonly world: World,
+  ) {
+    this.name = `${topic.name}-${index}`;
+    this.topic = topic.name;
+    this.topicId = topic.id;
+    this.state = topic.partitions[index]!;
+    this.ledger = new Ledger(this.name, Number(topic.configs.get('retention.ms') ?? Infinity), world);
+    this.leadersByEpoch.set(this.state.leaderEpoch, this.state.leader);
+  }
+
+  get isWhole() {
+    const { leader, replicas, isr, adding, removing } = this.state;
+    return isr.includes(leader) && isr.length === replicas.length && adding.length + removing.length === 0;
+  }
+
+  change(next: PartitionImage) {
+    const { state } = this;
+    if (next.leaderEpoch < state.leaderEpoch || next.partitionEpoch <= state.partitionEpoch) {
+      const detail = `${this.name} went from (${describeState(state)}) to (${describeState(next)})`;
+      this.world.verdict.fail('epochs never go back', detail);
+    }
+    if (!this.leadersByEpoch.has(next.leaderEpoch)) this.leadersByEpoch.set(next.leaderEpoch, next.leader);
+    this.sawLeader(next.leader, next.leaderEpoch, 'the store');
+    this.state = next;
+  }
+
+  /** Whoever names a leader, or acts as one, must agree with what the store first said of that epoch. */
+  sawLeader(brokerId: number, leaderEpoch: number, witness: string) {
+    const elected = this.leadersByEpoch.get(leaderEpoch);
+    if (elected === brokerId) return;
+    const detail = `${witness} has ${brokerId} leading ${this.name} in epoch ${leaderEpoch}, for which the store had ${elected ?? 'nobody'}`;
+    this.world.verdict.fail('one leader per epoch', detail);
+  }
+
+  /** One leader writes each offset once, so a batch of its epoch is the same on every disk, committed or not. */
+  sawOnDisk({ leaderEpoch, baseOffset, crc }: Batch, hostName: string) {
+    const place = leaderEpoch * 2 ** 20 + baseOffset;
+    if ((this.writtenCrcs.get(place) ?? crc) !== crc) {
+      const detail = `${hostName} holds a second batch of epoch ${leaderEpoch} at offset ${baseOffset} of ${this.name}`;
+      this.world.verdict.fail('one leader per epoch', detail);
+    }
+    this.writtenCrcs.set(place, crc);
+  }
+}

@@ -1,0 +1,110 @@
+import { offsetFileName, offsetsOfFiles, TOPIC_ID_FILE } from '../../../src/storage/file-names';
+import type { DiskOperation, FakeDisk } from '../../support/fake-disk';
+import { DATA_FOLDER, type Machine } from '../world/machine';
+import { Signal } from '../world/signal';
+import { wholeBatchesIn, type Batch } from './batches';
+import type { PartitionHistory } from './partition-history';
+
+interface StoredSegment {
+  readonly baseOffset: number;
+  readonly batches: Map<number, Batch>;
+  readBytes: number;
+}
+
+/** One partition's folder, as far as it has been read. */
+export class StoredLog {
+  /** By path, in rising order. */
+  private readonly segments = new Map<string, StoredSegment>();
+  private readonly grownPaths = new Set<string>();
+  private isListed = false;
+
+  constructor(
+    private readonly disk: FakeDisk,
+    private readonly folder: string,
+    private readonly onRead: (batch: Batch) => void,
+  ) {}
+
+  get batches() {
+    this.readNews();
+    return [...this.segments.values()].flatMap(({ batches }) => [...batches.values()]);
+  }
+
+  get endOffset() {
+    return Math.max(this.batches.at(-1)?.endOffset ?? 0, [...this.segments.values()].at(-1)?.baseOffset ?? 0);
+  }
+
+  /** A replica that began at an offset inside a batch has that batch in a segment with a higher name. */
+  batchInPlaceOf({ baseOffset, endOffset }: Batch) {
+    this.readNews();
+    let holder: StoredSegment | undefined;
+    for (const segment of this.segments.values()) if (segment.baseOffset < endOffset) holder = segment;
+    return holder?.batches.get(baseOffset);
+  }
+
+  mayHaveGrown(path: string) {
+    this.grownPaths.add(path);
+    this.isListed &&= this.segments.has(path);
+  }
+
+  private readNews() {
+    if (!this.isListed) this.list();
+    for (const path of this.grownPaths) {
+      const segment = this.segments.get(path);
+      if (segment === undefined) continue;
+      for (const batch of wholeBatchesIn(this.disk.contentOf(path), segment.readBytes)) {
+        segment.batches.set(batch.baseOffset, batch);
+        segment.readBytes += batch.sizeBytes;
+        this.onRead(batch);
+      }
+    }
+    this.grownPaths.clear();
+  }
+
+  private list() {
+    this.isListed = true;
+    for (const baseOffset of offsetsOfFiles(this.disk.namesIn(this.folder), 'log')) {
+      const path = `${this.folder}/${offsetFileName(baseOffset, 'log')}`;
+      if (this.segments.has(path)) continue;
+      this.segments.set(path, { baseOffset, batches: new Map(), readBytes: 0 });
+      this.grownPaths.add(path);
+    }
+  }
+}
+
+/** The logs on one machine's disk, page cache included. It reads their files, and knows nothing of the broker. */
+export class StoredLogs {
+  /** Records may be about to leave the folder of this name. */
+  readonly shrinking = new Signal<[folderName: string]>();
+  private readonly byFolderName = new Map<string, { partition: PartitionHistory; log: StoredLog }>();
+  private disk: FakeDisk | undefined;
+
+  constructor(private readonly machine: Machine) {
+    machine.diskUsed.listen((operation, path) => this.follow(operation, path));
+  }
+
+  /** Undefined when the machine has no log of that topic id. */
+  of(partition: PartitionHistory) {
+    const { disk, name: hostName } = this.machine;
+    if (disk !== this.disk) this.byFolderName.clear();
+    this.disk = disk;
+    const known = this.byFolderName.get(partition.name);
+    if (known?.partition === partition) return known.log;
+
+    const folder = `${DATA_FOLDER}/${partition.name}`;
+    const idPath = `${folder}/${TOPIC_ID_FILE}`;
+    if (!disk.exists(idPath) || !disk.contentOf(idPath).includes(partition.topicId)) return undefined;
+    const log = new StoredLog(disk, folder, (batch) => partition.sawOnDisk(batch, hostName));
+    this.byFolderName.set(partition.name, { partition, log });
+    return log;
+  }
+
+  private follow(operation: DiskOperation, path: string) {
+    const grows = operation === 'write' || operation === 'open';
+    if (!grows && operation !== 'truncate' && operation !== 'rename' && operation !== 'remove') return;
+    const [, , folderName, fileName] = path.split('/');
+    if (folderName === undefined || fileName?.includes('.log') === false) return;
+    if (grows) return this.byFolderName.get(folderName)?.log.mayHaveGrown(path);
+    this.byFolderName.delete(folderName);
+    this.shrinking.emit(folderName);
+  }
+}

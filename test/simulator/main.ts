@@ -1,0 +1,55 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { REMOVED_RULES } from './removed-rules';
+import { describeFailure, totalTally } from './runner/report';
+import { runSeeds, seedRange } from './runner/run-seeds';
+
+interface Flags {
+  readonly seeds: number;
+  readonly from: number;
+  readonly seed?: number;
+  readonly processes?: number;
+  readonly trace?: true;
+  readonly tally?: true;
+  readonly without?: string;
+}
+
+function positiveNumber(text: string) {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 to 999999999.');
+  return Number(text);
+}
+
+const flags = new Command('npm run simulate --')
+  .description('Runs clusters of real brokers through simulated faults. See docs/simulator.md.')
+  .option('--seeds <count>', 'how many seeds to run', positiveNumber, 200)
+  .option('--from <seed>', 'the first of them', positiveNumber, 1)
+  .addOption(new Option('--seed <seed>', 'run this one alone').argParser(positiveNumber).conflicts(['seeds', 'from']))
+  .option('--processes <count>', 'how many to run at once (default: one for each core)', positiveNumber)
+  .option('--trace', 'print the whole trace of each seed')
+  .option('--tally', 'print how often each kind of fault and work occurred')
+  .addOption(
+    new Option('--without <rule>', 'take a safety rule out of the brokers').choices(Object.keys(REMOVED_RULES)),
+  )
+  .parse()
+  .opts<Flags>();
+
+const startMs = performance.now();
+const outcomes = await runSeeds(flags.seed ? [flags.seed] : seedRange(flags.from, flags.seeds), {
+  patches: flags.without ? REMOVED_RULES[flags.without]!.patches : [],
+  processCount: flags.processes,
+  keepsWholeTrace: flags.trace,
+  onOutcome(outcome) {
+    if (outcome.failure) console.log(`${describeFailure(outcome, flags.without)}\n`);
+    else if (flags.trace) console.log(`${outcome.trace.join('\n')}\nSeed ${outcome.seed} passed: ${outcome.digest}\n`);
+  },
+});
+
+if (flags.tally) {
+  for (const [kind, count] of [...totalTally(outcomes)].sort()) console.log(`${String(count).padStart(9)} ${kind}`);
+}
+const failedSeeds = outcomes.filter(({ failure }) => failure).map(({ seed }) => seed);
+const seconds = Math.round((performance.now() - startMs) / 1000);
+console.log(`${outcomes.length - failedSeeds.length} of ${outcomes.length} seeds passed in ${seconds} s.`);
+if (failedSeeds.length > 0) {
+  console.log(`Failed: ${failedSeeds.join(' ')}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,75 @@
+import type { Settings } from '../../src/entry/broker-options';
+import type { Chance } from './world/chance';
+import type { Latency } from './world/links';
+
+/** What a seed settles before the first event. */
+export interface Plan {
+  readonly brokerCount: number;
+  readonly replicationFactor: number;
+  /** The least that any topic ever has. The fault budget follows from it. */
+  readonly minIsr: number;
+  /** Then a power cut loses nothing that a broker has vouched for. */
+  readonly syncsEveryAppend: boolean;
+  readonly sessionTimeoutMs: number;
+  readonly lagTimeMs: number;
+  /** The smaller one makes the controller split a change of a few partitions. */
+  readonly maxStoreRequestBytes: number;
+  readonly latency: Latency;
+  readonly maxDiskLatencyMs: number;
+  /** Otherwise every read goes off the event loop. */
+  readonly isDiskCached: boolean;
+  readonly maxSkewMs: number;
+  readonly stormMs: number;
+  /** Those that all brokers share. */
+  readonly settings: Settings;
+}
+
+export function drawPlan(chance: Chance): Plan {
+  const brokerCount = chance.pick([2, 3, 3, 3, 3, 3, 4, 4, 4, 5]);
+  const replicationFactor = Math.min(brokerCount, chance.pick([2, 3, 3, 3, 3, 3, 3, 4]));
+  const minIsr = Math.min(replicationFactor, chance.pick([1, 2, 2, 2, 2, 2, 2, 3]));
+  const syncsEveryAppend = chance.oneIn(8);
+  const sessionTimeoutMs = chance.pick([900, 1200, 1800]);
+  const lagTimeMs = chance.pick([600, 1000, 2000]);
+  return {
+    brokerCount,
+    replicationFactor,
+    minIsr,
+    syncsEveryAppend,
+    sessionTimeoutMs,
+    lagTimeMs,
+    maxStoreRequestBytes: chance.pick([1300, 1024 * 1024]),
+    latency: { usualMs: chance.pick([0.25, 1, 4]), stragglerOdds: chance.pick([50, 300, 3000]) },
+    maxDiskLatencyMs: chance.pick([2, 10, 50]),
+    isDiskCached: !chance.oneIn(4),
+    maxSkewMs: chance.spread(100, 600_000),
+    stormMs: 10_000,
+    settings: {
+      'zookeeper.session.timeout.ms': sessionTimeoutMs,
+      'auto.create.topics.enable': false,
+      'min.insync.replicas': minIsr,
+      'offsets.topic.num.partitions': chance.between(1, 2),
+      'offsets.topic.replication.factor': replicationFactor,
+      'offsets.commit.timeout.ms': chance.pick([300, 2000]),
+      'offsets.load.buffer.size': chance.pick([500, 100_000]),
+      'replica.lag.time.max.ms': lagTimeMs,
+      'replica.fetch.wait.max.ms': chance.pick([300, 500]),
+      'replica.fetch.backoff.ms': chance.pick([100, 500]),
+      'replica.fetch.max.bytes': chance.pick([1, 400, 100_000]),
+      'replica.fetch.response.max.bytes': chance.pick([600, 100_000]),
+      'replica.socket.timeout.ms': chance.pick([1000, 5000]),
+      'max.incremental.fetch.session.cache.slots': chance.pick([0, 1000, 1000]),
+      'connections.max.idle.ms': chance.pick([2000, 600_000]),
+      'controlled.shutdown.enable': !chance.oneIn(6),
+      'auto.leader.rebalance.enable': chance.oneIn(2),
+      'leader.imbalance.check.interval.seconds': chance.between(1, 5),
+      // A segment can't be smaller than 1 MiB, but it also rolls when its index is full.
+      'log.index.interval.bytes': chance.pick([1, 200]),
+      'log.index.size.max.bytes': 12 * chance.spread(8, 80),
+      'log.retention.check.interval.ms': chance.pick([700, 3000]),
+      'log.segment.delete.delay.ms': chance.pick([0, 1000]),
+      'log.flush.offset.checkpoint.interval.ms': chance.pick([1500, 5000, 60_000]),
+      ...(syncsEveryAppend && { 'log.flush.interval.messages': 1 }),
+    },
+  };
+}

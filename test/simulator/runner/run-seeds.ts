@@ -1,0 +1,70 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { availableParallelism } from 'node:os';
+import type { Outcome } from '../simulation';
+import { bundleWorker, type Patch } from './bundle';
+
+/** In real time. Only a loop that never yields takes this long. */
+const SEED_LIMIT_MS = 300_000;
+const TRACE_TAIL_LINES = 60;
+
+export interface Order {
+  readonly seed: number;
+  readonly traceLineCount: { readonly ifFailed: number; readonly ifPassed: number };
+}
+
+export interface RunOptions {
+  readonly patches?: readonly Patch[];
+  readonly processCount?: number;
+  /** Otherwise only a failure has a trace, and only its end. */
+  readonly keepsWholeTrace?: boolean;
+  /** Returning true skips the seeds that haven't begun. */
+  onOutcome?(outcome: Outcome): boolean | void;
+}
+
+export const seedRange = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
+
+function runOn(worker: ChildProcess, order: Order) {
+  return new Promise<Outcome>((resolve, reject) => {
+    const watchdog = setTimeout(() => worker.kill('SIGKILL'), SEED_LIMIT_MS);
+    const onExit = (code: number | null, signal: string | null) => {
+      clearTimeout(watchdog);
+      reject(new Error(`Seed ${order.seed} hung, or ended its process (${signal ?? code})`));
+    };
+    worker.once('exit', onExit).once('message', (outcome: Outcome) => {
+      clearTimeout(watchdog);
+      worker.off('exit', onExit);
+      resolve(outcome);
+    });
+    worker.send(order);
+  });
+}
+
+/** Spreads the seeds over child processes. The outcomes are in the order of the seeds. */
+export async function runSeeds(seeds: readonly number[], options: RunOptions = {}) {
+  const { patches = [], processCount = availableParallelism(), keepsWholeTrace = false } = options;
+  const traceLineCount = keepsWholeTrace
+    ? { ifFailed: Infinity, ifPassed: Infinity }
+    : { ifFailed: TRACE_TAIL_LINES, ifPassed: 0 };
+  const bundle = await bundleWorker(patches);
+  const workers = seeds
+    .slice(0, processCount)
+    .map(() =>
+      fork(bundle.path, { execArgv: ['--enable-source-maps', '--max-semi-space-size=64'], serialization: 'advanced' }),
+    );
+  const outcomes: Outcome[] = [];
+  let nextIndex = 0;
+  const work = async (worker: ChildProcess) => {
+    while (nextIndex < seeds.length) {
+      const index = nextIndex++;
+      const outcome = (outcomes[index] = await runOn(worker, { seed: seeds[index]!, traceLineCount }));
+      if (options.onOutcome?.(outcome) === true) nextIndex = seeds.length;
+    }
+  };
+  try {
+    await Promise.all(workers.map(work));
+  } finally {
+    for (const worker of workers) worker.kill('SIGKILL');
+    bundle.remove();
+  }
+  return outcomes;
+}

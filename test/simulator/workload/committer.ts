@@ -1,0 +1,85 @@
+import { findCoordinatorApi } from '../../../src/protocol/apis/find-coordinator';
+import { offsetCommitApi } from '../../../src/protocol/apis/offset-commit';
+import { offsetFetchApi } from '../../../src/protocol/apis/offset-fetch';
+import type { Client } from './client';
+
+const NO_OFFSET = -1n;
+
+/** What a fetch may find for one partition. */
+class PossibleOffsets {
+  acknowledged = NO_OFFSET;
+  /** A commit that got no acknowledgement may take effect at any later time, or never. */
+  readonly inDoubt = new Set<bigint>();
+}
+
+/**
+ * Commits a new offset for one partition of a group, and then reads all of them back from the same broker. Having just
+ * committed, that broker is no deposed coordinator, so it must know every commit that was acknowledged before.
+ */
+export class Committer {
+  private readonly partitions: PossibleOffsets[];
+  private nextOffset = 1n;
+
+  constructor(
+    private readonly client: Client,
+    private readonly groupId: string,
+    private readonly topic: string,
+    partitionCount: number,
+  ) {
+    this.partitions = Array.from({ length: partitionCount }, () => new PossibleOffsets());
+  }
+
+  async run() {
+    const { client } = this;
+    let coordinator: number | undefined;
+    while (true) {
+      const isLast = client.isFinishing;
+      coordinator ??= await this.findCoordinator();
+      if (coordinator !== undefined && (await this.commit(coordinator)) && (await this.readBack(coordinator))) {
+        if (isLast) return;
+        await client.rest(50, 2000);
+      } else {
+        coordinator = undefined;
+        await client.backOff();
+      }
+    }
+  }
+
+  private async findCoordinator() {
+    const reply = await this.client.askAnyBroker(findCoordinatorApi, 3, { key: this.groupId });
+    return this.client.isSuccess(reply?.errorCode, 'FindCoordinator') ? reply!.nodeId : undefined;
+  }
+
+  private async commit(coordinator: number) {
+    const { client, groupId } = this;
+    const partitionIndex = client.chance.below(this.partitions.length);
+    const possible = this.partitions[partitionIndex]!;
+    const committedOffset = this.nextOffset++;
+    const topics = [{ name: this.topic, partitions: [{ partitionIndex, committedOffset }] }];
+    const reply = await client.ask(coordinator, offsetCommitApi, 8, { groupId, topics });
+    const request = `the commit of ${committedOffset} for partition ${partitionIndex} at ${coordinator}`;
+    if (!client.isSuccess(reply?.topics[0]!.partitions[0]!.errorCode, request)) {
+      possible.inDoubt.add(committedOffset);
+      return false;
+    }
+    possible.acknowledged = committedOffset;
+    client.note(`${request} is acknowledged`);
+    client.count('offset commit');
+    return true;
+  }
+
+  private async readBack(coordinator: number) {
+    const { client, groupId } = this;
+    const topics = [{ name: this.topic, partitionIndexes: [...this.partitions.keys()] }];
+    const reply = await client.ask(coordinator, offsetFetchApi, 7, { groupId, topics });
+    if (!client.isSuccess(reply?.errorCode, `OffsetFetch at ${coordinator}`)) return false;
+    for (const [index, { acknowledged, inDoubt }] of this.partitions.entries()) {
+      const found = reply!.topics[0]?.partitions.find(({ partitionIndex }) => partitionIndex === index);
+      if (found && (found.committedOffset === acknowledged || inDoubt.has(found.committedOffset))) continue;
+      const detail = `${groupId} committed ${acknowledged} for partition ${index}, and ${coordinator} has ${found?.committedOffset}`;
+      client.world.verdict.fail('no acknowledged commit is lost', detail);
+    }
+    client.count('offset fetch');
+    return true;
+  }
+}
