@@ -1,3 +1,4 @@
+import type { Uuid } from '../base/uuid';
 import type { ControllerApi } from '../controller/controller-api';
 import type { GroupCoordinator } from '../coordinator/group-coordinator';
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
@@ -32,7 +33,7 @@ export interface Replication {
   /** For each image from the first that shows this process's registration, once `cluster.image` is that image. */
   follow(image: ClusterImage, previous: ClusterImage): void;
   logWentOffline(log: Log): void;
-  /** Ends every role, the group coordinator's too. Later images are ignored. */
+  /** Ends every role, the group coordinator's too. Later images are ignored, and a second call does no harm. */
   close(): void;
 }
 
@@ -58,7 +59,7 @@ export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost)
     { brokerId, brokerEpoch, settings: settings.broker, clock, network, logger },
     new Throttle(() => settings.broker.followerReplicationThrottledRate, clock),
   );
-  const confirm = async (topicId: string): Promise<boolean> =>
+  const confirm = async (topicId: Uuid): Promise<boolean> =>
     (await controller.confirmDeletion(brokerId, topicId)) === undefined;
   const removal = new LogRemoval({ brokerId, logs, clock, logger, confirm });
   const reports = new ReplicaReports(
@@ -73,7 +74,7 @@ export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost)
     reports,
     roles: rolesOf(parts, keeper, fetchers, host),
     queue: new RoleQueue(clock),
-    opener: new LogOpener(logs, logger),
+    opener: new LogOpener(logs, host),
     policyOf: (topic) => settings.topicPolicy(topic),
   });
 

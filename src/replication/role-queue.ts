@@ -4,6 +4,7 @@ const STEPS_PER_TURN = 512;
 /** Making or renaming a folder blocks, so it counts for this many steps. */
 const FOLDER_STEPS = 8;
 const RETRY_MS = 1000;
+const TRIES_PER_RETRY = 64;
 
 export type StepOutcome = 'done' | 'done-on-disk' | 'refused-by-disk';
 
@@ -48,7 +49,7 @@ export class RoleQueue {
         if (steps >= STEPS_PER_TURN) break;
         waiting.delete(change);
         const outcome = change.step();
-        steps += outcome === 'done' ? 1 : FOLDER_STEPS;
+        steps += outcome === 'done-on-disk' ? FOLDER_STEPS : 1;
         if (outcome !== 'refused-by-disk') continue;
         hasDiskRefused = true;
         this.refused.add(change);
@@ -74,17 +75,15 @@ export class RoleQueue {
     });
   }
 
-  /** One tells whether the disk has recovered. If not, it goes last, in case the fault is its own. */
+  /** A few tell whether the disk has recovered. Those that fail go last, in case the fault is their own. */
   private tryRefused(): void {
-    const [first] = this.refused;
-    if (first === undefined) return;
-    this.refused.delete(first);
-    if (first.step() === 'refused-by-disk') {
-      this.refused.add(first);
-      this.retrySoon();
-      return;
+    let hasRecovered = false;
+    for (const change of [...this.refused].slice(0, TRIES_PER_RETRY)) {
+      this.refused.delete(change);
+      if (change.step() === 'refused-by-disk') this.refused.add(change);
+      else hasRecovered = true;
     }
-    for (const change of this.refused) this.add(change);
-    this.run();
+    if (hasRecovered) for (const change of this.refused) this.add(change);
+    else if (this.refused.size > 0) this.retrySoon();
   }
 }

@@ -191,6 +191,7 @@ test('a start warns of partitions whose folders have vanished, and of no others'
   await intact.stop();
   const { logger } = await startFaultyBroker({ 'log.dirs': '/one' }, disk, 3);
   expect(logger.entries.filter(({ level }) => level === 'warn')).toMatchObject([
+    { message: expect.stringContaining('may have lost records') },
     { fields: { topic: 'orders', partitions: '1,3' } },
   ]);
 });

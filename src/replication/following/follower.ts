@@ -52,7 +52,7 @@ export class Follower {
   /** The log end is known to be a place in the leader's log, with the same records before it. */
   private isAnchored = false;
   private isThrottled = false;
-  private isInSync = false;
+  private awaitsThrottle = false;
   private awaitsFlush = false;
   private isClosed = false;
   private backoffMs = 0;
@@ -81,8 +81,9 @@ export class Follower {
   /** Within the same leader epoch. */
   update(state: PartitionImage, policy: TopicPolicy): void {
     const { brokerId } = this.parts;
-    this.isThrottled = policy.throttlesFollower(this.log.partition, brokerId);
-    this.isInSync = state.isr.includes(brokerId);
+    // Commits wait for an in-sync replica, so that is never held back.
+    this.isThrottled = !state.isr.includes(brokerId) && policy.throttlesFollower(this.log.partition, brokerId);
+    if (this.awaitsThrottle && !this.isThrottled) this.resume();
   }
 
   /** The answer to `position`. Its records needn't outlive the call. */
@@ -100,11 +101,12 @@ export class Follower {
     const { log, source } = this;
     this.takeLeaderOffsets();
     this.awaitsFlush = log.settledOffset < log.logEndOffset;
-    const throttledMs = this.isThrottled && !this.isInSync ? this.parts.throttle.waitMs() : 0;
+    const throttledMs = this.isThrottled ? this.parts.throttle.waitMs() : 0;
+    this.awaitsThrottle = throttledMs > 0;
     if (this.awaitsFlush) {
       this.position = undefined;
       source.expect(this);
-    } else if (throttledMs > 0) {
+    } else if (this.awaitsThrottle) {
       this.position = undefined;
       source.rest(this, Math.min(throttledMs, LONGEST_THROTTLED_REST_MS));
     } else {
@@ -137,7 +139,6 @@ export class Follower {
     this.leaderHighWatermark = highWatermark;
     this.leaderStartOffset = logStartOffset;
     if (records !== null && records.length > 0) {
-      // An in-sync replica is never held back, but what it takes counts against those that are.
       if (this.isThrottled) this.parts.throttle.record(records.length);
       const errorCode = this.log.appendAsFollower(records);
       if (errorCode !== ErrorCode.NONE) {
