@@ -86,7 +86,7 @@ test('only the first partition with records may pass the byte limit', async () =
 test('however high the limits are set, a reply stays within what a frame can hold', () => {
   const file = { release: vi.fn() };
   const read = (_offset: number, length: number) => ({ errorCode: 0, region: { file, position: 0, length } });
-  const leader = { checkEpoch: () => 0, log: { highWatermark: 1, read } };
+  const leader = { checkEpoch: () => 0, log: { logStartOffset: 0, highWatermark: 1, logEndOffset: 1, read } };
   const replies = { build: vi.fn() };
   const parts = {
     leaders: { byName: () => ({ leader: () => leader }) },

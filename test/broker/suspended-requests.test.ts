@@ -2,31 +2,28 @@ import { expect, test, vi } from 'vitest';
 import { handleListOffsets } from '../../src/broker/handlers/list-offsets';
 import { handleProduce } from '../../src/broker/handlers/produce';
 import { ErrorCode } from '../../src/protocol/error-codes';
-import { Leader } from '../../src/replication/leader';
 import { ParkedFetch } from '../../src/replication/parked-fetch';
-import { RefusedBatches } from '../../src/replication/refused-batches';
+import { leaderRig } from '../leader/leader-rig';
 import { makeBatch } from '../support/batches';
-import { FakeClock, settle } from '../support/fake-clock';
+import { settle } from '../support/fake-clock';
 import { produceRequest } from '../support/record-client';
-import { openLog } from '../support/storage-rig';
 
-/** The handlers' parts around one partition, with a validator that accepts everything, the first batch slowly. */
-async function onePartition() {
-  const { log } = await openLog();
-  const clock = new FakeClock();
-  const leader = new Leader(log, 0);
-  const leaders = { byName: () => ({ name: 'orders', leader: () => leader }) };
+/** The handlers' parts around partitions with no followers, with a validator that accepts everything, the first batch slowly. */
+async function slowlyValidated() {
+  const rig = await leaderRig({ partitions: 2, state: { replicas: [1], isr: [1] } });
+  const { log, clock } = rig;
+  const leader = rig.leader();
   const validated: Buffer[] = [];
   const validate = (records: Buffer) => {
     const verdict = { batch: Buffer.from(records) };
     return validated.push(Buffer.from(records)) === 1 ? Promise.resolve(verdict) : verdict;
   };
-  const parts = { leaders, clock, validator: { validate }, refusedBatches: new RefusedBatches(clock) };
+  const parts = { ...rig.parts, validator: { validate } };
   return { log, leader, clock, parts, validated, exchange: { apiVersion: 12, reply: vi.fn() } };
 }
 
 test('a Produce that waits for one batch keeps the bytes of the next, though the connection reuses them', async () => {
-  const { parts, exchange, validated } = await onePartition();
+  const { parts, exchange, validated } = await slowlyValidated();
   const reused = makeBatch(['second']);
   handleProduce(parts, produceRequest([makeBatch(['first']), reused]), exchange);
   reused.fill(0);
@@ -35,7 +32,7 @@ test('a Produce that waits for one batch keeps the bytes of the next, though the
 });
 
 test('a batch is not written when its leader closed while it was being checked', async () => {
-  const { parts, exchange, leader, log } = await onePartition();
+  const { parts, exchange, leader, log } = await slowlyValidated();
   handleProduce(parts, produceRequest([makeBatch(['late'])]), exchange);
   leader.close(ErrorCode.NOT_LEADER_OR_FOLLOWER);
   await settle();
@@ -46,16 +43,16 @@ test('a batch is not written when its leader closed while it was being checked',
 });
 
 test('a look-up by time gives no offset when its leader closed during the search', async () => {
-  const { parts, exchange, leader } = await onePartition();
+  const { parts, exchange, leader } = await slowlyValidated();
   leader.append(makeBatch(['a']));
   const partitions = [{ partitionIndex: 0, currentLeaderEpoch: -1, timestamp: 0 }];
-  const reply = handleListOffsets(parts, { topics: [{ name: 'orders', partitions }] }, exchange);
+  const reply = handleListOffsets(parts, { replicaId: -1, topics: [{ name: 'orders', partitions }] }, exchange);
   leader.close(ErrorCode.NOT_LEADER_OR_FOLLOWER);
   expect((await reply).topics).toMatchObject([{ partitions: [{ errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER }] }]);
 });
 
 test('a fetch does not wait for records that arrived between its read and its parking', async () => {
-  const { leader, log, clock } = await onePartition();
+  const { leader, log, clock } = await slowlyValidated();
   const awaited = [{ leader, committedBytesAtOffset: log.committedBytes, maxBytes: 1000 }];
   leader.append(makeBatch(['a']));
   const ready = vi.fn();

@@ -139,8 +139,8 @@ export class CoordinatorRig {
   }
 
   /** Replaces any topic of the same name. */
-  createTopic(name: string, partitionCount: number, leader = 1) {
-    const partition = { replicas: [1], isr: [1], leader, leaderEpoch: 0, partitionEpoch: 0 };
+  createTopic(name: string, partitionCount: number, leader = 1, offline: number[] = []) {
+    const partition = { replicas: [1], isr: [1], offline, leader, leaderEpoch: 0, partitionEpoch: 0 };
     const topic = { name, id: randomUuid(this.random), partitions: Array(partitionCount).fill(partition) };
     this.replaceTopic(name, [{ ...topic, configs: new Map() }]);
     return topic.id;

@@ -68,6 +68,10 @@ export class FakeCoordinatorLog implements CoordinatorLog {
     for (const finish of [...this.waiting]) finish(ErrorCode.NONE);
   }
 
+  get isAwaited() {
+    return this.waiting.size > 0;
+  }
+
   /** As when another leader's log wins. */
   loseUncommitted(errorCode: ErrorCode = ErrorCode.NOT_LEADER_OR_FOLLOWER) {
     this.batches = this.committedBatches;

@@ -26,10 +26,12 @@ describe('finding a coordinator', () => {
     expect(reply.coordinators[0] ?? reply).toMatchObject({ errorCode: 0, nodeId: 1, host: 'one', port: 9092 });
   });
 
-  test("with no leader, or a topic that can't be created, the client is told to retry", async () => {
+  test("with no leader, an offline one, or a topic that can't be created, the client is told to retry", async () => {
     const rig = new CoordinatorRig();
     const unavailable = { errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE, nodeId: -1, host: '', port: -1 };
     rig.createTopic(OFFSETS_TOPIC, 1, -1);
+    expect(await rig.send(findCoordinatorApi, 0, { key: 'a' })).toMatchObject(unavailable);
+    rig.createTopic(OFFSETS_TOPIC, 1, 1, [1]);
     expect(await rig.send(findCoordinatorApi, 0, { key: 'a' })).toMatchObject(unavailable);
     rig.deleteTopic(OFFSETS_TOPIC);
     rig.autoCreation = { create: async () => undefined };

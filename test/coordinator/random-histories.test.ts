@@ -110,10 +110,17 @@ const STEPS: Record<string, [weight: number, step: Step]> = {
   fillDisk: [1, ({ rig }) => (rig.log.refusal = ErrorCode.KAFKA_STORAGE_ERROR)],
   shrinkBatches: [1, ({ rig }) => (rig.log.maxBatchBytes = 300)],
   holdCommits: [2, ({ rig }) => (rig.log.holdsCommits = true)],
-  loseWrites: [2, ({ rig }) => rig.log.loseUncommitted()],
+  loseWrites: [2, ({ rig }) => loseWrites(rig)],
   restart: [1, ({ rig }) => rig.restart()],
   heal: [5, ({ rig }) => heal(rig)],
 };
+
+/** Records go only with the leadership. A coordinator that has stopped waiting for them learns it from that alone. */
+function loseWrites({ log, groups }: CoordinatorRig) {
+  const isUnnoticed = !log.isAwaited && log.committedBatches.length < log.batches.length;
+  log.loseUncommitted();
+  if (isUnnoticed) groups.lead(0, log);
+}
 
 function heal({ log }: CoordinatorRig) {
   Object.assign(log, { refusal: ErrorCode.NONE, holdsCommits: false, maxBatchBytes: 1024 * 1024 });

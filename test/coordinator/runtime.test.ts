@@ -57,7 +57,7 @@ describe('commitment', () => {
     const joining = leader.join();
     rig.log.holdsCommits = true;
     const [committing, fetching] = [leader.commit('orders', 2), rig.fetch('orders')];
-    rig.log.loseUncommitted(ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND);
+    rig.log.loseUncommitted(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
     expect(await committing).toBe(ErrorCode.COORDINATOR_NOT_AVAILABLE);
     expect((await joining).errorCode).toBe(ErrorCode.COORDINATOR_NOT_AVAILABLE);
     expect((await fetching).errorCode).toBe(ErrorCode.NOT_COORDINATOR);
@@ -91,6 +91,35 @@ describe('commitment', () => {
     expect(await isWaiting(committing)).toBe(true);
     await rig.clock.advance(1);
     expect(await committing).toBe(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+  });
+
+  test('a timeout leaves the outcome open, and costs no reload', async () => {
+    const rig = new CoordinatorRig({ offsetsCommitTimeoutMs: 700 });
+    const [member] = await rig.stableGroup({});
+    rig.log.holdsCommits = true;
+    const committing = member.commit('orders', 1);
+    await rig.clock.advance(700);
+    expect(await committing).toBe(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+    const tooEarly = member.heartbeat();
+    await rig.clock.advance(700);
+    expect(await tooEarly).toBe(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+
+    const fetching = rig.committed('orders');
+    expect(await isWaiting(fetching)).toBe(true);
+    rig.log.commit();
+    expect([await fetching, await member.heartbeat(), rig.log.reads]).toEqual([1, ErrorCode.NONE, []]);
+    expect(rig.logger.entries.filter(({ level }) => level === 'warn')).toHaveLength(1);
+  });
+
+  test("one write's timeout doesn't fail a later write", async () => {
+    const rig = new CoordinatorRig({ offsetsCommitTimeoutMs: 700 });
+    rig.log.holdsCommits = true;
+    const first = rig.commit('orders', 1);
+    await rig.clock.advance(600);
+    const second = rig.commit('orders', 2);
+    await rig.clock.advance(600);
+    rig.log.commit();
+    expect([await first, await second]).toEqual([ErrorCode.COORDINATOR_NOT_AVAILABLE, ErrorCode.NONE]);
   });
 
   test('an append that fails after it moved the log causes a reload', async () => {

@@ -64,7 +64,7 @@ export class FollowerFetch implements PartitionReader<PartitionFeed>, SessionUse
     const read = feed.look(this.call, this.session.sender, false);
     if (feed.isEarly) {
       const waitedMs = this.call.clock.monotonicMs() - feed.earlySinceMs;
-      this.recheckMs = Math.min(this.recheckMs, Math.max(MIN_RECHECK_MS, waitedMs / 2));
+      this.recheckMs = Math.min(this.recheckMs, Math.max(MIN_RECHECK_MS, Math.ceil(waitedMs / 2)));
     }
     if (read.leader === undefined || feed.target.wanted.fetchOffset === read.leader.log.logEndOffset) return read;
     const { throttle } = feed;
