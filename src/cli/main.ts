@@ -4,6 +4,7 @@ import { version } from '../../package.json';
 import { messageOf } from '../base/millrace-error';
 import { STDERR, writeLine } from '../platform/logger';
 import { clusterCommand } from './cluster';
+import { migrateMetadataCommand } from './migrate-metadata';
 import { repairLogCommand } from './repair-log';
 import { startCommand } from './start';
 
@@ -21,7 +22,7 @@ const program = new Command('millrace')
     'after',
     '\nExamples:\n  millrace start\n  millrace start server.properties\n  millrace cluster --brokers 3\n  millrace help start',
   );
-for (const command of [startCommand(), clusterCommand(), repairLogCommand()])
+for (const command of [startCommand(), clusterCommand(), migrateMetadataCommand(), repairLogCommand()])
   program.addCommand(command.copyInheritedSettings(program));
 
 program.parseAsync().catch((error: unknown) => {

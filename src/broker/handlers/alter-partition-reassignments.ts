@@ -16,6 +16,7 @@ export async function handleAlterPartitionReassignments(
   { clock, controller }: Parts,
   { topics, allowReplicationFactorChange, timeoutMs }: AlterPartitionReassignmentsRequest,
 ): Promise<AlterPartitionReassignmentsResponseInput> {
+  if (topics.length === 0) return {};
   const reassignments = topics.flatMap(({ name, partitions }) =>
     partitions.map(({ partitionIndex, replicas }) => ({ topic: name, partition: partitionIndex, replicas })),
   );

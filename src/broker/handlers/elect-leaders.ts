@@ -29,6 +29,7 @@ export async function handleElectLeaders(
   { electionType, topicPartitions, timeoutMs }: ElectLeadersRequest,
   { apiVersion }: RequestContext,
 ): Promise<ElectLeadersResponseInput> {
+  if (topicPartitions?.length === 0) return {};
   const type = ELECTION_TYPES[electionType];
   const asked = topicPartitions?.flatMap(({ topic, partitions }) =>
     partitions.map((partition) => ({ topic, partition })),
@@ -38,13 +39,16 @@ export async function handleElectLeaders(
       ? refusal(ErrorCode.INVALID_REQUEST, `There is no election type ${electionType}.`)
       : await withinTimeout(controller.electLeaders(type, asked ?? null), timeoutMs, clock);
 
-  const topics = topicPartitions?.map(({ topic }) => topic) ?? cluster.image.topics.keys();
-  if (Array.isArray(outcome)) return { replicaElectionResults: byTopic(topics, outcome) };
+  const named = topicPartitions?.map(({ topic }) => topic);
+  if (Array.isArray(outcome)) return { replicaElectionResults: byTopic(named ?? cluster.image.topics.keys(), outcome) };
   const hasErrorCode = apiVersion >= FIRST_VERSION_WITH_ERROR_CODE;
   // With no place for an error of the whole request, an empty list would read as success.
   const refused = asked ?? (hasErrorCode ? [] : everyPartition(cluster.image));
   const results = refused.map((name) => ({ ...name, refusal: outcome }));
-  return { errorCode: hasErrorCode ? outcome.errorCode : ErrorCode.NONE, replicaElectionResults: byTopic([], results) };
+  return {
+    errorCode: hasErrorCode ? outcome.errorCode : ErrorCode.NONE,
+    replicaElectionResults: byTopic(named ?? [], results),
+  };
 }
 
 function everyPartition({ topics }: ClusterImage): PartitionName[] {

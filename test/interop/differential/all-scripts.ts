@@ -9,14 +9,16 @@ import { membershipScripts } from './scripts/membership';
 import { metadataScripts } from './scripts/metadata';
 import { offsetScripts } from './scripts/offsets';
 import { produceScripts } from './scripts/produce';
+import { replicaAdminScripts } from './scripts/replica-admin';
 import { staticMemberScripts } from './scripts/static-members';
 import { topicAdminScripts } from './scripts/topic-admin';
 
-/** A new API joins with a file in scripts/, a line here and a line in test/support/all-apis.ts. */
+/** A new API joins with a file in scripts/ and a line here. */
 export const allScripts = [
   ...connectionScripts,
   ...metadataScripts,
   ...topicAdminScripts,
+  ...replicaAdminScripts,
   ...configScripts,
   ...produceScripts,
   ...badBatchScripts,

@@ -10,7 +10,7 @@ export const differences: readonly Difference[] = [
     script: 'ApiVersions: beyond what we serve',
     steps: ['other APIs', 'features'],
     values: [
-      ['count', 47, 0],
+      ['count', 44, 0],
       ['count', 6, 0],
     ],
   },
@@ -27,15 +27,6 @@ export const differences: readonly Difference[] = [
     script: 'DescribeConfigs: other kinds of resource',
     steps: ['client metrics', 'a group', "a broker's loggers"],
     values: [['errorCode', 'NONE', 'INVALID_REQUEST']],
-  },
-  {
-    row: 'Leader hints',
-    script: 'Fetch: odd requests',
-    steps: ['a replica that the partition does not have'],
-    values: [
-      ['currentLeader/leaderId', 1, -1],
-      ['currentLeader/leaderEpoch', 0, -1],
-    ],
   },
   {
     row: 'Error messages',
@@ -222,4 +213,32 @@ export const differences: readonly Difference[] = [
     steps: ['several groups'],
     values: [['groups/g again', 'present', 'absent']],
   },
+];
+
+/** The same for the script that needs a cluster. */
+export const clusterDifferences: readonly Difference[] = [
+  { row: 'Error messages', values: [['errorMessage', null, WORDS]] },
+  {
+    row: 'Reading from a follower',
+    steps: ['from a follower: a fetch'],
+    values: [
+      ['errorCode', 'NONE', 'NOT_LEADER_OR_FOLLOWER'],
+      ['highWatermark', 1, -1],
+      ['lastStableOffset', 1, -1],
+      ['logStartOffset', 0, -1],
+      ['currentLeader/leaderId', -1, 3],
+      ['currentLeader/leaderEpoch', -1, 2],
+      ['records/0', 'present', 'absent'],
+    ],
+  },
+  { row: 'The last known eligible replicas', steps: ['with no leader'], values: [['lastKnownElr', '[3]', 'empty']] },
+  {
+    row: 'Growing a topic during a reassignment',
+    steps: ['growing during the move'],
+    values: [
+      ['errorCode', 'INVALID_REPLICA_ASSIGNMENT', 'NONE'],
+      ['errorMessage', WORDS, null],
+    ],
+  },
+  { row: 'A cancelled reassignment', steps: ['after cancelling'], values: [['replicaNodes', '[2,1]', '[1,2]']] },
 ];

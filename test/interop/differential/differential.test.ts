@@ -9,7 +9,7 @@ import { startMillrace } from '../peers/millrace';
 import { allScripts } from './all-scripts';
 import { prepareBroker, SHARED_SETTINGS } from './brokers';
 import { claimsOf, explains, type Mismatch, mismatchesOf } from './comparison';
-import { differences } from './differences';
+import { clusterDifferences, differences } from './differences';
 import { play } from './script';
 
 let kafka: BrokerProcess;
@@ -65,5 +65,7 @@ describe('once all the scripts have run', () => {
 test('every declared difference has its row in the docs', async () => {
   const page = await readFile(new URL('../../../docs/differences.md', import.meta.url), 'utf8');
   const rows = page.split('\n').map((line) => line.split('|')[1]?.trim());
-  expect(differences.map(({ row }) => row).filter((row) => !rows.includes(row))).toEqual([]);
+  expect([...differences, ...clusterDifferences].map(({ row }) => row).filter((row) => !rows.includes(row))).toEqual(
+    [],
+  );
 });

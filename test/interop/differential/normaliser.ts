@@ -4,7 +4,7 @@ import { readBatches } from '../../support/batches';
 
 /** What tells one element of a list from the others. The first that it has is used. */
 const IDENTITIES = ['name', 'topic', 'topicId', 'groupId', 'key', 'resourceName', 'memberId', 'apiKey'];
-const NUMBERINGS = ['partitionIndex', 'partition', 'index'];
+const NUMBERINGS = ['partitionIndex', 'partitionId', 'partition', 'index'];
 const WORDINGS = ['errorMessage', 'batchIndexErrorMessage', 'documentation'];
 const MEMBER_ID = /^(.*)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/s;
 
