@@ -8,6 +8,8 @@ import { hasAllCommitted, isAdmissible, isLagging } from './isr-rules';
 
 const FIRST_RETRY_MS = 50;
 const LONGEST_RETRY_MS = 1000;
+/** Producers wait for a follower that is closing in, which nothing obliges them to do for long. */
+const CLOSING_IN_LAG_MS = 1000;
 
 /** Our attempts to change the ISR from one partition epoch. They all end when the image shows a later one. */
 class Round {
@@ -54,7 +56,7 @@ export class ReplicaSet implements Proposer {
   fetched(follower: FollowerProgress, position: FollowerPosition): void {
     follower.fetched(position, this.log.logEndOffset, this.keeper.awakeMs());
     if (follower.isInIsr) return;
-    follower.isClosingIn = (follower.isClosingIn || follower.keepsPace) && this.isCandidate(follower);
+    follower.isClosingIn = (follower.isClosingIn || follower.keepsPace) && this.isWorthAwaiting(follower);
     if (this.round?.isBusy === false && this.mayJoin(follower)) this.keeper.enqueue(this);
   }
 
@@ -68,7 +70,7 @@ export class ReplicaSet implements Proposer {
   review(): void {
     let wantsChange = this.round?.isInDoubt === true;
     for (const follower of this.followers) {
-      follower.isClosingIn &&= this.isCandidate(follower);
+      follower.isClosingIn &&= this.isWorthAwaiting(follower);
       wantsChange ||= this.mustLeave(follower) || this.mayJoin(follower);
     }
     if (wantsChange && this.round?.isBusy === false) this.keeper.enqueue(this);
@@ -131,8 +133,8 @@ export class ReplicaSet implements Proposer {
     this.onReleased();
   }
 
-  private isLagging(follower: FollowerProgress): boolean {
-    return isLagging(follower, this.log.logEndOffset, this.keeper.awakeMs(), this.keeper.parts.lagTimeMaxMs);
+  private isLagging(follower: FollowerProgress, limitMs = this.keeper.parts.lagTimeMaxMs): boolean {
+    return isLagging(follower, this.log.logEndOffset, this.keeper.awakeMs(), limitMs);
   }
 
   private mustLeave(follower: FollowerProgress): boolean {
@@ -143,6 +145,10 @@ export class ReplicaSet implements Proposer {
   private isCandidate(follower: FollowerProgress): boolean {
     const { brokers } = this.keeper.parts.cluster.image;
     return !follower.isInIsr && isAdmissible(follower, this.state, brokers) && !this.isLagging(follower);
+  }
+
+  private isWorthAwaiting(follower: FollowerProgress): boolean {
+    return this.isCandidate(follower) && !this.isLagging(follower, CLOSING_IN_LAG_MS);
   }
 
   private mayJoin(follower: FollowerProgress): boolean {

@@ -112,6 +112,14 @@ describe("a fetch moves no watermark, and gets no records, when it's", () => {
   });
 });
 
+test('a follower that has truncated is told the watermark again, though it has not moved', async () => {
+  const rig = await withFollower({ state: { isr: [1] } });
+  rig.append(['a']);
+  await rig.follower.open([{ fetchOffset: 2, lastFetchedEpoch: 0 }]);
+  const truncated = rig.follower.fetch([{ fetchOffset: 1, lastFetchedEpoch: 0 }]);
+  expect((await truncated.reply())!.partitions).toMatchObject([{ highWatermark: 1, divergingEpoch: { epoch: -1 } }]);
+});
+
 test('a follower below the log start is told where that is', async () => {
   const rig = await withFollower({ state: { isr: [1] } });
   rig.append(['a', 'b', 'c']);

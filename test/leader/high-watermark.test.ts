@@ -144,9 +144,9 @@ describe('a follower that keeps pace from outside the ISR', () => {
     expect(await rig.proposed()).toEqual([[1, 2]]);
   });
 
-  test('but not once it lags', async () => {
+  test('but not once it is a second behind', async () => {
     const rig = await withPaceKeeper();
-    await rig.clock.advance(LAG_MS + CHECK_MS);
+    await rig.clock.advance(1000 + CHECK_MS);
     expect(rig.log.highWatermark).toBe(3);
   });
 

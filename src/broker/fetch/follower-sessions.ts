@@ -60,9 +60,9 @@ export class FollowerSession implements TargetObserver {
     this.feeds.delete(target);
   }
 
-  markDue(feed: PartitionFeed): void {
+  markDue(feed: PartitionFeed, canWait: boolean): void {
     this.due.add(feed);
-    this.user?.wake();
+    if (!canWait) this.user?.wake();
   }
 
   close(): void {

@@ -25,7 +25,7 @@ export class PartitionFeed implements LeaderWatcher {
 
   constructor(
     readonly target: FetchTarget,
-    private readonly session: { markDue(feed: PartitionFeed): void },
+    private readonly session: { markDue(feed: PartitionFeed, canWait: boolean): void },
   ) {}
 
   get isEarly(): boolean {
@@ -34,12 +34,7 @@ export class PartitionFeed implements LeaderWatcher {
 
   /** The follower is in sync and knows all that we do, so there is nothing to do until the leader changes. */
   get isQuiet(): boolean {
-    if (this.source === undefined) return false;
-    const { leader, follower } = this.source;
-    const { toldHighWatermark, toldLogStartOffset } = this.target;
-    const { logEndOffset, highWatermark, logStartOffset } = leader.log;
-    const isTold = toldHighWatermark === highWatermark && toldLogStartOffset === logStartOffset;
-    return isTold && follower.logEndOffset === logEndOffset && follower.isInIsr && leader.closedWith === ErrorCode.NONE;
+    return this.lacksAtMostWatermark() && this.target.toldHighWatermark === this.source?.leader.log.highWatermark;
   }
 
   /** It can't join the ISR before its next request. */
@@ -53,7 +48,7 @@ export class PartitionFeed implements LeaderWatcher {
   }
 
   leaderChanged(): void {
-    this.session.markDue(this);
+    this.session.markDue(this, this.lacksAtMostWatermark());
   }
 
   /** Checks the follower's position, which counts as its progress in a new request, or when it first passes. */
@@ -90,10 +85,20 @@ export class PartitionFeed implements LeaderWatcher {
     this.source = undefined;
   }
 
+  private lacksAtMostWatermark(): boolean {
+    if (this.source === undefined) return false;
+    const { leader, follower } = this.source;
+    const { logEndOffset, logStartOffset } = leader.log;
+    const hasBothEnds = follower.logEndOffset === logEndOffset && this.target.toldLogStartOffset === logStartOffset;
+    return hasBothEnds && follower.isInIsr && leader.closedWith === ErrorCode.NONE;
+  }
+
   private attach(leader: Leader, follower: FollowerProgress): void {
     this.detach();
     this.source = { leader, follower };
     this.earlySinceMs = Infinity;
+    // A follower takes our offsets only from a reply that finds the logs in agreement.
+    this.target.toldHighWatermark = this.target.toldLogStartOffset = -1;
     leader.followerWatchers.add(this);
   }
 
