@@ -13,6 +13,8 @@ export interface LogContext {
   readonly indexCache: IndexCache;
   /** Shared by all logs: each round holds descriptors, and one request can ask for thousands. */
   readonly flushRounds: JobLimiter;
+  /** Shared too: each holds descriptors and buffers, and a new leader can ask for thousands. */
+  readonly truncations: JobLimiter;
   config: LogConfig;
   /** Grows with each change that the next checkpoint must record. Zero until there is one. */
   revision: number;

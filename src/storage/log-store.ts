@@ -24,6 +24,7 @@ const INDEX_CACHE_BYTES = 32 * 1024 * 1024;
 const PARALLEL_LOGS = 8;
 /** Enough to keep the thread pool busy. */
 const PARALLEL_FLUSHES = 32;
+const PARALLEL_TRUNCATIONS = 16;
 const LOGS_PER_TURN = 64;
 const FIRST_CHECK_DELAY_MS = 1000;
 /** The setting allows 0, which would keep an idle broker busy. */
@@ -65,6 +66,7 @@ export class LogStore {
   private readonly logsById = new Map<string, Log>();
   private readonly indexCache = new IndexCache(INDEX_CACHE_BYTES);
   private readonly flushRounds = new JobLimiter(PARALLEL_FLUSHES);
+  private readonly truncations = new JobLimiter(PARALLEL_TRUNCATIONS);
   private readonly owner: LogOwner;
   private readonly timers = new Set<Timer>();
   private isRunning = false;
@@ -220,8 +222,8 @@ export class LogStore {
   }
 
   private contextFor(folder: PartitionFolder, config: LogConfig): LogContext {
-    const { host, indexCache, flushRounds } = this;
-    return { host, folder, indexCache, flushRounds, config, revision: 0 };
+    const { host, indexCache, flushRounds, truncations } = this;
+    return { host, folder, indexCache, flushRounds, truncations, config, revision: 0 };
   }
 
   private add(shelf: Shelf, log: Log): Log {

@@ -60,6 +60,7 @@ export async function repairLog(path: string, mode: 'repair' | 'dry-run', host: 
           folder,
           indexCache: new IndexCache(0),
           flushRounds: new JobLimiter(1),
+          truncations: new JobLimiter(1),
           config: UNKNOWN_TOPIC_CONFIG,
           revision: 0,
         },

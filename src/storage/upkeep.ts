@@ -83,7 +83,7 @@ export class Upkeep {
   private enqueueCut(cut: () => Promise<void>): Promise<ErrorCode> {
     // Whoever asks for a checkpoint from now on needs one that comes after the cut.
     this.waitingCheckpoint = undefined;
-    return this.enqueue(cut);
+    return this.enqueue(() => this.parts.state.context.truncations.run(cut));
   }
 
   private enqueue(task: () => Promise<void> | void): Promise<ErrorCode> {

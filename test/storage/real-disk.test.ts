@@ -7,6 +7,7 @@ import {
   appendNumbered,
   bytesOf,
   NUMBERED_BYTES,
+  numberedBatches,
   offsetsOf,
   openLog,
   ORDERS,
@@ -47,4 +48,34 @@ test('a region outlives the removal of its log on a real disk, while a new topic
   await close();
   expect(offsetsIn(bytesOf(held))).toEqual([1, 2]);
   expect(readdirSync(folder).sort()).toEqual(['.lock', 'clean-stop', 'meta.properties', 'orders-0']);
+});
+
+test('a log with more segments than descriptors is truncated and restarted on a real disk, under its readers', async () => {
+  const options = { paths: [temporaryFolder()], config: { segmentBytes: 5 * NUMBERED_BYTES }, isReplicated: true };
+  const { log, restart } = await openLog({ ...options, disk: new NodeDisk(undefined, { maxKeptFiles: 4 }) });
+  log.appendAsFollower(numberedBatches(range(0, 40)));
+  log.advanceHighWatermark(15);
+  const [committed, uncommitted] = [
+    await log.read(10, 1000, true, 'high-watermark'),
+    await log.read(30, 1000, true, 'log-end'),
+  ];
+  await log.truncateTo(32);
+  await log.truncateTo(12);
+  log.appendAsFollower(numberedBatches(range(12, 40), { leaderEpoch: 1 }));
+  expect([bytesOf(committed), bytesOf(uncommitted)]).toEqual([
+    numberedBatches(range(10, 15)),
+    numberedBatches([30, 31]),
+  ]);
+
+  const second = await restart();
+  expect([await offsetsOf(second.log), second.log.highWatermark, second.log.epochAt(12)]).toEqual([
+    range(0, 40),
+    12,
+    1,
+  ]);
+  await second.log.restartAt(10);
+  second.log.appendAsFollower(numberedBatches([10]));
+  const third = await second.restart();
+  expect(await offsetsOf(third.log)).toEqual([10]);
+  await third.close();
 });

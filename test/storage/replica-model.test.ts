@@ -80,6 +80,8 @@ async function matching(log: Log, models: Model[]) {
       each.durableEnd <= end &&
       end <= each.end &&
       highWatermark <= each.watermark &&
+      // Tells a log that was emptied from one whose records are all below its start.
+      each.batches.some((batch) => batch.end <= end) === (log.hasProducer(1) || log.hasProducer(2)) &&
       recordsOf(each, start, end)
         .map(({ offset, value }) => `${offset} ${value}`)
         .join() === values,

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { FakeDisk } from '../support/fake-disk';
+import { seededRandom } from '../support/seeded-random';
 import {
   append,
   appendNumbered,
@@ -15,7 +16,6 @@ import {
   quiet,
   range,
   readAll,
-  segmentPath,
   segmentsOn,
   until,
 } from '../support/storage-rig';
@@ -224,4 +224,36 @@ test.each(CUTS)('%s leaks no file, however often it is repeated', async (cut) =>
     footprints.push([disk.namesIn(ORDERS_PATH), disk.openFiles.size]);
   }
   expect(footprints.at(-1)).toEqual(footprints[1]);
+});
+
+test('only some of many truncations are under way at once', async () => {
+  const { store, config, disk } = await openLog();
+  const logs = range(1, 41).map((partition) => store.create({ ...ORDERS, partition }, config));
+  for (const log of logs) appendNumbered(log, 2);
+  const syncs = disk.holdSyncs('.log');
+  const outcomes = Promise.all(logs.map((log) => log.truncateTo(1)));
+  await until(() => syncs.waiting >= 16);
+  await quiet(disk);
+  expect(syncs.waiting).toBe(16);
+  syncs.release();
+  expect(new Set(await outcomes)).toEqual(new Set([ErrorCode.NONE]));
+});
+
+test('the old tail stays away when a truncation is killed at any step, and the power fails after new records', async () => {
+  const rig = await logOf(10);
+  await rig.log.upkeep.checkpoint();
+  const kills = [];
+  rig.disk.onOperation = () => kills.push(rig.disk.afterKill());
+  await rig.log.truncateTo(5);
+  const random = seededRandom(1);
+  for (const killed of kills) {
+    const { log } = await rig.reopen(killed);
+    const { logEndOffset } = log;
+    log.appendAsFollower(numberedBatches([logEndOffset], { leaderEpoch: 1 }));
+    for (const cut of range(0, 8).map(() => killed.afterPowerLoss(random))) {
+      const recovered = (await rig.reopen(cut)).log;
+      expect(recovered.logEndOffset).toBeLessThanOrEqual(logEndOffset + 1);
+      if (recovered.logEndOffset > logEndOffset) expect(recovered.lastBatchEpoch).toBe(1);
+    }
+  }
 });
