@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ProducerIds } from '../../src/broker/producer-ids';
-import { CATCH_UP_RETRY_MS, PRODUCER_ID_BLOCK_SIZE } from '../../src/controller/controller';
+import { PRODUCER_ID_BLOCK_SIZE } from '../../src/controller/controller';
+import { CATCH_UP_RETRY_MS } from '../../src/controller/work-queue';
 import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
 import type { StoreOperation } from '../../src/ports/metadata-store';
 import { ErrorCode } from '../../src/protocol/error-codes';

@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { MIN_EXPIRY_WAIT_MS } from '../../src/broker/cluster/registrar';
 import { readSeat } from '../../src/controller/term';
+import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
 import { readRegistration } from '../../src/metadata/image-reader';
+import { newClusterNodes } from '../../src/metadata/store-layout';
 import type { StoreOperation } from '../../src/ports/metadata-store';
 import { create, remove, set } from '../support/metadata-store-contract';
 import { fakeHost, newTopic, openTestCluster } from '../support/test-cluster';
@@ -201,6 +203,25 @@ describe('the end of a session', () => {
 
     for (const { store } of members) store.isAway = false;
     await rig.until(() => members.every(({ link }) => link.hasSession && link.hasController) && isWhole(members));
+  });
+
+  test('a controller that alone is cut off from the store finds its successor, and learns that it leads nothing', async () => {
+    const { rig, one } = await LinkRig.ofThree();
+    await rig.finish(one.controller.createTopics([newTopic('a', 3, { replicationFactor: 3 })], false));
+    one.store.isAway = true;
+    one.store.loseSession();
+    await rig.clock.advance(2000);
+    await one.store.expire();
+    await rig.until(() => !one.link.image.brokers.has(1));
+    expect(one.link.image.topics.get('a')!.partitions.map(({ leader }) => leader)).not.toContain(1);
+  });
+
+  test('a broker that comes back to an older copy of the store stops', async () => {
+    const { rig, two } = await LinkRig.ofThree();
+    two.store.store = new EmbeddedStore();
+    await (await two.store.store.openSession()).write(newClusterNodes(two.link.clusterId));
+    two.store.loseSession();
+    expect((await rig.finish(two.link.failure)).message).toContain('gone back in time');
   });
 
   test("a broker whose id was taken meanwhile stops, and never acts on the other's registration", async () => {

@@ -18,7 +18,7 @@ export class UnreliableStore implements MetadataStore {
   private endForBroker: (() => void) | undefined;
   private readonly faults: WriteFault[] = [];
 
-  constructor(private readonly store: MetadataStore) {}
+  constructor(public store: MetadataStore) {}
 
   /** The next writes that touch the path get no answer. */
   loseWrites(path: string, { lands, times = 1 }: { lands: boolean; times?: number }) {

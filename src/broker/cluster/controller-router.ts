@@ -26,7 +26,7 @@ import { Waiters } from './waiters';
 
 /** Outlasts the election after a controller's crash, at the default session timeout. */
 export const CONTROLLER_WAIT_MS = 10_000;
-export const OWN_IMAGE_WAIT_MS = 5000;
+const OWN_IMAGE_WAIT_MS = 5000;
 export const MAX_CALLS_PER_LANE = 10_000;
 /** Keeps a call far below the limit on a request's array elements. */
 const REPLICAS_PER_CALL = 5000;

@@ -10,12 +10,12 @@ import { applyPatch } from './image-patch';
 import { refusalCause } from './seat-holder';
 import { Waiters } from './waiters';
 
-export const POLL_WAIT_MS = 4000;
-export const POLL_TIMEOUT_MS = 10_000;
+const POLL_WAIT_MS = 4000;
+const POLL_TIMEOUT_MS = 10_000;
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 500;
 /** Fewer failures in a row are what any change of controller brings. */
-const FAILURES_BEFORE_WARNING = 8;
+const FAILURES_BEFORE_WARNING = 12;
 
 export interface PollerParts extends Pick<Host, 'clock' | 'logger'> {
   readonly brokerId: number;
@@ -26,18 +26,15 @@ export interface PollerParts extends Pick<Host, 'clock' | 'logger'> {
 
 /** A broker's end of the feed, for as long as one other broker holds the seat. */
 export class ImagePoller {
+  /** The last poll was answered. */
+  isFollowing = false;
   private readonly waiters: Waiters;
-  private failureCount = 0;
   private wantsSnapshot = false;
   private isClosed = false;
 
   constructor(private readonly parts: PollerParts) {
     this.waiters = new Waiters(parts.clock);
     void this.keepPolling();
-  }
-
-  get isFailing(): boolean {
-    return this.failureCount > 0;
   }
 
   close(): void {
@@ -49,14 +46,16 @@ export class ImagePoller {
   private async keepPolling(): Promise<void> {
     const { controllerId, logger } = this.parts;
     const backoff = new Backoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+    let failureCount = 0;
     while (!this.isClosed) {
       const cause = await this.poll();
+      this.isFollowing = cause === undefined;
       if (cause === undefined) {
-        this.failureCount = 0;
+        failureCount = 0;
         backoff.reset();
         continue;
       }
-      if (++this.failureCount === FAILURES_BEFORE_WARNING) {
+      if (++failureCount === FAILURES_BEFORE_WARNING) {
         logger.warn("Can't get metadata from the controller. Trying on", { controllerId, cause });
       }
       await this.waiters.pause(backoff.nextMs());
@@ -70,8 +69,8 @@ export class ImagePoller {
       caller: { clusterId: followed.image.clusterId },
       brokerId,
       position: this.wantsSnapshot ? BEFORE_ANY_IMAGE : followed.received.position,
-      // After a failure an answer at once, even an empty one, shows that the controller is back.
-      maxWaitMs: this.isFailing ? 0 : POLL_WAIT_MS,
+      // Even an empty answer shows that the controller is there.
+      maxWaitMs: this.isFollowing ? POLL_WAIT_MS : 0,
     };
     const response = await client.request(fetchImageApi, INTERNAL_VERSION, request, POLL_TIMEOUT_MS);
     if (this.isClosed) return undefined;

@@ -109,6 +109,11 @@ export class Membership {
     if (isOver()) return Infinity;
     if ('waitMs' in claim) return claim.waitMs;
     const { epoch } = claim;
+    if (epoch < followed.brokerEpoch) {
+      const message =
+        'The metadata store has gone back in time, as after a restore. Start the broker again to accept that.';
+      throw new MillraceError('CLUSTER_MISMATCH', message);
+    }
     if (followed.hasJoined && epoch !== followed.brokerEpoch) this.host.logger.info('Registered again', { epoch });
     followed.registeredAs(epoch);
     const waitMs = await this.seat.settle(session, { id: registration.id, epoch }, isOver);
@@ -120,7 +125,7 @@ export class Membership {
   private onEnded(session: MetadataSession): void {
     if (this.session !== session) return;
     this.session = undefined;
-    this.seat.resign();
+    this.seat.onSessionEnded();
     this.host.logger.warn(
       'The session with the metadata store has ended. Leaders keep serving while another is opened',
     );

@@ -47,7 +47,7 @@ export class RemoteController implements SeatHolder {
   }
 
   get isReachable(): boolean {
-    return !this.poller.isFailing;
+    return this.poller.isFollowing;
   }
 
   async attempt<In extends Fields, Out extends Fields, Input extends InputOf<In>, Output>(

@@ -11,7 +11,7 @@ export type Attempt<Output> =
 
 /** The way to whoever is the controller: this broker, or another. */
 export interface SeatHolder {
-  /** False while it is known not to answer. */
+  /** False until it has answered, and once it has failed to. */
   readonly isReachable: boolean;
   attempt<In extends Fields, Out extends Fields, Input extends InputOf<In>, Output>(
     call: ControllerCall<In, Out, Input, Output>,

@@ -3,8 +3,10 @@ import { hasFault, takeSeat } from '../../controller/term';
 import { readRegistration, type StoredImage } from '../../metadata/image-reader';
 import type { BrokerIdentity } from '../../metadata/replica-control';
 import { CONTROLLER, readIfPresent } from '../../metadata/store-layout';
+import type { Timer } from '../../ports/clock';
 import type { Host } from '../../ports/host';
 import type { MetadataSession } from '../../ports/metadata-store';
+import type { Address } from '../../ports/network';
 import { Backoff } from './backoff';
 import type { ControllerRouter } from './controller-router';
 import type { FollowedImage } from './followed-image';
@@ -15,6 +17,7 @@ import { RemoteController } from './remote-controller';
 /** A controller that failed stands back for this long at first, which lets another broker win. */
 const FIRST_ABSTENTION_MS = 100;
 const LONGEST_ABSTENTION_MS = 5000;
+const SEARCH_STEP_MS = 1500;
 
 export interface SeatParts {
   readonly listenerName: string;
@@ -38,6 +41,7 @@ export class Seat {
   private lastOfficeSeat: number | undefined;
   private readonly abstention = new Backoff(FIRST_ABSTENTION_MS, LONGEST_ABSTENTION_MS);
   private candidateFromMs = 0;
+  private searchTimer: Timer | undefined;
   private resignations: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -55,6 +59,7 @@ export class Seat {
     while (true) {
       const found = await readIfPresent(session, CONTROLLER);
       if (isOver()) return Infinity;
+      this.searchTimer?.cancel();
       if (found === undefined) {
         this.vacate();
         const waitMs = this.candidateFromMs - this.host.clock.monotonicMs();
@@ -80,18 +85,24 @@ export class Seat {
   }
 
   /** Stops being the controller. Another broker that is one is still followed. */
-  resign(): void {
+  onSessionEnded(): void {
+    this.resign();
+    this.search();
+  }
+
+  /** Resolves once no controller of ours is writing. */
+  async close(): Promise<void> {
+    this.searchTimer?.cancel();
+    this.vacate();
+    await this.resignations;
+  }
+
+  private resign(): void {
     const { office } = this;
     if (office === undefined) return;
     this.office = undefined;
     this.parts.router.routeTo(undefined);
     this.resignations = Promise.all([this.resignations, office.close()]).then(() => undefined);
-  }
-
-  /** Resolves once no controller of ours is writing. */
-  async close(): Promise<void> {
-    this.vacate();
-    await this.resignations;
   }
 
   private vacate(): void {
@@ -115,6 +126,7 @@ export class Seat {
     const office = new Office({ session, seat, rules, followed, onDeposed: () => end() }, this.host);
     this.office = office;
     this.lastOfficeSeat = seat;
+    this.host.logger.info('This broker is the controller');
     office.start(this.stored).catch(end);
     this.stored = undefined;
     router.routeTo(office);
@@ -122,7 +134,7 @@ export class Seat {
 
   private async follow(session: MetadataSession, holder: BrokerIdentity, isOver: () => boolean): Promise<void> {
     if (this.remote?.holder.id === holder.id && this.remote.holder.epoch === holder.epoch) return;
-    const { listenerName, rules, followed, router } = this.parts;
+    const { listenerName } = this.parts;
     this.vacate();
     const registered = (await readRegistration(session, holder.id))?.broker;
     // Otherwise the holder has gone or registered again, and the seat is about to change.
@@ -133,6 +145,28 @@ export class Seat {
       throw new MillraceError('INVALID_SETTING', message);
     }
     this.host.logger.info('Following the controller', { controllerId: holder.id });
+    this.connect(holder, address);
+  }
+
+  /**
+   * A broker that can't read the seat asks the others in turn. If it alone is cut off from the store, it has lost its
+   * leaderships, and its clients should hear of that.
+   */
+  private search(): void {
+    const { listenerName, rules, followed } = this.parts;
+    this.searchTimer?.cancel();
+    this.searchTimer = this.host.clock.after(SEARCH_STEP_MS, () => this.search());
+    if (this.remote?.isReachable === true) return;
+    const others = [...followed.image.brokers.values()].filter(({ id }) => id !== rules.brokerId);
+    const next = others[(others.findIndex(({ id }) => id === this.remote?.holder.id) + 1) % others.length];
+    const address = next && endpointOf(next, listenerName);
+    if (next === undefined || address === undefined) return;
+    this.vacate();
+    this.connect({ id: next.id, epoch: next.epoch }, address);
+  }
+
+  private connect(holder: BrokerIdentity, address: Address): void {
+    const { rules, followed, router } = this.parts;
     this.remote = new RemoteController({ brokerId: rules.brokerId, holder, address, followed }, this.host);
     router.routeTo(this.remote);
   }

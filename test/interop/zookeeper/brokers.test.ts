@@ -67,7 +67,8 @@ async function writeTo({ listeners }: RunningBroker) {
 const jsonAt = async (session: MetadataSession, path: string) => JSON.parse((await session.read(path))?.data ?? 'null');
 
 test('brokers with a login make one cluster under their chroot, in nodes that only they can read', async () => {
-  const chroot = newChroot();
+  // Not under the other tests' parent, which would become private too.
+  const chroot = '/private/millrace';
   const brokers = await Promise.all([1, 2, 3].map((id) => start(id, newAddress(chroot), login('secret'))));
   await createOrders(brokers[2]!, [2, 3, 1]);
   expect(await writeTo(brokers[1]!)).toBe(ErrorCode.NONE);
