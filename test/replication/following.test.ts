@@ -100,6 +100,22 @@ describe('copying', () => {
   });
 });
 
+test('a log that fails while its watermark is moved is fetched no more', async () => {
+  const before = await startReplicas();
+  await before.givenLog([5, 5, 5]);
+  await before.close();
+  const { show, nextFetch, disk, log, network, idle } = await startReplicas({ disk: before.disk });
+  show({});
+  // With the index loaded, the next look is made on the spot.
+  (await nextFetch()).answer({ highWatermark: 1 });
+  await until(() => log().highWatermark === 1);
+  const fetch = await nextFetch();
+  disk.fail({ operation: 'read', path: /\.log$/ });
+  fetch.answer({ highWatermark: 2 });
+  await idle();
+  expect([log().isOffline, network.fetches, network.openConnectionCount]).toEqual([true, [], 0]);
+});
+
 describe('truncating', () => {
   test('a follower keeps the records above its stale watermark, and has them if it comes to lead', async () => {
     const { show, nextFetch, givenLog, leader, idle } = await startReplicas();
@@ -266,11 +282,11 @@ describe('the throttle', () => {
   };
   const fiveKilobytes = makeBatch([Buffer.alloc(4930)], { leaderEpoch: 5 });
 
-  async function afterFiveKilobytes(state: object) {
+  async function afterFiveKilobytes(state: object, highWatermark = 9) {
     const rig = await startReplicas(throttled);
     rig.change(throttled.rate(1000));
     rig.show(state);
-    (await rig.nextFetch()).answer({ records: fiveKilobytes });
+    (await rig.nextFetch()).answer({ records: fiveKilobytes, highWatermark });
     return rig;
   }
 
@@ -295,15 +311,20 @@ describe('the throttle', () => {
     expect((await nextFetch()).wanted).toMatchObject([{ fetchOffset: 1 }]);
   });
 
-  test('never holds back a replica that is in sync', async () => {
-    expect((await afterFiveKilobytes({})).network.fetches).toHaveLength(1);
+  test.each([
+    ['is in sync', {}, 9],
+    ['has caught up, and is about to be', OUT_OF_SYNC, 1],
+  ])('never holds back a replica that %s', async (_, state, highWatermark) => {
+    expect((await afterFiveKilobytes(state, highWatermark)).network.fetches).toHaveLength(1);
   });
 
   test('leaves alone a partition that is not listed', async () => {
     const { show, change, nextFetch } = await startReplicas(throttled);
     change(throttled.rate(1000));
     show(OUT_OF_SYNC, OUT_OF_SYNC);
-    (await nextFetch()).answer(...[0, 1].map((partitionIndex) => ({ partitionIndex, records: fiveKilobytes })));
+    (await nextFetch()).answer(
+      ...[0, 1].map((partitionIndex) => ({ partitionIndex, records: fiveKilobytes, highWatermark: 9 })),
+    );
     expect(await nextFetch()).toMatchObject({ wanted: [{ partition: 1, fetchOffset: 1 }], forgotten: [0] });
   });
 });

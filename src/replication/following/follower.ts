@@ -38,7 +38,7 @@ export interface FollowerParts {
   readonly brokerId: number;
   readonly throttle: Pick<Throttle, 'waitMs' | 'record'>;
   readonly backoffMs: number;
-  truncated(log: Log, fromOffset: number): void;
+  truncated(log: Log, oldEndOffset: number): void;
 }
 
 /** Makes one log a copy of its leader's, for one leader epoch. */
@@ -56,9 +56,9 @@ export class Follower {
   private awaitsFlush = false;
   private isClosed = false;
   private backoffMs = 0;
-  /** Only ever from a reply that found the logs in agreement. */
-  private leaderHighWatermark = 0;
-  private leaderStartOffset = 0;
+  /** Only ever from a reply that found the logs in agreement; −1 before the first. */
+  private leaderHighWatermark = -1;
+  private leaderStartOffset = -1;
   private isMovingStart = false;
 
   /** No truncation of the log may be under way. */
@@ -97,11 +97,12 @@ export class Follower {
 
   /** Asks for what comes next, as soon as the flush policy and the throttle allow. */
   resume(): void {
+    // This may touch the disk, and a failure there closes us.
+    if (!this.isClosed) this.takeLeaderOffsets();
     if (this.isClosed) return;
     const { log, source } = this;
-    this.takeLeaderOffsets();
     this.awaitsFlush = log.settledOffset < log.logEndOffset;
-    const throttledMs = this.isThrottled ? this.parts.throttle.waitMs() : 0;
+    const throttledMs = this.isThrottled && !this.isCaughtUp ? this.parts.throttle.waitMs() : 0;
     this.awaitsThrottle = throttledMs > 0;
     if (this.awaitsFlush) {
       this.position = undefined;
@@ -123,6 +124,11 @@ export class Follower {
 
   private get isEmpty(): boolean {
     return this.log.lastBatchEpoch === NO_LEADER_EPOCH;
+  }
+
+  /** The leader is about to take it into the ISR, and commits already wait for it. */
+  private get isCaughtUp(): boolean {
+    return this.leaderHighWatermark >= 0 && this.log.logEndOffset >= this.leaderHighWatermark;
   }
 
   private offerPosition(): void {
@@ -181,7 +187,7 @@ export class Follower {
     }
   }
 
-  /** A log with records that is ahead of the leader's diverges instead, so then the leader's answer costs us none. */
+  /** Records ahead of the leader's are only ever dropped by epoch, never on this answer. */
   private leaveRange(leaderStartOffset: number): void {
     const { logEndOffset } = this.log;
     const isElsewhere = this.isEmpty ? logEndOffset !== leaderStartOffset : logEndOffset < leaderStartOffset;
@@ -190,27 +196,18 @@ export class Follower {
   }
 
   private startAt(leaderStartOffset: number): void {
-    const { log } = this;
+    const { log, isEmpty } = this;
     const { logEndOffset } = log;
     const started = (): void => {
+      if (!isEmpty) this.parts.truncated(log, logEndOffset);
       this.isAnchored = true;
       this.resume();
     };
-    if (leaderStartOffset < 0) {
-      this.backOff(ErrorCode.OFFSET_OUT_OF_RANGE);
-    } else if (this.isEmpty) {
-      if (logEndOffset === leaderStartOffset) started();
-      else this.afterChange(log.restartAt(leaderStartOffset), started);
-    } else {
-      this.afterChange(log.restartAt(leaderStartOffset), () => {
-        this.parts.truncated(log, logEndOffset);
-        started();
-      });
-    }
+    if (isEmpty && logEndOffset === leaderStartOffset) started();
+    else this.afterChange(log.restartAt(leaderStartOffset), started);
   }
 
   private afterChange(change: Promise<ErrorCode>, carryOn: () => void): void {
-    if (this.isClosed) return;
     this.position = undefined;
     this.source.expect(this);
     void change.then((errorCode) => {
