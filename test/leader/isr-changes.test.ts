@@ -59,6 +59,8 @@ describe('a follower leaves the ISR', () => {
     rig.fetched(2, 0);
     rig.append(['a']);
     rig.pause(6 * LAG_MS);
+    // An image can be handled before the overdue timer.
+    rig.change({});
     await rig.clock.advance(LAG_MS / 2);
     expect(await rig.proposed()).toEqual([]);
     await rig.clock.advance(LAG_MS);
@@ -81,6 +83,7 @@ describe('a follower joins the ISR', () => {
     const rig = await leaderRig();
     rig.append(['a', 'b']);
     rig.change({ leaderEpoch: 1 });
+    rig.fetched(3, 0);
     rig.change({ isr: [1, 2] });
     rig.fetched(3, 1);
     expect([rig.log.highWatermark, await rig.proposed()]).toEqual([0, []]);

@@ -39,8 +39,6 @@ export class FollowerSession implements TargetObserver {
 
   take(request: FetchRequest, sender: BrokerIdentity): void {
     this.user?.supersede();
-    // No leader has heard from a new registration yet, even where nothing has changed.
-    if (sender.epoch !== this.sender.epoch) for (const feed of this.feeds.values()) this.due.add(feed);
     this.sender = sender;
     applyRequest(this.targets, request, this.nextEpoch !== OPENING_EPOCH, this);
     this.nextEpoch = epochAfter(this.nextEpoch);
