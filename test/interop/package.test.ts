@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -6,16 +7,18 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { PROJECT_ROOT } from '../../scripts/bundle';
+import { ZooKeeperStore } from '../../src/platform/zookeeper/zookeeper-store';
 import { createTopicsApi } from '../../src/protocol/apis/create-topics';
 import { fetchApi } from '../../src/protocol/apis/fetch';
 import { produceApi } from '../../src/protocol/apis/produce';
 import { readResponseHeader } from '../../src/protocol/headers';
 import type { Api, RequestInputOf } from '../../src/protocol/schema/api';
 import { Reader } from '../../src/protocol/wire/reader';
-import { makeBatch, readBatches } from '../support/batches';
+import { makeBatch, readBatches, valuesIn } from '../support/batches';
 import { temporaryFolder } from '../support/temporary-folder';
 import { requestFrame } from '../support/wire-client';
-import { run } from './peers/program';
+import { Program, run } from './peers/program';
+import { connectString, startZooKeeper, type ZooKeeperEnsemble } from './peers/zookeeper';
 
 const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'] as const;
 let root: string;
@@ -68,8 +71,8 @@ async function startCommand(cwd: string, command: string, args: string[], host =
   };
 }
 
-async function expectToServeKcat(project: string, host?: string) {
-  const broker = await startCommand(project, join(project, 'node_modules/.bin/millrace'), ['start'], host);
+async function expectToServeKcat(project: string, host?: string, flags: string[] = []) {
+  const broker = await startCommand(project, join(project, 'node_modules/.bin/millrace'), ['start', ...flags], host);
   const kcat = (args: string[], input?: string) =>
     run('kcat', ['-b', broker.address, '-t', 'lines', ...args], { input });
   const lines = CODECS.map((codec) => `${codec.repeat(20_000)}\n`);
@@ -130,14 +133,43 @@ test('installed with --omit=optional, millrace start says so in one line', async
 
 describe('installed from npm pack, with --ignore-scripts', () => {
   let project: string;
+  let zooKeeper: ZooKeeperEnsemble;
   const write = (name: string, content: string) => writeFileSync(join(project, name), content);
   const node = (...args: string[]) => run(process.execPath, args, { cwd: project });
 
   beforeAll(async () => {
     project = await newProject('from-pack', tarball, 'jest@30', '--ignore-scripts');
+    zooKeeper = await startZooKeeper();
+    return () => zooKeeper.close();
   });
 
   test.each(['127.0.0.1', '[::1]'])('millrace start serves kcat on %s', (host) => expectToServeKcat(project, host));
+
+  test('millrace start joins ZooKeeper, and serves kcat', async () => {
+    const connect = connectString(zooKeeper.servers, '/packed');
+    await expectToServeKcat(project, '127.0.0.1', ['--override', `zookeeper.connect=${connect}`]);
+    const store = new ZooKeeperStore({ connectString: connect, sessionTimeoutMs: 30_000 });
+    onTestFinished(() => store.close());
+    expect(await (await store.openSession()).children('/brokers/topics')).toEqual(['lines']);
+  });
+
+  test('millrace cluster copies what kcat writes to three brokers', async () => {
+    const overrides = ['--override', 'default.replication.factor=3', '--override', 'min.insync.replicas=3'];
+    const args = ['cluster', '--brokers', '3', '--port', '0', ...overrides];
+    const cluster = new Program(join(project, 'node_modules/.bin/millrace'), args, { cwd: project });
+    onTestFinished(async () => void (await cluster.end('SIGKILL')));
+    const ready = /is ready on (\S+)\n/;
+    await expect.poll(() => cluster.log).toMatch(ready);
+    const kcat = (flags: string[], input?: string) =>
+      run('kcat', ['-b', ready.exec(cluster.log)![1]!, '-t', 'lines', ...flags], { input });
+    await kcat(['-P', '-X', 'acks=all'], 'in triplicate\n');
+    expect((await kcat(['-C', '-e', '-q'])).stdout).toBe('in triplicate\n');
+    expect(await cluster.end('SIGTERM')).toBe(0);
+    for (const id of [1, 2, 3]) {
+      const segment = join(project, `millrace-cluster/broker-${id}/lines-0/00000000000000000000.log`);
+      expect(valuesIn(readFileSync(segment))).toEqual(['in triplicate']);
+    }
+  });
 
   /** Each batch is sent in one codec to a topic that keeps another, so the broker must read and write all four. */
   function codecRequests() {
@@ -178,8 +210,11 @@ describe('installed from npm pack, with --ignore-scripts', () => {
     }
     socket.destroy();
     await cluster[Symbol.asyncDispose]();
+    await (await startCluster({ brokers: 3 })).close();
     const broker = await startBroker({ settings: { listeners: 'PLAINTEXT://127.0.0.1:0', 'log.dirs': 'data' } });
     await broker.close();
+    const settings = { 'zookeeper.connect': '${connectString(zooKeeper.servers, `/${randomUUID()}`)}', listeners: 'PLAINTEXT://127.0.0.1:0' };
+    await (await startBroker({ settings: { ...settings, 'log.dirs': fs.mkdtempSync('data-') } })).close();
   }`;
   const IMPORTS = `import fs from 'node:fs'; import net from 'node:net';
     import { startBroker } from 'millrace/broker'; import { startCluster } from 'millrace/testing';`;
@@ -195,18 +230,21 @@ describe('installed from npm pack, with --ignore-scripts', () => {
       () => `${REQUIRES} test('codecs', ${scenario()}, 60000);`,
       ['node_modules/jest/bin/jest.js'],
     ],
-  ])('the entry points work with every codec under %s', async (_loader, file, source, runner) => {
-    rmSync(join(project, 'last-reply'), { force: true });
-    write(file, source());
-    const { stderr } = await node(...runner, file);
-    expect(stderr).not.toMatch(/did not exit|WARN|ERROR/);
-    const reader = new Reader(Infinity).reset(readFileSync(join(project, 'last-reply')));
-    readResponseHeader(reader, fetchApi.codec(12));
-    const { responses } = fetchApi.codec(12).decodeResponse(reader);
-    expect(responses.flatMap(({ partitions }) => readBatches(partitions[0]!.records))).toMatchObject(
-      CODECS.map((codec) => ({ codec, records: [{ value: codec }] })),
-    );
-  });
+  ])(
+    'the entry points work with every codec, three brokers and ZooKeeper under %s',
+    async (_loader, file, source, runner) => {
+      rmSync(join(project, 'last-reply'), { force: true });
+      write(file, source());
+      const { stderr } = await node(...runner, file);
+      expect(stderr).not.toMatch(/did not exit|WARN|ERROR/);
+      const reader = new Reader(Infinity).reset(readFileSync(join(project, 'last-reply')));
+      readResponseHeader(reader, fetchApi.codec(12));
+      const { responses } = fetchApi.codec(12).decodeResponse(reader);
+      expect(responses.flatMap(({ partitions }) => readBatches(partitions[0]!.records))).toMatchObject(
+        CODECS.map((codec) => ({ codec, records: [{ value: codec }] })),
+      );
+    },
+  );
 
   test.each([
     ['nodenext', 'nodenext', ['typed.mts', 'typed.cts']],
