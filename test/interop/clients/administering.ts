@@ -6,7 +6,7 @@ import { type ArgsOf, type Command, EARLIEST, LATEST, type ResultOf } from './co
 import type { Scenario } from './scenario';
 import { eventually, keysOf, numberedMessages } from './stage';
 
-/** Kafka acknowledges a change before its broker half shows it. */
+/** A change is acknowledged before every broker shows it. */
 function expectSoon<C extends Command>(client: Client, command: C, args: ArgsOf<C>, expected: ResultOf<C>) {
   return eventually(async () => expect(await client.call(command, args)).toEqual(expected));
 }
@@ -18,7 +18,8 @@ export function administeringScenarios(kind: ClientKind, scenario: Scenario): vo
     const records = [-3000, -2000, -1000].map((ageMs) => ({ value: 'v', timestamp: now + ageMs }));
     await stage.append(topic, makeBatch(records, { codec: 'gzip' }));
 
-    expect(await client.call('listBrokers', {})).toEqual([stage.broker.bootstrapServer]);
+    const addresses = stage.cluster.brokers.map((broker) => broker.bootstrapServer);
+    expect((await client.call('listBrokers', {})).sort()).toEqual(addresses.sort());
     expect(await client.call('listTopics', {})).toContain(topic);
     expect(await client.call('countPartitions', { topic })).toBe(3);
     expect(await client.call('offsetAt', { topic, timestamp: EARLIEST })).toBe(0);
@@ -28,12 +29,14 @@ export function administeringScenarios(kind: ClientKind, scenario: Scenario): vo
 
   if (!kind.hasAdmin) return;
 
-  scenario('creates, grows, trims and deletes a topic', async ({ client, topic }) => {
+  scenario('creates, grows, trims and deletes a topic', async ({ client, stage, topic }) => {
     await client.call('createTopic', { topic, partitions: 2, configs: {} });
     await expectSoon(client, 'countPartitions', { topic }, 2);
+    await stage.awaitLeader(topic, 1);
 
     await client.call('growTopic', { topic, partitions: 5 });
     await expectSoon(client, 'countPartitions', { topic }, 5);
+    await stage.awaitLeader(topic, 4);
     const shrinking = client.call('growTopic', { topic, partitions: 1 });
     await expect(shrinking).rejects.toMatchObject({ code: ErrorCode.INVALID_PARTITIONS });
 
@@ -45,8 +48,9 @@ export function administeringScenarios(kind: ClientKind, scenario: Scenario): vo
     await eventually(async () => expect(await client.call('listTopics', {})).not.toContain(topic));
   });
 
-  scenario('reads and changes configs, and the change takes effect', async ({ client, topic }) => {
+  scenario('reads and changes configs, and the change takes effect', async ({ client, stage, topic }) => {
     await client.call('createTopic', { topic, partitions: 1, configs: { 'retention.ms': '3600000' } });
+    await stage.awaitLeader(topic, 0);
     await expectSoon(client, 'getTopicConfig', { topic, name: 'retention.ms' }, '3600000');
     expect(await client.call('getTopicConfig', { topic, name: 'cleanup.policy' })).toBe('delete');
     expect(await client.call('getBrokerConfig', { name: 'num.partitions' })).toBe('1');
@@ -56,6 +60,7 @@ export function administeringScenarios(kind: ClientKind, scenario: Scenario): vo
     await expect(nonsense).rejects.toMatchObject({ code: ErrorCode.INVALID_CONFIG });
     await client.call('setTopicConfig', { topic, name, value: '200' });
     await expectSoon(client, 'getTopicConfig', { topic, name }, '200');
+    await stage.awaitConfig(topic, name, '200');
 
     const tooLarge = client.call('produce', {
       topic,

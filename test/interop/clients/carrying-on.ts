@@ -10,7 +10,7 @@ import { eventually, keysOf, numberedMessages, upTo } from './stage';
 const EARLY_COUNT = 1000;
 
 /** A consumer may come back as a new member, as kafkajs often does, and then waits out its old self's session. */
-const REJOIN_TIMEOUT_MS = 75_000;
+export const REJOIN_TIMEOUT_MS = 75_000;
 
 export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void {
   for (const idempotent of kind.isIdempotentByDefault ? [true as const] : [undefined, true as const]) {
@@ -28,14 +28,15 @@ export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void 
       return { produce, consumer, early };
     }
 
-    scenario(`carries on with ${actors} after the broker is stopped, and after it is killed`, async (scene) => {
+    scenario(`carries on with ${actors} after their leader is stopped, and after it is killed`, async (scene) => {
       const { stage, topic, group } = scene;
       const { produce, consumer, early } = await startTraffic(scene);
       const written = [...early];
 
       for (const ending of ['stop', 'kill'] as const) {
-        await stage.broker[ending]();
-        await stage.broker.start();
+        const leader = await stage.cluster.leaderOf(topic);
+        await leader[ending]();
+        await stage.cluster.startAll();
 
         const messages = numberedMessages(`after-${ending}`, 5);
         expect(await produce(messages)).toEqual(upTo(5, written.length));

@@ -2,6 +2,7 @@ import {
   CODECS,
   type Codec,
   type ConsumerEvent,
+  type Delivery,
   type Driver,
   type Membership,
   type OpenDriver,
@@ -43,7 +44,7 @@ export const CLIENT_KINDS: readonly ClientKind[] = [
   { name: 'kcat', open: openKcat, ...complete, writesEmptyAsNull: true },
   {
     name: 'franz-go',
-    open: programDriver(async (bootstrapServer) => new Program(await goProgram('driver'), [bootstrapServer])),
+    open: programDriver(async (bootstrapServers) => new Program(await goProgram('driver'), [bootstrapServers])),
     ...complete,
     hasAdmin: true,
     isIdempotentByDefault: true,
@@ -79,14 +80,21 @@ export class Consumer {
 }
 
 export interface Client extends Driver {
+  /** Of its stream, so far. */
+  readonly deliveries: readonly Delivery[];
   subscribe(membership: Membership): Promise<Consumer>;
 }
 
-export async function openClient(kind: ClientKind, bootstrapServer: string): Promise<Client> {
+export async function openClient(kind: ClientKind, bootstrapServers: string): Promise<Client> {
   const consumers: Consumer[] = [];
-  const driver = await kind.open(bootstrapServer, (event) => consumers[event.consumer]?.note(event));
+  const deliveries: Delivery[] = [];
+  const driver = await kind.open(bootstrapServers, (event) => {
+    if (event.event === 'delivery') deliveries.push(event);
+    else consumers[event.consumer]?.note(event);
+  });
   return {
     ...driver,
+    deliveries,
     log: () => [driver.log(), ...consumers.flatMap((consumer) => consumer.errors.slice(-5))].join('\n'),
     async subscribe(membership) {
       const id = consumers.length;

@@ -13,6 +13,8 @@ export interface Membership {
   /** Left out: the client's default. */
   readonly rebalancing?: 'eager' | 'cooperative';
   readonly instanceId?: string;
+  /** Its timeouts are seconds, and it commits five times a second. */
+  readonly isImpatient?: true;
 }
 
 export const EARLIEST = -2;
@@ -31,6 +33,13 @@ export interface Commands {
     codec?: Codec;
     idempotent?: true;
   }): number[];
+  /**
+   * Starts an idempotent `acks=all` producer that has short timeouts and retries for ever. Each round it sends one
+   * record to every partition, keyed `<name> <round>`, and waits for no reply. Each record's fate is a `Delivery`.
+   */
+  startStream(args: { topic: string; partitions: number; name: string; value: string; intervalMs: number }): unknown;
+  /** Waits for every delivery, and gives the number of rounds. */
+  stopStream(args: object): number;
   /** Starts a consumer, at the earliest offset unless its group has committed one. It commits as the client does. */
   subscribe(args: Membership & { consumer: number }): unknown;
   closeConsumer(args: { consumer: number }): unknown;
@@ -73,6 +82,17 @@ export type ConsumerEvent = { readonly consumer: number } & (
   | { readonly event: 'error'; readonly error: string }
 );
 
+export interface Delivery {
+  readonly event: 'delivery';
+  readonly key: string;
+  readonly partition: number;
+  /** Negative when the client knows only that the record was written. */
+  readonly offset: number;
+  readonly error?: string;
+}
+
+export type DriverEvent = ConsumerEvent | Delivery;
+
 /** One client library, running. A failed command rejects with an error whose `code` is Kafka's, where it has one. */
 export interface Driver {
   call<C extends Command>(command: C, args: ArgsOf<C>): Promise<ResultOf<C>>;
@@ -81,7 +101,8 @@ export interface Driver {
   close(): Promise<unknown>;
 }
 
-export type OpenDriver = (bootstrapServer: string, emit: (event: ConsumerEvent) => void) => Promise<Driver>;
+/** `bootstrapServers` is a comma list. */
+export type OpenDriver = (bootstrapServers: string, emit: (event: DriverEvent) => void) => Promise<Driver>;
 
 export function callOn(handlers: Handlers): Driver['call'] {
   return (command, args) => {

@@ -4,10 +4,10 @@ import { callOn, type Handlers, type Message, type OpenDriver } from './commands
 
 const { AssignerProtocol, CompressionTypes, ConfigResourceTypes, Kafka, logLevel, Partitioners } = kafkajs;
 
-export const openKafkaJs: OpenDriver = async (bootstrapServer, emit) => {
+export const openKafkaJs: OpenDriver = async (bootstrapServers, emit) => {
   const log: string[] = [];
   const kafka = new Kafka({
-    brokers: [bootstrapServer],
+    brokers: bootstrapServers.split(','),
     logLevel: logLevel.INFO,
     logCreator: () => (entry) => log.push(`${entry.log.message} ${entry.log.error ?? ''}`),
   });
@@ -22,7 +22,9 @@ export const openKafkaJs: OpenDriver = async (bootstrapServer, emit) => {
     async produce({ topic, partition, messages, codec, idempotent = false }) {
       let producer = producers.get(idempotent);
       if (producer === undefined) {
-        producer = kafka.producer({ idempotent, createPartitioner: Partitioners.DefaultPartitioner });
+        // Its default retries run out before a dead leader is noticed. An idempotent producer warns of any limit.
+        const retry = idempotent ? { retries: Number.MAX_SAFE_INTEGER } : {};
+        producer = kafka.producer({ idempotent, retry, createPartitioner: Partitioners.DefaultPartitioner });
         producers.set(idempotent, producer);
         await producer.connect();
       }

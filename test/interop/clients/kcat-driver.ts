@@ -12,14 +12,14 @@ interface Listing {
   topics: { topic: string; partitions: unknown[] }[];
 }
 
-export const openKcat: OpenDriver = async (bootstrapServer, emit) => {
+export const openKcat: OpenDriver = async (bootstrapServers, emit) => {
   const programs = new Map<string, Program>();
-  const kcat = async (...args: string[]) => (await run('kcat', ['-b', bootstrapServer, ...args])).stdout;
+  const kcat = async (...args: string[]) => (await run('kcat', ['-b', bootstrapServers, ...args])).stdout;
   const list = async (...args: string[]) => JSON.parse(await kcat('-L', '-J', ...args)) as Listing;
 
   /** With -E it waits for a broker that has gone, rather than exit. */
   function liveProgram(name: string, args: string[]): Program {
-    const program = programs.get(name) ?? new Program('kcat', ['-b', bootstrapServer, '-E', ...args]);
+    const program = programs.get(name) ?? new Program('kcat', ['-b', bootstrapServers, '-E', ...args]);
     programs.set(name, program);
     return program;
   }

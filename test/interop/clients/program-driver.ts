@@ -1,21 +1,21 @@
 import { createInterface } from 'node:readline';
 import type { Program } from '../peers/program';
-import type { Command, ConsumerEvent, OpenDriver, ResultOf } from './commands';
+import type { Command, DriverEvent, OpenDriver, ResultOf } from './commands';
 
 type Reply = { result: unknown } | { error: string; code: number };
 
 /**
  * Drives a program in another language with one JSON object a line. It reads `{ command, …args }`, answers each in
- * turn with a `Reply`, and prints each `ConsumerEvent` as it happens.
+ * turn with a `Reply`, and prints each `DriverEvent` as it happens.
  */
-export function programDriver(start: (bootstrapServer: string) => Promise<Program>): OpenDriver {
-  return async (bootstrapServer, emit) => {
-    const program = await start(bootstrapServer);
+export function programDriver(start: (bootstrapServers: string) => Promise<Program>): OpenDriver {
+  return async (bootstrapServers, emit) => {
+    const program = await start(bootstrapServers);
     const waiting: ((reply: Reply) => void)[] = [];
     let log = '';
     program.child.stderr.on('data', (chunk: Buffer) => (log = (log + chunk.toString()).slice(-8000)));
     createInterface(program.child.stdout).on('line', (line) => {
-      const message = JSON.parse(line) as Reply | ConsumerEvent;
+      const message = JSON.parse(line) as Reply | DriverEvent;
       if ('event' in message) emit(message);
       else waiting.shift()?.(message);
     });

@@ -1,73 +1,78 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
 import { deleteTopicsApi } from '../../../src/protocol/apis/delete-topics';
+import { describeConfigsApi } from '../../../src/protocol/apis/describe-configs';
 import { listOffsetsApi } from '../../../src/protocol/apis/list-offsets';
-import { offsetFetchApi } from '../../../src/protocol/apis/offset-fetch';
+import { metadataApi } from '../../../src/protocol/apis/metadata';
 import { produceApi } from '../../../src/protocol/apis/produce';
 import { ErrorCode } from '../../../src/protocol/error-codes';
-import type { Api, RequestInputOf, ResponseOf } from '../../../src/protocol/schema/api';
-import { WireClient } from '../../support/wire-client';
-import type { BrokerProcess } from '../peers/broker-process';
+import { topicResource } from '../../support/config-requests';
+import type { BrokerCluster } from '../peers/broker-cluster';
+import type { BrokerProcess, Settings } from '../peers/broker-process';
+import { committedOffsets } from '../peers/committed-offsets';
+import { askOnce } from '../peers/one-request';
+import { storedLog } from '../peers/stored-log';
 import { LATEST, type Message } from './commands';
 
-/** Sets the scene and looks at the outcome without the client under test. */
+/** Sets the scene and looks at the outcome without the client under test. Every broker holds every partition. */
 export class Stage {
-  constructor(readonly broker: BrokerProcess) {}
+  constructor(readonly cluster: BrokerCluster) {}
 
-  async createTopic(name: string, partitions = 1, configs: Record<string, string | number> = {}): Promise<void> {
-    expect(await this.#create(name, partitions, configs)).toBe(ErrorCode.NONE);
-    await this.#awaitLeader(name, partitions - 1);
+  async createTopic(name: string, partitions = 1, configs: Settings = {}): Promise<void> {
+    await this.cluster.createTopic(name, { partitions, configs });
+    await this.awaitLeader(name, partitions - 1);
   }
 
   /** For a topic of one partition. A live client may be the quicker to create it again, which is as good. */
   async recreateTopic(name: string): Promise<void> {
-    const { responses } = await this.#send(deleteTopicsApi, 5, { topicNames: [name], timeoutMs: 30_000 });
+    const idAt = async (broker: BrokerProcess) =>
+      (await askOnce(broker, metadataApi, 12, { topics: [{ name }], allowAutoTopicCreation: false })).topics[0]
+        ?.topicId;
+    const broker = this.cluster.anyServing();
+    const oldId = await idAt(broker);
+    const { responses } = await askOnce(broker, deleteTopicsApi, 5, { topicNames: [name], timeoutMs: 30_000 });
     expect(responses[0]?.errorCode).toBe(ErrorCode.NONE);
-    expect([ErrorCode.NONE, ErrorCode.TOPIC_ALREADY_EXISTS]).toContain(await this.#create(name, 1, {}));
-    await this.#awaitLeader(name, 0);
+    expect([ErrorCode.NONE, ErrorCode.TOPIC_ALREADY_EXISTS]).toContain(await this.cluster.askToCreate(name));
+    await eventually(async () => expect(await Promise.all(this.cluster.brokers.map(idAt))).not.toContain(oldId));
+    await this.awaitLeader(name, 0);
   }
 
+  /** To partition 0. */
   async append(topic: string, batch: Buffer): Promise<void> {
     const topicData = [{ name: topic, partitionData: [{ index: 0, records: batch }] }];
-    const { responses } = await this.#send(produceApi, 9, { acks: -1, timeoutMs: 30_000, topicData });
+    const leader = await this.cluster.leaderOf(topic);
+    const { responses } = await askOnce(leader, produceApi, 9, { acks: -1, timeoutMs: 30_000, topicData });
     expect(responses[0]?.partitionResponses[0]?.errorCode).toBe(ErrorCode.NONE);
   }
 
-  /** The bytes of partition 0's first segment. */
+  /** The bytes of partition 0, once they are the same on every broker. */
   storedLog(topic: string): Promise<Buffer> {
-    return readFile(join(this.broker.dataFolder, `${topic}-0`, `${'0'.repeat(20)}.log`));
+    return this.cluster.until(`the replicas of ${topic} hold the same bytes`, async () => {
+      const [first, ...others] = await Promise.all(this.cluster.brokers.map((broker) => storedLog(broker, topic)));
+      return others.every((log) => first?.equals(log)) && first;
+    });
   }
 
   /** Of partition 0. */
-  async committedOffset(groupId: string, name: string): Promise<number> {
-    const { topics } = await this.#send(offsetFetchApi, 7, { groupId, topics: [{ name, partitionIndexes: [0] }] });
-    return Number(topics[0]?.partitions[0]?.committedOffset);
+  async committedOffset(group: string, topic: string): Promise<number | undefined> {
+    return (await committedOffsets(await this.cluster.coordinatorOf(group), group, topic))[0];
   }
 
-  async #create(name: string, numPartitions: number, settings: Record<string, string | number>) {
-    const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value: String(value) }));
-    const topics = [{ name, numPartitions, replicationFactor: 1, configs }];
-    return (await this.#send(createTopicsApi, 7, { topics })).topics[0]?.errorCode;
-  }
-
-  /** Kafka answers before its broker half has heard of the new topic. */
-  #awaitLeader(name: string, partitionIndex: number): Promise<void> {
+  /** For a new partition. A change is acknowledged before every broker has heard of it. */
+  awaitLeader(name: string, partitionIndex: number): Promise<void> {
     const request = { replicaId: -1, topics: [{ name, partitions: [{ partitionIndex, timestamp: LATEST }] }] };
     return eventually(async () => {
-      const { topics } = await this.#send(listOffsetsApi, 7, request);
+      const { topics } = await askOnce(await this.cluster.leaderOf(name, partitionIndex), listOffsetsApi, 7, request);
       expect(topics[0]?.partitions[0]).toMatchObject({ errorCode: ErrorCode.NONE, offset: 0 });
     });
   }
 
-  async #send<A extends Api>(api: A, version: number, request: RequestInputOf<A>): Promise<ResponseOf<A>> {
-    const connection = await WireClient.connect(this.broker.port);
-    try {
-      return await connection.send(api, version, request);
-    } finally {
-      await connection.close();
-    }
+  awaitConfig(topic: string, name: string, value: string): Promise<void> {
+    const request = { resources: [{ ...topicResource(topic), configurationKeys: [name] }] };
+    return eventually(async () => {
+      for (const broker of this.cluster.brokers) {
+        expect((await askOnce(broker, describeConfigsApi, 4, request)).results[0]?.configs[0]?.value).toBe(value);
+      }
+    });
   }
 }
 

@@ -1,8 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
 import { findCoordinatorApi } from '../../../src/protocol/apis/find-coordinator';
+import { incrementalAlterConfigsApi } from '../../../src/protocol/apis/incremental-alter-configs';
 import { metadataApi } from '../../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../../src/protocol/error-codes';
+import { Operation, type Resource } from '../../support/config-requests';
 import type { BrokerProcess, Settings } from './broker-process';
 import { askOnce } from './one-request';
 
@@ -40,8 +42,11 @@ export const partitionIn = (view: ClusterView, topic: string, index = 0): Partit
 export const isInSync = ({ leader, replicas, isr }: PartitionView): boolean =>
   leader >= 0 && replicas.every((id) => isr.includes(id));
 
-export async function viewFrom(broker: BrokerProcess): Promise<ClusterView> {
-  const { brokers, controllerId, topics } = await askOnce(broker, metadataApi, 12, { topics: null });
+const configList = (settings: Settings) =>
+  Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
+
+export async function viewFrom(broker: BrokerProcess, timeoutMs?: number): Promise<ClusterView> {
+  const { brokers, controllerId, topics } = await askOnce(broker, metadataApi, 12, { topics: null }, timeoutMs);
   const partitions = topics.flatMap(({ name, partitions }) =>
     partitions.map(({ partitionIndex, leaderId, leaderEpoch, replicaNodes, isrNodes }) => ({
       topic: String(name),
@@ -67,6 +72,11 @@ export class BrokerCluster {
 
   get serving(): BrokerProcess[] {
     return this.brokers.filter((broker) => broker.isServing);
+  }
+
+  /** The end of what each broker printed. */
+  get logs(): string {
+    return this.brokers.map(({ id, log }) => `Broker ${id}:\n${log.slice(-4000)}`).join('\n');
   }
 
   broker(id: number): BrokerProcess {
@@ -99,7 +109,7 @@ export class BrokerCluster {
   /** Waits until `holds` is true of each witness's view, and gives the first one's. */
   untilSeen(goal: string, holds: (view: ClusterView) => unknown, witnesses = this.serving): Promise<ClusterView> {
     return this.until(goal, async () => {
-      const views = await Promise.all(witnesses.map(viewFrom));
+      const views = await Promise.all(witnesses.map((broker) => viewFrom(broker)));
       const dissent = views.findIndex((view) => !holds(view));
       if (dissent >= 0) throw new Error(`Broker ${witnesses[dissent]?.id} sees ${JSON.stringify(views[dissent])}`);
       return views[0];
@@ -109,7 +119,7 @@ export class BrokerCluster {
   /** Waits until every broker sees all the others, every replica in sync, and the same leaders. */
   untilWhole(): Promise<ClusterView> {
     return this.until('all brokers agree that every replica is in sync', async () => {
-      const views = await Promise.all(this.brokers.map(viewFrom));
+      const views = await Promise.all(this.brokers.map((broker) => viewFrom(broker)));
       const leaders = new Set(
         views.map((view) => view.partitions.map((each) => [each.leader, each.leaderEpoch]).join()),
       );
@@ -118,6 +128,13 @@ export class BrokerCluster {
       if (leaders.size > 1 || !views.every(isWhole)) throw new Error(`They see ${JSON.stringify(views)}`);
       return views[0];
     });
+  }
+
+  /** Starts or resumes the brokers that don't serve, all at once, and waits until the cluster is whole. */
+  async startAll(): Promise<ClusterView> {
+    const absent = this.brokers.filter((broker) => !broker.isServing);
+    await Promise.all(absent.map(async (broker) => (broker.isPaused ? broker.resume() : broker.start())));
+    return this.untilWhole();
   }
 
   /** Waits until the serving brokers all name the same one of themselves. */
@@ -151,10 +168,21 @@ export class BrokerCluster {
       numPartitions: assignment ? -1 : partitions,
       replicationFactor: assignment ? -1 : replicationFactor,
       assignments: assignment?.map((replicas, partitionIndex) => ({ partitionIndex, brokerIds: [...replicas] })),
-      configs: Object.entries(configs).map(([setting, value]) => ({ name: setting, value: String(value) })),
+      configs: configList(configs),
     };
     const reply = await askOnce(this.anyServing(), createTopicsApi, 7, { topics: [topic], timeoutMs: 60_000 }, 90_000);
     return reply.topics[0]?.errorCode;
+  }
+
+  /** Asks until the change is accepted. */
+  async setConfigs(resource: Resource, settings: Settings): Promise<void> {
+    const configs = configList(settings).map((config) => ({ ...config, configOperation: Operation.SET }));
+    const request = { resources: [{ ...resource, configs }] };
+    await this.until(`${JSON.stringify(settings)} is set`, async () => {
+      const [reply] = (await askOnce(this.anyServing(), incrementalAlterConfigsApi, 1, request)).responses;
+      if (reply?.errorCode !== ErrorCode.NONE) throw new Error(JSON.stringify(reply));
+      return true;
+    });
   }
 
   anyServing(): BrokerProcess {

@@ -80,6 +80,10 @@ export class BrokerProcess {
     return this.#state === 'serving';
   }
 
+  get isPaused(): boolean {
+    return this.#state === 'paused';
+  }
+
   async start(): Promise<void> {
     // A test that has timed out runs on, and nothing would end what it starts.
     if (this.#isClosed) throw new Error('The broker is closed.');

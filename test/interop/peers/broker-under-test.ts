@@ -1,12 +1,31 @@
+import { BrokerCluster } from './broker-cluster';
 import type { BrokerProcess, Settings } from './broker-process';
 import { startKafka } from './kafka';
+import { startKafkaCluster } from './kafka-cluster';
 import { startMillrace } from './millrace';
+import { startMillraceCluster } from './millrace-cluster';
 
 /** With INTEROP_BROKER=kafka a test runs on Apache Kafka, which shows whether what it expects is what Kafka does. */
 export const BROKER_UNDER_TEST = process.env.INTEROP_BROKER ?? 'millrace';
 
-export async function startBrokerUnderTest(settings: Settings = {}): Promise<BrokerProcess> {
-  if (BROKER_UNDER_TEST === 'millrace') return startMillrace(settings);
-  if (BROKER_UNDER_TEST === 'kafka') return startKafka(settings);
+const THREE_REPLICAS = { 'default.replication.factor': 3, 'min.insync.replicas': 2 };
+
+function isKafka(): boolean {
+  if (BROKER_UNDER_TEST === 'millrace' || BROKER_UNDER_TEST === 'kafka') return BROKER_UNDER_TEST === 'kafka';
   throw new Error(`INTEROP_BROKER must be millrace or kafka, got "${BROKER_UNDER_TEST}".`);
 }
+
+export async function startBrokerUnderTest(settings: Settings = {}): Promise<BrokerProcess> {
+  return isKafka() ? startKafka(settings) : startMillrace(settings);
+}
+
+async function startThreeBrokers(): Promise<BrokerCluster> {
+  if (!isKafka()) return startMillraceCluster({ settings: THREE_REPLICAS });
+  return new BrokerCluster((await startKafkaCluster(3, THREE_REPLICAS)).brokers);
+}
+
+/** What every client must work with. */
+export const DEPLOYMENTS = [
+  { name: 'one broker', isReplicated: false, start: async () => new BrokerCluster([await startBrokerUnderTest()]) },
+  { name: 'three brokers', isReplicated: true, start: startThreeBrokers },
+] as const;

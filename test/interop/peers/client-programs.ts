@@ -15,9 +15,9 @@ async function javaDriverClassPath(): Promise<string> {
   return classes + delimiter + kafka;
 }
 
-export async function startJavaDriver(bootstrapServer: string): Promise<Program> {
+export async function startJavaDriver(bootstrapServers: string): Promise<Program> {
   const classPath = await javaDriverClassPath();
-  return new Program('java', [...QUICK_JVM_FLAGS, JVM_LOG_FLAG, '-cp', classPath, 'Driver', bootstrapServer]);
+  return new Program('java', [...QUICK_JVM_FLAGS, JVM_LOG_FLAG, '-cp', classPath, 'Driver', bootstrapServers]);
 }
 
 /** The interpreter of a virtual environment that has confluent-kafka. */
@@ -32,8 +32,8 @@ async function pythonWithClient(): Promise<string> {
   );
 }
 
-export async function startPythonDriver(bootstrapServer: string): Promise<Program> {
-  return new Program(await pythonWithClient(), [join(PEERS_FOLDER, 'python', 'driver.py'), bootstrapServer]);
+export async function startPythonDriver(bootstrapServers: string): Promise<Program> {
+  return new Program(await pythonWithClient(), [join(PEERS_FOLDER, 'python', 'driver.py'), bootstrapServers]);
 }
 
 /** Builds the Go files in `sourceFolder` against the pinned franz-go, and gives the executable's path. */

@@ -33,7 +33,7 @@ export class MillraceCluster extends BrokerCluster {
   /** Waits until the witnesses all name the same one of themselves. */
   controller(witnesses = this.serving): Promise<BrokerProcess> {
     return this.until('the brokers agree on the controller', async () => {
-      const views = await Promise.all(witnesses.map(viewFrom));
+      const views = await Promise.all(witnesses.map((broker) => viewFrom(broker)));
       return witnesses.find((broker) => views.every((view) => view.controllerId === broker.id));
     });
   }

@@ -6,6 +6,8 @@ import { makeBatch } from '../../support/batches';
 import { type Client, CLIENT_KINDS, openClient } from '../clients/client';
 import { type Codec, CODECS, type Message } from '../clients/commands';
 import { eventually, Stage, upTo } from '../clients/stage';
+import { BrokerCluster } from '../peers/broker-cluster';
+import type { BrokerProcess } from '../peers/broker-process';
 import { startBrokerUnderTest } from '../peers/broker-under-test';
 import { filesIn } from '../peers/files-in';
 import { dump, fieldIn } from './dump-log-segments';
@@ -32,11 +34,11 @@ const TOPICS: readonly Topic[] = [
 ];
 
 const written = new Map(TOPICS.map(({ name }) => [name, [] as Message[]]));
-let stage: Stage;
+let broker: BrokerProcess;
 let java: Client;
 
 /** Copies of the data folder, each taken while the broker was down. */
-const copyOf = (moment: string) => `${stage.broker.dataFolder}-${moment}`;
+const copyOf = (moment: string) => `${broker.dataFolder}-${moment}`;
 
 /** Values of hex digits, which no codec shrinks by much more than half. */
 function messageAt(offset: number): Message {
@@ -56,13 +58,13 @@ async function writeInEveryCodec(): Promise<void> {
 }
 
 async function stopAndCopy(moment: string): Promise<void> {
-  await stage.broker.stop();
-  await cp(stage.broker.dataFolder, copyOf(moment), { recursive: true });
+  await broker.stop();
+  await cp(broker.dataFolder, copyOf(moment), { recursive: true });
 }
 
 beforeAll(async () => {
-  stage = new Stage(await startBrokerUnderTest({ 'offsets.topic.num.partitions': 1 }));
-  const { broker } = stage;
+  broker = await startBrokerUnderTest({ 'offsets.topic.num.partitions': 1 });
+  const stage = new Stage(new BrokerCluster([broker]));
   java = await openClient(
     CLIENT_KINDS.find((kind) => kind.name === 'kafka-clients')!,
     broker.bootstrapServer,
@@ -92,7 +94,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await java?.close();
-  await stage?.broker.close();
+  await broker?.close();
 });
 
 describe.each([

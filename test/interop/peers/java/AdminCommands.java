@@ -17,8 +17,8 @@ import org.apache.kafka.common.config.ConfigResource;
 final class AdminCommands {
   private final Admin admin;
 
-  AdminCommands(String bootstrapServer) {
-    admin = Admin.create(Map.of("bootstrap.servers", bootstrapServer));
+  AdminCommands(String bootstrapServers) {
+    admin = Admin.create(Map.of("bootstrap.servers", bootstrapServers));
   }
 
   Object run(JsonNode args) throws Exception {
@@ -36,7 +36,7 @@ final class AdminCommands {
       case "countPartitions" ->
           admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions().size();
       case "offsetAt" -> offsetAt(partition, args.get("timestamp").asLong());
-      case "createTopic" -> createTopic(new NewTopic(topic, partitions, (short) 1), args.get("configs"));
+      case "createTopic" -> createTopic(new NewTopic(topic, partitions, (short) -1), args.get("configs"));
       case "growTopic" -> admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all().get();
       case "deleteTopic" -> admin.deleteTopics(List.of(topic)).all().get();
       case "deleteRecords" -> admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset))).all().get();

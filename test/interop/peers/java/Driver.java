@@ -20,16 +20,21 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Runs the commands of clients/commands.ts on Apache Kafka's own clients. */
 public final class Driver {
+  /** Gives up on a silent broker soon, and soon looks for another. */
+  static final Map<String, Object> IMPATIENCE =
+      Map.of("request.timeout.ms", 2000, "metadata.max.age.ms", 1000, "retry.backoff.max.ms", 200);
+
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final PrintStream OUTPUT = System.out;
 
-  private final String bootstrapServer;
+  private final String bootstrapServers;
   private final Map<String, KafkaProducer<byte[], byte[]>> producers = new HashMap<>();
   private final Map<Integer, Member> members = new HashMap<>();
   private AdminCommands admin;
+  private Stream stream;
 
-  private Driver(String bootstrapServer) {
-    this.bootstrapServer = bootstrapServer;
+  private Driver(String bootstrapServers) {
+    this.bootstrapServers = bootstrapServers;
   }
 
   public static void main(String[] args) throws IOException {
@@ -60,14 +65,19 @@ public final class Driver {
     switch (args.get("command").asText()) {
       case "produce":
         return produce(args);
+      case "startStream":
+        stream = new Stream(bootstrapServers, args);
+        return null;
+      case "stopStream":
+        return stream.stop();
       case "subscribe":
-        members.put(args.get("consumer").asInt(), new Member(bootstrapServer, args));
+        members.put(args.get("consumer").asInt(), new Member(bootstrapServers, args));
         return null;
       case "closeConsumer":
         members.remove(args.get("consumer").asInt()).close();
         return null;
       default:
-        if (admin == null) admin = new AdminCommands(bootstrapServer);
+        if (admin == null) admin = new AdminCommands(bootstrapServers);
         return admin.run(args);
     }
   }
@@ -91,7 +101,7 @@ public final class Driver {
   }
 
   private KafkaProducer<byte[], byte[]> newProducer(String codec) {
-    Map<String, Object> settings = Map.of("bootstrap.servers", bootstrapServer, "compression.type", codec);
+    Map<String, Object> settings = Map.of("bootstrap.servers", bootstrapServers, "compression.type", codec);
     return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
   }
 

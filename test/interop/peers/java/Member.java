@@ -21,15 +21,22 @@ final class Member implements ConsumerRebalanceListener {
   private final Thread thread;
   private volatile boolean isClosing;
 
-  Member(String bootstrapServer, JsonNode args) {
+  Member(String bootstrapServers, JsonNode args) {
     id = args.get("consumer").asInt();
     var settings = new HashMap<String, Object>();
-    settings.put("bootstrap.servers", bootstrapServer);
+    settings.put("bootstrap.servers", bootstrapServers);
     settings.put("group.id", args.get("group").asText());
     settings.put("auto.offset.reset", "earliest");
     if (args.has("instanceId")) settings.put("group.instance.id", args.get("instanceId").asText());
     if (args.path("rebalancing").asText().equals("cooperative")) {
       settings.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
+    }
+    if (args.has("isImpatient")) {
+      settings.putAll(Driver.IMPATIENCE);
+      settings.put("heartbeat.interval.ms", 500);
+      settings.put("session.timeout.ms", 6000);
+      settings.put("max.poll.interval.ms", 10_000);
+      settings.put("auto.commit.interval.ms", 200);
     }
     var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     consumer.subscribe(List.of(args.get("topic").asText()), this);

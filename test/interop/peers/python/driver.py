@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
@@ -18,8 +19,17 @@ from confluent_kafka.admin import (
 )
 
 ADDRESS = {"bootstrap.servers": sys.argv[1]}
+# Gives up on a silent broker soon, and soon looks for another.
+IMPATIENCE = {
+    "socket.timeout.ms": 2000,
+    "topic.metadata.refresh.interval.ms": 1000,
+    "metadata.max.age.ms": 900_000,
+    "retry.backoff.max.ms": 200,
+    "reconnect.backoff.max.ms": 500,
+}
 output_lock = threading.Lock()
 members = {}
+streams = []
 
 
 def say(**message):
@@ -65,12 +75,46 @@ def produce(topic, partition, messages, codec="none", idempotent=False):
     return [offset for _, offset in reports]
 
 
-def subscribe(consumer, group, topic, rebalancing=None, instanceId=None):
+def start_stream(**plan):
+    stopping = threading.Event()
+    streams.append((stopping, ThreadPoolExecutor().submit(stream, stopping, **plan)))
+
+
+def stream(stopping, topic, partitions, name, value, intervalMs):
+    settings = {"acks": "all", "enable.idempotence": True, "request.timeout.ms": 1000, "message.timeout.ms": 0}
+    producer = Producer({**ADDRESS, **IMPATIENCE, **settings})
+    round_count = 0
+    while not stopping.wait(intervalMs / 1000):
+        key = f"{name} {round_count}"
+        for partition in range(partitions):
+            producer.produce(topic, partition=partition, key=key, value=value, on_delivery=report_delivery)
+        round_count += 1
+        producer.poll(0)
+    producer.flush()
+    return round_count
+
+
+def report_delivery(error, sent):
+    offset = -1 if sent.offset() is None else sent.offset()
+    failure = {"error": str(error)} if error else {}
+    say(event="delivery", key=text(sent.key()), partition=sent.partition(), offset=offset, **failure)
+
+
+def stop_stream():
+    stopping, round_count = streams.pop()
+    stopping.set()
+    return round_count.result()
+
+
+def subscribe(consumer, group, topic, rebalancing=None, instanceId=None, isImpatient=False):
     settings = {**ADDRESS, "group.id": group, "auto.offset.reset": "earliest"}
     if rebalancing == "cooperative":
         settings["partition.assignment.strategy"] = "cooperative-sticky"
     if instanceId:
         settings["group.instance.id"] = instanceId
+    if isImpatient:
+        settings |= IMPATIENCE | {"heartbeat.interval.ms": 500, "session.timeout.ms": 6000}
+        settings |= {"max.poll.interval.ms": 10_000, "auto.commit.interval.ms": 200}
 
     def reporter(event):
         return lambda _, moved: say(consumer=consumer, event=event, partitions=[each.partition for each in moved])
@@ -126,7 +170,7 @@ def offset_at(topic, timestamp):
 
 
 def create_topic(topic, partitions, configs):
-    only_result(admin().create_topics([NewTopic(topic, partitions, 1, config=configs)]))
+    only_result(admin().create_topics([NewTopic(topic, partitions, config=configs)]))
 
 
 def grow_topic(topic, partitions):

@@ -33,7 +33,7 @@ func administer(args request) (any, error) {
 		listed, err := listOffsets(admin, topic, args.Timestamp)
 		return listed[topic][0].Offset, cmp.Or(err, listed.Error())
 	case "createTopic":
-		_, err := admin.CreateTopic(ctx, args.Partitions, 1, args.Configs, topic)
+		_, err := admin.CreateTopic(ctx, args.Partitions, -1, args.Configs, topic)
 		return nil, err
 	case "growTopic":
 		replies, err := admin.UpdatePartitions(ctx, int(args.Partitions), topic)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -23,7 +24,8 @@ type message struct {
 type request struct {
 	Command, Topic, Codec, Group, Rebalancing, InstanceID, Name, Value string
 	Partition, Partitions                                              int32
-	Consumer                                                           int
+	IsImpatient                                                        bool
+	Consumer, IntervalMs                                               int
 	Offset, Timestamp                                                  int64
 	Messages                                                           []message
 	Configs                                                            map[string]*string
@@ -35,6 +37,7 @@ var (
 	outputLock sync.Mutex
 	producers  = map[string]*kgo.Client{}
 	members    = map[int]*member{}
+	stopStream func() (int, error)
 	codecs     = map[string]kgo.CompressionCodec{
 		"none":   kgo.NoCompression(),
 		"gzip":   kgo.GzipCompression(),
@@ -63,6 +66,11 @@ func run(args request) (any, error) {
 	switch args.Command {
 	case "produce":
 		return produce(args)
+	case "startStream":
+		stopStream = startStream(args)
+		return nil, nil
+	case "stopStream":
+		return stopStream()
 	case "subscribe":
 		members[args.Consumer] = subscribe(args)
 		return nil, nil
@@ -109,7 +117,7 @@ func produce(args request) ([]int64, error) {
 
 func newClient(options ...kgo.Opt) *kgo.Client {
 	logger := kgo.BasicLogger(os.Stderr, kgo.LogLevelInfo, nil)
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(os.Args[1]), kgo.WithLogger(logger))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(strings.Split(os.Args[1], ",")...), kgo.WithLogger(logger))...)
 	must(err)
 	return client
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -40,6 +41,16 @@ func subscribe(args request) *member {
 	}
 	if args.InstanceID != "" {
 		options = append(options, kgo.InstanceID(args.InstanceID))
+	}
+	if args.IsImpatient {
+		options = append(options, impatience()...)
+		options = append(options,
+			kgo.HeartbeatInterval(500*time.Millisecond),
+			kgo.SessionTimeout(6*time.Second),
+			kgo.RebalanceTimeout(10*time.Second),
+			kgo.AutoCommitInterval(200*time.Millisecond),
+			kgo.FetchMaxWait(500*time.Millisecond),
+		)
 	}
 	m.client = newClient(options...)
 	go m.poll(polling)
