@@ -1,0 +1,83 @@
+import { randomInt } from 'node:crypto';
+import { expect, test } from 'vitest';
+import type { Random } from '../../../src/ports/random';
+import { seededRandom } from '../../support/seeded-random';
+import { partitionIn } from '../peers/broker-cluster';
+import { startZooKeeper } from '../peers/zookeeper';
+import { createTopic, restoreLeaders, startArena } from './arena';
+import { finalHistory } from './audit';
+import { keepEvidence } from './evidence';
+import type { Fault } from './fault';
+import { violationsIn } from './history';
+import { Network } from './network';
+import { NETWORK_FAULTS } from './network-faults';
+import { PROCESS_FAULTS } from './process-faults';
+import { REASSIGNMENT_FAULTS } from './reassignment-faults';
+import { Traffic } from './traffic';
+import { PARTITIONS, TOPIC } from './workload';
+import { ZOOKEEPER_FAULTS } from './zookeeper-faults';
+
+const KINDS = [...PROCESS_FAULTS, ...NETWORK_FAULTS, ...ZOOKEEPER_FAULTS, ...REASSIGNMENT_FAULTS];
+
+function wholeNumberIn(variable: string, fallback: number, least: number): number {
+  const text = process.env[variable] ?? String(fallback);
+  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+  throw new Error(`${variable} must be a whole number, ${least} or more, got "${text}".`);
+}
+
+const SEED = wholeNumberIn('CHAOS_SEED', randomInt(1_000_000), 0);
+const FAULT_COUNT = wholeNumberIn('CHAOS_FAULTS', 30, KINDS.length);
+const ROUND_INTERVAL_MS = 25;
+const TIMEOUT_MS = 300_000 + FAULT_COUNT * 30_000;
+
+/** Every kind once, and the rest by chance, in a random order. */
+function schedule(random: Random): Fault[] {
+  const repeats = Array.from({ length: FAULT_COUNT - KINDS.length }, () => KINDS[random.below(KINDS.length)]!);
+  const left = [...KINDS, ...repeats];
+  return Array.from({ length: FAULT_COUNT }).flatMap(() => left.splice(random.below(left.length), 1));
+}
+
+test(
+  `through ${FAULT_COUNT} faults, nothing acknowledged is lost, doubled or reordered (CHAOS_SEED=${SEED})`,
+  { timeout: TIMEOUT_MS },
+  async ({ onTestFinished }) => {
+    const journal: string[] = [];
+    const note = (text: string) => void journal.push(`${new Date().toISOString()} ${text}`);
+    const zooKeeper = await startZooKeeper(3);
+    onTestFinished(() => zooKeeper.close());
+    const network = new Network();
+    onTestFinished(() => network.close());
+    const cluster = await startArena(zooKeeper, network);
+    const traffic = new Traffic(cluster, ROUND_INTERVAL_MS);
+    onTestFinished(async ({ task }) => {
+      await traffic.close();
+      if (task.result?.state === 'fail') {
+        const texts = new Map([...traffic.logs, ['faults', journal.join('\n')]]);
+        console.error(`${journal.join('\n')}\nLogs and data: ${await keepEvidence(cluster, `chaos ${SEED}`, texts)}`);
+      }
+      await cluster.close();
+    });
+    await createTopic(cluster);
+    await traffic.start();
+
+    const random = seededRandom(SEED);
+    for (const [index, fault] of schedule(random).entries()) {
+      const view = await restoreLeaders(cluster);
+      const partition = partitionIn(view, TOPIC, random.below(PARTITIONS.length))!;
+      note(`Fault ${index + 1}, on partition ${partition.index} with replicas ${partition.replicas}: ${fault.name}`);
+      await fault.inflict({ cluster, network, traffic, random, view, partition, note });
+
+      note('it took effect');
+      network.heal();
+      await cluster.startAll();
+      note('the cluster is whole');
+      await Promise.all([traffic.untilAllWrite(), traffic.commits.untilAdvanced()]);
+    }
+
+    note('The faults are over');
+    await traffic.untilAllAreMembers();
+    const history = await finalHistory(cluster, traffic);
+    expect(violationsIn(history).slice(0, 20)).toEqual([]);
+    expect(cluster.brokers.flatMap((broker) => broker.crashes)).toEqual([]);
+  },
+);
