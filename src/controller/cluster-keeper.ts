@@ -143,10 +143,10 @@ export class ClusterKeeper {
       this.unreviewed === 'all'
         ? image.topics.values()
         : [...this.unreviewed].flatMap((id) => image.topicsById.get(id) ?? []);
+    if (image.brokers.size > 1 || membership.brokers.size > 1) this.logBrokerChanges(changes, membership);
     const review = planReview(this.state, topics, membership);
     await this.commit({ ...review, delta: [...changes, ...review.delta] }, [], rosterWith(roster, membership));
     this.unreviewed = new Set();
-    if (image.brokers.size > 1 || membership.brokers.size > 1) this.logBrokerChanges(changes, membership);
   }
 
   private noteSettings(delta: ImageDelta): void {

@@ -35,7 +35,6 @@ import { planTopicDeletion } from './topic-deletion';
 import { planTopicGrowth } from './topic-growth';
 import { WorkQueue } from './work-queue';
 
-export { NOT_THE_CONTROLLER } from './common-refusals';
 export { CATCH_UP_RETRY_MS } from './work-queue';
 
 /** A request that names more is carried out in several operations, and other work runs between them. */

@@ -50,7 +50,7 @@ function furthestAhead(candidates: Replicas, { lastLeader }: PartitionImage, { l
 /** With nobody sure to hold every committed record, the longest log of those that once did has all that is left. */
 function bestOfLastEligible(partition: PartitionImage, circumstances: Circumstances): number | undefined {
   const { replicas, lastEligible, offline, lastLeader = NO_LEADER } = partition;
-  const { survey, brokers } = circumstances;
+  const { survey, brokers, arrived } = circumstances;
   const { logEnds, waitedMs } = survey;
   const candidates = lastEligible.filter((id) => canServe(partition, circumstances, id));
   const best = furthestAhead(candidates, partition, survey);
@@ -60,6 +60,8 @@ function bestOfLastEligible(partition: PartitionImage, circumstances: Circumstan
 
   const awaited = lastEligible.filter((id) => !logEnds.has(id) && !offline.includes(id));
   if (awaited.length === 0) return best;
+  // However long the others have waited, one that is just back has had no time.
+  if (awaited.some((id) => arrived.has(id))) return undefined;
   const graceMs = awaited.some((id) => brokers.has(id)) ? SILENT_REPLICA_GRACE_MS : ABSENT_REPLICA_GRACE_MS;
   return logEnds.has(lastLeader) && !isBlank(logEnds.get(lastLeader)) && waitedMs >= graceMs ? best : undefined;
 }

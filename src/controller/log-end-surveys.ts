@@ -11,7 +11,7 @@ export type LogEnd = NonNullable<ReplicaReport['logEnd']>;
 export interface Survey {
   /** By broker id. */
   readonly logEnds: ReadonlyMap<number, LogEnd>;
-  /** From the first report since the partition last changed. */
+  /** Since the last news: a replica's first report, or the first of any after a change to the partition. */
   readonly waitedMs: number;
 }
 
@@ -33,6 +33,7 @@ export class LogEndSurveys {
     const partitions = this.byTopic.get(topicId) ?? new Map<number, Answers>();
     let answers = partitions.get(partition);
     if (answers?.leaderEpoch !== leaderEpoch) answers = { byBroker: new Map(), leaderEpoch, sinceMs: undefined };
+    if (answers.byBroker.get(broker.id)?.brokerEpoch !== broker.epoch) answers.sinceMs = undefined;
     answers.byBroker.set(broker.id, { brokerEpoch: broker.epoch, logEnd });
     answers.sinceMs ??= this.clock.monotonicMs();
     this.byTopic.set(topicId, partitions.set(partition, answers));

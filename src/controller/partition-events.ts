@@ -10,6 +10,10 @@ const EVENTS = {
   'best-log': ['warn', 'Elected leaders that may have lost records, as no replica is sure to have them all'],
   unclean: ['warn', 'Elected leaders uncleanly: the records that they lack are lost'],
   leaderless: ['warn', 'Partitions have no leader until a replica that may hold all their records is back'],
+  blank: [
+    'warn',
+    'The replicas that were last in sync are empty, perhaps wiped, so the election waits for all the others',
+  ],
   shrunk: ['info', 'ISRs have shrunk'],
   grown: ['info', 'ISRs have grown'],
   underMinimum: ['warn', 'ISRs are under min.insync.replicas, so writes with acks=all are refused'],
@@ -28,6 +32,9 @@ function eventsOf(before: PartitionImage, election: Election, policy: Replicatio
   const wasReassigning = before.originalReplicas !== undefined;
   return [
     risk ?? (after.leader !== before.leader && (isLed ? 'elected' : 'leaderless')),
+    !isLed &&
+      without(after.lastEligible, [...before.isr, ...before.eligible, ...before.lastEligible]).length > 0 &&
+      'blank',
     isLed && after.isr.length < before.isr.length && 'shrunk',
     before.isr.length > 0 && after.isr.length > before.isr.length && 'grown',
     isLed && isShort(after) && (before.leader === NO_LEADER || !isShort(before)) && 'underMinimum',
@@ -36,16 +43,20 @@ function eventsOf(before: PartitionImage, election: Election, policy: Replicatio
   ];
 }
 
+function stateOf({ leader, isr, eligible, lastEligible }: PartitionImage): string {
+  if (leader !== NO_LEADER) return `leader ${leader}, ISR [${isr.join(',')}]`;
+  return `waiting for ${eligible.length > 0 ? `one of [${eligible.join(',')}]` : `[${lastEligible.join(',')}]`}`;
+}
+
 /** What one change did to partitions, for the log: a line for each kind of event, however many partitions it befell. */
 export class PartitionEvents {
   private readonly tallies = new Map<EventName, { count: number; examples: string[] }>();
 
   note(name: string, before: PartitionImage, election: Election, policy: ReplicationPolicy): void {
-    const { leader, isr } = election.partition;
     for (const event of eventsOf(before, election, policy)) {
       if (event === false) continue;
       const tally = this.tallies.get(event) ?? { count: 0, examples: [] };
-      if (++tally.count <= MAX_EXAMPLES) tally.examples.push(`${name} (leader ${leader}, ISR [${isr.join(',')}])`);
+      if (++tally.count <= MAX_EXAMPLES) tally.examples.push(`${name} (${stateOf(election.partition)})`);
       this.tallies.set(event, tally);
     }
   }

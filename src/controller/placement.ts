@@ -70,7 +70,7 @@ class TopicPlacement {
     lastLeaders?: readonly BrokerImage[],
   ): Replicas {
     const { topic, cluster } = this;
-    const chosen = [leader];
+    const replicasByRack = new Map([[leader.rack, 1]]);
     const bySuccession: Measure[] = [
       ({ id }) => topic.handOvers(leader.id, id),
       ({ id }) => cluster.handOvers(leader.id, id),
@@ -81,18 +81,20 @@ class TopicPlacement {
       ? [(broker) => -Number(lastLeaders.includes(broker)), ({ id }) => -topic.leadersOn(id)]
       : [];
     const measures: Measure[] = [
-      ({ rack }) => chosen.reduce((count, broker) => count + Number(broker.rack === rack), 0),
+      ({ rack }) => replicasByRack.get(rack) ?? 0,
       ({ id }) => topic.replicasOn(id),
       ...byChances,
       ({ id }) => topic.handOvers(leader.id, id),
       ({ id }) => cluster.replicasOn(id),
       ({ id }) => cluster.handOvers(leader.id, id),
     ];
-    while (chosen.length < replicationFactor) {
-      const free = this.brokers.filter((broker) => !chosen.includes(broker));
-      chosen.push(bestOf(free, measures));
-    }
-    const followers = chosen.slice(1);
+    let free = this.brokers.filter((broker) => broker !== leader);
+    const followers = Array.from({ length: replicationFactor - 1 }, () => {
+      const follower = bestOf(free, measures);
+      free = free.filter((broker) => broker !== follower);
+      replicasByRack.set(follower.rack, (replicasByRack.get(follower.rack) ?? 0) + 1);
+      return follower;
+    });
     if (followers.length === 0) return [leader.id];
     // The followers take turns to be second, so that a lost broker's partitions don't all fall to one other.
     const successor = bestOf(followers, bySuccession);

@@ -1,27 +1,19 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { configRules } from '../../src/broker/settings/config-rules';
-import { MAX_QUEUED_OPERATIONS } from '../../src/controller/controller';
 import type { ConfigEdit, ConfigResource, CreatedTopic } from '../../src/controller/controller-api';
-import { electionsOnArrival } from '../../src/controller/leader-election';
 import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
 import { TopicCensus } from '../../src/controller/topic-census';
 import { planTopicCreation } from '../../src/controller/topic-creation';
 import { planTopicGrowth } from '../../src/controller/topic-growth';
-import type { ClusterImage } from '../../src/metadata/cluster-image';
+import { MAX_QUEUED_OPERATIONS } from '../../src/controller/work-queue';
 import { readImage, readStoredImage } from '../../src/metadata/image-reader';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { settle } from '../support/fake-clock';
 import { remove } from '../support/metadata-store-contract';
 import { seededRandom } from '../support/seeded-random';
 import { newTopic } from '../support/test-cluster';
-import { clusterOf, codes, startController } from './controller-rig';
-
-const assigned = (name: string, ...replicas: number[][]) =>
-  newTopic(name, -1, {
-    replicationFactor: -1,
-    assignments: replicas.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds })),
-  });
+import { assigned, clusterOf, codes, plain, startController, stateOf } from './controller-rig';
 
 describe('the seat', () => {
   test('a second controller loses the election', async () => {
@@ -80,47 +72,6 @@ describe('the seat', () => {
     ]);
     expect(codes(await controller.createTopics([newTopic('b')], false))).toEqual([ErrorCode.NONE]);
   });
-});
-
-describe('brokers', () => {
-  test('a broker that registers again leads at a new epoch, and other leaders keep theirs', async () => {
-    const { controller, register, image, partitionsOf } = await clusterOf(1);
-    const second = await register(2);
-    const firstEpoch = image().brokers.get(2)!.epoch;
-    await controller.createTopics([assigned('a', [1, 2], [2, 1]), assigned('b', [2])], false);
-    await second.close();
-    await settle();
-    expect([...image().brokers.keys()]).toEqual([1]);
-    await register(2);
-    expect(image().brokers.get(2)!.epoch).toBeGreaterThan(firstEpoch);
-    expect([...partitionsOf('a'), ...partitionsOf('b')]).toMatchObject([
-      { leader: 1, leaderEpoch: 0, partitionEpoch: 0 },
-      { leader: 2, leaderEpoch: 1, partitionEpoch: 1 },
-      { leader: 2, leaderEpoch: 1, partitionEpoch: 1 },
-    ]);
-  });
-
-  test('a partition whose leader is away goes to a live in-sync replica that registers, never to another broker', async () => {
-    const { controller, register, partitionsOf } = await clusterOf(1);
-    const sessions = [await register(2), await register(3)];
-    await controller.createTopics([assigned('a', [2, 3]), assigned('b', [2])], false);
-    for (const session of sessions) await session.close();
-    await register(3);
-    expect([...partitionsOf('a'), ...partitionsOf('b')]).toMatchObject([
-      { leader: 3, leaderEpoch: 1 },
-      { leader: 2, leaderEpoch: 0 },
-    ]);
-  });
-});
-
-test('a replica that is out of sync is never elected, even the preferred one', async () => {
-  const { controller, image, partitionsOf } = await clusterOf(2);
-  await controller.createTopics([assigned('a', [1, 2])], false);
-  const partitions = [{ ...partitionsOf('a')[0]!, leader: 2, isr: [2] }];
-  const topics = new Map([['a', { ...image().topics.get('a')!, partitions }]]);
-  expect(electionsOnArrival({ ...image(), topics }, image().brokers, new Set([1, 2]))).toMatchObject([
-    { partitions: [[0, { leader: 2, leaderEpoch: 1 }]] },
-  ]);
 });
 
 describe('topics', () => {
@@ -193,12 +144,11 @@ describe('topics', () => {
     };
     const image = { ...current(), topics: new Map([['huge', huge]]), topicsById: new Map([[huge.id, huge]]) };
     const census = new TopicCensus(image, false);
+    const state = { ...stateOf(image), census };
     const create = () =>
-      codes(
-        planTopicCreation({ image, census }, [newTopic('a', 2), newTopic('b')], configRules, seededRandom(1)).outcome,
-      );
+      codes(planTopicCreation(state, [newTopic('a', 2), newTopic('b')], configRules, seededRandom(1)).outcome);
     const growTo = (partitionCount: number) =>
-      planTopicGrowth({ image, census }, [{ name: 'huge', partitionCount, assignments: null }]);
+      planTopicGrowth(state, [{ name: 'huge', partitionCount, assignments: null }]);
     expect(create()).toEqual([0, ErrorCode.POLICY_VIOLATION]);
     expect(codes(growTo(MAX_PARTITIONS + 1).outcome)).toEqual([ErrorCode.POLICY_VIOLATION]);
     census.update(image, growTo(MAX_PARTITIONS).delta);
@@ -334,8 +284,6 @@ test('after any run of operations, the image is what the store holds', async () 
     n: upTo(12),
     id: upTo(2),
   });
-  const plain = (image: ClusterImage) =>
-    Object.entries(image).map(([key, value]) => [key, typeof value === 'object' ? new Map(value) : value]);
   await fc.assert(
     fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 30 }), async (steps) => {
       const { controller, image, outsider } = await clusterOf(2);

@@ -1,12 +1,23 @@
-import { expect, test } from 'vitest';
-import { placeReplicas, type PlacementStart, type Replicas } from '../../src/controller/placement';
-import type { ClusterImage } from '../../src/metadata/cluster-image';
+import { describe, expect, test } from 'vitest';
+import { BrokerLoad } from '../../src/controller/broker-load';
+import { placeReplicas } from '../../src/controller/placement';
+import type { Replicas } from '../../src/controller/replica-sets';
+import { seededRandom } from '../support/seeded-random';
+import { registration } from '../support/test-cluster';
 
 const range = (count: number, from = 0) => Array.from({ length: count }, (_, index) => from + index);
 
-function place(brokers: number[], start: PlacementStart, partitionCount: number, replicationFactor: number) {
-  const image = { brokers: new Map(brokers.map((id) => [id, {}])) } as unknown as ClusterImage;
-  return placeReplicas(image, start, partitionCount, replicationFactor) as Replicas[];
+/** Places topic after topic on the same brokers. */
+function placer(brokers: number[], rackOf: (id: number) => string | null = () => null) {
+  const images = new Map(
+    brokers.map((id) => [id, { ...registration(id), epoch: 1, rack: rackOf(id), isStopping: false }]),
+  );
+  const load = new BrokerLoad();
+  return (partitionCount: number, replicationFactor: number, existing: Replicas[] = []) => {
+    const placed = placeReplicas(images, load, { partitionCount, replicationFactor, existing }) as Replicas[];
+    for (const replicas of placed) load.add(replicas);
+    return placed;
+  };
 }
 
 function spread(brokers: number[], held: number[]) {
@@ -14,12 +25,18 @@ function spread(brokers: number[], held: number[]) {
   return Math.max(...counts) - Math.min(...counts);
 }
 
+const leadersOf = (partitions: Replicas[]) => partitions.map(([leader]) => leader!);
+
 const isEven = (brokers: number[], partitions: Replicas[]) =>
-  spread(brokers, partitions.flat()) <= 1 &&
-  spread(
-    brokers,
-    partitions.map(([leader]) => leader!),
-  ) <= 1;
+  spread(brokers, partitions.flat()) <= 1 && spread(brokers, leadersOf(partitions)) <= 1;
+
+/** For each broker that might die and each other one, how many of its leaderships that one would get. */
+const handOvers = (brokers: number[], partitions: Replicas[]) =>
+  brokers.flatMap((dead) =>
+    brokers
+      .filter((id) => id !== dead)
+      .map((id) => partitions.filter(([leader, successor]) => leader === dead && successor === id).length),
+  );
 
 const shapes = range(8, 1).flatMap((brokerCount) =>
   range(brokerCount, 1).flatMap((replicationFactor) =>
@@ -32,28 +49,91 @@ const shapes = range(8, 1).flatMap((brokerCount) =>
 );
 
 test('leaders and replicas are even to within one, and no partition has two replicas on a broker', () => {
-  const uneven = shapes.filter(({ brokers, replicationFactor, partitionCount }) =>
-    range(brokers.length + 1).some((start) => {
-      const partitions = place(brokers, { place: start }, partitionCount, replicationFactor);
+  const uneven = shapes.filter(({ brokers, replicationFactor, partitionCount }) => {
+    const place = placer(brokers);
+    return range(brokers.length + 1).some(() => {
+      const partitions = place(partitionCount, replicationFactor);
       const areDistinct = partitions.every((replicas) => new Set(replicas).size === replicationFactor);
       return partitions.length !== partitionCount || !areDistinct || !isEven(brokers, partitions);
-    }),
-  );
+    });
+  });
   expect(uneven).toEqual([]);
 });
 
 test('a topic is still even after it has grown', () => {
-  const uneven = shapes.filter(({ brokers, replicationFactor, partitionCount }) =>
-    range(brokers.length, 1).some((addedCount) => {
-      const before = place(brokers, { place: 5 }, partitionCount, replicationFactor);
-      const added = place(brokers, { afterLeader: before.at(-1)![0] }, addedCount, replicationFactor);
-      return !isEven(brokers, [...before, ...added]);
-    }),
-  );
+  const uneven = shapes.filter(({ brokers, replicationFactor, partitionCount }) => {
+    const place = placer(brokers);
+    return range(brokers.length, 1).some((addedCount) => {
+      const before = place(partitionCount, replicationFactor);
+      return !isEven(brokers, [...before, ...place(addedCount, replicationFactor, before)]);
+    });
+  });
   expect(uneven).toEqual([]);
 });
 
+test("a topic's new partitions go first to the brokers that have joined since it was made", () => {
+  const before = placer([1, 2])(4, 2);
+  expect(placer([1, 2, 3, 4])(4, 2, before).map((replicas) => replicas.toSorted())).toEqual(Array(4).fill([3, 4]));
+});
+
 test("one broker's partitions have different second choices", () => {
-  const ledByOne = place([1, 2, 3], { place: 0 }, 6, 3).filter(([leader]) => leader === 1);
+  const ledByOne = placer([1, 2, 3])(6, 3).filter(([leader]) => leader === 1);
   expect(ledByOne.map((replicas) => replicas[1]).sort()).toEqual([2, 3]);
+});
+
+describe.each(range(6, 3).flatMap((brokerCount) => [2, 3].map((factor) => [brokerCount, factor] as const)))(
+  'on %i brokers with %i replicas',
+  (brokerCount, replicationFactor) => {
+    const brokers = range(brokerCount, 1);
+    const fairShare = 10;
+    const partitionCount = fairShare * brokerCount * (brokerCount - 1);
+    const unfairShares = (partitions: Replicas[]) =>
+      handOvers(brokers, partitions).filter((share) => Math.abs(share - fairShare) > fairShare / 2);
+
+    test("a dead broker's leaderships in a large topic spread over all the others", () => {
+      expect(unfairShares(placer(brokers)(partitionCount, replicationFactor))).toEqual([]);
+    });
+
+    test('so do those in many topics of one partition', () => {
+      const place = placer(brokers);
+      const partitions = range(partitionCount).flatMap(() => place(1, replicationFactor));
+      expect(unfairShares(partitions)).toEqual([]);
+    });
+  },
+);
+
+test.each([3, 4, 6, 9])('small topics of any shape add up to an even cluster of %i brokers', (brokerCount) => {
+  const brokers = range(brokerCount, 1);
+  const place = placer(brokers);
+  const random = seededRandom(brokerCount);
+  const partitions = range(500).flatMap(() => place(1 + random.below(4), 1 + random.below(3)));
+  expect(spread(brokers, leadersOf(partitions))).toBeLessThanOrEqual(1);
+  expect(spread(brokers, partitions.flat())).toBeLessThan((0.03 * partitions.flat().length) / brokerCount);
+});
+
+describe('racks', () => {
+  const layouts = ['aabb', 'aabbcc', 'aaabbbccc', 'aaaabc', 'abbb', 'abcd', 'aabbccdd'];
+  const racked = (layout: string) => ({
+    brokers: range(layout.length),
+    place: placer(range(layout.length), (id) => layout[id]!),
+  });
+
+  test.each(layouts)('with brokers in %s, a partition reaches as many racks as it can, after growth too', (layout) => {
+    const { brokers, place } = racked(layout);
+    for (const replicationFactor of range(layout.length, 1)) {
+      const before = place(7, replicationFactor);
+      const partitions = [...before, ...place(20, replicationFactor, before)];
+      const rackCounts = partitions.map((replicas) => new Set(replicas.map((id) => layout[id])).size);
+      expect(new Set(rackCounts)).toEqual(new Set([Math.min(replicationFactor, new Set(layout).size)]));
+      expect(spread(brokers, leadersOf(partitions))).toBeLessThanOrEqual(1);
+    }
+  });
+
+  test.each(['aabb', 'aabbcc', 'aaabbbccc', 'aabbccdd'])('the equal racks %s get equal loads', (layout) => {
+    const { brokers, place } = racked(layout);
+    const spreads = [2, 3].flatMap((factor) =>
+      range(40, 1).map((count) => spread(brokers, place(count, factor).flat())),
+    );
+    expect(Math.max(...spreads)).toBeLessThanOrEqual(2);
+  });
 });

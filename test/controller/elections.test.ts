@@ -1,0 +1,344 @@
+import { describe, expect, test } from 'vitest';
+import { ABSENT_REPLICA_GRACE_MS, SILENT_REPLICA_GRACE_MS } from '../../src/controller/leader-election';
+import { NO_LEADER } from '../../src/metadata/cluster-image';
+import { Stage } from './controller-rig';
+
+const MIN_2 = { 'min.insync.replicas': 2 };
+
+describe('a broker that dies', () => {
+  test('hands its leaderships to in-sync replicas and leaves every ISR, in one image', async () => {
+    const stage = await Stage.with([[1, 2, 3], [2, 1, 3], [3, 4, 5]]); // prettier-ignore
+    const untouched = stage.topic.partitions[2];
+    const imageCount = stage.office.images.length;
+    await stage.kill(1);
+    expect(stage.topic.partitions).toMatchObject([
+      { leader: 2, leaderEpoch: 1, partitionEpoch: 1, isr: [2, 3], eligible: [] },
+      { leader: 2, leaderEpoch: 0, partitionEpoch: 1, isr: [2, 3] },
+      {},
+    ]);
+    expect(stage.topic.partitions[2]).toBe(untouched);
+    expect([stage.image.brokers.has(1), stage.office.images.length]).toEqual([false, imageCount + 1]);
+  });
+
+  test('is never followed by a replica that is out of sync, even the preferred one', async () => {
+    const stage = await Stage.with([[1, 2, 3]]);
+    await stage.kill(1);
+    await stage.start(1);
+    await stage.propose([2]);
+    await stage.kill(2);
+    expect(stage.partition).toMatchObject({ leader: NO_LEADER, isr: [], eligible: [2], leaderEpoch: 2 });
+    await stage.start(1, 3);
+    expect(stage.partition.leader).toBe(NO_LEADER);
+    await stage.start(2);
+    expect(stage.partition).toMatchObject({ leader: 2, isr: [2], eligible: [], leaderEpoch: 3 });
+  });
+
+  test('stays eligible only if it leaves the ISR under its minimum, and until that is reached again', async () => {
+    const stage = await Stage.with([[1, 2, 3]], MIN_2);
+    await stage.kill(3);
+    expect(stage.partition).toMatchObject({ isr: [1, 2], eligible: [] });
+    await stage.kill(2);
+    expect(stage.partition).toMatchObject({ isr: [1], eligible: [2] });
+    await stage.start(3);
+    await stage.propose([1, 3]);
+    expect(stage.partition).toMatchObject({ isr: [1, 3], eligible: [] });
+  });
+
+  test('is treated like the others that die with it', async () => {
+    const stage = await Stage.with([[1, 2, 3]], MIN_2);
+    await stage.kill(1, 2, 3);
+    expect(stage.partition).toMatchObject({ leader: NO_LEADER, eligible: [1, 2, 3] });
+    await stage.start(3);
+    expect(stage.partition).toMatchObject({ leader: 3, isr: [3], eligible: [1, 2] });
+  });
+
+  test('while there is no controller is noticed by the next', async () => {
+    const stage = await Stage.with([[1, 2], [3, 4]]); // prettier-ignore
+    await stage.loseController();
+    await stage.kill(1);
+    await stage.startAfterCrash(3);
+    await stage.newController();
+    expect(stage.office.images).toHaveLength(1);
+    expect(stage.topic.partitions).toMatchObject([
+      { leader: 2, isr: [2] },
+      { leader: 4, isr: [4] },
+    ]);
+  });
+});
+
+test('a new controller changes no partition if no broker has changed', async () => {
+  const stage = await Stage.with([[1, 2, 3]], MIN_2);
+  await stage.kill(1, 2);
+  const before = stage.image;
+  await stage.failOver();
+  expect(stage.partition).toEqual(before.topics.get('a')!.partitions[0]);
+  expect(stage.image.controllerEpoch).toBe(before.controllerEpoch + 1);
+});
+
+describe('a broker that registers again between two looks', () => {
+  test('with all its records keeps its places, and leads at a new epoch', async () => {
+    const stage = await Stage.with([[1, 2], [2, 1]]); // prettier-ignore
+    const { epoch } = stage.identity(1);
+    await stage.start(1);
+    expect(stage.identity(1).epoch).toBeGreaterThan(epoch);
+    expect(stage.topic.partitions).toMatchObject([
+      { leader: 1, isr: [1, 2], leaderEpoch: 1, partitionEpoch: 1 },
+      { leader: 2, isr: [2, 1], leaderEpoch: 0, partitionEpoch: 0 },
+    ]);
+  });
+
+  test('after a crash leaves every ISR', async () => {
+    const stage = await Stage.with([[1, 2], [2, 1]], MIN_2); // prettier-ignore
+    await stage.startAfterCrash(1);
+    const state = { leader: 2, isr: [2], eligible: [], lastEligible: [1] };
+    expect(stage.topic.partitions).toMatchObject([state, state]);
+  });
+
+  test('after a crash is remembered alongside those that die in the same step', async () => {
+    const stage = await Stage.with([[1, 2, 3]], MIN_2);
+    await stage.loseController();
+    await stage.kill(2, 3);
+    await stage.startAfterCrash(1);
+    await stage.newController();
+    expect(stage.partition).toMatchObject({ leader: NO_LEADER, eligible: [2, 3], lastEligible: [1] });
+  });
+
+  test('after a crash leads where it is the sole replica, one epoch on and with a warning', async () => {
+    const stage = await Stage.with([[1]], MIN_2);
+    await stage.startAfterCrash(1);
+    expect(stage.partition).toMatchObject({ leader: 1, isr: [1], lastEligible: [], leaderEpoch: 1 });
+    expect(stage.warnings).toEqual([expect.stringContaining('may have lost records')]);
+  });
+});
+
+test('the last leader, back from a crash, yields to a replica that is sure to hold every committed record', async () => {
+  const stage = await Stage.with([[1, 2]], MIN_2);
+  await stage.kill(2);
+  await stage.kill(1);
+  await stage.startAfterCrash(1);
+  await stage.report(1, [0, 50]);
+  await stage.office.clock.advance(SILENT_REPLICA_GRACE_MS);
+  await stage.report(1, [0, 50]);
+  expect(stage.partition).toMatchObject({ leader: NO_LEADER, eligible: [2], lastEligible: [1] });
+  await stage.start(2);
+  expect(stage.partition).toMatchObject({ leader: 2, isr: [2], lastEligible: [1] });
+});
+
+describe('when every candidate has crashed', () => {
+  /** Broker 2 led last. */
+  async function afterPowerCut() {
+    const stage = await Stage.with([[1, 2, 3]], MIN_2);
+    await stage.kill(1);
+    await stage.start(1);
+    await stage.propose([2, 3, 1]);
+    await stage.kill(1, 2, 3);
+    await stage.startAfterCrash(1, 2, 3);
+    return stage;
+  }
+
+  type End = [lastBatchEpoch: number, offset: number];
+  // prettier-ignore
+  test.each<[string, End[], number]>([
+    ['the longest log', [[1, 10], [1, 9], [1, 11]], 3],
+    ['a later epoch rather than a longer log', [[0, 99], [0, 50], [1, 11]], 3],
+    ['the last leader among equals', [[1, 10], [1, 10], [1, 10]], 2],
+    ['another than a wiped last leader', [[1, 10], [-1, 0], [0, 3]], 1],
+    ['a log that retention has emptied rather than a shorter one', [[1, 10], [1, 9], [-1, 11]], 3],
+    ['the last leader if there never was a record', [[-1, 0], [-1, 0], [-1, 0]], 2],
+  ])('%s is elected as soon as all have reported', async (_, ends, leader) => {
+    const stage = await afterPowerCut();
+    for (const [index, end] of ends.entries()) {
+      expect(stage.partition.leader).toBe(NO_LEADER);
+      await stage.report(index + 1, end);
+    }
+    expect(stage.partition).toMatchObject({ leader, isr: [leader] });
+    expect(stage.warnings).toContainEqual(expect.stringContaining('may have lost records'));
+  });
+
+  test.each([
+    ['down again', ABSENT_REPLICA_GRACE_MS, [3]],
+    ['up but silent', SILENT_REPLICA_GRACE_MS, []],
+  ])('one that is %s is waited for, within a grace', async (_, graceMs, dying) => {
+    const stage = await afterPowerCut();
+    await stage.kill(...dying);
+    await Promise.all([stage.report(2, [1, 10]), stage.report(1, [1, 12])]);
+    await stage.office.clock.advance(graceMs - 1);
+    await stage.report(2, [1, 10]);
+    expect(stage.partition.leader).toBe(NO_LEADER);
+    await stage.office.clock.advance(1);
+    await stage.report(2, [1, 10]);
+    expect(stage.partition.leader).toBe(1);
+  });
+
+  test.each<[string, End | undefined]>([
+    ['silent', undefined],
+    ['wiped', [-1, 0]],
+  ])('no grace ends the wait while the last leader is %s', async (_, end) => {
+    const stage = await afterPowerCut();
+    await stage.kill(3);
+    if (end) await stage.report(2, end);
+    await stage.report(1, [1, 12]);
+    await stage.office.clock.advance(SILENT_REPLICA_GRACE_MS);
+    await stage.report(1, [1, 12]);
+    expect(stage.partition.leader).toBe(NO_LEADER);
+  });
+
+  test('the last to come back is heard, however long the others have waited', async () => {
+    const stage = await Stage.with([[1, 2]], MIN_2);
+    await stage.kill(1, 2);
+    await stage.startAfterCrash(1);
+    await stage.report(1, [0, 10]);
+    await stage.office.clock.advance(SILENT_REPLICA_GRACE_MS);
+    await stage.startAfterCrash(2);
+    await stage.report(1, [0, 10]);
+    await stage.report(2, [0, 20]);
+    expect(stage.partition.leader).toBe(2);
+  });
+
+  test('a report is void once its broker has restarted, or if it answers an older epoch', async () => {
+    const stage = await afterPowerCut();
+    const before = stage.identity(1);
+    await stage.report(1, [1, 99]);
+    await stage.startAfterCrash(1);
+    const { leaderEpoch } = stage.partition;
+    const logEnd = { lastBatchEpoch: 1, offset: 99 };
+    await stage.controller.reportReplicas(before, [{ topicId: stage.topic.id, partition: 0, leaderEpoch, logEnd }]);
+    await stage.report(1, [1, 99], { leaderEpoch: leaderEpoch - 1 });
+    await Promise.all([stage.report(2, [1, 10]), stage.report(3, [1, 11])]);
+    expect(stage.partition.leader).toBe(NO_LEADER);
+    await stage.report(1, [1, 5]);
+    expect(stage.partition.leader).toBe(3);
+  });
+
+  test('a new controller knows who led last, and elects from the reports that it hears', async () => {
+    const stage = await afterPowerCut();
+    await stage.report(1, [1, 10]);
+    await stage.failOver();
+    await Promise.all([1, 2, 3].map((id) => stage.report(id, [1, 10])));
+    expect(stage.partition.leader).toBe(2);
+  });
+
+  test('a wiped broker that was the whole ISR does not empty the other replicas', async () => {
+    const stage = await Stage.with([[1, 2, 3]]);
+    await stage.propose([1]);
+    await stage.startAfterCrash(1);
+    await stage.report(1, [-1, 0]);
+    expect(stage.partition).toMatchObject({ leader: NO_LEADER, lastEligible: [1, 2, 3] });
+    expect(stage.office.logger.entries.at(-1)).toMatchObject({
+      message: expect.stringContaining('perhaps wiped'),
+      fields: { examples: 'a-0 (waiting for [1,2,3])' },
+    });
+    await Promise.all([stage.report(2, [0, 7]), stage.report(3, [0, 8])]);
+    expect(stage.partition.leader).toBe(3);
+  });
+
+  test('nor does a wiped broker replace a log that may yet be repaired', async () => {
+    const stage = await Stage.with([[1, 2]], MIN_2);
+    await stage.startAfterCrash(1, 2);
+    await stage.report(2, null);
+    await stage.report(1, [-1, 0]);
+    expect(stage.partition.leader).toBe(NO_LEADER);
+    await stage.report(2, [0, 5]);
+    expect(stage.partition).toMatchObject({ leader: 2, offline: [] });
+  });
+});
+
+describe('an offline log', () => {
+  test('loses its leadership and joins no ISR until it is reported well', async () => {
+    const stage = await Stage.with([[1, 2]], MIN_2);
+    await stage.report(1, null);
+    expect(stage.partition).toMatchObject({ leader: 2, isr: [2], offline: [1], eligible: [], lastEligible: [1] });
+    expect(await stage.propose([2, 1])).toBe('refused');
+    await stage.report(1, [-1, 0]);
+    expect(await stage.propose([2, 1])).toBe('accepted');
+    expect(stage.partition).toMatchObject({ isr: [2, 1], offline: [], lastEligible: [] });
+  });
+
+  test("of a follower raises the leader's epoch, so that the leader forgets how far it had come", async () => {
+    const stage = await Stage.with([[1, 2]]);
+    await stage.report(2, null);
+    expect(stage.partition).toMatchObject({ leader: 1, leaderEpoch: 1, isr: [1] });
+  });
+
+  test('is eligible no more', async () => {
+    const stage = await Stage.with([[1, 2]], MIN_2);
+    await stage.propose([1]);
+    await stage.report(2, null);
+    await stage.start(2);
+    await stage.kill(1);
+    expect(stage.partition).toMatchObject({ leader: NO_LEADER, eligible: [1], lastEligible: [2], offline: [] });
+  });
+
+  test('of a sole replica keeps its leader, and is forgotten when the broker registers again', async () => {
+    const stage = await Stage.with([[1]]);
+    await stage.report(1, null);
+    expect(stage.partition).toMatchObject({ leader: 1, leaderEpoch: 0, isr: [1], offline: [1] });
+    await stage.startAfterCrash(1);
+    expect(stage.partition).toMatchObject({ leader: 1, leaderEpoch: 1, offline: [] });
+  });
+
+  test('changes nothing if the report is stale, or about a replica that there is not', async () => {
+    const stage = await Stage.with([[1, 2]]);
+    const { image } = stage;
+    await stage.report(1, null, { leaderEpoch: 7 });
+    await stage.report(3, null);
+    await stage.report(1, null, { partition: -1 });
+    await stage.report(1, null, { topicId: 'unknown' });
+    expect(stage.image).toBe(image);
+  });
+});
+
+describe('settings', () => {
+  const UNCLEAN = 'unclean.leader.election.enable';
+
+  test('unclean election takes any live replica, and forgets who was eligible', async () => {
+    const stage = await Stage.with([[1, 2, 3]], { ...MIN_2, [UNCLEAN]: true });
+    await stage.propose([1, 2]);
+    await stage.kill(1, 2);
+    expect(stage.partition).toMatchObject({ leader: 3, isr: [3], eligible: [], lastEligible: [] });
+    expect(stage.warnings).toContainEqual(expect.stringContaining('uncleanly'));
+  });
+
+  test('unclean election still prefers an eligible replica', async () => {
+    const stage = await Stage.with([[1, 2, 3]], { ...MIN_2, [UNCLEAN]: true });
+    await stage.propose([1, 3]);
+    await stage.propose([1]);
+    await stage.kill(1);
+    expect(stage.partition).toMatchObject({ leader: 3, eligible: [1] });
+  });
+
+  test.each([
+    { type: 'topic', name: 'a' },
+    { type: 'broker', name: '' },
+  ] as const)('switching unclean election on for a $type elects before the reply', async (resource) => {
+    const stage = await Stage.with([[1, 2]]);
+    await stage.propose([1]);
+    await stage.kill(1);
+    expect(await stage.set(UNCLEAN, true, resource)).toBeUndefined();
+    expect(stage.partition.leader).toBe(2);
+  });
+
+  test('lowering the minimum to what the ISR has clears both lists', async () => {
+    const stage = await Stage.with([[1, 2, 3]], { 'min.insync.replicas': 3 });
+    await stage.kill(2);
+    await stage.startAfterCrash(3);
+    await stage.set('min.insync.replicas', 2);
+    expect(stage.partition).toMatchObject({ eligible: [2], lastEligible: [3] });
+    await stage.set('min.insync.replicas', 1);
+    expect(stage.partition).toMatchObject({ eligible: [], lastEligible: [], leaderEpoch: 0 });
+  });
+});
+
+test('the log has a line for each kind of event, not for each partition', async () => {
+  const stage = await Stage.with(Array(1000).fill([1, 2]), MIN_2);
+  const { entries } = stage.office.logger;
+  entries.length = 0;
+  await stage.kill(1);
+  const summary = { partitions: 1000, examples: expect.stringMatching(/^a-0 \(leader 2, ISR \[2\]\).{0,200}$/) };
+  expect(entries).toEqual([
+    { level: 'info', message: 'A broker has gone', fields: { brokerId: 1 } },
+    { level: 'info', message: 'Elected leaders', fields: summary },
+    { level: 'info', message: 'ISRs have shrunk', fields: summary },
+    { level: 'warn', message: expect.stringContaining('under min.insync.replicas'), fields: summary },
+  ]);
+});
