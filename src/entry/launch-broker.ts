@@ -12,7 +12,7 @@ export type { SharedStore };
 /** With what a cluster in one process needs of its brokers. */
 export interface LaunchedBroker extends RunningBroker {
   readonly image: ClusterImage;
-  stop(options: { handOver: boolean }): Promise<void>;
+  readonly stop: (options: { handOver: boolean }) => Promise<void>;
 }
 
 /** Starts a broker on the real clock, disk and network. The signal ends a start that waits for its cluster. */

@@ -49,25 +49,24 @@ function onFakes() {
       expect.poll(() => logger.entries.some(({ message }) => message.includes(text)), PATIENTLY).toBe(true);
     return { starting, disk, store, logger, aborter, untilLogged };
   }
-  /** The disk of broker 1, whose node outlives it. */
-  async function crashed(use: (broker: Broker) => Promise<unknown> = async () => undefined) {
+  /** The disk of broker 1 after a stop without ZooKeeper, which so still has its node. */
+  async function outlived(use: (broker: Broker) => Promise<unknown> = async () => undefined) {
     const { starting, disk, store } = launch(1);
     const broker = await starting;
     await use(broker);
-    const left = disk.afterKill();
     store.loseSession();
     await broker.close({ handOver: false });
-    return { disk: left, expire: () => store.expire() };
+    return { disk: disk.afterKill(), expire: () => store.expire() };
   }
-  return { clock, embedded, launch, crashed };
+  return { clock, embedded, launch, outlived };
 }
 
 const clientOf = ({ listeners }: Broker, index = 0) => connectRecordClient(listeners[index]!.port);
 
 describe('a start that waits', () => {
   test("doesn't apply the broker's retention to a topic whose own it hasn't heard yet", async () => {
-    const { clock, launch, crashed } = onFakes();
-    const { disk, expire } = await crashed(async (broker) => {
+    const { clock, launch, outlived } = onFakes();
+    const { disk, expire } = await outlived(async (broker) => {
       const client = await clientOf(broker);
       await client.createTopic('orders', 1, { 'retention.ms': -1 });
       expect(await client.produce(batch(1000))).toMatchObject({ errorCode: ErrorCode.NONE });
@@ -83,8 +82,8 @@ describe('a start that waits', () => {
   });
 
   test('ends at the signal, and leaves nothing open', async () => {
-    const { clock, launch, crashed } = onFakes();
-    const { disk } = await crashed();
+    const { clock, launch, outlived } = onFakes();
+    const { disk } = await outlived();
     const again = launch(1, { disk });
     await again.untilLogged('Waiting for an earlier registration');
     again.aborter.abort(new Error('Enough'));

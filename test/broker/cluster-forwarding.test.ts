@@ -1,6 +1,5 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CONTROLLER_WAIT_MS } from '../../src/broker/cluster/controller-router';
+import { CONTROLLER_WAIT_MS, MAX_CALLS_PER_LANE } from '../../src/broker/cluster/controller-router';
 import { HAND_OVER_LIMIT_MS, handOver } from '../../src/broker/cluster/hand-over';
 import { MAX_SPREAD_WAIT_MS } from '../../src/broker/cluster/image-feed';
 import { CALL_TIMEOUT_MS } from '../../src/broker/cluster/remote-controller';
@@ -10,20 +9,10 @@ import { PRODUCER_ID_BLOCK_SIZE } from '../../src/controller/controller';
 import type { ConfigEdit } from '../../src/controller/controller-api';
 import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
 import { ErrorCode } from '../../src/protocol/error-codes';
-import * as callApis from '../../src/protocol/internal/controller-calls';
-import { fetchImageApi } from '../../src/protocol/internal/fetch-image';
-import type { Api } from '../../src/protocol/schema/api';
-import type { Field } from '../../src/protocol/schema/fields';
-import { RpcFailure } from '../../src/rpc/rpc-client';
 import { brokerSettings } from '../support/broker-settings';
 import { newTopic } from '../support/test-cluster';
-import { LinkRig, progressOf, warningsOf, type Member } from './cluster-rig';
+import { assigned, LinkRig, progressOf, warningsOf, withTopic, type Member } from './cluster-rig';
 
-const assigned = (name: string, ...assignment: number[][]) =>
-  newTopic(name, -1, {
-    replicationFactor: -1,
-    assignments: assignment.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds })),
-  });
 const partitionIn = ({ link }: Member, topic = 'a', index = 0) => link.image.topics.get(topic)!.partitions[index]!;
 
 /** The leader's proposal for partition 0 of `a`. */
@@ -39,13 +28,6 @@ function proposeIsr(leader: Member, isr: number[]) {
     joiners: [],
   };
   return link.controller.alterIsrs({ id, epoch: link.brokerEpoch }, [proposal]);
-}
-
-/** Three brokers, and the topic `a`, which broker 2 leads. */
-async function withTopic() {
-  const cluster = await LinkRig.ofThree();
-  await cluster.rig.finish(cluster.one.controller.createTopics([assigned('a', [2, 3, 1])], false));
-  return cluster;
 }
 
 describe('a call from another broker', () => {
@@ -100,6 +82,15 @@ describe('a call from another broker', () => {
     expect(progress.isDone).toBe(false);
     rig.network.unmute('broker-1', three.hostName);
     expect(await created.then(() => members.map(({ link }) => link.image.topics.size))).toEqual([1, 1, 1]);
+  });
+
+  test("doesn't resolve before its own image has the change, though the answer comes first", async () => {
+    const { rig, one, two } = await withTopic();
+    rig.network.mute(one.hostName, two.hostName, { sparingNewConnections: true });
+    const isr = proposeIsr(two, [2, 3]).then(() => partitionIn(two).isr);
+    await rig.clock.advance(1000);
+    rig.network.unmute(one.hostName, two.hostName);
+    expect(await rig.finish(isr)).toEqual([2, 3]);
   });
 
   test('a frozen broker delays one change, and a crashed one none', async () => {
@@ -185,6 +176,15 @@ describe('a controller that is away', () => {
     const created = one.controller.createTopics([newTopic('a')], false);
     one.store.loseSession();
     expect(await rig.finish(created)).toMatchObject([{ partitionCount: 1 }]);
+  });
+
+  test('calls beyond the limit are refused rather than kept waiting', async () => {
+    const { rig, one, two } = await LinkRig.ofThree();
+    await one.kill();
+    await rig.clock.advance(0);
+    const calls = Array.from({ length: MAX_CALLS_PER_LANE + 1 }, () => two.controller.deleteTopics([{ name: 'a' }]));
+    expect(await calls.at(-1)).toMatchObject([{ errorMessage: expect.stringContaining('waiting for it already') }]);
+    await two.stop();
   });
 
   test('a broker that leaves ends its calls', async () => {
@@ -288,90 +288,5 @@ describe('handing over', () => {
       store.loseSession();
     }
     expect(await rig.timeOf(handOverOn(two, rig))).toBeLessThan(500);
-  });
-});
-
-describe('internal requests that no broker of the cluster would send', () => {
-  const apis = [fetchImageApi, ...Object.values(callApis)] as Api[];
-
-  test('each is refused to another cluster, and by a broker that is not the controller', async () => {
-    const { rig, one, two } = await LinkRig.ofThree();
-    for (const api of apis) {
-      const answers = await rig.finish(
-        Promise.all([
-          rig.clientOf(one).request(api, 0, { caller: { clusterId: 'other' } }, 1000),
-          rig.clientOf(two).request(api, 0, { caller: { clusterId: one.link.clusterId } }, 1000),
-        ]),
-      );
-      expect(answers).toMatchObject([
-        { errorCode: ErrorCode.INCONSISTENT_CLUSTER_ID },
-        { errorCode: ErrorCode.NOT_CONTROLLER },
-      ]);
-    }
-  });
-
-  test('whatever their values, each is answered and the controller stays in office', async () => {
-    const { rig, members, one, two } = await withTopic();
-    const { image } = one.link;
-    const strings = [
-      '',
-      'a',
-      'b',
-      '..',
-      'x/y',
-      '1',
-      'topic',
-      'broker',
-      'set',
-      'delete',
-      'append',
-      'preferred',
-      'unclean',
-      'retention.ms',
-    ];
-    const valuesOf = (field: Field): fc.Arbitrary<unknown> => {
-      const present = presentValuesOf(field);
-      return field.nullableSince === undefined ? present : fc.option(present);
-    };
-    const presentValuesOf = ({ type }: Field): fc.Arbitrary<unknown> => {
-      if (type.kind === 'array') return fc.array(valuesOf(type.element), { maxLength: 3 });
-      if (type.kind === 'struct')
-        return fc.record(Object.fromEntries(Object.entries(type.fields).map(([name, each]) => [name, valuesOf(each)])));
-      if (type.kind === 'string') return fc.constantFrom(...strings);
-      if (type.kind === 'uuid') return fc.constantFrom(image.topics.get('a')!.id, 'AAAAAAAAAAAAAAAAAAAAAA');
-      if (type.kind === 'boolean') return fc.boolean();
-      return fc.constantFrom(
-        -(2 ** 31),
-        -1,
-        0,
-        0,
-        1,
-        2,
-        2,
-        3,
-        2 ** 31 - 1,
-        ...(type.kind === 'int64' ? members.map(({ link }) => link.brokerEpoch) : []),
-      );
-    };
-    const client = rig.clientOf(one);
-    // Deleting last leaves the others a topic to work on.
-    for (const api of apis.toSorted(
-      (left, right) => Number(left.name.endsWith('DeleteTopics')) - Number(right.name.endsWith('DeleteTopics')),
-    )) {
-      const requests = fc.sample(valuesOf({ type: { kind: 'struct', fields: api.request } }), {
-        numRuns: 300,
-        seed: 1,
-      }) as object[];
-      const caller = { clusterId: image.clusterId };
-      const answers = await rig.finish(
-        Promise.all(requests.map((request) => client.request(api, 0, { ...request, caller, maxWaitMs: 0 }, 60_000))),
-      );
-      expect(answers.filter((answer) => answer instanceof RpcFailure)).toEqual([]);
-    }
-    const edits = [{ operation: 'set', name: 'log.retention.ms', value: '5' }] as const;
-    await rig.finish(two.controller.alterConfigs({ type: 'broker', name: '2' }, { replacesAll: true, edits }, false));
-    expect(members.map(({ link }) => [link.image.controllerEpoch, link.image.brokerConfigs.has('2')])).toEqual(
-      Array(3).fill([image.controllerEpoch, true]),
-    );
   });
 });

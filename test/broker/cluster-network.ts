@@ -15,12 +15,13 @@ class MemorySocket implements Socket {
     readonly localHost: string,
     readonly remoteHost: string,
     private readonly network: MemoryNetwork,
+    readonly connectionNumber: number,
   ) {}
 
   send(buffer: Buffer, start: number, end: number) {
     if (this.isClosed) return;
     const bytes = Buffer.from(buffer.subarray(start, end));
-    this.network.carry(this.localHost, this.remoteHost, bytes.length, () => {
+    this.network.carry(this, bytes.length, () => {
       if (this.peer?.isClosed === false) this.peer.events!.received(bytes, bytes.length);
     });
   }
@@ -36,7 +37,7 @@ class MemorySocket implements Socket {
     if (this.isClosed) return;
     this.isClosed = true;
     queueMicrotask(() => this.events!.closed());
-    this.network.carry(this.localHost, this.remoteHost, 0, () => this.peer?.close());
+    this.network.carry(this, 0, () => this.peer?.close());
   }
 }
 
@@ -45,27 +46,31 @@ export class MemoryNetwork {
   /** By sender. */
   readonly sentBytes = new Map<string, number>();
   private readonly listeners = new Map<string, Accept>();
-  private readonly held = new Map<string, (() => void)[]>();
+  private readonly held = new Map<string, { deliveries: (() => void)[]; upToConnection: number }>();
+  private connectionCount = 0;
 
   listen(host: string, accept: Accept): () => void {
     this.listeners.set(host, accept);
     return () => this.listeners.get(host) === accept && this.listeners.delete(host);
   }
 
-  mute(from: string, to: string) {
-    this.held.set(`${from}>${to}`, []);
+  mute(from: string, to: string, { sparingNewConnections = false } = {}) {
+    this.held.set(`${from}>${to}`, {
+      deliveries: [],
+      upToConnection: sparingNewConnections ? this.connectionCount : Infinity,
+    });
   }
 
   unmute(from: string, to: string) {
-    const deliveries = this.held.get(`${from}>${to}`) ?? [];
+    const deliveries = this.held.get(`${from}>${to}`)?.deliveries ?? [];
     this.held.delete(`${from}>${to}`);
     for (const deliver of deliveries) queueMicrotask(deliver);
   }
 
-  carry(from: string, to: string, byteCount: number, deliver: () => void) {
+  carry({ localHost: from, remoteHost: to, connectionNumber }: MemorySocket, byteCount: number, deliver: () => void) {
     this.sentBytes.set(from, (this.sentBytes.get(from) ?? 0) + byteCount);
     const held = this.held.get(`${from}>${to}`);
-    if (held) held.push(deliver);
+    if (held && connectionNumber <= held.upToConnection) held.deliveries.push(deliver);
     else queueMicrotask(deliver);
   }
 
@@ -77,7 +82,7 @@ export class MemoryNetwork {
   }
 
   private connect(from: string, { host: to }: Address, events: SocketEvents): Socket {
-    const socket = new MemorySocket(from, to, this);
+    const socket = new MemorySocket(from, to, this, ++this.connectionCount);
     socket.events = events;
     const accept = this.listeners.get(to);
     if (accept === undefined) {
@@ -85,7 +90,7 @@ export class MemoryNetwork {
       queueMicrotask(() => socket.close());
       return socket;
     }
-    socket.peer = new MemorySocket(to, from, this);
+    socket.peer = new MemorySocket(to, from, this, socket.connectionNumber);
     socket.peer.peer = socket;
     socket.peer.events = accept(socket.peer);
     return socket;

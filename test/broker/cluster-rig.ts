@@ -5,7 +5,14 @@ import type { ClusterImage } from '../../src/metadata/cluster-image';
 import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
 import { RpcServer } from '../../src/rpc/rpc-server';
 import { FakeClock } from '../support/fake-clock';
-import { diskWithFolders, fakeHost, openTestCluster, PLAIN_RULES, registration } from '../support/test-cluster';
+import {
+  diskWithFolders,
+  fakeHost,
+  newTopic,
+  openTestCluster,
+  PLAIN_RULES,
+  registration,
+} from '../support/test-cluster';
 import { MemoryNetwork } from './cluster-network';
 import { UnreliableStore } from './cluster-store';
 
@@ -120,3 +127,16 @@ export function progressOf(work: Promise<unknown>) {
 
 export const warningsOf = ({ logger }: Pick<Member, 'logger'>) =>
   logger.entries.filter(({ level }) => level === 'warn').map(({ message }) => message);
+
+export const assigned = (name: string, ...assignment: number[][]) =>
+  newTopic(name, -1, {
+    replicationFactor: -1,
+    assignments: assignment.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds })),
+  });
+
+/** Three brokers, and the topic `a`, which broker 2 leads. */
+export async function withTopic() {
+  const cluster = await LinkRig.ofThree();
+  await cluster.rig.finish(cluster.one.controller.createTopics([assigned('a', [2, 3, 1])], false));
+  return cluster;
+}

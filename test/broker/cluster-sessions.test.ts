@@ -68,6 +68,15 @@ describe('opening a shared store', () => {
     expect(await session.read('/controller_epoch')).toBeUndefined();
   });
 
+  test("a broker that can't name a listener of the controller's is refused", async () => {
+    const { rig } = await LinkRig.ofThree();
+    const { joined } = await rig.begin(4, { interBrokerListenerName: 'PRIVATE' });
+    await expect(joined).rejects.toMatchObject({
+      code: 'INVALID_SETTING',
+      message: expect.stringContaining('PRIVATE'),
+    });
+  });
+
   test("a single broker's data is refused until its metadata has been moved", async () => {
     const host = fakeHost();
     await (await openTestCluster(host)).close();

@@ -76,7 +76,8 @@ export class Membership {
 
   private async keepAttending(first: MetadataSession): Promise<void> {
     for (let session: MetadataSession | undefined = first; session; session = await this.openNextSession()) {
-      await this.attend(session);
+      // The broker may have stopped while the session was being opened.
+      await (this.isClosed ? session.close() : this.attend(session));
     }
   }
 
@@ -137,16 +138,8 @@ export class Membership {
       await this.waiters.pause(this.backoff.nextMs());
       if (this.isClosed) return undefined;
       const session = await this.parts.store.openSession().catch((error: unknown) => this.meet(error));
-      if (session === undefined) continue;
-      if (await this.keeps(session)) return session;
+      if (session !== undefined) return session;
     }
-  }
-
-  /** The broker may have stopped while the session was being opened. */
-  private async keeps(session: MetadataSession): Promise<boolean> {
-    if (!this.isClosed) return true;
-    await session.close();
-    return false;
   }
 
   /** Gives up for good, or lets the caller try again. */
