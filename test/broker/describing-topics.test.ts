@@ -113,7 +113,7 @@ describe('Metadata', () => {
 
   test('a replica that is down is listed as offline, and in version 0 left out', async () => {
     const { metadata, parts, cluster } = await withTopics();
-    const partitions = [{ replicas: [1, 2], isr: [1, 2], leader: 1, leaderEpoch: 0, partitionEpoch: 0 }];
+    const partitions = [{ replicas: [1, 2], isr: [1, 2], offline: [], leader: 1, leaderEpoch: 0, partitionEpoch: 0 }];
     parts.cluster = {
       image: { ...cluster.image, topics: new Map([['a', { ...cluster.image.topics.get('a')!, partitions }]]) },
     };
@@ -131,6 +131,7 @@ describe('Metadata', () => {
 describe('creation on demand', () => {
   test('clients that ask at once all get the new topic, unless they forbid creating it', async () => {
     const { metadata, logger } = await topicRequests({ 'num.partitions': 4 });
+    logger.entries.length = 0;
     const topics = named('new');
     expect(outline(await metadata({ topics, allowAutoTopicCreation: false }))).toEqual([['new', UNKNOWN, 0]]);
     const replies = await Promise.all([metadata({ topics }), metadata({ topics }, 1)]);
@@ -165,6 +166,7 @@ describe('creation on demand', () => {
 
   test('a topic that cannot be created is unknown, and the cause is logged once', async () => {
     const { metadata, logger } = await topicRequests({ 'default.replication.factor': 3 });
+    logger.entries.length = 0;
     for (const name of ['a', 'a', 'b'])
       expect(outline(await metadata({ topics: named(name) }))).toEqual([[name, UNKNOWN, 0]]);
     expect(logger.entries).toMatchObject([
