@@ -94,6 +94,13 @@ export class Upkeep {
 
   private async moveStart(offset: number): Promise<void> {
     const { state, flusher } = this.parts;
+    try {
+      // A start doesn't read the segments below the log's, and what they say of producers must outlive them.
+      const passesSegment = offset >= (state.segments[1]?.baseOffset ?? Infinity);
+      if (passesSegment && this.checkpointer.isBehind) await this.checkpointer.write();
+    } catch (error) {
+      if (!hasFault(error, 'full')) throw error;
+    }
     // A power cut must not leave the log's end below its start.
     await flusher.flush();
     await state.context.folder.markStartOffset(offset);
@@ -108,12 +115,6 @@ export class Upkeep {
     if (count === 0) return;
     if (count === segments.length) roller.roll();
     const { baseOffset } = required(segments[count], 'the first segment to be kept');
-    try {
-      // What these segments say of producers must outlive them.
-      if (this.checkpointer.isBehind) await this.checkpointer.write();
-    } catch (error) {
-      if (!hasFault(error, 'full')) throw error;
-    }
     await this.moveStart(Math.max(baseOffset, state.startOffset));
     const expired = segments.splice(0, count);
     for (const segment of expired) segment.close();

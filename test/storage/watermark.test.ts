@@ -123,3 +123,12 @@ test('recovered records wait for the sync that settings which come late ask for'
   await until(() => log.settledOffset === 3);
   expect((await openLog({ disk: disk.afterPowerLoss() })).log.logEndOffset).toBe(3);
 });
+
+test('a log start that passes segments which no checkpoint covers keeps their producers through a crash', async () => {
+  const killed = await logOf(0, { segmentBytes: NUMBERED_BYTES });
+  killed.log.appendAsFollower(Buffer.concat([numberedBatches([0], { producerId: 1 }), numberedBatches([1])]));
+  const rig = await killed.reopen(killed.disk.afterKill());
+  rig.log.advanceHighWatermark(2);
+  await rig.log.advanceLogStart(1);
+  expect((await rig.reopen(rig.disk.afterKill())).log.hasProducer(1)).toBe(true);
+});

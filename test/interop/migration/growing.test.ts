@@ -58,7 +58,7 @@ test('a single broker grows into a cluster of three, which outlives it with all 
     return client.produce(makeBatch([value], { producerId, baseSequence, timestamp: Date.now() }));
   };
   for (const sequence of [0, 1, 2]) expect(await send(sequence)).toMatchObject({ baseOffset: sequence });
-  const topics = [{ name: 'orders', partitions: [{ partitionIndex: 0, committedOffset: 2 }] }];
+  const topics = [{ name: 'orders', partitions: [{ partitionIndex: 0, committedOffset: 2n }] }];
   await cluster.until('the offset is committed', async () => {
     const reply = await askOnce(await cluster.coordinatorOf('billing'), offsetCommitApi, 8, {
       groupId: 'billing',
