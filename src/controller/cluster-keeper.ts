@@ -5,14 +5,17 @@ import { applyDelta, type ImageChange, type ImageDelta } from '../metadata/image
 import { readRegisteredBrokers, readStoredImage, type StoredImage } from '../metadata/image-reader';
 import { nodeWith, PRODUCER_IDS, readNode, ROSTER } from '../metadata/store-layout';
 import { deltaSteps, tidyingSteps, type Leftovers, type WriteStep } from '../metadata/store-writes';
+import { yieldTurn } from '../ports/clock';
 import type { Host } from '../ports/host';
 import type { MetadataSession } from '../ports/metadata-store';
 import { LogEndSurveys } from './log-end-surveys';
-import { planReview } from './partition-edits';
+import { PartitionEdits } from './partition-edits';
 import type { ClusterState, Plan } from './plan';
 import { brokerChanges, membershipOf, rosterWith, type Membership, type Roster } from './roster';
 import { hasFault, Term } from './term';
 import { TopicCensus } from './topic-census';
+
+const REVIEWS_PER_TURN = 5000;
 
 export interface KeeperOptions extends Pick<ClusterState, 'policyOf'> {
   readonly brokerId: number;
@@ -144,7 +147,13 @@ export class ClusterKeeper {
         ? image.topics.values()
         : [...this.unreviewed].flatMap((id) => image.topicsById.get(id) ?? []);
     if (image.brokers.size > 1 || membership.brokers.size > 1) this.logBrokerChanges(changes, membership);
-    const review = planReview(this.state, topics, membership);
+    const edits = new PartitionEdits(this.state, membership);
+    let reviewCount = 0;
+    for (const located of edits.partitionsOf(topics)) {
+      edits.put(located);
+      if (++reviewCount % REVIEWS_PER_TURN === 0) await yieldTurn(this.host.clock);
+    }
+    const review = edits.plan(undefined);
     await this.commit({ ...review, delta: [...changes, ...review.delta] }, [], rosterWith(roster, membership));
     this.unreviewed = new Set();
   }

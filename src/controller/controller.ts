@@ -35,8 +35,6 @@ import { planTopicDeletion } from './topic-deletion';
 import { planTopicGrowth } from './topic-growth';
 import { WorkQueue } from './work-queue';
 
-export { CATCH_UP_RETRY_MS } from './work-queue';
-
 /** A request that names more is carried out in several operations, and other work runs between them. */
 export const TOPICS_PER_WRITE = 250;
 export const PRODUCER_ID_BLOCK_SIZE = 1000;

@@ -52,9 +52,9 @@ function bestOfLastEligible(partition: PartitionImage, circumstances: Circumstan
   const { replicas, lastEligible, offline, lastLeader = NO_LEADER } = partition;
   const { survey, brokers, arrived } = circumstances;
   const { logEnds, waitedMs } = survey;
-  const candidates = lastEligible.filter((id) => canServe(partition, circumstances, id));
-  const best = furthestAhead(candidates, partition, survey);
-  if (best === undefined) return undefined;
+  const best = furthestAhead(lastEligible, partition, survey);
+  // One that is stopping will be back, and is worth the wait.
+  if (best === undefined || !canServe(partition, circumstances, best)) return undefined;
   // A wiped disk looks like a partition that never had a record, and its election would empty every other replica.
   if (isBlank(logEnds.get(best))) return replicas.every((id) => isBlank(logEnds.get(id))) ? best : undefined;
 

@@ -67,14 +67,3 @@ export class PartitionEdits {
     return { topic, index, partition, circumstances: { brokers, arrived, lossy, policy, survey } };
   }
 }
-
-/** Brings the topics' partitions into line with the brokers and the settings. */
-export function planReview(
-  state: ClusterState,
-  topics: Iterable<TopicImage>,
-  membership?: Membership,
-): Plan<undefined> {
-  const edits = new PartitionEdits(state, membership);
-  for (const located of edits.partitionsOf(topics)) edits.put(located);
-  return edits.plan(undefined);
-}

@@ -195,6 +195,16 @@ describe('when every candidate has crashed', () => {
     expect(stage.partition.leader).toBe(2);
   });
 
+  test('the best log is not passed over because its broker is stopping', async () => {
+    const stage = await afterPowerCut();
+    await stage.controller.prepareStop(stage.identity(3));
+    await Promise.all([1, 2, 3].map((id) => stage.report(id, [1, id])));
+    expect(stage.partition.leader).toBe(NO_LEADER);
+    await stage.start(3);
+    await stage.report(3, [1, 3]);
+    expect(stage.partition.leader).toBe(3);
+  });
+
   test('a report is void once its broker has restarted, or if it answers an older epoch', async () => {
     const stage = await afterPowerCut();
     const before = stage.identity(1);

@@ -203,9 +203,8 @@ test(
         }
         for (const [name, count] of Object.entries(world.seen)) totals[name as keyof typeof totals] += count;
       }),
-      { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 300) },
+      { seed: 1, numRuns: 300 },
     );
-    console.log(totals);
     expect(Math.min(...Object.values(totals))).toBeGreaterThan(10);
   },
 );

@@ -99,20 +99,27 @@ test('a store that takes a change in one write gets it in one, however large', a
   expect(write).toHaveBeenCalledTimes(1);
 });
 
-test("elections in the largest cluster fit ZooKeeper's limit on a write", { timeout: 120_000 }, async () => {
-  const stage = await Stage.with([[1, 2]]);
-  withFaults(stage.office.session).maxWriteBytes = MAX_REQUEST_BYTES;
-  await stage.kill(3, 4, 5);
-  for (let index = 0; index < 10; index++) {
-    await stage.controller.createTopics(
-      [newTopic(`t${index}`, index ? 10_000 : 9999, { replicationFactor: 3 })],
-      false,
-    );
-  }
-  await stage.kill(1);
-  const partitions = [...stage.image.topics.values()].flatMap((topic) => topic.partitions);
-  expect([partitions.length, partitions.filter(({ isr }) => isr.includes(1)).length]).toEqual([100_000, 0]);
-});
+test(
+  "elections in the largest cluster let other work run, and fit ZooKeeper's limit",
+  { timeout: 120_000 },
+  async () => {
+    const stage = await Stage.with([[1, 2]]);
+    withFaults(stage.office.session).maxWriteBytes = MAX_REQUEST_BYTES;
+    await stage.kill(3, 4, 5);
+    for (let index = 0; index < 10; index++) {
+      await stage.controller.createTopics(
+        [newTopic(`t${index}`, index ? 10_000 : 9999, { replicationFactor: 3 })],
+        false,
+      );
+    }
+    const turns = vi.spyOn(stage.office.clock, 'nextTurn');
+    await stage.kill(1);
+    await expect.poll(() => stage.image.brokers.has(1)).toBe(false);
+    expect(turns.mock.calls.length).toBeGreaterThan(10);
+    const partitions = [...stage.image.topics.values()].flatMap((topic) => topic.partitions);
+    expect([partitions.length, partitions.filter(({ isr }) => isr.includes(1)).length]).toEqual([100_000, 0]);
+  },
+);
 
 describe('limits that keep a node or a listing within one reply', () => {
   test('the names of all topics', async () => {
