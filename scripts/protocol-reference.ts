@@ -31,7 +31,7 @@ Any broker takes an admin request, passes it on to the controller, and replies o
 ListPartitionReassignments and the requests that describe are answered from the metadata of the broker that is asked.
 
 A request that carries a timeout gets \`REQUEST_TIMED_OUT\` when that is up, and the change may still be made. With or without
-one, [the broker's own limits](cluster.md) end the wait for a controller that is away.
+one, [the broker's own limits](cluster.md#limits) end the wait for a controller that is away.
 
 ## Bad input
 

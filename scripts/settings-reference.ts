@@ -52,6 +52,8 @@ survive a restart. The first of these that is set wins:
 3. the live default of all brokers (the broker resource with an empty name)
 4. the file and its overrides
 5. the default
+
+In a cluster, give every broker the same defaults for topics. Each leader goes by its own, and the controller by its own.
 `;
 
 const code = (text: string): string => `\`${text}\``;

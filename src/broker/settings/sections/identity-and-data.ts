@@ -29,7 +29,7 @@ export const IDENTITY_AND_DATA = {
     type: anyText,
     default: null,
     description:
-      'The rack that this broker is in. Where every broker has one, each partition is spread over the racks.',
+      "The rack that this broker is in. A partition's replicas are spread over as many racks as they can be.",
   },
   'log.dir': {
     type: folderList,
