@@ -10,6 +10,8 @@ export interface Plan {
   readonly minIsr: number;
   /** Then a power cut loses nothing that a broker has vouched for. */
   readonly syncsEveryAppend: boolean;
+  /** Then one topic opts in to unclean elections. Its replicas must still end up equal. */
+  readonly hasUncleanTopic: boolean;
   readonly sessionTimeoutMs: number;
   readonly lagTimeMs: number;
   /** The smaller one makes the controller split a change of a few partitions. */
@@ -36,6 +38,7 @@ export function drawPlan(chance: Chance): Plan {
     replicationFactor,
     minIsr,
     syncsEveryAppend,
+    hasUncleanTopic: chance.oneIn(3),
     sessionTimeoutMs,
     lagTimeMs,
     maxStoreRequestBytes: chance.pick([1300, 1024 * 1024]),

@@ -1,15 +1,22 @@
 import type { Patch } from './runner/bundle';
+import type { Check } from './world/verdict';
 
 export interface RemovedRule {
-  /** What the brokers do without it. */
-  readonly mistake: string;
+  /** One of these must fail. An error or a hang wouldn't show that the simulator sees the harm itself. */
+  readonly breaks: readonly Check[];
   readonly patches: readonly Patch[];
 }
 
-/** Safety rules that the simulator must miss when they are taken out. That shows that its faults and checks have teeth. */
+const LOST_RECORDS: Check[] = [
+  'in-sync and eligible replicas hold what was committed',
+  'committed records never change',
+];
+
+/** The simulator must fail when any of these rules is taken out. That tests its faults and its checks. */
 export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
+  // Without it, a new follower truncates to its own high watermark.
   'truncation-by-epoch': {
-    mistake: 'a new follower truncates to its own high watermark',
+    breaks: LOST_RECORDS,
     patches: [
       {
         file: 'src/replication/following/follower.ts',
@@ -18,8 +25,9 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
       },
     ],
   },
+  // Without it, the high watermark doesn't wait for a replica that has been proposed for the ISR.
   'waiting-for-joiners': {
-    mistake: "the high watermark doesn't wait for a replica that has been proposed for the ISR",
+    breaks: LOST_RECORDS,
     patches: [
       {
         file: 'src/replication/isr-rules.ts',
@@ -28,12 +36,14 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
       },
     ],
   },
+  // Without it, the controller admits a replica on the word of an earlier registration of its broker.
   'broker-epochs-of-joiners': {
-    mistake: 'the controller admits a replica on the word of an earlier registration of its broker',
+    breaks: LOST_RECORDS,
     patches: [{ file: 'src/controller/isr-changes.ts', from: ' && isRegistered(brokers, joiner)', to: '' }],
   },
+  // Without it, a controller's writes aren't conditional on its epoch.
   'controller-fencing': {
-    mistake: "a controller's writes aren't conditional on its epoch",
+    breaks: ['epochs never go back', 'one leader per epoch'],
     patches: [
       {
         file: 'src/controller/term.ts',
@@ -42,16 +52,23 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
       },
     ],
   },
+  // Without it, a follower joins the ISR at a new leader's stale high watermark.
   'reaching-the-epoch-start': {
-    mistake: "a follower joins the ISR at a new leader's stale high watermark",
-    patches: [{ file: 'src/replication/isr-rules.ts', from: ' && logEndOffset >= epochStartOffset', to: '' }],
+    breaks: LOST_RECORDS,
+    patches: [
+      { file: 'src/replication/isr-rules.ts', from: ' && logEndOffset >= epochStartOffset', to: '' },
+      // Meant to keep an ISR from flapping, this makes up for the rule nearly always.
+      { file: 'src/replication/replica-set.ts', from: ' && !this.isLagging(follower)', to: '' },
+    ],
   },
+  // Without it, a replica that may have lost records stays electable.
   'distrust-after-a-crash': {
-    mistake: 'a replica that may have lost records stays electable',
+    breaks: LOST_RECORDS,
     patches: [{ file: 'src/controller/partition-review.ts', from: 'lossy.has(id) || ', to: '' }],
   },
+  // Without it, the high watermark moves on while the ISR is under its minimum.
   'holding-the-watermark': {
-    mistake: 'the high watermark moves on while the ISR is under its minimum',
+    breaks: LOST_RECORDS,
     patches: [{ file: 'src/replication/isr-rules.ts', from: 'if (isUnderMinimumIsr) return current;', to: '' }],
   },
 };

@@ -39,13 +39,13 @@ export class Ledger {
     this.committed.emit(batch);
   }
 
-  /** Whether DeleteRecords or retention may have taken the record by now. */
-  mayBeGone(offset: number) {
+  /** Whether DeleteRecords or retention may have taken the record by now. If its age isn't known, retention may. */
+  mayBeGone(offset: number, timestamp = this.byOffset[offset]?.maxTimestamp ?? 0) {
     if (offset < this.deletableBelow) return true;
     if (this.retentionMs === Infinity) return false;
     const { timeline, plan } = this.world;
     const latestWallTimeMs = FIRST_WALL_TIME_MS + timeline.nowMs + plan.maxSkewMs;
-    return (this.byOffset[offset]?.maxTimestamp ?? 0) <= latestWallTimeMs - this.retentionMs;
+    return timestamp <= latestWallTimeMs - this.retentionMs;
   }
 
   sawEndOffset(leaderEpoch: number, endOffset: number) {

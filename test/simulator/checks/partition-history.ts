@@ -1,5 +1,5 @@
 import type { Uuid } from '../../../src/base/uuid';
-import type { PartitionImage, TopicImage } from '../../../src/metadata/cluster-image';
+import { NO_LEADER, type PartitionImage, type TopicImage } from '../../../src/metadata/cluster-image';
 import type { World } from '../world/world';
 import type { Batch } from './batches';
 import { Ledger } from './ledger';
@@ -11,6 +11,12 @@ export function describeState(state: PartitionImage) {
   return `leader ${state.leader}, epochs ${state.leaderEpoch}/${state.partitionEpoch}, ${lists.join(', ')}`;
 }
 
+function electionKind(leader: number, { isr, eligible, lastEligible }: PartitionImage) {
+  if (isr.includes(leader)) return 'election from the ISR';
+  if (eligible.includes(leader)) return 'election of an eligible replica';
+  return lastEligible.includes(leader) ? 'election by log end' : 'election of an outsider';
+}
+
 /** One partition of one topic id: its states in the store, and what it has committed. */
 export class PartitionHistory {
   /** Also the name of its folder. */
@@ -18,6 +24,8 @@ export class PartitionHistory {
   readonly topic: string;
   readonly topicId: Uuid;
   readonly ledger: Ledger;
+  /** False with unclean elections, which may drop committed records. Then nothing goes in the ledger. */
+  readonly keepsCommits: boolean;
   /** As the store has it now. */
   state: PartitionImage;
   isDeleted = false;
@@ -33,6 +41,7 @@ export class PartitionHistory {
     this.name = `${topic.name}-${index}`;
     this.topic = topic.name;
     this.topicId = topic.id;
+    this.keepsCommits = topic.configs.get('unclean.leader.election.enable') !== 'true';
     this.state = topic.partitions[index]!;
     this.ledger = new Ledger(this.name, Number(topic.configs.get('retention.ms') ?? Infinity), world);
     this.leadersByEpoch.set(this.state.leaderEpoch, this.state.leader);
@@ -51,6 +60,8 @@ export class PartitionHistory {
     }
     if (!this.leadersByEpoch.has(next.leaderEpoch)) this.leadersByEpoch.set(next.leaderEpoch, next.leader);
     this.sawLeader(next.leader, next.leaderEpoch, 'the store');
+    if (next.leader !== state.leader && next.leader !== NO_LEADER)
+      this.world.trace.count(electionKind(next.leader, state));
     this.state = next;
   }
 

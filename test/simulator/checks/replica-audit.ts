@@ -82,7 +82,7 @@ export class ReplicaAudit {
       // Each replica deletes old segments in its own time.
       const matches = (batch: Batch) => {
         const held = log?.batchInPlaceOf(batch);
-        if (held === undefined) return partition.ledger.mayBeGone(batch.endOffset - 1);
+        if (held === undefined) return partition.ledger.mayBeGone(batch.endOffset - 1, batch.maxTimestamp);
         return held.crc === batch.crc && held.leaderEpoch === batch.leaderEpoch;
       };
       return log?.endOffset === leaderLog.endOffset && leaderBatches.every(matches);

@@ -23,6 +23,23 @@ export function wipe(stage: Stage, machine: Machine, folder = DATA_FOLDER) {
   return true;
 }
 
+function partitionFoldersOn({ history }: Stage, { disk }: Machine) {
+  return history.partitions.map(({ name }) => `${DATA_FOLDER}/${name}`).filter((path) => disk.exists(path));
+}
+
+function damageSegment(stage: Stage, machine: Machine) {
+  const { disk } = machine;
+  const paths = partitionFoldersOn(stage, machine).flatMap((folder) =>
+    disk.namesIn(folder).map((name) => `${folder}/${name}`),
+  );
+  const path = stage.chance.pickIfAny(paths.filter((each) => each.endsWith('.log') && disk.contentOf(each).length > 0));
+  if (path === undefined || !stage.budget.spend([machine], 'tail')) return false;
+  const keptBytes = stage.chance.below(disk.contentOf(path).length);
+  stage.note(`kills ${machine.name} and cuts its ${path} to ${keptBytes} bytes`);
+  machine.damage(path, keptBytes);
+  return true;
+}
+
 async function cutPower(stage: Stage, machines: readonly Machine[]) {
   if (!stage.budget.spend(machines, stage.world.plan.syncsEveryAppend ? 'crash' : 'tail')) return false;
   stage.note(`cuts the power of ${machines.map(({ name }) => name).join(', ')}`);
@@ -61,12 +78,21 @@ export const MACHINE_FAULTS: readonly Fault[] = [
     name: 'wiped partition',
     weight: 1,
     async strike(stage, victim) {
-      const folders = stage.history.partitions.map(({ name }) => `${DATA_FOLDER}/${name}`);
-      const folder = stage.chance.pickIfAny(folders.filter((path) => victim.disk.exists(path)));
+      const folder = stage.chance.pickIfAny(partitionFoldersOn(stage, victim));
       if (folder === undefined) return false;
       // After a clean stop, only the missing folder tells that anything was lost.
       if (victim.isServing && stage.chance.oneIn(2)) await stopCleanly(stage, victim);
       const hasStruck = wipe(stage, victim, folder);
+      await restartLater(stage, [victim]);
+      return hasStruck;
+    },
+  },
+  {
+    name: 'damaged log',
+    weight: 2,
+    async strike(stage, victim) {
+      if (victim.isServing && stage.chance.oneIn(2)) await stopCleanly(stage, victim);
+      const hasStruck = damageSegment(stage, victim);
       await restartLater(stage, [victim]);
       return hasStruck;
     },

@@ -2,54 +2,61 @@ import { alterIsrsCallApi } from '../../../src/protocol/internal/controller-call
 import type { ClusterHistory } from '../checks/cluster-history';
 import type { Machine } from '../world/machine';
 import { Signal } from '../world/signal';
+import type { SimulatedSocket } from '../world/socket';
 import type { World } from '../world/world';
 
 const API_KEY_POSITION = 4;
 
+export const MOMENTS = [
+  'sends a write to the store',
+  'has written to the store',
+  'proposes an ISR',
+  'is elected leader',
+  'is elected controller',
+  'joins an ISR',
+  'is given a new replica',
+  'cuts or removes a file',
+  'syncs a file',
+  'has started',
+] as const;
+type Moment = (typeof MOMENTS)[number];
+
 /** The instants at which a change is in flight, each with the machine that is in the middle of it. */
 export class Moments {
-  /** The second is the controller that it was sent to. */
-  readonly proposedIsr = new Signal<[leader: Machine, controller: Machine]>();
-  readonly byName = {
-    'sends a write to the store': new Signal<[Machine]>(),
-    'has written to the store': new Signal<[Machine]>(),
-    'proposes an ISR': new Signal<[Machine]>(),
-    'is elected leader': new Signal<[Machine]>(),
-    'is elected controller': new Signal<[Machine]>(),
-    'joins an ISR': new Signal<[Machine]>(),
-    'is given a new replica': new Signal<[Machine]>(),
-    'cuts or removes a file': new Signal<[Machine]>(),
-    'syncs a file': new Signal<[Machine]>(),
-    'has started': new Signal<[Machine]>(),
-  };
+  readonly proposedIsr = new Signal<[leader: Machine, controller: Machine, connection: SimulatedSocket]>();
+  private readonly signals = new Map(MOMENTS.map((moment) => [moment, new Signal<[Machine]>()]));
 
   constructor(world: World, history: ClusterHistory) {
-    const { byName } = this;
     const named = (hostName: string) => world.machines.find(({ name }) => name === hostName);
-    const emitFor = (signal: Signal<[Machine]>, machine: Machine | undefined) => machine && signal.emit(machine);
+    const emit = (moment: Moment, machine: Machine | undefined) => machine && this.of(moment).emit(machine);
 
     for (const machine of world.machines) {
-      machine.storeWriteSent.listen(() => byName['sends a write to the store'].emit(machine));
-      machine.started.listen(() => byName['has started'].emit(machine));
+      machine.storeWriteSent.listen(() => emit('sends a write to the store', machine));
+      machine.started.listen(() => emit('has started', machine));
       machine.diskUsed.listen((operation) => {
-        if (['truncate', 'rename', 'remove'].includes(operation)) byName['cuts or removes a file'].emit(machine);
-        else if (operation === 'sync' || operation === 'syncFolder') byName['syncs a file'].emit(machine);
+        if (['truncate', 'rename', 'remove'].includes(operation)) emit('cuts or removes a file', machine);
+        else if (operation === 'sync' || operation === 'syncFolder') emit('syncs a file', machine);
       });
     }
-    world.store.changed.listen((hostName) => emitFor(byName['has written to the store'], named(hostName)));
-    world.network.sent.listen((from, to, bytes, isRequest) => {
+    world.store.changed.listen((hostName) => emit('has written to the store', named(hostName)));
+    world.network.sent.listen((socket, bytes, isRequest) => {
       if (!isRequest || bytes.readInt16BE(API_KEY_POSITION) !== alterIsrsCallApi.key) return;
-      this.proposedIsr.emit(named(from)!, named(to)!);
-      byName['proposes an ISR'].emit(named(from)!);
+      const leader = named(socket.localHost)!;
+      this.proposedIsr.emit(leader, named(socket.remoteHost)!, socket);
+      emit('proposes an ISR', leader);
     });
     history.controllerChanged.listen(() => {
-      emitFor(byName['is elected controller'], world.machine(history.image!.controllerId));
+      emit('is elected controller', world.machine(history.image!.controllerId));
     });
     history.partitionChanged.listen(({ state }, before) => {
       const newIn = (list: 'isr' | 'replicas') => state[list].filter((id) => !before[list].includes(id));
-      if (state.leader !== before.leader) emitFor(byName['is elected leader'], world.machine(state.leader));
-      for (const id of newIn('isr')) byName['joins an ISR'].emit(world.machine(id));
-      for (const id of newIn('replicas')) byName['is given a new replica'].emit(world.machine(id));
+      if (state.leader !== before.leader) emit('is elected leader', world.machine(state.leader));
+      for (const id of newIn('isr')) emit('joins an ISR', world.machine(id));
+      for (const id of newIn('replicas')) emit('is given a new replica', world.machine(id));
     });
+  }
+
+  of(moment: Moment) {
+    return this.signals.get(moment)!;
   }
 }

@@ -9,6 +9,10 @@ function othersThan({ world }: Stage, victim: Machine) {
   return { brokers, clients: world.clientHosts.map(({ hostName }) => hostName) };
 }
 
+function someSocketsOf({ world, chance }: Stage, { run }: Machine) {
+  return run ? world.network.socketsOf(run.process).filter(() => chance.oneIn(2)) : [];
+}
+
 export async function cutForAWhile(stage: Stage, ways: readonly Way[]) {
   const mend = stage.cut(ways);
   await stage.linger();
@@ -50,11 +54,23 @@ export const NETWORK_FAULTS: readonly Fault[] = [
     },
   },
   {
+    name: 'stalled connection',
+    weight: 3,
+    async strike(stage, victim) {
+      const sockets = someSocketsOf(stage, victim);
+      const durationMs = stage.chance.spread(100, 3000);
+      stage.note(`stalls ${sockets.length} connections of ${victim.name} for ${durationMs} ms`);
+      for (const socket of sockets) socket.stall(durationMs);
+      await stage.world.timeline.sleep(durationMs);
+      return sockets.length > 0;
+    },
+  },
+  {
     name: 'connection reset',
     weight: 2,
-    async strike(stage, { run, name }) {
-      const sockets = run ? stage.world.network.socketsOf(run.process).filter(() => stage.chance.oneIn(2)) : [];
-      stage.note(`resets ${sockets.length} connections of ${name}`);
+    async strike(stage, victim) {
+      const sockets = someSocketsOf(stage, victim);
+      stage.note(`resets ${sockets.length} connections of ${victim.name}`);
       for (const socket of sockets) socket.reset();
       return sockets.length > 0;
     },

@@ -32,7 +32,7 @@ export const STORE_FAULTS: readonly Fault[] = [
     name: 'store write of unknown outcome',
     weight: 4,
     async strike(stage) {
-      const struck = await stage.ambush(stage.moments.byName['sends a write to the store'], WRITE_WAIT_MS, (writer) => {
+      const struck = await stage.ambush(stage.moments.of('sends a write to the store'), WRITE_WAIT_MS, (writer) => {
         const delayMs = stage.chance.oneIn(2) ? 0 : stage.chance.spread(1, 1000);
         stage.note(`drops the store connection of ${writer.name}, whose write is held up for ${delayMs} ms`);
         writer.run?.store.dropConnections(delayMs);

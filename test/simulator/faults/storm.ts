@@ -1,5 +1,6 @@
 import type { Machine } from '../world/machine';
 import { MACHINE_FAULTS } from './machine-faults';
+import { MOMENTS } from './moments';
 import { NETWORK_FAULTS } from './network-faults';
 import { PROPOSAL_FAULTS } from './proposal-faults';
 import type { Fault, Stage } from './stage';
@@ -17,14 +18,14 @@ function pickVictim({ chance, world, history, controller }: Stage) {
 /** Half of all faults wait for a change to be in flight, and hit the broker that is making it. */
 async function strike(stage: Stage, fault: Fault) {
   const { chance, moments, world } = stage;
-  const [moment, signal] = chance.pick(Object.entries(moments.byName));
+  const moment = chance.pick(MOMENTS);
   const atMoment = (victim: Machine) => {
     stage.note(`${victim.name} ${moment}`);
     world.trace.count(`fault as a broker ${moment}`);
     return fault.strike(stage, victim);
   };
   const hasStruck =
-    (chance.oneIn(2) ? await stage.ambush(signal, MOMENT_WAIT_MS, atMoment) : undefined) ??
+    (chance.oneIn(2) ? await stage.ambush(moments.of(moment), MOMENT_WAIT_MS, atMoment) : undefined) ??
     (await fault.strike(stage, pickVictim(stage)));
   if (hasStruck) world.trace.count(fault.name);
 }

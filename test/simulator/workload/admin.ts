@@ -1,3 +1,4 @@
+import type { Settings } from '../../../src/entry/broker-options';
 import { alterPartitionReassignmentsApi } from '../../../src/protocol/apis/alter-partition-reassignments';
 import { createPartitionsApi } from '../../../src/protocol/apis/create-partitions';
 import { deleteRecordsApi } from '../../../src/protocol/apis/delete-records';
@@ -8,7 +9,7 @@ import { ErrorCode } from '../../../src/protocol/error-codes';
 import type { PartitionHistory } from '../checks/partition-history';
 import { REQUEST_TIMEOUT_MS, type Client } from './client';
 import type { IdempotentProducer } from './producers';
-import { createTopic, ORDERS, SCRATCH } from './topics';
+import { configList, createTopic, ORDERS, SCRATCH } from './topics';
 
 const timeoutMs = REQUEST_TIMEOUT_MS;
 const TOPIC_RESOURCE = 2;
@@ -28,8 +29,8 @@ async function setReplicas(client: Client, partition: PartitionHistory, replicas
   return client.isSuccess(errorCode, request, expected);
 }
 
-async function setConfigs(client: Client, resourceType: number, resourceName: string, values: Record<string, unknown>) {
-  const configs = Object.entries(values).map(([name, value]) => ({ name, value: String(value) }));
+async function setConfigs(client: Client, resourceType: number, resourceName: string, values: Settings) {
+  const configs = configList(values);
   const request = `the settings ${JSON.stringify(values)} of ${resourceName || 'all brokers'}`;
   client.note(`asks for ${request}`);
   const resources = [{ resourceType, resourceName, configs }];

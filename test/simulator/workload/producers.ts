@@ -32,7 +32,7 @@ async function send(
   const { baseOffset } = result!;
   client.note(`${brokerId} acknowledged offset ${baseOffset} with acks=${acks}`);
   client.count(acks === ALL ? 'write with acks=all' : 'write with acks=1');
-  if (acks === ALL) {
+  if (acks === ALL && partition.keepsCommits) {
     const stamped = Buffer.from(records);
     stampBatch(stamped, 0, baseOffset, -1);
     partition.ledger.commit(wholeBatchesIn(stamped)[0]!);

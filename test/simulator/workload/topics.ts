@@ -1,5 +1,7 @@
+import type { Settings } from '../../../src/entry/broker-options';
 import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
 import { ErrorCode } from '../../../src/protocol/error-codes';
+import type { Plan } from '../plan';
 import { REQUEST_TIMEOUT_MS, type Client } from './client';
 
 /** Idempotent writes, committed offsets and DeleteRecords. */
@@ -10,15 +12,21 @@ export const METRICS = 'metrics';
 /** Deleted, created again and grown, with writes going on. */
 export const SCRATCH = 'scratch';
 
-const SHAPES = {
-  [ORDERS]: { numPartitions: ORDERS_PARTITION_COUNT, configs: [] },
-  [METRICS]: { numPartitions: 1, configs: [{ name: 'retention.ms', value: '2000' }] },
-  [SCRATCH]: { numPartitions: 1, configs: [] },
-};
+function configsOf(name: string, { hasUncleanTopic }: Plan) {
+  if (name !== METRICS) return [];
+  const unclean = { 'unclean.leader.election.enable': true, 'min.insync.replicas': 1 };
+  return configList({ 'retention.ms': 2000, ...(hasUncleanTopic && unclean) });
+}
+
+export function configList(values: Settings) {
+  return Object.entries(values).map(([name, value]) => ({ name, value: String(value) }));
+}
 
 /** One attempt. It fails while too few brokers are up. */
-export async function createTopic(client: Client, name: keyof typeof SHAPES) {
-  const topics = [{ name, replicationFactor: client.world.plan.replicationFactor, ...SHAPES[name] }];
+export async function createTopic(client: Client, name: string) {
+  const { plan } = client.world;
+  const numPartitions = name === ORDERS ? ORDERS_PARTITION_COUNT : 1;
+  const topics = [{ name, numPartitions, replicationFactor: plan.replicationFactor, configs: configsOf(name, plan) }];
   const reply = await client.askAnyBroker(createTopicsApi, 7, { topics, timeoutMs: REQUEST_TIMEOUT_MS });
   const result = reply?.topics[0];
   const expected = [ErrorCode.TOPIC_ALREADY_EXISTS, ErrorCode.INVALID_REPLICATION_FACTOR];

@@ -44,7 +44,7 @@ export class Workload {
   }
 
   private async createTopics(client: Client) {
-    for (const name of [ORDERS, METRICS, SCRATCH] as const) {
+    for (const name of [ORDERS, METRICS, SCRATCH]) {
       while (this.history.partitionsOf(name).length === 0) {
         if (!(await createTopic(client, name))) await client.backOff();
       }
@@ -53,7 +53,11 @@ export class Workload {
 
   private staff(partition: PartitionHistory) {
     const { name, topic } = partition;
-    this.launch('reader', `consumer of ${name}`, (client) => new Consumer(client, partition, topic !== SCRATCH).run());
+    if (partition.keepsCommits) {
+      this.launch('reader', `consumer of ${name}`, (client) =>
+        new Consumer(client, partition, topic !== SCRATCH).run(),
+      );
+    }
     if (isInternalTopic(topic)) return;
     if (topic === METRICS || name === `${ORDERS}-0`) {
       this.launch('writer', `careless producer of ${name}`, (client) => produceCarelessly(client, partition));

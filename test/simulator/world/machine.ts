@@ -102,6 +102,14 @@ export class Machine {
     this.endWith('exit', disk);
   }
 
+  /** Ends the process, and cuts a file short as a failing disk might. */
+  damage(path: string, keptBytes: number) {
+    this.hasUntoldLoss = true;
+    const disk = this.disk.afterKill();
+    disk.put(path, disk.contentOf(path).subarray(0, keptBytes));
+    this.endWith('exit', disk);
+  }
+
   /** The next such operation on a segment fails. */
   failDisk(operation: DiskOperation) {
     this.hasFailingDisk = true;

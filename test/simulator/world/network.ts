@@ -46,7 +46,7 @@ class OpenPort implements Listener {
 /** TCP between simulated processes. No real socket is ever opened. */
 export class SimulatedNetwork {
   /** Sees every send. `isRequest` says that it comes from the end which made the connection. */
-  readonly sent = new Signal<[from: string, to: string, bytes: Buffer, isRequest: boolean]>();
+  readonly sent = new Signal<[socket: SimulatedSocket, bytes: Buffer, isRequest: boolean]>();
   private readonly ports = new Map<string, OpenPort>();
   private readonly sockets = new Map<SimulatedSocket, Process>();
   private nextFreePort = FIRST_FREE_PORT;
@@ -107,7 +107,7 @@ export class SimulatedNetwork {
       remote,
       outgoing,
       chance: this.chance,
-      onSend: (bytes) => this.sent.emit(process.hostName, remote.host, bytes, acceptedOn === undefined),
+      onSend: (bytes) => this.sent.emit(socket, bytes, acceptedOn === undefined),
       onClose: () => {
         this.sockets.delete(socket);
         acceptedOn?.socketClosed();

@@ -94,6 +94,11 @@ export class SimulatedSocket implements Socket {
     });
   }
 
+  /** Holds up what this end sends, as lost packets would. */
+  stall(durationMs: number) {
+    this.wiring.outgoing.stall(durationMs);
+  }
+
   /** Both ends close, and what is on its way is lost. */
   reset() {
     for (const end of [this, this.peer]) end?.shut('the connection was reset');

@@ -29,7 +29,7 @@ export class World {
     this.links = new Links(this.timeline, chance.fork(), plan.latency);
     this.network = new SimulatedNetwork(this.links, chance.fork());
     this.machines = Array.from({ length: plan.brokerCount }, (_, index) => new Machine(index + 1, this, chance.fork()));
-    this.network.sent.listen((_from, _to, bytes) => this.trace.noteSent(bytes));
+    this.network.sent.listen((_socket, bytes) => this.trace.noteSent(bytes));
     this.store.expired.listen((hostName) => this.trace.note('store', `the session of ${hostName} has expired`));
   }
 

@@ -1,0 +1,68 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { FAULTS } from './faults/storm';
+import { REMOVED_RULES } from './removed-rules';
+import { describeFailure, totalTally } from './runner/report';
+import { runSeeds, seedRange } from './runner/run-seeds';
+import type { Outcome } from './simulation';
+import { ADMIN_TASKS } from './workload/admin';
+import { MOMENTS } from './faults/moments';
+
+const CI_SEEDS = seedRange(1, 200);
+/** Only for a machine that is very busy. */
+const timeout = 900_000;
+
+describe('200 seeds', () => {
+  let outcomes: Outcome[];
+  beforeAll(async () => void (outcomes = await runSeeds(CI_SEEDS)), timeout);
+
+  test('pass every check', () => {
+    const failures = outcomes.filter(({ failure }) => failure).map((outcome) => describeFailure(outcome));
+    expect(failures.join('\n\n')).toBe('');
+    expect(outcomes.map(({ seed }) => seed)).toEqual(CI_SEEDS);
+  });
+
+  test('each have a trace of their own', () => {
+    expect(new Set(outcomes.map(({ digest }) => digest)).size).toBe(CI_SEEDS.length);
+  });
+
+  test('give the same traces again, in another process and another order', { timeout }, async () => {
+    const some = outcomes.slice(-20).reverse();
+    const again = await runSeeds(
+      some.map(({ seed }) => seed),
+      { processCount: 1 },
+    );
+    expect(again.map(({ digest }) => digest)).toEqual(some.map(({ digest }) => digest));
+  });
+
+  test('go through every kind of fault and work', () => {
+    const kinds = [
+      ...FAULTS.map(({ name }) => name),
+      ...MOMENTS.map((moment) => `fault as a broker ${moment}`),
+      ...ADMIN_TASKS.map(({ name }) => name),
+      ...['write with acks=all', 'write with acks=1', 'retried write', 'offset commit', 'offset fetch'],
+      ...['batch read', 'rewind', 'skip of deleted records', 'end offset look-up'],
+      ...['election from the ISR', 'election of an eligible replica', 'election by log end', 'election of an outsider'],
+    ];
+    const tally = totalTally(outcomes);
+    expect(kinds.filter((kind) => !tally.has(kind))).toEqual([]);
+  });
+});
+
+test.for(Object.entries(REMOVED_RULES))(
+  'one of those seeds fails without the rule %s',
+  { timeout },
+  async ([name, { patches, breaks }]) => {
+    const isCaught = ({ failure }: Outcome) => failure !== undefined && breaks.includes(failure.check);
+    const caught = (await runSeeds(CI_SEEDS, { patches, onOutcome: isCaught })).find(isCaught);
+    expect(caught).toBeDefined();
+    expect(describeFailure(caught!, name)).toContain(`--seed ${caught!.seed} --trace --without ${name}`);
+  },
+);
+
+test.for([
+  ['text that is gone', { file: 'src/base/assert.ts', from: 'no such text', to: '' }],
+  ['text that occurs twice', { file: 'src/base/assert.ts', from: 'export function', to: '' }],
+  ['a file that is gone', { file: 'src/base/no-such-file.ts', from: 'text', to: '' }],
+] as const)('a patch of %s is an error', async ([, patch]) => {
+  await expect(runSeeds([1], { patches: [patch] })).rejects.toThrow('A patch no longer applies');
+});
