@@ -9,7 +9,6 @@ import { planTopicGrowth } from '../../src/controller/topic-growth';
 import { MAX_QUEUED_OPERATIONS } from '../../src/controller/work-queue';
 import { readImage, readStoredImage } from '../../src/metadata/image-reader';
 import { ErrorCode } from '../../src/protocol/error-codes';
-import { settle } from '../support/fake-clock';
 import { remove } from '../support/metadata-store-contract';
 import { seededRandom } from '../support/seeded-random';
 import { newTopic } from '../support/test-cluster';
