@@ -4,8 +4,9 @@ import { NO_LEADER, type PartitionImage } from '../../src/metadata/cluster-image
 import { applyDelta } from '../../src/metadata/image-delta';
 import { readImage } from '../../src/metadata/image-reader';
 import type { BrokerIdentity, IsrProposal } from '../../src/metadata/replica-control';
+import type { MetadataSession } from '../../src/ports/metadata-store';
 import { plain, Stage } from './controller-rig';
-import { withFaults } from './faulty-session';
+import { withFaults, type Fate } from './faulty-session';
 
 const BROKERS = [1, 2, 3, 4];
 const TARGETS = [[1, 2, 3], [2, 3, 4], [4, 1], [3], [4, 3, 2, 1], null]; // prettier-ignore
@@ -26,6 +27,7 @@ class World {
   private readonly leadersByEpoch = new Map<number, string>();
   private inFlight: { sender: BrokerIdentity; proposal: IsrProposal } | undefined;
   private last: PartitionImage;
+  private readonly faultsBySession = new Map<MetadataSession, ReturnType<typeof withFaults>>();
 
   constructor(readonly stage: Stage) {
     this.last = stage.partition;
@@ -104,6 +106,14 @@ class World {
     await this.stage.startAfterCrash(...ids);
   }
 
+  /** One at a time, so that the controller is never behind the brokers when they act. */
+  loseNextAnswer(fate: Fate) {
+    const { session } = this.stage.office;
+    const faults = this.faultsBySession.get(session) ?? withFaults(session);
+    faults.fates = [fate];
+    this.faultsBySession.set(session, faults);
+  }
+
   async breakDisk(id: number) {
     if (!this.isUp(id)) return;
     this.brokenDisks.add(id);
@@ -170,7 +180,7 @@ const ACTIONS: [weight: number, act: (world: World, ids: [number, ...number[]], 
   [1, ({ stage }, _, n) => stage.set('min.insync.replicas', 1 + (n % 3))],
   [1, ({ stage }) => stage.controller.electLeaders('preferred', null)],
   [1, ({ stage }) => stage.failOver()],
-  [1, ({ stage }, _, n) => withFaults(stage.office.session).fates.push(n % 2 ? 'landed' : 'lost')],
+  [1, (world, _, n) => world.loseNextAnswer(n % 2 ? 'landed' : 'lost')],
 ];
 
 const step = fc.record({
