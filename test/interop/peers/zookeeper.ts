@@ -15,7 +15,7 @@ export const TICK_TIME_MS = 200;
 const POM = join(PEERS_FOLDER, 'zookeeper', 'pom.xml');
 const START_TIMEOUT_MS = 120_000;
 const JVM_FLAGS = [
-  '-Xmx128m',
+  '-Xmx512m',
   '-XX:+UseSerialGC',
   '-XX:TieredStopAtLevel=1',
   '-Dzookeeper.jmx.log4j.disable=true',
