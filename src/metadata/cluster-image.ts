@@ -1,6 +1,7 @@
 import type { Uuid } from '../base/uuid';
 
 export const NO_LEADER = -1;
+export const NO_CONTROLLER = -1;
 /** Most lists of most partitions are empty, and share this one. */
 export const NOBODY: readonly number[] = [];
 
@@ -89,4 +90,32 @@ export interface ClusterImage {
 /** One broker's view. Read `image` again after every await. */
 export interface ImageSource {
   readonly image: ClusterImage;
+}
+
+/**
+ * How many in-sync replicas a commit needs. Those that a move is adding don't raise it, or a partition with fewer
+ * replicas than the setting would take no writes until they had caught up.
+ */
+export function minIsrOf({ replicas, adding }: PartitionImage, minInsyncReplicas: number): number {
+  return Math.min(minInsyncReplicas, replicas.length - adding.length);
+}
+
+export function isSameList<T>(left: readonly T[], right: readonly T[]): boolean {
+  return left === right || (left.length === right.length && left.every((item, index) => item === right[index]));
+}
+
+const BROKER_LISTS = ['replicas', 'isr', 'eligible', 'lastEligible', 'offline', 'adding', 'removing'] as const;
+
+/** In all that brokers are told of a partition. */
+export function isSamePartition(left: PartitionImage, right: PartitionImage): boolean {
+  return (
+    left.partitionEpoch === right.partitionEpoch &&
+    left.leaderEpoch === right.leaderEpoch &&
+    left.leader === right.leader &&
+    BROKER_LISTS.every((list) => isSameList(left[list], right[list]))
+  );
+}
+
+export function isSameOverrides(known: ConfigOverrides | undefined, other: ConfigOverrides): boolean {
+  return (known?.size ?? 0) === other.size && [...other].every(([name, value]) => known?.get(name) === value);
 }

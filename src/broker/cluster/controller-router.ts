@@ -1,3 +1,4 @@
+import { Backoff } from '../../base/backoff';
 import { refusal, type ControllerApi, type Refusal } from '../../controller/controller-api';
 import type { IsrOutcome } from '../../metadata/replica-control';
 import type { Clock } from '../../ports/clock';
@@ -11,7 +12,6 @@ import {
   electLeadersCall,
   reassignPartitionsCall,
 } from './admin-calls';
-import { Backoff } from './backoff';
 import {
   allocateProducerIdsCall,
   alterIsrsCall,

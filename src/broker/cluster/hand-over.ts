@@ -1,7 +1,7 @@
+import { Backoff } from '../../base/backoff';
 import type { ControllerApi } from '../../controller/controller-api';
 import type { ImageSource } from '../../metadata/cluster-image';
 import type { Host } from '../../ports/host';
-import { Backoff } from './backoff';
 import { waitAtMost, Waiters } from './waiters';
 
 /** Outlasts an election after a crash, and leaves half of the usual 30 s before a kill for syncing the logs. */

@@ -1,9 +1,9 @@
+import { Backoff } from '../../base/backoff';
 import type { Host } from '../../ports/host';
 import { ErrorCode } from '../../protocol/error-codes';
 import { fetchImageApi, type FetchImageResponse } from '../../protocol/internal/fetch-image';
 import { INTERNAL_VERSION } from '../../protocol/internal/internal-api';
 import { RpcFailure, type RpcClient } from '../../rpc/rpc-client';
-import { Backoff } from './backoff';
 import { BEFORE_ANY_IMAGE } from './feed-position';
 import type { FollowedImage } from './followed-image';
 import { applyPatch } from './image-patch';

@@ -1,8 +1,8 @@
+import { Backoff } from '../../base/backoff';
 import { MillraceError } from '../../base/millrace-error';
 import { brokerPath, CONTROLLER } from '../../metadata/store-layout';
 import type { Host } from '../../ports/host';
 import { StoreError, type MetadataSession, type MetadataStore } from '../../ports/metadata-store';
-import { Backoff } from './backoff';
 import { confirmCluster } from './cluster-identity';
 import type { Office } from './office';
 import { Registrar, type RegistrarOptions } from './registrar';

@@ -1,3 +1,4 @@
+import { Backoff } from '../../base/backoff';
 import { MillraceError } from '../../base/millrace-error';
 import { hasFault, takeSeat } from '../../controller/term';
 import { readRegistration, type StoredImage } from '../../metadata/image-reader';
@@ -7,7 +8,6 @@ import type { Timer } from '../../ports/clock';
 import type { Host } from '../../ports/host';
 import type { MetadataSession } from '../../ports/metadata-store';
 import type { Address } from '../../ports/network';
-import { Backoff } from './backoff';
 import type { ControllerRouter } from './controller-router';
 import type { FollowedImage } from './followed-image';
 import { Office, type ControllerRules } from './office';
