@@ -259,6 +259,39 @@ describe('out of range', () => {
   });
 
   test.each([
+    ['out of sync', OUT_OF_SYNC, { highWatermark: 3, logStartOffset: 3 }, 3],
+    ['in sync', {}, { highWatermark: 3, logStartOffset: 3 }, 3],
+    ['in sync and ahead', {}, diverging(3, 2, { logStartOffset: 2 }), 2],
+  ])(
+    "a replica that is %s drops an uncommitted tail that lies wholly below the leader's log start",
+    async (_, state, reply, start) => {
+      const { show, nextFetch, givenLog } = await startReplicas();
+      const log = await givenLog([3]);
+      log.advanceHighWatermark(1);
+      for (const baseSequence of [0, 1]) {
+        const place = { baseOffset: 1 + baseSequence, leaderEpoch: 3 };
+        log.appendAsFollower(makeBatch(['only here'], { ...place, producerId: 7, producerEpoch: 0, baseSequence }));
+      }
+      expect(log.hasProducer(7)).toBe(true);
+      show(state);
+      (await nextFetch()).answer(reply);
+      expect((await nextFetch()).wanted).toMatchObject([{ fetchOffset: start, lastFetchedEpoch: -1 }]);
+      expect([log.logStartOffset, log.hasProducer(7)]).toEqual([start, false]);
+    },
+  );
+
+  test('an in-sync replica keeps the producers of committed records that the leader has deleted', async () => {
+    const { show, nextFetch, givenLog } = await startReplicas();
+    const log = await givenLog([]);
+    log.appendAsFollower(makeBatch(['a'], { leaderEpoch: 3, producerId: 7, producerEpoch: 0, baseSequence: 0 }));
+    log.advanceHighWatermark(1);
+    show({});
+    (await nextFetch()).answer({ highWatermark: 1, logStartOffset: 1 });
+    await until(() => log.logStartOffset === 1);
+    expect(log.hasProducer(7)).toBe(true);
+  });
+
+  test.each([
     ['out of range from within the range', outOfRange(0)],
     ['out of range with no log start', outOfRange(-1)],
     ['a divergence beyond our end', diverging(3, 50)],

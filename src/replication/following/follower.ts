@@ -91,7 +91,7 @@ export class Follower {
     if (reply.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) this.leaveRange(reply.logStartOffset);
     else if (reply.errorCode !== ErrorCode.NONE) this.backOff(reply.errorCode);
     else if (reply.divergingEpoch.endOffset >= 0) this.truncate(reply);
-    else if (this.position === PROBE) this.startAt(reply.logStartOffset);
+    else if (this.provesNothing(reply.logStartOffset)) this.startAt(reply.logStartOffset);
     else this.agree(reply);
   }
 
@@ -172,12 +172,11 @@ export class Follower {
 
   private truncate({ divergingEpoch, logStartOffset: leaderStartOffset }: PartitionReply): void {
     const { log } = this;
-    const { logStartOffset, logEndOffset } = log;
+    const { logEndOffset } = log;
     const offset = truncationOffset(log, divergingEpoch);
     if (offset < 0 || offset >= logEndOffset) {
       this.backOff(ErrorCode.UNKNOWN_SERVER_ERROR);
-    } else if (!this.isVouchedFor && offset <= Math.max(logStartOffset, leaderStartOffset)) {
-      // No record would be left that both logs hold, so nothing could show that they agree.
+    } else if (this.isBeyondProof(offset, leaderStartOffset)) {
       this.startAt(leaderStartOffset);
     } else {
       this.afterChange(log.truncateTo(offset), () => {
@@ -185,6 +184,22 @@ export class Follower {
         this.resume();
       });
     }
+  }
+
+  /** Of a reply that found no divergence. A leader can find none in what it has deleted. */
+  private provesNothing(leaderStartOffset: number): boolean {
+    if (this.position === PROBE) return true;
+    return !this.isAnchored && !this.isEmpty && this.isBeyondProof(this.log.logEndOffset, leaderStartOffset);
+  }
+
+  /**
+   * Whether the records below the offset must go, since none is in both logs and nothing else shows that they were the
+   * leader's. If they were not, their producers' retries would be acknowledged as duplicates.
+   */
+  private isBeyondProof(endOffset: number, leaderStartOffset: number): boolean {
+    const { logStartOffset, highWatermark } = this.log;
+    if (endOffset > Math.max(logStartOffset, leaderStartOffset)) return false;
+    return !this.isVouchedFor || endOffset > highWatermark;
   }
 
   /** Records ahead of the leader's are only ever dropped by epoch, never on this answer. */
