@@ -65,7 +65,7 @@ export class ReplicaAudit {
       const held = log?.batchInPlaceOf(batch);
       return held ? held.crc !== batch.crc : !partition.ledger.mayBeGone(batch.endOffset - 1);
     });
-    if (lacked === undefined) return;
+    if (lacked === undefined || machine.hasHiddenDamage(`${DATA_FOLDER}/${partition.name}`)) return;
     this.world.verdict.fail(
       'in-sync and eligible replicas hold what was committed',
       `${machine.name} lacks ${describeBatch(lacked)} of ${partition.name} (${describeState(partition.state)})`,
@@ -76,18 +76,20 @@ export class ReplicaAudit {
     const { leader, replicas } = partition.state;
     const leaderLog = this.logs.get(leader)?.of(partition);
     if (leaderLog === undefined) return [`${partition.name} has no leader with a log`];
-    const leaderBatches = leaderLog.batches;
-    const isEqual = (brokerId: number) => {
+    return replicas.flatMap((brokerId) => {
       const log = this.logs.get(brokerId)!.of(partition);
-      // Each replica deletes old segments in its own time.
-      const matches = (batch: Batch) => {
-        const held = log?.batchInPlaceOf(batch);
-        if (held === undefined) return partition.ledger.mayBeGone(batch.endOffset - 1, batch.maxTimestamp);
-        return held.crc === batch.crc && held.leaderEpoch === batch.leaderEpoch;
-      };
-      return log?.endOffset === leaderLog.endOffset && leaderBatches.every(matches);
-    };
-    return replicas.filter((id) => !isEqual(id)).map((id) => `${partition.name} differs between ${leader} and ${id}`);
+      const replica = `${partition.name} on ${brokerId}`;
+      if (log?.endOffset !== leaderLog.endOffset) {
+        return [`${replica} ends at ${log?.endOffset}, and its leader at ${leaderLog.endOffset}`];
+      }
+      const unmatched = leaderLog.batches.find((batch) => {
+        const held = log.batchInPlaceOf(batch);
+        // Each replica deletes old segments in its own time.
+        if (held === undefined) return !partition.ledger.mayBeGone(batch.endOffset - 1, batch.maxTimestamp);
+        return held.crc !== batch.crc || held.leaderEpoch !== batch.leaderEpoch;
+      });
+      return unmatched ? [`${replica} lacks its leader's copy of ${describeBatch(unmatched)}`] : [];
+    });
   }
 
   private leftoversOn({ id, name, disk }: Machine) {

@@ -39,7 +39,8 @@ export class FaultBudget {
       const isInSync = partitions.every(
         ({ state }) => state.isr.includes(machine.id) || !state.replicas.includes(machine.id),
       );
-      if (hasSettled && isInSync && machine.isServing && !machine.hasFailingDisk) this.harms.delete(machine);
+      const isSound = machine.isServing && !machine.hasFailingDisk && !machine.hasHiddenDamage();
+      if (hasSettled && isInSync && isSound) this.harms.delete(machine);
     }
   }
 }

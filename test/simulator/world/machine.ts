@@ -3,6 +3,7 @@ import { Broker } from '../../../src/broker/broker';
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
 import type { Address } from '../../../src/ports/network';
+import { parentFolder } from '../../../src/ports/whole-files';
 import { brokerSettings } from '../../support/broker-settings';
 import { FakeDisk, type DiskOperation } from '../../support/fake-disk';
 import type { Chance } from './chance';
@@ -38,6 +39,7 @@ export class Machine {
   hasFailingDisk = false;
   run: Run | undefined;
   private skewMs = 0;
+  private readonly damagedFiles = new Map<string, Buffer>();
 
   constructor(
     readonly id: number,
@@ -106,8 +108,21 @@ export class Machine {
   damage(path: string, keptBytes: number) {
     this.hasUntoldLoss = true;
     const disk = this.disk.afterKill();
-    disk.put(path, disk.contentOf(path).subarray(0, keptBytes));
+    const content = disk.contentOf(path).subarray(0, keptBytes);
+    disk.put(path, content);
+    this.damagedFiles.set(path, content);
     this.endWith('exit', disk);
+  }
+
+  /** A start doesn't look at the segments before a log's last, so it can't be known at once that one is damaged. */
+  hasHiddenDamage(folder = DATA_FOLDER) {
+    const { disk } = this;
+    for (const [path, content] of this.damagedFiles) {
+      if (!path.startsWith(`${folder}/`) || !disk.exists(path) || !disk.contentOf(path).equals(content)) continue;
+      const lastSegmentName = disk.namesIn(parentFolder(path)).findLast((name) => name.endsWith('.log'))!;
+      if (!path.endsWith(lastSegmentName)) return true;
+    }
+    return false;
   }
 
   /** The next such operation on a segment fails. */
