@@ -87,6 +87,7 @@ export class Appender {
       if (baseOffsetOf(batches, at) < nextOffset && !(at === 0 && state.isFirstBatch(batches, at))) {
         return { soundBytes: at, errorCode: ErrorCode.OFFSET_OUT_OF_RANGE };
       }
+      if (at > 0 && baseOffsetOf(batches, at) > nextOffset && !isBorneOutByNext(batches, at)) break;
       nextOffset = endOffset;
     }
     return { soundBytes: at, errorCode: ErrorCode.NONE };
@@ -125,4 +126,13 @@ export class Appender {
     }
     flusher.admit(endOffset);
   }
+}
+
+/**
+ * No checksum covers a batch's offset, so a gap before it may be damage. If the next batch doesn't show otherwise, it is
+ * left for a fetch that begins there, which the leader checks.
+ */
+function isBorneOutByNext(batches: Buffer, at: number): boolean {
+  const nextAt = at + batchSizeOf(batches, at);
+  return nextAt + BATCH_HEADER_BYTES <= batches.length && baseOffsetOf(batches, nextAt) > lastOffsetOf(batches, at);
 }

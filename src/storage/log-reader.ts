@@ -1,10 +1,11 @@
 import type { FileRegion } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
 import { BATCH_HEADER_BYTES } from '../protocol/records/batch-header';
-import { findBatch } from './batch-search';
+import { findBatch, type FoundBatch } from './batch-search';
 import type { LogState } from './log-state';
 import type { LogTail } from './log-tail';
 import type { Segment } from './segment';
+import { spotCheck } from './spot-check';
 
 export type ReadLimit = 'high-watermark' | 'log-end';
 
@@ -54,7 +55,7 @@ export class LogReader {
     const bounds: ReadBounds = { segment, maxBytes, atLeastOneBatch, limitPosition };
     const recent = tail.batchHolding(offset);
     if (recent !== undefined) return answer(bounds, recent.startByte - segment.startByte, recent.sizeBytes);
-    const found = findBatch(segment, offset, this.window);
+    const found = withGapChecked(findBatch(segment, offset, this.window), segment, offset);
     if (!(found instanceof Promise)) return answer(bounds, found.position, found.sizeBytes);
     const { truncationCount } = state;
     return found.then(({ position, sizeBytes }) =>
@@ -63,6 +64,16 @@ export class LogReader {
         : emptyRead(ErrorCode.NOT_LEADER_OR_FOLLOWER),
     );
   }
+}
+
+/** A repair leaves gaps, but so does a flipped bit in a batch's offset, and the reader would then skip records. */
+function withGapChecked(
+  found: FoundBatch | Promise<FoundBatch>,
+  segment: Segment,
+  offset: number,
+): FoundBatch | Promise<FoundBatch> {
+  if (found instanceof Promise) return found.then((batch) => withGapChecked(batch, segment, offset));
+  return found.baseOffset <= offset ? found : spotCheck(segment, offset).then(() => found);
 }
 
 function answer(

@@ -13,6 +13,7 @@ import { LogTail } from './log-tail';
 import { reportOffline } from './offline-report';
 import type { RecoveredLog } from './recovery';
 import { Roller } from './roller';
+import { spotCheck } from './spot-check';
 import { ClosedError, LogDamageError } from './storage-errors';
 import { TimeLookup, type TimeLookupResult } from './time-lookup';
 import { Upkeep } from './upkeep';
@@ -225,6 +226,22 @@ export class Log implements LogIdentity {
   readFailed(error: Error, file: DiskFile): void {
     if (!this.state.segments.some((segment) => segment.holdsOpen(file))) return;
     this.fail(error instanceof DiskError ? error : new DiskError('failed', error.message, { cause: error }));
+  }
+
+  /** For a batch that a reader couldn't use. The log stays online: pass what this finds to `fail`, or live with it. */
+  async findDamageAround(offset: number): Promise<LogDamageError | undefined> {
+    const { state } = this;
+    const { truncationCount } = state;
+    const segment = state.segmentFrom(offset);
+    if (!this.isUsable || segment === undefined) return undefined;
+    try {
+      await spotCheck(segment, offset);
+    } catch (error) {
+      if (state.truncationCount !== truncationCount || !state.segments.includes(segment)) return undefined;
+      if (error instanceof LogDamageError) return error;
+      this.fail(error);
+    }
+    return undefined;
   }
 
   /** The first readable record at or after the time. */

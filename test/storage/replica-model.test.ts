@@ -175,6 +175,8 @@ test('a replica that is appended to, truncated and restarted matches its model a
       });
       models = [model];
       expect(rig.log.appendAsFollower(Buffer.concat(added))).toBe(ErrorCode.NONE);
+      // A last batch that follows a gap is left for the next fetch.
+      if (rig.log.logEndOffset < model.end) expect(rig.log.appendAsFollower(added.at(-1)!)).toBe(ErrorCode.NONE);
     };
     const change = async (outcomes: Model[], action: Promise<ErrorCode>) => {
       // A truncation that a crash interrupts may leave any part of the tail.
