@@ -7,7 +7,7 @@ import { startZooKeeper } from '../peers/zookeeper';
 import { createTopic, restoreLeaders, startArena } from './arena';
 import { finalHistory } from './audit';
 import { keepEvidence } from './evidence';
-import type { Fault } from './fault';
+import { type Fault, MissedFault, type Scene } from './fault';
 import { violationsIn } from './history';
 import { Network } from './network';
 import { NETWORK_FAULTS } from './network-faults';
@@ -28,6 +28,7 @@ function wholeNumberIn(variable: string, fallback: number, least: number): numbe
 const SEED = wholeNumberIn('CHAOS_SEED', randomInt(1_000_000), 0);
 const FAULT_COUNT = wholeNumberIn('CHAOS_FAULTS', 30, KINDS.length);
 const ROUND_INTERVAL_MS = 25;
+const ATTEMPTS_PER_FAULT = 3;
 const TIMEOUT_MS = 300_000 + FAULT_COUNT * 30_000;
 
 /** Every kind once, and the rest by chance, in a random order. */
@@ -35,6 +36,27 @@ function schedule(random: Random): Fault[] {
   const repeats = Array.from({ length: FAULT_COUNT - KINDS.length }, () => KINDS[random.below(KINDS.length)]!);
   const left = [...KINDS, ...repeats];
   return Array.from({ length: FAULT_COUNT }).flatMap(() => left.splice(random.below(left.length), 1));
+}
+
+/** Resolves once the fault has taken effect, and after it every producer and the group have gone on. */
+async function inflictAndHeal(fault: Fault, arena: Omit<Scene, 'view' | 'partition'>, attempt = 1): Promise<void> {
+  const { cluster, network, traffic, random, note } = arena;
+  const view = await restoreLeaders(cluster);
+  const partition = partitionIn(view, TOPIC, random.below(PARTITIONS.length))!;
+  note(`the partition is ${partition.index}, on brokers ${partition.replicas.join()}`);
+  try {
+    await fault.inflict({ ...arena, view, partition });
+  } catch (error) {
+    if (!(error instanceof MissedFault) || attempt === ATTEMPTS_PER_FAULT) throw error;
+    note(error.message);
+    network.heal();
+    return inflictAndHeal(fault, arena, attempt + 1);
+  }
+  note('it took effect');
+  network.heal();
+  await cluster.startAll();
+  note('the cluster is whole');
+  await Promise.all([traffic.untilAllWrite(), traffic.commits.untilAdvanced()]);
 }
 
 test(
@@ -62,16 +84,8 @@ test(
 
     const random = seededRandom(SEED);
     for (const [index, fault] of schedule(random).entries()) {
-      const view = await restoreLeaders(cluster);
-      const partition = partitionIn(view, TOPIC, random.below(PARTITIONS.length))!;
-      note(`Fault ${index + 1}, on partition ${partition.index} with replicas ${partition.replicas}: ${fault.name}`);
-      await fault.inflict({ cluster, network, traffic, random, view, partition, note });
-
-      note('it took effect');
-      network.heal();
-      await cluster.startAll();
-      note('the cluster is whole');
-      await Promise.all([traffic.untilAllWrite(), traffic.commits.untilAdvanced()]);
+      note(`Fault ${index + 1}: ${fault.name}`);
+      await inflictAndHeal(fault, { cluster, network, traffic, random, note });
     }
 
     note('The faults are over');

@@ -1,5 +1,5 @@
 import type { Random } from '../../../src/ports/random';
-import { type ClusterView, partitionIn, type PartitionView } from '../peers/broker-cluster';
+import { type ClusterView, partitionIn, type PartitionView, viewFrom } from '../peers/broker-cluster';
 import type { BrokerProcess } from '../peers/broker-process';
 import type { MillraceCluster } from '../peers/millrace-cluster';
 import type { Network } from './network';
@@ -60,11 +60,29 @@ export async function untilReplaced(victim: BrokerProcess, scene: Scene): Promis
   await Promise.all(orphans.map(({ index }) => traffic.untilWritten(index)));
 }
 
+/** A stall of the machine ended a session and moved a role, so the fault struck the wrong broker and doesn't count. */
+export class MissedFault extends Error {}
+
+/** Waits for an effect that can come only while the partition's leader and the controller stay where they were. */
+export async function untilEffect(goal: string, hasCome: () => Promise<boolean>, scene: Scene): Promise<void> {
+  const { cluster, view, partition } = scene;
+  const hasMoved = (now: ClusterView) =>
+    now.controllerId !== view.controllerId ||
+    partitionIn(now, TOPIC, partition.index)?.leaderEpoch !== partition.leaderEpoch;
+  const outcome = await cluster.until(goal, async () => {
+    if (await hasCome()) return 'effect';
+    return (await Promise.all(cluster.serving.map((broker) => viewFrom(broker)))).some(hasMoved) && 'miss';
+  });
+  if (outcome === 'miss') throw new MissedFault(`A role moved before ${goal}.`);
+}
+
 /** Waits until the partition's leader goes on without the follower. */
 export async function untilDropped(follower: BrokerProcess, scene: Scene): Promise<void> {
   const { cluster, traffic, partition } = scene;
-  const isDropped = (view: ClusterView) =>
-    partitionIn(view, TOPIC, partition.index)?.isr.includes(follower.id) === false;
-  await cluster.untilSeen(`broker ${follower.id} is out of sync`, isDropped, [cluster.broker(partition.leader)]);
+  const isDropped = async () => {
+    const view = await viewFrom(cluster.broker(partition.leader));
+    return partitionIn(view, TOPIC, partition.index)?.isr.includes(follower.id) === false;
+  };
+  await untilEffect(`broker ${follower.id} is out of sync`, isDropped, scene);
   await traffic.untilWritten(partition.index);
 }

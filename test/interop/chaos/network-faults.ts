@@ -10,6 +10,7 @@ import {
   type Role,
   type Scene,
   untilDropped,
+  untilEffect,
   untilReplaced,
 } from './fault';
 import { TOPIC } from './workload';
@@ -48,13 +49,17 @@ const brokersLostBy = (role: Role) =>
     });
   });
 
-/** Waits until the leader's log has records that the follower's lacks, and that the other follower has too. */
-function untilAhead(follower: BrokerProcess, { cluster, partition }: Scene): Promise<unknown> {
+/** Cuts the follower off from its leader, and waits until the other two replicas have records that it lacks. */
+function leaveBehind(follower: BrokerProcess, scene: Scene): Promise<void> {
+  const { cluster, network, partition } = scene;
+  const heldBefore = network.heldBytes;
+  network.cut(partition.leader, [follower.id]);
   const lengthAt = async (id: number) => (await storedLog(cluster.broker(id), TOPIC, partition.index)).length;
-  return cluster.until(`the other replicas are ahead of broker ${follower.id}`, async () => {
+  const isBehind = async () => {
     const others = await Promise.all(partition.replicas.filter((id) => id !== follower.id).map(lengthAt));
-    return Math.min(...others) > (await lengthAt(follower.id));
-  });
+    return Math.min(...others) > (await lengthAt(follower.id)) && network.heldBytes > heldBefore;
+  };
+  return untilEffect(`broker ${follower.id} is behind`, isBehind, scene);
 }
 
 export const NETWORK_FAULTS: readonly Fault[] = [
@@ -83,13 +88,15 @@ export const NETWORK_FAULTS: readonly Fault[] = [
     await untilDropped(follower, scene);
   }),
   // The producers retry what was never acknowledged, and the next leader may or may not have it.
-  cutting('kill -9 of the leader while one follower is behind the other', async (scene) => {
-    const [leader, follower] = [holderOf('leader', scene), aFollower(scene)];
-    scene.network.cut(leader.id, [follower.id]);
-    await untilAhead(follower, scene);
-    await leader.kill();
-    await untilReplaced(leader, scene);
-  }),
+  {
+    name: 'kill -9 of the leader while one follower is behind the other',
+    async inflict(scene) {
+      const leader = holderOf('leader', scene);
+      await leaveBehind(aFollower(scene), scene);
+      await leader.kill();
+      await untilReplaced(leader, scene);
+    },
+  },
   {
     name: 'every connection of the brokers reset',
     async inflict({ network }) {

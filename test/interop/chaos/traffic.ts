@@ -58,8 +58,9 @@ export class Traffic {
     await this.cluster.until('every producer has writes to every partition acknowledged', () => {
       const written = news();
       const laggards = [...this.#clients.keys()].filter((_, index) => written[index]!.size < PARTITIONS.length);
-      if (laggards.length > 0) throw new Error(`Not so for ${laggards.join(', ')}.`);
-      return true;
+      if (laggards.length === 0) return true;
+      const refusals = laggards.map((name) => this.#clients.get(name)?.deliveries.find(({ error }) => error)?.error);
+      throw new Error(laggards.map((name, index) => `${name}: ${refusals[index] ?? 'no answer'}`).join('\n'));
     });
   }
 

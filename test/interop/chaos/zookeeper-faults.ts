@@ -1,8 +1,8 @@
-import { topicResource } from '../../support/config-requests';
+import { partitionIn } from '../peers/broker-cluster';
 import { modeOf, type ZooKeeperServer } from '../peers/zookeeper';
 import type { Fault, Scene } from './fault';
 import { blowTo } from './process-faults';
-import { SESSION_TIMEOUT_MS, TOPIC } from './workload';
+import { SESSION_TIMEOUT_MS } from './workload';
 
 function leaderAmong(servers: readonly ZooKeeperServer[], { cluster }: Scene): Promise<ZooKeeperServer> {
   return cluster.until('ZooKeeper has a leader', async () => {
@@ -33,7 +33,7 @@ export const ZOOKEEPER_FAULTS: readonly Fault[] = [
   },
   {
     name: 'ZooKeeper frozen for longer than a session',
-    async inflict({ cluster, traffic }) {
+    async inflict({ cluster, traffic, view }) {
       const { servers } = cluster.zooKeeper;
       for (const server of servers) server.pause();
       const silence = cluster.until('no ZooKeeper server answers', async () => {
@@ -41,8 +41,12 @@ export const ZOOKEEPER_FAULTS: readonly Fault[] = [
       });
       await Promise.all([silence, traffic.untilWrittenFor(1.5 * SESSION_TIMEOUT_MS)]);
       for (const server of servers) server.resume();
-      // The brokers' old view looks whole, so only a change shows that they have registered again.
-      await cluster.setConfigs(topicResource(TOPIC), { 'retention.ms': Date.now() });
+      // Every broker leads a partition, whose epoch grows when that broker registers again.
+      await cluster.untilSeen('every broker has a new session', (now) =>
+        view.partitions.every(
+          ({ topic, index, leaderEpoch }) => Number(partitionIn(now, topic, index)?.leaderEpoch) > leaderEpoch,
+        ),
+      );
     },
   },
 ];
