@@ -45,6 +45,10 @@ export class LeaderLog implements CoordinatorLog {
     }
   }
 
+  suspectDamageAt(offset: number): void {
+    this.leader.suspectDamageAt(offset);
+  }
+
   append(batch: Buffer): ErrorCode {
     const { leader } = this;
     if (leader.closedWith !== ErrorCode.NONE) return leader.closedWith;

@@ -10,6 +10,8 @@ export interface CoordinatorLog {
    * The caller owns the buffer. Rejects if the log fails.
    */
   read(offset: number, maxBytes: number): Promise<Buffer>;
+  /** What was read there made no sense. If the bytes are damaged and another replica can lead, our leadership ends. */
+  suspectDamageAt(offset: number): void;
   /**
    * Appends one uncompressed batch now and moves `endOffset`, or returns why not. A refusal that leaves `endOffset`
    * alone promises that nothing of the batch will ever be read. The buffer is free afterwards.

@@ -1,4 +1,4 @@
-import type { ClusterImage, PartitionImage } from '../metadata/cluster-image';
+import { minIsrOf, type ClusterImage, type PartitionImage } from '../metadata/cluster-image';
 import type { FollowerProgress } from './follower-progress';
 
 type Follower<Known extends keyof FollowerProgress> = Readonly<Pick<FollowerProgress, Known>>;
@@ -8,11 +8,9 @@ type Brokers = ClusterImage['brokers'];
  * The controller counts on the replicas in the two lists to hold every committed record. So they stop commits even
  * where our minimum is met, as when we haven't heard yet that the setting was raised.
  */
-export function isUnderMinimum(
-  { replicas, isr, eligible, lastEligible }: PartitionImage,
-  minInsyncReplicas: number,
-): boolean {
-  return isr.length < Math.min(minInsyncReplicas, replicas.length) || eligible.length > 0 || lastEligible.length > 0;
+export function isUnderMinimum(state: PartitionImage, minInsyncReplicas: number): boolean {
+  const { isr, eligible, lastEligible } = state;
+  return isr.length < minIsrOf(state, minInsyncReplicas) || eligible.length > 0 || lastEligible.length > 0;
 }
 
 /**
@@ -47,13 +45,17 @@ export function isLagging(
 }
 
 /** Its fetches must come from the registration that is live: an earlier one's records may be gone. */
+export function isServing({ id, brokerEpoch }: Follower<'id' | 'brokerEpoch'>, brokers: Brokers): boolean {
+  const broker = brokers.get(id);
+  return broker?.epoch === brokerEpoch && !broker.isStopping;
+}
+
 export function isAdmissible(
-  { id, brokerEpoch, isConfirmed }: Follower<'id' | 'brokerEpoch' | 'isConfirmed'>,
+  follower: Follower<'id' | 'brokerEpoch' | 'isConfirmed'>,
   { offline }: PartitionImage,
   brokers: Brokers,
 ): boolean {
-  const broker = brokers.get(id);
-  return isConfirmed && broker?.epoch === brokerEpoch && !broker.isStopping && !offline.includes(id);
+  return follower.isConfirmed && isServing(follower, brokers) && !offline.includes(follower.id);
 }
 
 /** A new leader's watermark may trail what its predecessor committed, but the start of its epoch never does. */

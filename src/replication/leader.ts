@@ -3,6 +3,7 @@ import type { TopicPolicy } from '../metadata/topic-policy';
 import { ErrorCode } from '../protocol/error-codes';
 import type { AppendResult } from '../storage/append-result';
 import type { Log } from '../storage/log';
+import { DamageWatch } from './damage-watch';
 import type { FollowerPosition, FollowerProgress } from './follower-progress';
 import type { Checked, IsrKeeper } from './isr-keeper';
 import { holdsWatermark, isUnderMinimum, lowWatermark, nextHighWatermark } from './isr-rules';
@@ -34,6 +35,7 @@ export class Leader implements Checked {
 
   private readonly epochStartOffset: number;
   private readonly replicas: ReplicaSet;
+  private readonly damageWatch: DamageWatch;
   private readonly flushWaiters = new OffsetWaiters();
   private readonly commitWaiters = new OffsetWaiters();
   private readonly deletionWaiters = new OffsetWaiters();
@@ -52,6 +54,7 @@ export class Leader implements Checked {
     this.announcedWatermark = log.highWatermark;
     this.isUnderMinimumIsr = isUnderMinimum(state, policy.minInsyncReplicas);
     this.replicas = new ReplicaSet(log, state, this.epochStartOffset, keeper, () => this.advanceHighWatermark());
+    this.damageWatch = new DamageWatch(log, this.replicas, keeper.parts.logger);
     log.beginEpoch(this.epoch);
     log.onSettled = () => {
       this.flushWaiters.reach(log.settledOffset);
@@ -94,6 +97,7 @@ export class Leader implements Checked {
     this.advanceHighWatermark();
     this.announceLogStart();
     this.answerDeletions();
+    this.damageWatch.review();
   }
 
   /** A client that knows another epoch may have missed a truncation, or we may have been deposed. */
@@ -119,9 +123,9 @@ export class Leader implements Checked {
     return this.replicas.follower(brokerId);
   }
 
-  /** A fetch can be late enough to outlive the registration that sent it, and the records that it speaks of. */
-  isStale({ id, brokerEpoch }: FollowerProgress, senderEpoch: number): boolean {
-    return senderEpoch < Math.max(0, brokerEpoch, this.keeper.parts.cluster.image.brokers.get(id)?.epoch ?? 0);
+  /** Whether a fetch under that broker epoch comes from a registration that has ended. */
+  isStale(follower: FollowerProgress, senderEpoch: number): boolean {
+    return this.replicas.isStale(follower, senderEpoch);
   }
 
   /** Only for a fetch in this leader epoch, whose sender's log is known not to diverge from ours. */
@@ -129,6 +133,11 @@ export class Leader implements Checked {
     this.replicas.fetched(follower, position);
     this.advanceHighWatermark();
     this.answerDeletions();
+  }
+
+  /** A reader can't get past the offset. If our own copy turns out damaged, another replica is left to lead. */
+  suspectDamageAt(offset: number): void {
+    this.damageWatch.suspect(offset);
   }
 
   /** A follower that commits wait for is never held back. */

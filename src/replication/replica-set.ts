@@ -1,15 +1,17 @@
+import { Backoff } from '../base/backoff';
 import type { PartitionImage } from '../metadata/cluster-image';
 import type { IsrOutcome } from '../metadata/replica-control';
 import type { Timer } from '../ports/clock';
 import type { Log } from '../storage/log';
 import { FollowerProgress, type FollowerPosition } from './follower-progress';
 import type { IsrAttempt, IsrKeeper, Proposer } from './isr-keeper';
-import { hasAllCommitted, isAdmissible, isLagging } from './isr-rules';
+import { hasAllCommitted, isAdmissible, isLagging, isServing } from './isr-rules';
+import { CLOSING_IN_WAIT_MS } from './patience';
 
 const FIRST_RETRY_MS = 50;
 const LONGEST_RETRY_MS = 1000;
-/** Producers wait for a follower that is closing in, which nothing obliges them to do for long. */
-const CLOSING_IN_LAG_MS = 1000;
+/** A broker epoch that only a fetch vouches for is forgotten after this much silence, since any sender can claim one. */
+const CLAIM_LAPSES_AFTER_MS = 1000;
 
 /** Our attempts to change the ISR from one partition epoch. They all end when the image shows a later one. */
 class Round {
@@ -17,7 +19,7 @@ class Round {
   isBusy = false;
   /** An attempt may still be applied. */
   isInDoubt = false;
-  retryMs = FIRST_RETRY_MS;
+  readonly backoff = new Backoff(FIRST_RETRY_MS, LONGEST_RETRY_MS);
   retryTimer: Timer | undefined;
 }
 
@@ -38,9 +40,22 @@ export class ReplicaSet implements Proposer {
     this.adopt(state);
   }
 
+  /** Whether the controller could elect another replica at once, as far as we can tell. */
+  get hasStandIn(): boolean {
+    const { brokers } = this.keeper.parts.cluster.image;
+    const isOpen = this.round !== undefined;
+    return isOpen && this.followers.some((follower) => follower.isInIsr && isServing(follower, brokers));
+  }
+
   follower(id: number): FollowerProgress | undefined {
     for (const follower of this.followers) if (follower.id === id) return follower;
     return undefined;
+  }
+
+  /** A fetch can be late enough to outlive the registration that sent it, and the records that it speaks of. */
+  isStale(follower: FollowerProgress, senderEpoch: number): boolean {
+    if (senderEpoch < (this.keeper.parts.cluster.image.brokers.get(follower.id)?.epoch ?? 0)) return true;
+    return senderEpoch < follower.brokerEpoch && this.silentMs(follower) < CLAIM_LAPSES_AFTER_MS;
   }
 
   /** Returns whether the state is news. */
@@ -54,23 +69,28 @@ export class ReplicaSet implements Proposer {
   }
 
   fetched(follower: FollowerProgress, position: FollowerPosition): void {
-    follower.fetched(position, this.log.logEndOffset, this.keeper.awakeMs());
+    const nowMs = this.keeper.awakeMs();
+    follower.fetched(position, this.log.logEndOffset, nowMs);
     if (follower.isInIsr) return;
-    follower.isClosingIn = (follower.isClosingIn || follower.keepsPace) && this.isWorthAwaiting(follower);
-    if (this.round?.isBusy === false && this.mayJoin(follower)) this.keeper.enqueue(this);
+    const mayJoin = this.mayJoin(follower);
+    // One that has reached the watermark hasn't kept us waiting in vain, however long the controller takes.
+    const beginsWait = (mayJoin || !follower.isClosingIn) && this.isWorthAwaiting(follower);
+    if (beginsWait && follower.patience.beginWait(nowMs)) follower.isClosingIn = true;
+    if (mayJoin && this.round?.isBusy === false) this.keeper.enqueue(this);
   }
 
-  /** Followers that were at the log end are behind from now, and not from their last fetch. */
+  /** Followers that were at the log end are behind from now, or from when they stopped fetching altogether. */
   appendedAt(offset: number): void {
     for (const follower of this.followers) {
-      if (follower.logEndOffset === offset) follower.caughtUpMs = this.keeper.awakeMs();
+      if (follower.logEndOffset !== offset) continue;
+      follower.caughtUpMs = Math.max(follower.caughtUpMs, this.keeper.awakeMs() - this.silentMs(follower));
     }
   }
 
   review(): void {
     let wantsChange = this.round?.isInDoubt === true;
     for (const follower of this.followers) {
-      follower.isClosingIn &&= this.isWorthAwaiting(follower);
+      follower.isClosingIn &&= this.isStillAwaited(follower);
       wantsChange ||= this.mustLeave(follower) || this.mayJoin(follower);
     }
     if (wantsChange && this.round?.isBusy === false) this.keeper.enqueue(this);
@@ -114,7 +134,10 @@ export class ReplicaSet implements Proposer {
       .map((id) => this.follower(id) ?? new FollowerProgress(id));
     for (const follower of this.followers) {
       const isInIsr = state.isr.includes(follower.id);
-      if (isInIsr && !follower.isInIsr) follower.caughtUpMs = this.keeper.awakeMs();
+      if (isInIsr && !follower.isInIsr) {
+        follower.caughtUpMs = this.keeper.awakeMs();
+        follower.patience.restore();
+      }
       follower.isInIsr = isInIsr;
       follower.isJoining = follower.isClosingIn = follower.isConfirmed = false;
     }
@@ -123,14 +146,17 @@ export class ReplicaSet implements Proposer {
   private settle(round: Round, outcome: IsrOutcome): void {
     if (round !== this.round || outcome === 'accepted') return;
     round.isInDoubt ||= outcome === 'unknown';
-    round.retryTimer = this.keeper.parts.clock.after(round.retryMs, () => {
+    round.retryTimer = this.keeper.parts.clock.after(round.backoff.nextMs(), () => {
       round.isBusy = false;
       this.review();
     });
-    round.retryMs = Math.min(2 * round.retryMs, LONGEST_RETRY_MS);
     if (round.isInDoubt) return;
     for (const follower of this.followers) follower.isJoining = follower.isClosingIn = false;
     this.onReleased();
+  }
+
+  private silentMs({ contact: { silentSinceMs } }: FollowerProgress): number {
+    return silentSinceMs === Infinity ? 0 : this.keeper.parts.clock.monotonicMs() - silentSinceMs;
   }
 
   private isLagging(follower: FollowerProgress, limitMs = this.keeper.parts.lagTimeMaxMs): boolean {
@@ -148,7 +174,11 @@ export class ReplicaSet implements Proposer {
   }
 
   private isWorthAwaiting(follower: FollowerProgress): boolean {
-    return this.isCandidate(follower) && !this.isLagging(follower, CLOSING_IN_LAG_MS);
+    return follower.keepsPace && this.isCandidate(follower) && !this.isLagging(follower, CLOSING_IN_WAIT_MS);
+  }
+
+  private isStillAwaited(follower: FollowerProgress): boolean {
+    return this.isCandidate(follower) && follower.patience.goOnWaiting(this.keeper.awakeMs());
   }
 
   private mayJoin(follower: FollowerProgress): boolean {

@@ -27,6 +27,8 @@ export class FakeCoordinatorLog implements CoordinatorLog {
     return this.batches.filter((batch) => lastOffsetOf(batch, 0) < this.committedOffset);
   }
 
+  suspectDamageAt() {}
+
   async read(offset: number, maxBytes: number) {
     const taken: Buffer[] = [];
     let bytes = 0;

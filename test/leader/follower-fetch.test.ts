@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { ORDERS, range } from '../support/storage-rig';
 import { fetch, TestFollower, type Wanted } from './leader-requests';
-import { CHECK_MS, leaderRig, type LeaderRigOptions } from './leader-rig';
+import { CHECK_MS, LAG_MS, leaderRig, type LeaderRigOptions } from './leader-rig';
 
 const { NONE, NOT_LEADER_OR_FOLLOWER, UNKNOWN_LEADER_EPOCH, FETCH_SESSION_ID_NOT_FOUND } = ErrorCode;
 const each = (count: number): Wanted[] => range(0, count).map((partition) => ({ partition }));
@@ -109,6 +109,39 @@ describe("a fetch moves no watermark, and gets no records, when it's", () => {
       { errorCode: NONE, divergingEpoch: { epoch: 0, endOffset: 2 }, values: [] },
     ]);
     expect(log.highWatermark).toBe(0);
+  });
+});
+
+test('a fetch under a registration that never existed shuts the real follower out only for a moment', async () => {
+  const rig = await withFollower();
+  rig.append(['a']);
+  const stray = new TestFollower(rig, 2);
+  stray.brokerEpoch = 2 ** 40;
+  await stray.open();
+  await rig.follower.open([{ fetchOffset: 1 }]);
+  await rig.clock.advance(2000);
+  await rig.follower.open([{ fetchOffset: 1 }]);
+  expect(rig.log.highWatermark).toBe(1);
+});
+
+describe('on an idle partition', () => {
+  async function idleFor(durationMs: number, maxWaitMs: number) {
+    const rig = await withFollower();
+    await rig.follower.open();
+    rig.follower.fetch([], { maxWaitMs });
+    await rig.clock.advance(durationMs);
+    expect(await rig.proposed()).toEqual([]);
+    rig.append(['a']);
+    await rig.clock.advance(CHECK_MS);
+    return rig.proposed();
+  }
+
+  test('a follower that stopped fetching long ago holds up the next write only until the next check', async () => {
+    expect(await idleFor(2 * LAG_MS, 500)).toEqual([[1]]);
+  });
+
+  test('one whose fetch is waiting has the whole lag time', async () => {
+    expect(await idleFor(2 * LAG_MS, 3 * LAG_MS)).toEqual([]);
   });
 });
 

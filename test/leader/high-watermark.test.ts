@@ -156,6 +156,40 @@ describe('a follower that keeps pace from outside the ISR', () => {
     await rig.clock.advance(CHECK_MS);
     expect(rig.log.highWatermark).toBe(3);
   });
+
+  test('one that keeps falling silent holds producers up ever more rarely, and can still join', async () => {
+    const rig = await leaderRig({ state: { isr: [1] } });
+    function keepPace() {
+      rig.append(['a']);
+      for (let count = 0; count < 2; count++) {
+        rig.fetched(2, rig.log.logEndOffset - 1);
+        rig.append(['b']);
+      }
+    }
+    let stalledSeconds = 0;
+    for (let second = 0; second < 120; second++) {
+      if (second % 3 === 0) keepPace();
+      if (rig.log.highWatermark < rig.log.logEndOffset) stalledSeconds++;
+      await rig.clock.advance(1000);
+    }
+    expect(stalledSeconds).toBeLessThan(20);
+    await rig.clock.advance(LAG_MS * 6);
+    keepPace();
+    rig.fetched(2, rig.log.highWatermark);
+    expect([rig.log.highWatermark < rig.log.logEndOffset, await rig.proposed()]).toEqual([true, [[1, 2]]]);
+  });
+
+  test('a slow one is given time for one more round trip', async () => {
+    const rig = await leaderRig({ state: { isr: [1] } });
+    rig.append(['a']);
+    await rig.clock.advance(900);
+    for (const offset of [0, 1, 2]) {
+      rig.fetched(2, offset);
+      rig.append(['before a check']);
+      await rig.clock.advance(900);
+    }
+    expect(await rig.proposed()).toEqual([[1, 2]]);
+  });
 });
 
 test('one that is more than a fetch behind holds nothing up', async () => {

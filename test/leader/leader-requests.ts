@@ -93,7 +93,13 @@ type FetchOptions = FetchRequestInput & { version?: number; listener?: string };
 
 function fetchView({ errorCode, sessionId, nodeEndpoints, responses }: FetchResponse) {
   const partitions = responses.flatMap((topic) => topic.partitions);
-  const withValues = partitions.map((partition) => ({ ...partition, values: valuesIn(partition.records) }));
+  const withValues = partitions.map((partition) => ({
+    ...partition,
+    // Only on demand, since some tests are sent damaged batches.
+    get values() {
+      return valuesIn(partition.records);
+    },
+  }));
   return { errorCode, sessionId, nodeEndpoints, partitions: withValues };
 }
 

@@ -125,7 +125,8 @@ export async function leaderRig(options: LeaderRigOptions = {}) {
     /** A fetch that has passed every check. */
     fetched(id: number, logEndOffset: number, { partition = 0, brokerEpoch = epochOf(id), logStartOffset = 0 } = {}) {
       const leader = open[partition]!;
-      leader.followerFetched(leader.follower(id)!, { brokerEpoch, logStartOffset, logEndOffset });
+      const contact = { silentSinceMs: Infinity };
+      leader.followerFetched(leader.follower(id)!, { brokerEpoch, logStartOffset, logEndOffset, contact });
     },
     changeBroker(id: number, changes: Partial<BrokerImage>) {
       brokers.set(id, { ...brokers.get(id)!, ...changes });

@@ -5,7 +5,7 @@ import type { FollowerSession, SessionUser } from './follower-sessions';
 import type { PartitionFeed } from './partition-feed';
 import { addRecords, type PartitionRead } from './partition-read';
 import { ReadPass, type PartitionReader } from './read-pass';
-import { isFullRequest, NO_SESSION } from './session-numbers';
+import { isFullRequest } from './session-numbers';
 
 /** The shortest wait for our image to catch up with a follower's. */
 const MIN_RECHECK_MS = 5;
@@ -40,9 +40,9 @@ export class FollowerFetch implements PartitionReader<PartitionFeed>, SessionUse
 
   start(): void {
     const { call, session } = this;
+    session.beginServing(this);
     // Producers wait for this, so it comes before any read that may go to the disk.
-    for (const feed of session.due) feed.look(call, session.sender, true);
-    session.user = this;
+    for (const feed of session.due) feed.look(call, true);
     call.exchange.onAbandoned = () => {
       if (this.end()) call.exchange.skipReply();
     };
@@ -61,7 +61,7 @@ export class FollowerFetch implements PartitionReader<PartitionFeed>, SessionUse
   }
 
   read(feed: PartitionFeed, budgetBytes: number, atLeastOneBatch: boolean): PartitionRead | Promise<PartitionRead> {
-    const read = feed.look(this.call, this.session.sender, false);
+    const read = feed.look(this.call, false);
     if (feed.isEarly) {
       const waitedMs = this.call.clock.monotonicMs() - feed.earlySinceMs;
       this.recheckMs = Math.min(this.recheckMs, Math.max(MIN_RECHECK_MS, Math.ceil(waitedMs / 2)));
@@ -132,9 +132,11 @@ export class FollowerFetch implements PartitionReader<PartitionFeed>, SessionUse
     const plan = { sessionId: session.id, incremental: isIncremental, targets: session.targets };
     const response = call.replies.build(plan, told, call);
     for (const [index, feed] of feeds.entries()) {
-      // One that was served goes last, so that a tight byte limit doesn't starve the others.
       if (feed.isQuiet) session.due.delete(feed);
-      else if (reads[index]?.region && session.due.delete(feed)) session.due.add(feed);
+      if (!reads[index]?.region) continue;
+      feed.recordsSent();
+      // One that was served goes last, so that a tight byte limit doesn't starve the others.
+      if (session.due.delete(feed)) session.due.add(feed);
     }
     this.end();
     call.exchange.reply(response);
@@ -145,8 +147,7 @@ export class FollowerFetch implements PartitionReader<PartitionFeed>, SessionUse
     if (this.state === 'ended') return false;
     this.state = 'ended';
     this.timer?.cancel();
-    this.session.user = undefined;
-    if (this.session.id === NO_SESSION) this.session.close();
+    this.session.endServing(this.call.clock.monotonicMs());
     return true;
   }
 }

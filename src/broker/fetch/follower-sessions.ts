@@ -4,7 +4,7 @@ import type { Random } from '../../ports/random';
 import type { FetchRequest } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
 import { applyRequest, type FetchTarget, type FetchTargets, type TargetObserver } from './fetch-target';
-import { PartitionFeed } from './partition-feed';
+import { PartitionFeed, type FeedSession } from './partition-feed';
 import {
   epochAfter,
   isFullRequest,
@@ -23,12 +23,13 @@ export interface SessionUser {
 }
 
 /** A follower's partitions. A request costs by those that are due, however many there are in all. */
-export class FollowerSession implements TargetObserver {
+export class FollowerSession implements TargetObserver, FeedSession {
   readonly targets: FetchTargets = new Map();
   /** Those that have changed, or that aren't quiet. The one served longest ago is first. */
   readonly due = new Set<PartitionFeed>();
-  user: SessionUser | undefined;
   nextEpoch = OPENING_EPOCH;
+  silentSinceMs = Infinity;
+  private user: SessionUser | undefined;
   private readonly feeds = new Map<FetchTarget, PartitionFeed>();
 
   constructor(
@@ -42,6 +43,17 @@ export class FollowerSession implements TargetObserver {
     this.sender = sender;
     applyRequest(this.targets, request, this.nextEpoch !== OPENING_EPOCH, this);
     this.nextEpoch = epochAfter(this.nextEpoch);
+  }
+
+  beginServing(user: SessionUser): void {
+    this.user = user;
+    this.silentSinceMs = Infinity;
+  }
+
+  endServing(nowMs: number): void {
+    this.user = undefined;
+    this.silentSinceMs = nowMs;
+    if (this.id === NO_SESSION) this.close();
   }
 
   named(target: FetchTarget): void {

@@ -1,6 +1,6 @@
 import type { BrokerIdentity } from '../../metadata/replica-control';
 import { ErrorCode } from '../../protocol/error-codes';
-import type { FollowerProgress } from '../../replication/follower-progress';
+import type { Contact, FollowerProgress } from '../../replication/follower-progress';
 import type { Leader, LeaderWatcher } from '../../replication/leader';
 import type { Throttle } from '../../replication/throttle';
 import type { FetchCall } from './fetch-call';
@@ -15,6 +15,11 @@ const ERRORS_OF_AN_EARLY_FETCH: readonly ErrorCode[] = [
   ErrorCode.NOT_LEADER_OR_FOLLOWER,
 ];
 
+export interface FeedSession extends Contact {
+  readonly sender: BrokerIdentity;
+  markDue(feed: PartitionFeed, canWait: boolean): void;
+}
+
 /** One partition in a follower's session. It watches its leader, so that the session needn't look at a quiet one. */
 export class PartitionFeed implements LeaderWatcher {
   /** Since when every look has ended in an error that our next image may mend; Infinity when the last didn't. */
@@ -25,7 +30,7 @@ export class PartitionFeed implements LeaderWatcher {
 
   constructor(
     readonly target: FetchTarget,
-    private readonly session: { markDue(feed: PartitionFeed, canWait: boolean): void },
+    private readonly session: FeedSession,
   ) {}
 
   get isEarly(): boolean {
@@ -52,8 +57,9 @@ export class PartitionFeed implements LeaderWatcher {
   }
 
   /** Checks the follower's position, which counts as its progress in a new request, or when it first passes. */
-  look(call: FetchCall, sender: BrokerIdentity, isNewRequest: boolean): PartitionRead {
-    const { target } = this;
+  look(call: FetchCall, isNewRequest: boolean): PartitionRead {
+    const { target, session } = this;
+    const { sender } = session;
     const leader = findLeader(call, target);
     if (typeof leader === 'number') return this.refuse(failedRead(target, leader), call);
     const { currentLeaderEpoch, fetchOffset, logStartOffset } = target.wanted;
@@ -75,9 +81,13 @@ export class PartitionFeed implements LeaderWatcher {
     if (isNewSource) this.attach(leader, follower);
     if (isNewSource || isNewRequest) {
       const logEndOffset = leader.log.skipLostTail(fetchOffset);
-      leader.followerFetched(follower, { brokerEpoch: sender.epoch, logStartOffset, logEndOffset });
+      leader.followerFetched(follower, { brokerEpoch: sender.epoch, logStartOffset, logEndOffset, contact: session });
     }
     return read;
+  }
+
+  recordsSent(): void {
+    if (this.source?.follower.noteSent()) this.source.leader.suspectDamageAt(this.target.wanted.fetchOffset);
   }
 
   detach(): void {

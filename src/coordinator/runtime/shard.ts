@@ -1,3 +1,4 @@
+import { Backoff } from '../../base/backoff';
 import type { Timer } from '../../ports/clock';
 import type { LogFields } from '../../ports/logger';
 import { ErrorCode, errorNameOf } from '../../protocol/error-codes';
@@ -15,7 +16,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
   /** The answer to every request while there is no state. */
   private absence: ErrorCode = ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
   private reloadTimer: Timer | undefined;
-  private reloadDelayMs = FIRST_RELOAD_DELAY_MS;
+  private readonly reloadBackoff = new Backoff(FIRST_RELOAD_DELAY_MS, LONGEST_RELOAD_DELAY_MS);
   private lastRefusal: ErrorCode = ErrorCode.NONE;
   private isStallLogged = false;
   private isClosed = false;
@@ -67,7 +68,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
   }
 
   committed(): void {
-    this.reloadDelayMs = FIRST_RELOAD_DELAY_MS;
+    this.reloadBackoff.reset();
     this.lastRefusal = ErrorCode.NONE;
     this.isStallLogged = false;
   }
@@ -112,6 +113,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
 
   private loadFailed({ isTransient, offset, cause }: LoadFailure): void {
     this.absence = ErrorCode.COORDINATOR_NOT_AVAILABLE;
+    this.log.suspectDamageAt(offset);
     if (isTransient) {
       this.host.logger.warn("A coordinator can't read its log, and will try again", this.fields({ offset, cause }));
       this.reloadLater();
@@ -124,8 +126,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
   }
 
   private reloadLater(): void {
-    this.reloadTimer = this.host.clock.after(this.reloadDelayMs, () => this.load());
-    this.reloadDelayMs = Math.min(2 * this.reloadDelayMs, LONGEST_RELOAD_DELAY_MS);
+    this.reloadTimer = this.host.clock.after(this.reloadBackoff.nextMs(), () => this.load());
   }
 
   private fields(details: LogFields): LogFields {
