@@ -120,7 +120,7 @@ async function assemble(start: Start): Promise<Assembly> {
   await folders.claim(cluster.clusterId);
 
   const settings = new LiveSettings(atStart, cluster);
-  const logOptions = logStoreOptions(settings, cluster, (log) => replication.logWentOffline(log));
+  const logOptions = logStoreOptions(settings, cluster, shared !== undefined, (log) => replication.logWentOffline(log));
   const logs = await LogStore.open(folders, logOptions, host);
   teardown.add(() => logs.close());
   // Before the logs are synced, which can take long, so that the others needn't wait to take over.
@@ -198,7 +198,12 @@ function controllerRules(atStart: BrokerSettings, settings: LiveSettings): Joini
 }
 
 /** Nothing expires by a setting that the metadata may turn out to override. */
-function logStoreOptions(settings: LiveSettings, cluster: ClusterLink, onOffline: (log: Log) => void): LogStoreOptions {
+function logStoreOptions(
+  settings: LiveSettings,
+  cluster: ClusterLink,
+  hasPeers: boolean,
+  onOffline: (log: Log) => void,
+): LogStoreOptions {
   const { broker } = settings;
   return {
     retentionCheckIntervalMs: broker.logRetentionCheckIntervalMs,
@@ -208,6 +213,7 @@ function logStoreOptions(settings: LiveSettings, cluster: ClusterLink, onOffline
       return cluster.hasJoined ? settings.broker.producerIdExpirationMs : Infinity;
     },
     configOf: (topic, topicId) => (cluster.image.topicsById.has(topicId) ? settings.topicPolicy(topic) : undefined),
+    hasPeers,
     onOffline,
   };
 }

@@ -7,12 +7,12 @@ import { nodeWith, PRODUCER_IDS, readNode, ROSTER } from '../metadata/store-layo
 import { deltaSteps, tidyingSteps, type Leftovers, type WriteStep } from '../metadata/store-writes';
 import { yieldTurn } from '../ports/clock';
 import type { Host } from '../ports/host';
-import type { MetadataSession } from '../ports/metadata-store';
+import { hasFault, type MetadataSession } from '../ports/metadata-store';
 import { LogEndSurveys } from './log-end-surveys';
 import { PartitionEdits } from './partition-edits';
 import type { ClusterState, Plan } from './plan';
 import { brokerChanges, membershipOf, rosterWith, type Membership, type Roster } from './roster';
-import { hasFault, Term } from './term';
+import { Term } from './term';
 import { TopicCensus } from './topic-census';
 
 const REVIEWS_PER_TURN = 5000;
@@ -68,6 +68,11 @@ export class ClusterKeeper {
 
   get state(): ClusterState {
     return required(this.loaded, "the controller's state");
+  }
+
+  /** Of the store's writes by controllers, as far as this one knows. */
+  get writeCount(): number {
+    return this.term?.writeCount ?? 0;
   }
 
   /** But for brokers that have come or gone. */

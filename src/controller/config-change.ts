@@ -1,5 +1,5 @@
 import { splitList } from '../base/settings/setting-types';
-import type { ConfigOverrides } from '../metadata/cluster-image';
+import { isSameOverrides, type ConfigOverrides } from '../metadata/cluster-image';
 import { ErrorCode } from '../protocol/error-codes';
 import { NO_SUCH_TOPIC } from './common-refusals';
 import {
@@ -83,10 +83,6 @@ function edited(
   return overridesRefusal(resource, overrides, rules) ?? overrides;
 }
 
-function isSame(before: ConfigOverrides | undefined, after: ConfigOverrides): boolean {
-  return (before?.size ?? 0) === after.size && [...after].every(([name, value]) => before?.get(name) === value);
-}
-
 export function planConfigChange(
   { image, census }: ClusterState,
   resource: ConfigResource,
@@ -99,10 +95,11 @@ export function planConfigChange(
   const overrides = edited(resource, current, change, rules);
   if (isRefusal(overrides)) return { outcome: overrides, delta: [] };
   if (type === 'topic' && topic === undefined) return { outcome: NO_SUCH_TOPIC, delta: [] };
+  // The name becomes part of a path in the store.
   if (type === 'broker' && !/^(|0|[1-9]\d{0,9})$/.test(name)) {
     return { outcome: refusal(ErrorCode.INVALID_REQUEST, 'A broker is named by its id, in decimal.'), delta: [] };
   }
-  if (isSame(current, overrides)) return { outcome: undefined, delta: [] };
+  if (isSameOverrides(current, overrides)) return { outcome: undefined, delta: [] };
   const configs = [...overrides];
   const overLimit =
     topic && configTotalRefusal(census.configBytes + configBytesOf(configs) - configBytesOf(topic.configs));

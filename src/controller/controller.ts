@@ -3,7 +3,6 @@ import type { ClusterImage } from '../metadata/cluster-image';
 import type { ImageDelta } from '../metadata/image-delta';
 import type { StoredImage } from '../metadata/image-reader';
 import type { BrokerIdentity, IsrOutcome, IsrProposal, ReplicaReport } from '../metadata/replica-control';
-import { BROKERS } from '../metadata/store-layout';
 import { yieldTurn, type Timer } from '../ports/clock';
 import type { Host } from '../ports/host';
 import type { MetadataSession } from '../ports/metadata-store';
@@ -61,7 +60,7 @@ export class Controller implements ControllerApi {
   private rebalanceTimer: Timer | undefined;
 
   constructor(
-    private readonly session: MetadataSession,
+    session: MetadataSession,
     private readonly options: ControllerOptions,
     private readonly host: ControllerHost,
   ) {
@@ -77,7 +76,17 @@ export class Controller implements ControllerApi {
    * metadata can't be understood. `stored` spares it reading the cluster again, unless that may have changed.
    */
   start(stored?: StoredImage): Promise<void> {
-    return this.work.start(() => this.session.watch(BROKERS, () => this.work.brokersChanged()), stored);
+    return this.work.start(stored);
+  }
+
+  /** From `start` on, the caller tells of each change among the registrations. A watch of ours would outlive us. */
+  brokersChanged(): void {
+    this.work.brokersChanged();
+  }
+
+  /** How many writes of controllers the store had taken when the latest image was made. */
+  get writeCount(): number {
+    return this.keeper.writeCount;
   }
 
   async createTopics(topics: readonly NewTopic[], validateOnly: boolean): Promise<(CreatedTopic | Refusal)[]> {

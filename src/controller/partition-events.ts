@@ -1,7 +1,7 @@
-import { NO_LEADER, type PartitionImage } from '../metadata/cluster-image';
+import { minIsrOf, NO_LEADER, type PartitionImage } from '../metadata/cluster-image';
 import type { Logger } from '../ports/logger';
 import type { Election } from './leader-election';
-import { minIsrOf, without, type ReplicationPolicy } from './replica-sets';
+import { without, type ReplicationPolicy } from './replica-sets';
 
 const MAX_EXAMPLES = 5;
 
@@ -27,7 +27,7 @@ type EventName = keyof typeof EVENTS;
 function eventsOf(before: PartitionImage, election: Election, policy: ReplicationPolicy): (EventName | false)[] {
   const { partition: after, risk } = election;
   const isLed = after.leader !== NO_LEADER;
-  const isShort = ({ isr, replicas }: PartitionImage): boolean => isr.length < minIsrOf(replicas, policy);
+  const isShort = (state: PartitionImage): boolean => state.isr.length < minIsrOf(state, policy.minInsyncReplicas);
   const isReassigning = after.originalReplicas !== undefined;
   const wasReassigning = before.originalReplicas !== undefined;
   return [

@@ -1,6 +1,6 @@
-import type { PartitionImage } from '../metadata/cluster-image';
+import { isSamePartition, minIsrOf, type PartitionImage } from '../metadata/cluster-image';
 import { electFromOutsideIsr, type Circumstances, type Election } from './leader-election';
-import { isSameList, minIsrOf, targetReplicas, withIsr, withLeader, without, withReplicas } from './replica-sets';
+import { targetReplicas, withIsr, withLeader, without, withReplicas } from './replica-sets';
 import { isActive } from './roster';
 
 /** Takes out, in one step so that all are treated alike, the replicas that are gone, stopping or in doubt. */
@@ -20,10 +20,11 @@ function withoutUnfit(partition: PartitionImage, { brokers, arrived, lossy, poli
 
 function withReassignmentEnded(partition: PartitionImage, { policy }: Circumstances): PartitionImage {
   if (partition.originalReplicas === undefined) return partition;
-  const target = targetReplicas(partition);
-  const isr = without(partition.isr, partition.removing);
-  const isReady = without(partition.adding, isr).length === 0 && isr.length >= minIsrOf(target, policy);
-  return isReady ? withIsr(withReplicas(partition, target), isr, policy) : partition;
+  const ended = withReplicas(partition, targetReplicas(partition));
+  const { isr } = ended;
+  const isReady =
+    without(partition.adding, isr).length === 0 && isr.length >= minIsrOf(ended, policy.minInsyncReplicas);
+  return isReady ? withIsr(ended, isr, policy) : partition;
 }
 
 function withLeaderFromIsr(partition: PartitionImage): PartitionImage {
@@ -50,8 +51,6 @@ function needsLeaderEpoch(before: PartitionImage, after: PartitionImage, { arriv
   return hasNewOffline || (after.replicas !== before.replicas && without(before.replicas, after.replicas).length > 0);
 }
 
-const LISTS = ['replicas', 'isr', 'eligible', 'lastEligible', 'offline', 'adding', 'removing'] as const;
-
 /** `after` at the epochs that follow those of `before`, or `before` itself if nothing differs. */
 export function withNextEpochs(
   before: PartitionImage,
@@ -62,7 +61,5 @@ export function withNextEpochs(
   if (needsLeaderEpoch(before, after, circumstances)) {
     return { ...after, leaderEpoch: before.leaderEpoch + 1, partitionEpoch };
   }
-  const isSame =
-    after.partitionEpoch === before.partitionEpoch && LISTS.every((list) => isSameList(before[list], after[list]));
-  return isSame ? before : { ...after, partitionEpoch };
+  return isSamePartition(before, after) ? before : { ...after, partitionEpoch };
 }

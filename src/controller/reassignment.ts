@@ -1,20 +1,11 @@
-import { NO_LEADER, type PartitionImage } from '../metadata/cluster-image';
+import { isSameList, minIsrOf, NO_LEADER, type PartitionImage } from '../metadata/cluster-image';
 import { ErrorCode } from '../protocol/error-codes';
 import { badAssignment, brokerListRefusal } from './chosen-replicas';
 import { noSuchPartition } from './common-refusals';
 import { isRefusal, refusal, type Reassignment, type Refusal } from './controller-api';
 import { PartitionEdits } from './partition-edits';
 import type { ClusterState, Plan } from './plan';
-import {
-  isSameList,
-  minIsrOf,
-  targetReplicas,
-  union,
-  without,
-  withReplicas,
-  type Replicas,
-  type ReplicationPolicy,
-} from './replica-sets';
+import { targetReplicas, union, without, withReplicas, type Replicas, type ReplicationPolicy } from './replica-sets';
 
 /**
  * The first half of a move: the review ends it once the new replicas have caught up. Of those that a replaced move was
@@ -30,8 +21,9 @@ function movingTo(target: Replicas, partition: PartitionImage): PartitionImage {
 
 /** Whether the replicas that remain vouch for the committed records as well as all of them did. */
 function isSafeToRevert(before: PartitionImage, after: PartitionImage, policy: ReplicationPolicy): boolean {
-  if (before.leader !== NO_LEADER)
-    return after.isr.length >= Math.min(before.isr.length, minIsrOf(after.replicas, policy));
+  if (before.leader !== NO_LEADER) {
+    return after.isr.length >= Math.min(before.isr.length, minIsrOf(after, policy.minInsyncReplicas));
+  }
   if (after.eligible.length > 0) return true;
   return before.eligible.length === 0 && after.lastEligible.length === before.lastEligible.length;
 }

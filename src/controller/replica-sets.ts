@@ -1,4 +1,4 @@
-import { NO_LEADER, NOBODY, type PartitionImage } from '../metadata/cluster-image';
+import { minIsrOf, NO_LEADER, NOBODY, type PartitionImage } from '../metadata/cluster-image';
 
 export type Replicas = readonly number[];
 
@@ -18,14 +18,6 @@ export function union(first: Replicas, second: Replicas): Replicas {
   return second.length === 0 ? first : [...first, ...without(second, first)];
 }
 
-export function isSameList(left: Replicas = NOBODY, right: Replicas = NOBODY): boolean {
-  return left === right || (left.length === right.length && left.every((id, index) => id === right[index]));
-}
-
-export function minIsrOf(replicas: Replicas, policy: ReplicationPolicy): number {
-  return Math.min(policy.minInsyncReplicas, replicas.length);
-}
-
 /**
  * Under its minimum an ISR commits nothing, so those that leave it then go on holding every committed record, unless
  * they are among the `doubted`. At the minimum it commits again, and only its members are sure to keep up.
@@ -36,7 +28,7 @@ export function withIsr(
   policy: ReplicationPolicy,
   doubted = NOBODY,
 ): PartitionImage {
-  if (isr.length >= minIsrOf(partition.replicas, policy)) {
+  if (isr.length >= minIsrOf(partition, policy.minInsyncReplicas)) {
     return { ...partition, isr, eligible: NOBODY, lastEligible: NOBODY };
   }
   const outside = without(union(partition.eligible, partition.isr), isr);

@@ -1,3 +1,4 @@
+import { continues } from '../base/continuity-id';
 import type { BrokerImage } from '../metadata/cluster-image';
 import type { ImageChange, ImageDelta } from '../metadata/image-delta';
 import type { RosterEntry } from '../metadata/store-layout';
@@ -36,7 +37,7 @@ export function membershipOf(
   for (const broker of registered) {
     const { id, epoch, continuityId } = broker;
     const entry = roster.get(id);
-    if (entry?.continuity_id !== continuityId) lossy.add(id);
+    if (!continues(continuityId, entry?.continuity_id)) lossy.add(id);
     if (entry?.epoch !== epoch || lossy.has(id)) arrived.add(id);
     const isStopping = stopRequests.get(id) === epoch || (!arrived.has(id) && entry?.stopping === true);
     brokers.set(id, { ...broker, isStopping });

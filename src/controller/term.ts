@@ -1,7 +1,7 @@
 import type { BrokerIdentity } from '../metadata/replica-control';
 import { CONTROLLER, CONTROLLER_EPOCH, nodeWith, readIfPresent, readNode } from '../metadata/store-layout';
 import type { WriteStep } from '../metadata/store-writes';
-import { StoreError, type MetadataSession, type StoreOperation } from '../ports/metadata-store';
+import { hasFault, StoreError, type MetadataSession, type StoreOperation } from '../ports/metadata-store';
 
 /** How often a write whose answer is lost is sent, before its outcome is given up as unknown. */
 export const MAX_SENDS = 3;
@@ -14,13 +14,13 @@ export function takeSeat(session: MetadataSession, { id, epoch }: BrokerIdentity
   return session.write([{ type: 'create', ephemeral: true, ...seat }]);
 }
 
-export async function readSeat(session: MetadataSession): Promise<BrokerIdentity | undefined> {
-  const seat = await readIfPresent(session, CONTROLLER);
-  return seat && { id: seat.value.brokerid, epoch: seat.value.broker_epoch };
-}
-
-export function hasFault(error: unknown, ...faults: StoreError['fault'][]): error is StoreError {
-  return error instanceof StoreError && faults.includes(error.fault);
+/** Who holds it, and the created sequence of its node. */
+export async function readSeat(
+  session: MetadataSession,
+): Promise<{ holder: BrokerIdentity; seat: number } | undefined> {
+  const found = await readIfPresent(session, CONTROLLER);
+  if (found === undefined) return undefined;
+  return { holder: { id: found.value.brokerid, epoch: found.value.broker_epoch }, seat: found.node.createdSequence };
 }
 
 /** Whatever stopped the change, some or all of it may have been stored. */
@@ -47,6 +47,11 @@ export class Term {
     /** How many writes the store had taken from controllers before this term. */
     readonly earlierWrites: number,
   ) {}
+
+  /** How many the store has taken from controllers, this one included. */
+  get writeCount(): number {
+    return this.version;
+  }
 
   /** Rejects with a conflict unless the broker holds the seat. */
   static async begin(session: MetadataSession, brokerId: number): Promise<Term> {

@@ -3,13 +3,12 @@ import type { StoredImage } from '../metadata/image-reader';
 import { SerialQueue } from '../metadata/serial-queue';
 import type { Timer } from '../ports/clock';
 import type { Host } from '../ports/host';
-import { StoreError } from '../ports/metadata-store';
+import { hasFault, StoreError } from '../ports/metadata-store';
 import { ErrorCode } from '../protocol/error-codes';
 import { Batch } from './batch';
 import type { ClusterKeeper } from './cluster-keeper';
 import { NOT_THE_CONTROLLER } from './common-refusals';
 import { refusal, type Refusal } from './controller-api';
-import { hasFault } from './term';
 
 export const MAX_QUEUED_OPERATIONS = 1000;
 export const CATCH_UP_RETRY_MS = 5000;
@@ -69,10 +68,9 @@ export class WorkQueue {
     return !this.isOpen;
   }
 
-  start(prepare: () => Promise<void>, stored: StoredImage | undefined): Promise<void> {
+  start(stored: StoredImage | undefined): Promise<void> {
     return this.queue.run(async () => {
       try {
-        await prepare();
         if (this.isOpen) await this.catchUp(stored);
       } catch (error) {
         // A full disk mustn't stop the start: it takes a running broker to serve reads and to let retention make room.

@@ -1,5 +1,6 @@
 import type { MetadataSession } from '../ports/metadata-store';
 import {
+  NO_CONTROLLER,
   NOBODY,
   type BrokerImage,
   type ClusterImage,
@@ -32,7 +33,6 @@ import {
 } from './store-layout';
 import type { Leftovers } from './store-writes';
 
-const NO_CONTROLLER = -1;
 /** Enough to hide the round trips, and few enough that a session's heartbeat doesn't wait long behind them. */
 export const MAX_READS_IN_FLIGHT = 256;
 

@@ -1,6 +1,20 @@
 import { MillraceError } from '../base/millrace-error';
 import type { Uuid } from '../base/uuid';
 import type { MetadataSession, StoredNode, StoreOperation } from '../ports/metadata-store';
+import {
+  badFieldOf,
+  isBetween,
+  isFlag,
+  isInteger,
+  isText,
+  isUuid,
+  listOf,
+  objectOf,
+  optional,
+  recordOf,
+  type Check,
+  type Shape,
+} from './value-checks';
 
 const LAYOUT_VERSION = 1;
 
@@ -75,14 +89,63 @@ const TOPIC_CONFIGS = '/config/topics';
 export const brokerPath = (id: number | string): NodePath<BrokerValue> => `${BROKERS}/${id}`;
 export const topicPath = (name: string): NodePath<TopicValue> => `${TOPICS}/${name}`;
 export const partitionsPath = (name: string): string => `${TOPICS}/${name}/partitions`;
-export const partitionPath = (name: string, index: number): string => `${partitionsPath(name)}/${index}`;
-export const partitionStatePath = (name: string, index: number): NodePath<PartitionStateValue> =>
+export const partitionPath = (name: string, index: number | string): string => `${partitionsPath(name)}/${index}`;
+export const partitionStatePath = (name: string, index: number | string): NodePath<PartitionStateValue> =>
   `${partitionPath(name, index)}/state`;
 export const topicConfigPath = (name: string): NodePath<ConfigValue> => `${TOPIC_CONFIGS}/${name}`;
 export const brokerConfigPath = (name: string): NodePath<ConfigValue> =>
   `${BROKER_CONFIGS}/${name === '' ? ALL_BROKERS_NODE_NAME : name}`;
 export const deletionPath = (topicId: Uuid): NodePath<{ name: string; pending_brokers: readonly number[] }> =>
   `${DELETIONS}/${topicId}`;
+
+const ANY_NAME = '[^/]+';
+const isInt32 = isBetween(-1, 2 ** 31 - 1);
+const isCount = isBetween(0, Number.MAX_SAFE_INTEGER);
+const isIdList = listOf(isInt32);
+
+function shapeAt<Value>(path: NodePath<Value>, shape: Shape<NoInfer<Value>>): [RegExp, Record<string, Check>] {
+  return [new RegExp(`^${path}$`), shape];
+}
+
+/** In ZooKeeper a node can be edited by hand, and each broker in turn would read it as the controller. */
+const SHAPES = [
+  shapeAt(partitionStatePath(ANY_NAME, ANY_NAME), {
+    leader: isInt32,
+    leader_epoch: isInt32,
+    partition_epoch: isCount,
+    replicas: isIdList,
+    isr: isIdList,
+    eligible: optional(isIdList),
+    last_eligible: optional(isIdList),
+    offline: optional(isIdList),
+    adding: optional(isIdList),
+    removing: optional(isIdList),
+    last_leader: optional(isInt32),
+    original_replicas: optional(isIdList),
+    former_replicas: optional(isIdList),
+  }),
+  shapeAt(topicPath(ANY_NAME), {
+    topic_id: isUuid,
+    partition_count: isBetween(0, 2 ** 31 - 1),
+    unfinished: optional(isFlag),
+  }),
+  shapeAt(topicConfigPath(ANY_NAME), { config: recordOf(isText) }),
+  shapeAt(brokerConfigPath(ANY_NAME), { config: recordOf(isText) }),
+  shapeAt(deletionPath(ANY_NAME), { name: isText, pending_brokers: isIdList }),
+  shapeAt(brokerPath(ANY_NAME), {
+    host: isText,
+    port: isInt32,
+    endpoints: listOf(objectOf({ listener: isText, host: isText, port: isInt32 })),
+    rack: (value) => value === null || isText(value),
+    continuity_id: isText,
+    incarnation_id: isText,
+  }),
+  shapeAt(ROSTER, { brokers: recordOf(objectOf({ epoch: isInteger, continuity_id: isText, stopping: isFlag })) }),
+  shapeAt(CLUSTER_ID, { id: isText }),
+  shapeAt(CONTROLLER, { brokerid: isInt32, broker_epoch: isInteger }),
+  shapeAt(CONTROLLER_EPOCH, { epoch: isInt32, write_id: optional(isText) }),
+  shapeAt(PRODUCER_IDS, { next_id: isCount }),
+];
 
 export function nodeWith<Value>(path: NodePath<Value>, value: NoInfer<Value>): { path: string; data: string } {
   return { path, data: JSON.stringify({ version: LAYOUT_VERSION, ...value }) };
@@ -107,7 +170,7 @@ export function newClusterNodes(clusterId: string): StoreOperation[] {
 function unusable(path: string, cause: string): MillraceError {
   return new MillraceError(
     'METADATA_UNUSABLE',
-    `The metadata node ${path} ${cause}. Restore the metadata from a backup.`,
+    `The metadata node ${path} ${cause}. Undo any change made to it by hand, or restore the metadata from a backup.`,
   );
 }
 
@@ -125,6 +188,8 @@ function parseVersioned(path: string, data: string): object {
       `The metadata node ${path} has version ${value.version}, and this Millrace reads up to ${LAYOUT_VERSION}. Run a newer Millrace.`,
     );
   }
+  const badField = badFieldOf(value, SHAPES.find(([paths]) => paths.test(path))?.[1] ?? {});
+  if (badField !== undefined) throw unusable(path, `has no valid ${badField}`);
   return value;
 }
 

@@ -40,6 +40,10 @@ export class StoreError extends Error {
   }
 }
 
+export function hasFault(error: unknown, ...faults: StoreFault[]): error is StoreError {
+  return error instanceof StoreError && faults.includes(error.fault);
+}
+
 export interface MetadataSession {
   /** Resolves once the session is over, whether it was closed or has expired. It never rejects. */
   readonly ended: Promise<void>;
@@ -61,6 +65,7 @@ export interface MetadataSession {
 
 /** A tree of versioned nodes with ZooKeeper's rules. All sessions see its writes in one order. */
 export interface MetadataStore {
+  /** The session sees every write that was done before this call. */
   openSession(): Promise<MetadataSession>;
   /** Waits for the writes under way, and ends every session. */
   close(): Promise<void>;

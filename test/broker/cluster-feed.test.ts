@@ -147,7 +147,11 @@ describe('the images that a broker acts on', () => {
     view.listen((image) => seen.push(image));
     const offer = (seat: number, sequence: number, controllerEpoch: number, epoch?: number) => {
       const brokers = new Map(epoch === undefined ? [] : [[1, { ...registration(1), epoch, isStopping: false }]]);
-      view.receive({ image: { ...blankImage('c'), controllerEpoch, brokers }, position: { seat, sequence } });
+      view.receive({
+        image: { ...blankImage('c'), controllerEpoch, brokers },
+        position: { seat, sequence },
+        writeCount: 0,
+      });
       return seen.length;
     };
     return { view, seen, offer };

@@ -111,6 +111,20 @@ describe('a call from another broker', () => {
     expect([await rig.finish(seen), admin.isDone]).toEqual([[['accepted'], [2, 1]], false]);
   });
 
+  test("a topic's name travels once, however many of its partitions a client lists", async () => {
+    const { rig, two } = await withTopic();
+    const topic = 'x'.repeat(32_000);
+    const names = Array.from({ length: 1000 }, (_, partition) => ({ topic, partition }));
+    const moves = names.map((name) => ({ ...name, replicas: [1] }));
+    rig.network.sentBytes.clear();
+    const unknown = { errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION };
+    expect(await rig.finish(two.controller.electLeaders('preferred', names))).toMatchObject(
+      names.map((name) => ({ ...name, refusal: unknown })),
+    );
+    expect(await rig.finish(two.controller.reassignPartitions(moves, true))).toMatchObject(names.map(() => unknown));
+    expect(Math.max(...rig.network.sentBytes.values())).toBeLessThan(200_000);
+  });
+
   test('more proposals than a request may hold are all answered', async () => {
     const { rig, two } = await withTopic();
     const topicId = two.link.image.topics.get('a')!.id;

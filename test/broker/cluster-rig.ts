@@ -125,6 +125,12 @@ export function progressOf(work: Promise<unknown>) {
   return progress;
 }
 
+/** Each knows every one's present registration. */
+export const isWhole = (members: readonly Member[]) =>
+  members.every(({ link }) =>
+    members.every((other) => link.image.brokers.get(other.id)?.epoch === other.link.brokerEpoch),
+  );
+
 export const warningsOf = ({ logger }: Pick<Member, 'logger'>) =>
   logger.entries.filter(({ level }) => level === 'warn').map(({ message }) => message);
 

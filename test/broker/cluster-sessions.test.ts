@@ -1,19 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { MIN_EXPIRY_WAIT_MS } from '../../src/broker/cluster/registrar';
 import { readSeat } from '../../src/controller/term';
-import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
 import { readRegistration } from '../../src/metadata/image-reader';
-import { newClusterNodes } from '../../src/metadata/store-layout';
 import type { StoreOperation } from '../../src/ports/metadata-store';
 import { create, remove, set } from '../support/metadata-store-contract';
 import { fakeHost, newTopic, openTestCluster } from '../support/test-cluster';
-import { LinkRig, progressOf, warningsOf, type Member } from './cluster-rig';
+import { isWhole, LinkRig, progressOf, warningsOf } from './cluster-rig';
 import { UnreliableStore } from './cluster-store';
-
-const isWhole = (members: readonly Member[]) =>
-  members.every(({ link }) =>
-    members.every((other) => link.image.brokers.get(other.id)?.epoch === other.link.brokerEpoch),
-  );
 
 describe('opening a shared store', () => {
   test('brokers that start at once on an empty store make one cluster, with one controller', async () => {
@@ -225,14 +218,6 @@ describe('the end of a session', () => {
     expect(one.link.image.topics.get('a')!.partitions.map(({ leader }) => leader)).not.toContain(1);
   });
 
-  test('a broker that comes back to an older copy of the store stops', async () => {
-    const { rig, two } = await LinkRig.ofThree();
-    two.store.store = new EmbeddedStore();
-    await (await two.store.store.openSession()).write(newClusterNodes(two.link.clusterId));
-    two.store.loseSession();
-    expect((await rig.finish(two.link.failure)).message).toContain('gone back in time');
-  });
-
   test("a broker whose id was taken meanwhile stops, and never acts on the other's registration", async () => {
     const { rig, two } = await LinkRig.ofThree();
     two.store.isAway = true;
@@ -264,29 +249,6 @@ describe('the end of a session', () => {
   });
 });
 
-describe('nodes that an operator deletes', () => {
-  test('without the seat there is a new election', async () => {
-    const { rig, members, one } = await LinkRig.ofThree();
-    const { controllerEpoch } = one.link.image;
-    const session = await rig.store.openSession();
-    await session.write([remove('/controller')]);
-    await rig.until(() => members.every(({ link }) => link.image.controllerEpoch > controllerEpoch));
-    const seat = await readSeat(session);
-    expect(members.map(({ link }) => link.image.controllerId)).toEqual([seat?.id, seat?.id, seat?.id]);
-  });
-
-  test.each([1, 2])('without its registration, broker %i registers again', async (id) => {
-    const { rig, members } = await LinkRig.ofThree();
-    const { link } = members[id - 1]!;
-    const epoch = link.brokerEpoch;
-    await (await rig.store.openSession()).write([remove(`/brokers/ids/${id}`)]);
-    await rig.until(() => link.brokerEpoch > epoch && isWhole(members));
-    expect(await rig.finish(link.controller.createTopics([newTopic('a')], false))).toMatchObject([
-      { partitionCount: 1 },
-    ]);
-  });
-});
-
 test('a winner whose controller cannot start gives the seat up, and stands back for others', async () => {
   const { rig, one, two, three } = await LinkRig.ofThree();
   two.store.loseWrites('/controller_epoch', { lands: false, times: Infinity });
@@ -297,6 +259,19 @@ test('a winner whose controller cannot start gives the seat up, and stands back 
   expect(wins.length).toBeLessThan(15);
   await rig.join(3);
   await rig.until(() => two.link.image.controllerId === 3);
+});
+
+test('a broker that wins the seat again and again adds no watch to its session', async () => {
+  const rig = new LinkRig();
+  const { link, store } = await rig.join(1);
+  const { watchCount } = store;
+  const session = await rig.store.openSession();
+  for (let epoch = 2; epoch <= 5; epoch++) {
+    await session.write([remove('/controller')]);
+    await rig.until(() => link.image.controllerEpoch === epoch);
+  }
+  expect(store.watchCount).toBe(watchCount);
+  await rig.join(2);
 });
 
 test('brokers that have stopped leave no timer and no node', async () => {

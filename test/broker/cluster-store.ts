@@ -12,6 +12,7 @@ export class UnreliableStore implements MetadataStore {
   /** While set, no session opens. */
   isAway = false;
   openAttempts = 0;
+  watchCount = 0;
   readonly writes: (readonly StoreOperation[])[] = [];
   /** As the store sees them, the latest last. */
   private readonly sessions: MetadataSession[] = [];
@@ -53,7 +54,10 @@ export class UnreliableStore implements MetadataStore {
       ended: Promise.race([session.ended, lost]),
       read: (path) => unlessLost(() => session.read(path)),
       children: (path) => unlessLost(() => session.children(path)),
-      watch: (path, onChange) => unlessLost(() => session.watch(path, () => isLost || onChange())),
+      watch: (path, onChange) => {
+        this.watchCount++;
+        return unlessLost(() => session.watch(path, () => isLost || onChange()));
+      },
       write: (operations) => unlessLost(() => this.write(session, operations)),
       close: () => (isLost ? Promise.resolve() : session.close()),
     };

@@ -11,7 +11,7 @@ import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
 import type { ImageDelta } from '../../src/metadata/image-delta';
 import { readRegistration, type StoredImage } from '../../src/metadata/image-reader';
 import type { IsrProposal, ReplicaReport } from '../../src/metadata/replica-control';
-import { brokerPath, newClusterNodes } from '../../src/metadata/store-layout';
+import { brokerPath, BROKERS, newClusterNodes } from '../../src/metadata/store-layout';
 import { registrationWrite, type Registration } from '../../src/metadata/store-writes';
 import type { MetadataSession, MetadataStore } from '../../src/ports/metadata-store';
 import { ErrorCode } from '../../src/protocol/error-codes';
@@ -56,7 +56,7 @@ export const registering = (id: number, rest: Partial<Registration> = {}) =>
 
 let controllersMade = 0;
 
-/** A controller that isn't started. Each has a seed of its own, or two would make the same topic ids. */
+/** A controller that watches the brokers once it is started. Each has a seed of its own, or two would make the same topic ids. */
 export function controllerOn(session: MetadataSession, id: number, options: Partial<ControllerOptions> = {}) {
   const images: ClusterImage[] = [];
   const deltas: (ImageDelta | undefined)[] = [];
@@ -65,6 +65,9 @@ export function controllerOn(session: MetadataSession, id: number, options: Part
   const host = { clock: new FakeClock(), logger: recordingLogger(), random: seededRandom(++controllersMade) };
   const defaults = { brokerId: id, configRules, foldsCase: false, policyOf, rebalance: undefined, onImage, onDeposed };
   const controller = new Controller(session, { ...defaults, ...options }, host);
+  const start = controller.start.bind(controller);
+  controller.start = async (stored) =>
+    void (await Promise.all([session.watch(BROKERS, () => controller.brokersChanged()), start(stored)]));
   return { controller, session, images, deltas, onDeposed, image: () => images.at(-1)!, ...host };
 }
 

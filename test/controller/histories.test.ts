@@ -34,7 +34,8 @@ class World {
   }
 
   private get minIsr() {
-    return Math.min(Number(this.stage.topic.configs.get('min.insync.replicas')), this.stage.partition.replicas.length);
+    const { replicas, adding } = this.stage.partition;
+    return Math.min(Number(this.stage.topic.configs.get('min.insync.replicas')), replicas.length - adding.length);
   }
 
   isUp(id: number) {

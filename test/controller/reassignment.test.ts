@@ -48,6 +48,14 @@ describe('a reassignment', () => {
     expect(stage.partition).toMatchObject({ ...ENDED, replicas: [3, 4], isr: [4], leader: 4 });
   });
 
+  test('does not raise the minimum of a partition that has fewer replicas than the setting asks for', async () => {
+    const stage = await Stage.with([[1]], { 'min.insync.replicas': 2 });
+    await stage.reassign([1, 2, 3]);
+    await stage.propose([1, 2]);
+    await stage.kill(2);
+    expect([stage.partition, stage.warnings]).toMatchObject([{ isr: [1], eligible: [] }, []]);
+  });
+
   test('never drops the only replica that holds the records', async () => {
     const stage = await Stage.with([[1, 2]]);
     await stage.propose([1]);

@@ -98,7 +98,7 @@ test('the seat names the registration that holds it', async () => {
   await session.close();
   expect(await readSeat(outsider)).toBeUndefined();
   await takeSeat(outsider, { id: 7, epoch: 70 });
-  expect(await readSeat(outsider)).toEqual({ id: 7, epoch: 70 });
+  expect((await readSeat(outsider))?.holder).toEqual({ id: 7, epoch: 70 });
 });
 
 describe('a write whose answer is lost', () => {

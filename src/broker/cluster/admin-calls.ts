@@ -23,6 +23,7 @@ import {
   reassignPartitionsCallApi,
 } from '../../protocol/internal/controller-calls';
 import { callOf, isOneOf, onePer, outcomeOf, refusalOf } from './controller-call';
+import { itemsOf, runsOf, type TopicRun } from './topic-runs';
 
 /** A change that is made twice would be refused the second time, or undo what came between. A dry run changes nothing. */
 const ADMIN = {
@@ -67,11 +68,6 @@ export const createPartitionsCall = callOf(createPartitionsCallApi)<
   decodeOutput: ({ results }, { growths }) => onePer(growths, results.map(refusalOf)),
 });
 
-function resourceOf({ type, name }: { type: string; name: string }): ConfigResource | undefined {
-  // A broker's name becomes part of a path in the store.
-  return type === 'topic' || (type === 'broker' && /^(0|[1-9]\d{0,9})?$/.test(name)) ? { type, name } : undefined;
-}
-
 function editOf({ operation, name, value }: { operation: string; name: string; value: string }): ConfigEdit | [] {
   if (operation === 'delete') return { operation, name };
   return isOneOf(['set', 'append', 'subtract'], operation) ? { operation, name, value } : [];
@@ -85,38 +81,44 @@ export const alterConfigsCall = callOf(alterConfigsCallApi)<
   run: (controller, { resource, change, validateOnly }) => controller.alterConfigs(resource, change, validateOnly),
   refuse: (refused) => refused,
   decodeInput(wire) {
-    const resource = resourceOf(wire.resource);
+    const { type, name } = wire.resource;
     const edits = wire.change.edits.flatMap(editOf);
-    if (resource === undefined || edits.length < wire.change.edits.length) return undefined;
-    return { ...wire, resource, change: { ...wire.change, edits } };
+    if (!isOneOf(['topic', 'broker'], type) || edits.length < wire.change.edits.length) return undefined;
+    return { ...wire, resource: { type, name }, change: { ...wire.change, edits } };
   },
   encodeOutput: (refused) => refused ?? {},
   decodeOutput: refusalOf,
 });
 
 export const electLeadersCall = callOf(electLeadersCallApi)<
-  { type: ElectionType; partitions: readonly PartitionName[] | null },
+  { type: ElectionType; partitions: readonly TopicRun<Omit<PartitionName, 'topic'>>[] | null },
   ElectionResult[] | Refusal
 >({
   ...ADMIN,
-  run: (controller, { type, partitions }) => controller.electLeaders(type, partitions),
+  run: (controller, { type, partitions }) => controller.electLeaders(type, partitions && itemsOf(partitions)),
   refuse: (refused) => refused,
   decodeInput: ({ type, partitions }) => (isOneOf(['preferred', 'unclean'], type) ? { type, partitions } : undefined),
   encodeOutput: (output) =>
-    isRefusal(output) ? output : { results: output.map(({ refusal, ...name }) => ({ ...name, ...refusal })) },
+    isRefusal(output) ? output : { results: runsOf(output.map(({ refusal, ...name }) => ({ ...name, ...refusal }))) },
   decodeOutput: (wire) =>
     refusalOf(wire) ??
-    wire.results.map(({ topic, partition, ...verdict }) => ({ topic, partition, refusal: refusalOf(verdict) ?? null })),
+    itemsOf(wire.results).map(({ topic, partition, ...verdict }) => ({
+      topic,
+      partition,
+      refusal: refusalOf(verdict) ?? null,
+    })),
 });
 
 export const reassignPartitionsCall = callOf(reassignPartitionsCallApi)<
-  { reassignments: readonly Reassignment[]; mayChangeReplicationFactor: boolean },
+  { reassignments: readonly TopicRun<Omit<Reassignment, 'topic'>>[]; mayChangeReplicationFactor: boolean },
   (Refusal | undefined)[] | Refusal
 >({
   ...ADMIN,
-  run: (controller, input) => controller.reassignPartitions(input.reassignments, input.mayChangeReplicationFactor),
+  run: (controller, input) =>
+    controller.reassignPartitions(itemsOf(input.reassignments), input.mayChangeReplicationFactor),
   refuse: (refused) => refused,
   decodeInput: (wire) => wire,
   encodeOutput: (output) => (isRefusal(output) ? output : { results: output.map((result) => result ?? {}) }),
-  decodeOutput: (wire, { reassignments }) => refusalOf(wire) ?? onePer(reassignments, wire.results.map(refusalOf)),
+  decodeOutput: (wire, { reassignments }) =>
+    refusalOf(wire) ?? onePer(itemsOf(reassignments), wire.results.map(refusalOf)),
 });

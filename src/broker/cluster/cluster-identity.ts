@@ -1,9 +1,8 @@
 import { MillraceError } from '../../base/millrace-error';
 import { randomUuid } from '../../base/uuid';
-import { hasFault } from '../../controller/term';
 import { MIGRATION } from '../../metadata/store-copy';
-import { CLUSTER_ID, newClusterNodes, readIfPresent } from '../../metadata/store-layout';
-import type { MetadataSession } from '../../ports/metadata-store';
+import { CLUSTER_ID, CONTROLLER_EPOCH, newClusterNodes, readIfPresent, readNode } from '../../metadata/store-layout';
+import { hasFault, type MetadataSession } from '../../ports/metadata-store';
 import type { Random } from '../../ports/random';
 
 /** Apache Kafka makes these at its first start, and Millrace never does. */
@@ -39,6 +38,17 @@ export async function confirmCluster(session: MetadataSession, clusterId: string
     'CLUSTER_MISMATCH',
     `This broker's data belongs to cluster ${clusterId}, but the metadata store holds ${found}. Check log.dirs, and zookeeper.connect with its chroot, or restore the right metadata.`,
   );
+}
+
+/** Throws if the store lacks writes that it once had. Its controller would give out epochs and producer ids again. */
+export async function confirmHistory(session: MetadataSession, knownWriteCount: number): Promise<void> {
+  if ((await readNode(session, CONTROLLER_EPOCH)).node.version < knownWriteCount) throw goneBackInTime();
+}
+
+export function goneBackInTime(): MillraceError {
+  const message =
+    'The metadata store has gone back in time, as after a restore. Start the broker again to accept that.';
+  return new MillraceError('CLUSTER_MISMATCH', message);
 }
 
 /** One write makes the cluster, so of several brokers that find the store empty, one wins and the rest read its id. */

@@ -22,6 +22,7 @@ import {
 import type { ControllerCall, Lane } from './controller-call';
 import type { FollowedImage } from './followed-image';
 import type { Attempt, SeatHolder } from './seat-holder';
+import { runsOf } from './topic-runs';
 import { Waiters } from './waiters';
 
 /** Outlasts the election after a controller's crash, at the default session timeout. */
@@ -57,9 +58,10 @@ export class ControllerRouter {
     deleteTopics: (topics) => this.call(deleteTopicsCall, { topics }),
     createPartitions: (growths, validateOnly) => this.call(createPartitionsCall, { growths, validateOnly }),
     alterConfigs: (resource, change, validateOnly) => this.call(alterConfigsCall, { resource, change, validateOnly }),
-    electLeaders: (type, partitions) => this.call(electLeadersCall, { type, partitions }),
+    electLeaders: (type, partitions) =>
+      this.call(electLeadersCall, { type, partitions: partitions && runsOf(partitions) }),
     reassignPartitions: (reassignments, mayChangeReplicationFactor) =>
-      this.call(reassignPartitionsCall, { reassignments, mayChangeReplicationFactor }),
+      this.call(reassignPartitionsCall, { reassignments: runsOf(reassignments), mayChangeReplicationFactor }),
     prepareStop: (broker) => this.call(prepareStopCall, { broker }),
     confirmDeletion: (brokerId, topicId) => this.call(confirmDeletionCall, { brokerId, topicId }),
     allocateProducerIds: () => this.call(allocateProducerIdsCall, {}),

@@ -11,6 +11,8 @@ export interface FeedPosition {
 export interface PlacedImage {
   readonly image: ClusterImage;
   readonly position: FeedPosition;
+  /** How many writes of controllers the store had taken by then. */
+  readonly writeCount: number;
 }
 
 export const BEFORE_ANY_IMAGE: FeedPosition = { seat: -1, sequence: 0 };

@@ -25,7 +25,7 @@ export class FollowedImage implements ImageSource {
     clock: Clock,
   ) {
     this.image = atStart;
-    this.received = { image: blankImage(atStart.clusterId), position: BEFORE_ANY_IMAGE };
+    this.received = { image: blankImage(atStart.clusterId), position: BEFORE_ANY_IMAGE, writeCount: 0 };
     this.waiters = new Waiters(clock);
   }
 

@@ -25,6 +25,7 @@ export class ImageFeed {
   /** The latest image last. */
   private history: HistoryEntry[] = [];
   private sequence = 0;
+  private writeCount = 0;
   /** By broker id, what it had when it last polled. */
   private readonly positions = new Map<number, FeedPosition>();
   /** Brokers that hung up or kept a change waiting. Nothing waits for them until they poll again. */
@@ -44,7 +45,7 @@ export class ImageFeed {
   }
 
   /** Without a delta, the image doesn't follow from the one before. */
-  publish(image: ClusterImage, delta: ImageDelta | undefined): void {
+  publish(image: ClusterImage, delta: ImageDelta | undefined, writeCount: number): void {
     // A broker that is alone has nobody to keep a history for.
     if (delta === undefined || image.brokers.size <= 1) this.history = [];
     if (this.history.length === HISTORY_IMAGES) this.history.shift();
@@ -53,6 +54,7 @@ export class ImageFeed {
       topicIds: (delta ?? []).flatMap((change) => ('topicId' in change ? change.topicId : [])),
     });
     this.sequence++;
+    this.writeCount = writeCount;
     this.waiters.recheck();
   }
 
@@ -72,8 +74,9 @@ export class ImageFeed {
     };
     const hasNews = (): boolean => this.sequence > 0 && isBefore(position, this.position);
     await this.waiters.until(() => poll.isAbandoned || hasNews(), Math.min(request.maxWaitMs, MAX_POLL_WAIT_MS));
+    const { position: latest, writeCount } = this;
     if (poll.isAbandoned) exchange.skipReply();
-    else if (hasNews()) exchange.reply({ position: this.position, patch: this.patchFrom(position) });
+    else if (hasNews()) exchange.reply({ position: latest, writeCount, patch: this.patchFrom(position) });
     else exchange.reply({ errorCode: this.isClosed ? ErrorCode.NOT_CONTROLLER : ErrorCode.NONE });
   }
 

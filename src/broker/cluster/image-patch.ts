@@ -1,10 +1,14 @@
 import type { Uuid } from '../../base/uuid';
-import type {
-  ClusterImage,
-  ConfigOverrides,
-  PartitionImage,
-  TopicDeletion,
-  TopicImage,
+import {
+  isSameList,
+  isSameOverrides,
+  isSamePartition,
+  NO_CONTROLLER,
+  type ClusterImage,
+  type ConfigOverrides,
+  type PartitionImage,
+  type TopicDeletion,
+  type TopicImage,
 } from '../../metadata/cluster-image';
 import { LayeredMap } from '../../metadata/layered-map';
 import { topicNameProblem } from '../../metadata/topic-name';
@@ -12,9 +16,6 @@ import type { ImagePatch, ImagePatchInput } from '../../protocol/internal/fetch-
 
 type TopicPatch = ImagePatch['topics'][number];
 type WireConfigs = NonNullable<TopicPatch['configs']>;
-
-const NO_CONTROLLER = -1;
-const PARTITION_LISTS = ['replicas', 'isr', 'eligible', 'lastEligible', 'offline', 'adding', 'removing'] as const;
 
 /** What a broker knows of its cluster before it has heard from a controller. */
 export function blankImage(clusterId: string): ClusterImage {
@@ -73,23 +74,9 @@ export function snapshotOf(image: ClusterImage): ImagePatchInput {
   return { ...patchBetween(blankImage(image.clusterId), image, topicIds), isSnapshot: true };
 }
 
-function isSameList<T>(left: readonly T[], right: readonly T[]): boolean {
-  return left.length === right.length && left.every((item, index) => item === right[index]);
-}
-
-function isSamePartition(left: PartitionImage, right: PartitionImage): boolean {
-  return (
-    left.partitionEpoch === right.partitionEpoch &&
-    left.leaderEpoch === right.leaderEpoch &&
-    left.leader === right.leader &&
-    PARTITION_LISTS.every((list) => isSameList(left[list], right[list]))
-  );
-}
-
 function overridesOf(wire: WireConfigs, known: ConfigOverrides | undefined): ConfigOverrides {
   const configs = new Map(wire.map(({ name, value }) => [name, value.toString()]));
-  const isSame = known?.size === configs.size && [...configs].every(([name, value]) => known.get(name) === value);
-  return isSame ? known : configs;
+  return known && isSameOverrides(known, configs) ? known : configs;
 }
 
 function patchedTopic(

@@ -77,7 +77,7 @@ export class ImagePoller {
     return response instanceof RpcFailure ? response.reason : this.take(response);
   }
 
-  private take({ errorCode, position, patch }: FetchImageResponse): string | undefined {
+  private take({ errorCode, position, writeCount, patch }: FetchImageResponse): string | undefined {
     if (errorCode !== ErrorCode.NONE) return refusalCause(errorCode);
     if (patch === null) return undefined;
     const { followed } = this.parts;
@@ -86,6 +86,7 @@ export class ImagePoller {
     const image = follows ? applyPatch(received.image, patch) : undefined;
     this.wantsSnapshot = image === undefined;
     if (image === undefined) return "its changes don't fit the metadata that this broker has";
-    return followed.receive({ image, position }) ? undefined : 'its metadata is no newer than what this broker has';
+    const isNewer = followed.receive({ image, position, writeCount });
+    return isNewer ? undefined : 'its metadata is no newer than what this broker has';
   }
 }

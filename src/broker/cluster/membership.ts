@@ -1,9 +1,9 @@
 import { Backoff } from '../../base/backoff';
 import { MillraceError } from '../../base/millrace-error';
-import { brokerPath, CONTROLLER } from '../../metadata/store-layout';
+import { brokerPath, BROKERS, CONTROLLER } from '../../metadata/store-layout';
 import type { Host } from '../../ports/host';
 import { StoreError, type MetadataSession, type MetadataStore } from '../../ports/metadata-store';
-import { confirmCluster } from './cluster-identity';
+import { confirmCluster, confirmHistory, goneBackInTime } from './cluster-identity';
 import type { Office } from './office';
 import { Registrar, type RegistrarOptions } from './registrar';
 import { Seat, type SeatParts } from './seat';
@@ -30,6 +30,8 @@ export class Membership {
   private readonly backoff = new Backoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
   /** Undefined between sessions. */
   private session: MetadataSession | undefined;
+  /** As known before the session was opened. It may lag behind a later image, but not behind that. */
+  private knownWriteCount = 0;
   private isRoundDue = false;
   private lastTrouble: string | undefined;
   private isClosed = false;
@@ -85,13 +87,17 @@ export class Membership {
     const isOver = (): boolean => this.session !== session;
     this.session = session;
     void session.ended.then(() => this.onEnded(session));
-    const unwatched = [brokerPath(this.parts.registration.id), CONTROLLER];
+    const unwatched = new Map<string, () => void>([
+      [brokerPath(this.parts.registration.id), this.callRound],
+      [CONTROLLER, this.callRound],
+      [BROKERS, () => this.office?.brokersChanged()],
+    ]);
     while (!isOver()) {
       this.isRoundDue = false;
       try {
-        for (const path of [...unwatched]) {
-          await session.watch(path, this.callRound);
-          unwatched.shift();
+        for (const [path, onChange] of unwatched) {
+          await session.watch(path, onChange);
+          unwatched.delete(path);
         }
         const waitMs = await this.runRound(session, isOver);
         await this.waiters.until(() => this.isRoundDue || isOver(), waitMs);
@@ -106,15 +112,12 @@ export class Membership {
   private async runRound(session: MetadataSession, isOver: () => boolean): Promise<number> {
     const { clusterId, registration, followed } = this.parts;
     await confirmCluster(session, clusterId);
+    await confirmHistory(session, this.knownWriteCount);
     const claim = await this.registrar.claim(session);
     if (isOver()) return Infinity;
     if ('waitMs' in claim) return claim.waitMs;
     const { epoch } = claim;
-    if (epoch < followed.brokerEpoch) {
-      const message =
-        'The metadata store has gone back in time, as after a restore. Start the broker again to accept that.';
-      throw new MillraceError('CLUSTER_MISMATCH', message);
-    }
+    if (epoch < followed.brokerEpoch) throw goneBackInTime();
     if (followed.hasJoined && epoch !== followed.brokerEpoch) this.host.logger.info('Registered again', { epoch });
     followed.registeredAs(epoch);
     const waitMs = await this.seat.settle(session, { id: registration.id, epoch }, isOver);
@@ -137,6 +140,7 @@ export class Membership {
     while (true) {
       await this.waiters.pause(this.backoff.nextMs());
       if (this.isClosed) return undefined;
+      this.knownWriteCount = this.parts.followed.received.writeCount;
       const session = await this.parts.store.openSession().catch((error: unknown) => this.meet(error));
       if (session !== undefined) return session;
     }

@@ -40,14 +40,19 @@ export class Office implements SeatHolder {
     this.seat = seat;
     this.feed = new ImageFeed(seat, host.clock);
     const onImage: ControllerOptions['onImage'] = (image, delta) => {
-      this.feed.publish(image, delta);
-      followed.receive({ image, position: this.feed.position });
+      const { writeCount } = this.controller;
+      this.feed.publish(image, delta, writeCount);
+      followed.receive({ image, position: this.feed.position, writeCount });
     };
     this.controller = new Controller(session, { ...rules, onImage, onDeposed }, host);
   }
 
   start(stored: StoredImage | undefined): Promise<void> {
     return this.controller.start(stored);
+  }
+
+  brokersChanged(): void {
+    this.controller.brokersChanged();
   }
 
   async attempt<In extends Fields, Out extends Fields, Input extends InputOf<In>, Output>(

@@ -1,12 +1,12 @@
 import { Backoff } from '../../base/backoff';
 import { MillraceError } from '../../base/millrace-error';
-import { hasFault, takeSeat } from '../../controller/term';
+import { readSeat, takeSeat } from '../../controller/term';
 import { readRegistration, type StoredImage } from '../../metadata/image-reader';
 import type { BrokerIdentity } from '../../metadata/replica-control';
-import { CONTROLLER, readIfPresent } from '../../metadata/store-layout';
+import { CONTROLLER } from '../../metadata/store-layout';
 import type { Timer } from '../../ports/clock';
 import type { Host } from '../../ports/host';
-import type { MetadataSession } from '../../ports/metadata-store';
+import { hasFault, type MetadataSession } from '../../ports/metadata-store';
 import type { Address } from '../../ports/network';
 import type { ControllerRouter } from './controller-router';
 import type { FollowedImage } from './followed-image';
@@ -57,7 +57,7 @@ export class Seat {
    */
   async settle(session: MetadataSession, self: BrokerIdentity, isOver: () => boolean): Promise<number> {
     while (true) {
-      const found = await readIfPresent(session, CONTROLLER);
+      const found = await readSeat(session);
       if (isOver()) return Infinity;
       this.searchTimer?.cancel();
       if (found === undefined) {
@@ -67,8 +67,7 @@ export class Seat {
         await takeSeat(session, self).catch(ignoreConflict);
         continue;
       }
-      const holder = { id: found.value.brokerid, epoch: found.value.broker_epoch };
-      const seat = found.node.createdSequence;
+      const { holder, seat } = found;
       if (holder.id !== self.id) {
         await this.follow(session, holder, isOver);
         return Infinity;

@@ -43,8 +43,9 @@ function defineCall<Input extends Fields, Output extends Fields>(
 const verdict = { errorCode: int16(), errorMessage: explanation() };
 const verdicts = array(struct(verdict));
 const broker = struct({ id: int32(), epoch: int64() });
-const partitionName = { topic: string(), partition: int32() };
 const replica = { topicId: uuid(), partition: int32(), leaderEpoch: int32() };
+
+const topicRun = <Item extends Fields>(item: Item) => struct({ topic: string(), items: array(struct(item)) });
 
 const newTopic = struct({
   name: string(),
@@ -93,15 +94,15 @@ export const alterConfigsCallApi = defineCall(
 export const electLeadersCallApi = defineCall(
   6,
   'ControllerElectLeaders',
-  { type: string(), partitions: nullableArray(struct(partitionName)) },
-  { ...verdict, results: array(struct({ ...partitionName, ...verdict })) },
+  { type: string(), partitions: nullableArray(topicRun({ partition: int32() })) },
+  { ...verdict, results: array(topicRun({ partition: int32(), ...verdict })) },
 );
 
 export const reassignPartitionsCallApi = defineCall(
   7,
   'ControllerReassignPartitions',
   {
-    reassignments: array(struct({ ...partitionName, replicas: nullableArray(int32()) })),
+    reassignments: array(topicRun({ partition: int32(), replicas: nullableArray(int32()) })),
     mayChangeReplicationFactor: boolean(),
   },
   { ...verdict, results: verdicts },

@@ -68,7 +68,7 @@ export const fetchImageApi = defineInternalApi(
   1,
   'FetchImage',
   { caller, brokerId: int32(), position: feedPosition, maxWaitMs: int32() },
-  { errorCode: int16(), position: feedPosition, patch: nullableStruct(patch, { default: null }) },
+  { errorCode: int16(), position: feedPosition, writeCount: int64(), patch: nullableStruct(patch, { default: null }) },
 );
 
 export type FetchImageRequest = RequestOf<typeof fetchImageApi>;
