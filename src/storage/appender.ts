@@ -6,6 +6,7 @@ import {
   hasLogAppendTime,
   hasValidCrc,
   lastOffsetOf,
+  leaderEpochOf,
   maxTimestampOf,
   stampBatch,
 } from '../protocol/records/batch-header';
@@ -18,6 +19,9 @@ const DISK_FULL = "The broker's disk is full";
 
 /** Puts batches at the end of an open log. What the log knows changes only after the write. */
 export class Appender {
+  /** Of the last batch that was left for another fetch because of its epoch. */
+  private doubtedOffset = -1;
+
   constructor(
     private readonly parts: UpkeepParts,
     private readonly upkeep: Pick<Upkeep, 'checkpoint'>,
@@ -72,6 +76,7 @@ export class Appender {
   private check(batches: Buffer): { soundBytes: number; errorCode: ErrorCode } {
     const { state } = this.parts;
     let nextOffset = state.endOffset;
+    let epoch = state.epochs.epochAt(nextOffset - 1);
     let at = 0;
     for (; at + BATCH_HEADER_BYTES <= batches.length; at += batchSizeOf(batches, at)) {
       if (!isPlausibleHeader(batches, at, Infinity)) return { soundBytes: at, errorCode: ErrorCode.CORRUPT_MESSAGE };
@@ -88,9 +93,21 @@ export class Appender {
         return { soundBytes: at, errorCode: ErrorCode.OFFSET_OUT_OF_RANGE };
       }
       if (at > 0 && baseOffsetOf(batches, at) > nextOffset && !isBorneOutByNext(batches, at)) break;
+      if (leaderEpochOf(batches, at) < epoch && !this.isSeenAgain(baseOffsetOf(batches, at))) break;
       nextOffset = endOffset;
+      epoch = leaderEpochOf(batches, at);
     }
     return { soundBytes: at, errorCode: ErrorCode.NONE };
+  }
+
+  /**
+   * An epoch that goes back may be zeros from a cut (see `cutFile`), which no second reply repeats.
+   * It can also be real, after metadata was restored from a backup.
+   */
+  private isSeenAgain(baseOffset: number): boolean {
+    const wasDoubted = this.doubtedOffset === baseOffset;
+    this.doubtedOffset = baseOffset;
+    return wasDoubted;
   }
 
   /** The end of the batches that can share one write with the one at `from`. */

@@ -1,11 +1,12 @@
+import { continuedId } from '../base/continuity-id';
 import { randomUuid } from '../base/uuid';
 import { asDiskError } from '../ports/disk';
 import { readWholeFile, replaceFileDurably } from '../ports/whole-files';
 import type { Log } from './log';
 import type { StorageHost } from './log-context';
 
-// A clean stop leaves the same line in every data folder: the continuity id, an id of that stop, and what the broker
-// held. The next start keeps the continuity id only if it finds all of that again.
+// A clean stop leaves the same line in every data folder: the continuity id, and what the broker held.
+// The next run continues that one only if it finds all of that again.
 
 const CLEAN_STOP_FILE = 'clean-stop';
 const MAX_MARKER_BYTES = 1024;
@@ -20,7 +21,7 @@ export async function markCleanStop(
   logs: readonly HeldLog[],
   host: ContinuityHost,
 ): Promise<void> {
-  const marker = Buffer.from(`${continuityId} ${randomUuid(host.random)} ${inventoryOf(folders, logs, host)}`);
+  const marker = Buffer.from(`${continuityId} ${inventoryOf(folders, logs, host)}`);
   await Promise.all(
     folders.map((folder) =>
       replaceFileDurably(host.disk, `${folder}/${CLEAN_STOP_FILE}`, marker).catch((error: unknown) => {
@@ -41,12 +42,13 @@ export async function removeCleanStop(folder: string, { disk }: Pick<StorageHost
   return content?.toString('latin1') ?? '';
 }
 
-/** `markers` has one for each folder. The id is the last run's when no record can have been lost since. */
+/** `markers` has one for each folder. The id continues the last run's when no record can have been lost since. */
 export function continuityIdFrom(markers: readonly string[], logs: readonly HeldLog[], host: ContinuityHost): string {
-  const [continuityId, , inventory] = markers[0]?.split(' ') ?? [];
+  const [previousId, inventory] = markers[0]?.split(' ') ?? [];
   const isUnbroken =
     new Set(markers).size === 1 && inventory === inventoryOf(markers, logs, host) && !logs.some((log) => log.isOffline);
-  return isUnbroken && continuityId ? continuityId : randomUuid(host.random);
+  const runId = randomUuid(host.random);
+  return isUnbroken && previousId ? continuedId(previousId, runId) : runId;
 }
 
 /** A log that never had a record is left out: nothing has synced its folder, and nothing is lost with it. */

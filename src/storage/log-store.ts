@@ -39,6 +39,8 @@ export interface LogStoreOptions {
   readonly producerIdExpirationMs: number;
   /** `producer.id.expiration.check.interval.ms` */
   readonly producerIdExpirationCheckIntervalMs: number;
+  /** The start then checks the size of every segment, so that a log with a short one is never offered for election. */
+  readonly hasPeers?: boolean;
   /** For the logs that are found at the start. With undefined, a log deletes nothing until it is given a `config`. */
   configOf(topic: string, topicId: Uuid): LogConfig | undefined;
   /** Called from inside the call that failed. Not for a log that is already offline when the store has opened. */
@@ -59,7 +61,7 @@ interface Shelf {
 
 /** All the logs of one broker. */
 export class LogStore {
-  /** The same as in the last run only if the broker can't have lost a record since. */
+  /** It continues the last run's only if the broker can't have lost a record since. */
   continuityId = '';
 
   private readonly shelves: Shelf[];
@@ -212,7 +214,9 @@ export class LogStore {
     );
     try {
       const recovered = await recoverLog(context, names, this.owner.searchWindow);
-      await this.add(shelf, new Log(identity, recovered, this.owner)).settleRecovered();
+      const log = this.add(shelf, new Log(identity, recovered, this.owner));
+      await log.settleRecovered();
+      if (this.options.hasPeers) await log.upkeep.checkSegmentSizes();
     } catch (error) {
       const { fault } = asDiskError(error);
       if (fault === 'full' || fault === 'exhausted') throw error;

@@ -25,6 +25,7 @@ import { LogState } from './log-state';
 import { syncFile } from './partition-folder';
 import { decodeSnapshot } from './producer-snapshot';
 import { ProducerStates } from './producer-states';
+import { Roller } from './roller';
 import { emptySegment, MAX_RELATIVE_OFFSET, Segment } from './segment';
 import { LogDamageError } from './storage-errors';
 import { boundaryBelow } from './watermark';
@@ -198,7 +199,10 @@ async function recoverTail(state: LogState, laterBaseOffsets: number[], survey: 
     // Otherwise another power cut could bring old batches back behind new ones.
     await syncFile(segment.file);
   }
-  if (survey.names.has(TRUNCATING_FILE)) await syncFile(active.file);
+  if (!survey.names.has(TRUNCATING_FILE)) return;
+  await syncFile(active.file);
+  // The kernel may still be sending pages of a file that the killed broker cut.
+  if (active.sizeBytes > 0) new Roller(state).roll();
 }
 
 /** False when the file holds more than the batches that follow on from the log end. */

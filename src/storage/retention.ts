@@ -10,7 +10,9 @@ export function countExpiredSegments(state: LogState): number {
   let excessBytes = expires ? state.sizeBytes - config.retentionBytes : -Infinity;
   let count = 0;
   for (const segment of state.segments) {
-    if (segment.endOffset > state.committed.offset || (segment === state.active && segment.sizeBytes === 0)) break;
+    // After a gap, the log would start beyond this segment's end.
+    const nextStartOffset = state.segments[count + 1]?.baseOffset ?? segment.endOffset;
+    if (nextStartOffset > state.committed.offset || (segment === state.active && segment.sizeBytes === 0)) break;
     const isReadable = segment.sizeBytes > 0 && segment.endOffset > state.startOffset;
     if (isReadable && segment.sizeBytes > excessBytes && newestTimeMs(state, segment) >= cutoffMs) break;
     excessBytes -= segment.sizeBytes;

@@ -172,7 +172,9 @@ export class Segment implements LoadedIndex {
     return offset >= this.baseOffset && offset < this.endOffset;
   }
 
-  checkSize(fileBytes: number | undefined): void {
+  checkSize(): void {
+    const { folder, host } = this.context;
+    const fileBytes = host.disk.stat(folder.pathOf(this.fileName))?.size;
     if (fileBytes === undefined) throw this.damageAt(0, 'the file is missing');
     if (fileBytes < this.sizeBytes)
       throw this.damageAt(fileBytes, `the file ends here, and had ${this.sizeBytes} bytes`);
@@ -204,9 +206,8 @@ export class Segment implements LoadedIndex {
 
   private open(): DiskFile {
     this.checkOpen();
-    const { folder, host } = this.context;
-    this.checkSize(host.disk.stat(folder.pathOf(this.fileName))?.size);
-    return (this.openFile = folder.open(this.fileName));
+    this.checkSize();
+    return (this.openFile = this.context.folder.open(this.fileName));
   }
 
   private checkOpen(): void {

@@ -1,15 +1,12 @@
 import { asDiskError, DiskError } from '../ports/disk';
-import { TEMPORARY_SUFFIX } from '../ports/whole-files';
 import type { Checkpointer } from './checkpointer';
 import { EpochHistory } from './epoch-history';
 import { endOfGapFile, offsetFileName, SEGMENT_FILE_KINDS, TRUNCATING_FILE } from './file-names';
 import { finishRestart } from './log-restart';
-import { syncFile } from './partition-folder';
 import { rewindProducers } from './producer-rewind';
 import { ProducerStates } from './producer-states';
 import { emptySegment, Segment } from './segment';
-import { copySpans } from './span-copy';
-import { hasFault } from './storage-errors';
+import { cutFile } from './segment-cut';
 import type { UpkeepParts } from './upkeep';
 
 const RETRY_MS = 100;
@@ -82,42 +79,18 @@ export class Truncator {
     state.epochs.forgetFrom(last.endOffset);
     this.goOnFromLogEnd();
     await this.insist(async () => {
-      // Tells the start after a kill that what it sees may not be durable.
+      // Tells the start after a kill that what it sees may not be durable, and must not be appended to.
       folder.create(TRUNCATING_FILE).close();
       for (const { baseOffset } of dropped) {
         for (const kind of SEGMENT_FILE_KINDS) folder.discard(offsetFileName(baseOffset, kind));
       }
       for (const name of folder.list()) if ((endOfGapFile(name) ?? -1) > last.endOffset) folder.discard(name);
-      await this.shorten(last, dropsCommitted);
+      await cutFile(last, dropsCommitted, context);
       await folder.sync();
-      folder.discard(TRUNCATING_FILE);
       // The kernel may still be sending pages of the old file, so it is never written again.
-      if (last.sizeBytes > 0) roller.roll();
+      if (state.active.sizeBytes > 0) roller.roll();
+      folder.discard(TRUNCATING_FILE);
     });
-  }
-
-  /**
-   * Cutting a file in place zeroes the rest of its last page, also under a socket that is sending it. A follower
-   * refuses such bytes and asks again, but a consumer would fail, so a file with bytes that one may get is replaced.
-   */
-  private async shorten(last: Segment, wasReadable: boolean): Promise<void> {
-    const { folder, host } = this.parts.state.context;
-    const { fileName, sizeBytes } = last;
-    const hasRoom = (): boolean => !folder.reserve.isSpent && host.disk.space(folder.path).usableBytes > 2 * sizeBytes;
-    if (sizeBytes === 0 || (wasReadable && hasRoom())) {
-      const copyName = fileName + TEMPORARY_SUFFIX;
-      try {
-        await copySpans(folder, fileName, [{ from: 0, to: sizeBytes }], copyName);
-        last.closeFile();
-        folder.rename(copyName, fileName);
-        return;
-      } catch (error) {
-        if (!hasFault(error, 'full') || sizeBytes === 0) throw error;
-        folder.discard(copyName);
-      }
-    }
-    last.file.truncate(sizeBytes);
-    await syncFile(last.file);
   }
 
   private goOnFromLogEnd(): void {

@@ -68,14 +68,16 @@ export class Upkeep {
     return this.enqueueCut(() => this.truncator.restartAt(offset));
   }
 
+  /** Takes the log offline if the file of a rolled segment has lost bytes. A recovery looks only at the last. */
+  checkSegmentSizes(): Promise<ErrorCode> {
+    return this.enqueue(() => {
+      for (const segment of this.parts.state.segments.slice(0, -1)) segment.checkSize();
+    });
+  }
+
   /** What a start leaves for later, to be quick. */
   async finishRecovery(): Promise<void> {
-    const { segments, context } = this.parts.state;
-    await this.enqueue(() => {
-      for (const segment of segments.slice(0, -1)) {
-        segment.checkSize(context.host.disk.stat(context.folder.pathOf(segment.fileName))?.size);
-      }
-    });
+    await this.checkSegmentSizes();
     // So that a broker which keeps crashing doesn't scan more at each start.
     if (this.wasScanned) await this.checkpoint();
   }

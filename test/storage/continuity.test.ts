@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
+import { continues } from '../../src/base/continuity-id';
 import { repairLog } from '../../src/storage/repair';
 import type { FakeDisk } from '../support/fake-disk';
 import { seededRandom } from '../support/seeded-random';
 import {
   appendNumbered,
   flipByte,
+  NUMBERED_BYTES,
   offsetsOf,
   openLog,
   openStore,
@@ -31,22 +33,54 @@ async function stoppedBroker() {
   return rig;
 }
 
-test('the continuity id lasts through clean stops, with a power cut after each', async () => {
+test('the continuity lasts through clean stops, with a power cut after each', async () => {
   const { disk, id, reopen } = await stoppedBroker();
   const second = await reopen(disk.afterPowerLoss());
   second.store.create({ ...ORDERS, partition: 2 }, second.config);
   await second.store.remove(second.log);
   await second.close();
-  expect([second.store.continuityId, await idOn(second.disk.afterPowerLoss())]).toEqual([id, id]);
+  const [secondId, thirdId] = [second.store.continuityId, await idOn(second.disk.afterPowerLoss())];
+  expect([continues(secondId, id), continues(thirdId, secondId)]).toEqual([true, true]);
 });
 
-test.each(['afterKill', 'afterPowerLoss'])('it changes %s, however soon after the start', async (crash) => {
+test('it lasts through 15 runs that nobody saw, and stays short', async () => {
+  const { disk, id } = await stoppedBroker();
+  const ids = [];
+  for (let run = 0; run < 30; run++) {
+    const { store, close } = await openStore({ disk, paths });
+    ids.push(store.continuityId);
+    await close();
+  }
+  expect(ids.filter((each) => continues(each, id))).toEqual(ids.slice(0, 15));
+  expect(ids.at(-1)).toHaveLength(ids[15].length);
+});
+
+test('it breaks when every folder is restored from the backup of an earlier clean stop', async () => {
+  const { disk, reopen } = await stoppedBroker();
+  const backup = disk.afterPowerLoss();
+  const later = await reopen(disk);
+  appendNumbered(later.log, 1);
+  await later.close();
+  expect(continues(await idOn(backup), later.store.continuityId)).toBe(false);
+});
+
+test('among peers, a start finds an older segment that became shorter, and breaks the continuity', async () => {
+  const options = { config: { segmentBytes: NUMBERED_BYTES }, store: { hasPeers: true } };
+  const { log, store, disk, close, reopen } = await openLog(options);
+  appendNumbered(log, 3);
+  await close();
+  disk.put(segmentPath(1), disk.contentOf(segmentPath(1)).subarray(0, -1));
+  const next = await reopen(disk);
+  expect([next.log.isDamaged, continues(next.store.continuityId, store.continuityId)]).toEqual([true, false]);
+});
+
+test.each(['afterKill', 'afterPowerLoss'])('it breaks %s, however soon after the start', async (crash) => {
   const { disk, id, reopen } = await stoppedBroker();
   appendNumbered((await reopen(disk)).log, 1);
-  expect(await idOn(disk[crash]())).not.toBe(id);
+  expect(continues(await idOn(disk[crash]()), id)).toBe(false);
 });
 
-test('after a power cut at any step of a stop, it is the same only with every record there', async () => {
+test('after a power cut at any step of a stop, it lasts only with every record there', async () => {
   const { disk, id, close, reopen } = await runningBroker();
   const random = seededRandom(1);
   const cuts = [];
@@ -55,7 +89,7 @@ test('after a power cut at any step of a stop, it is the same only with every re
   const keptEnds = [];
   for (const cut of [...cuts, disk.afterPowerLoss()]) {
     const { store } = await reopen(cut);
-    if (store.continuityId === id)
+    if (continues(store.continuityId, id))
       keptEnds.push(
         store
           .logs()
@@ -79,24 +113,25 @@ test.each<[string, (disk: FakeDisk) => unknown]>([
       return repairLog(ORDERS_PATH, 'repair', storageHost(disk));
     },
   ],
-])('it changes after %s', async (_, harm) => {
+])('it breaks after %s', async (_, harm) => {
   const { disk, id } = await stoppedBroker();
   await harm(disk);
-  expect(await idOn(disk.afterPowerLoss())).not.toBe(id);
+  expect(continues(await idOn(disk.afterPowerLoss()), id)).toBe(false);
 });
 
-test('it changes when a folder is left out, and again when that is added back', async () => {
+test('it breaks when a folder is left out, and again when that is added back', async () => {
   const { disk, id } = await stoppedBroker();
   const without = await openStore({ disk, paths: ['/data'] });
   await without.close();
-  expect(new Set([id, without.store.continuityId, await idOn(disk)]).size).toBe(3);
+  const [withoutId, backId] = [without.store.continuityId, await idOn(disk)];
+  expect([continues(withoutId, id), continues(backId, withoutId), continues(backId, id)]).not.toContain(true);
 });
 
-test('it changes after a stop that could not sync a log', async () => {
+test('it breaks after a stop that could not sync a log', async () => {
   const { disk, id, close } = await runningBroker();
   disk.fail({ operation: 'syncFolder', path: ORDERS_PATH, fault: 'exhausted' });
   await close();
-  expect(await idOn(disk)).not.toBe(id);
+  expect(continues(await idOn(disk), id)).toBe(false);
 });
 
 test('a damaged log is set aside with its bytes and replaced by an empty one, which ends the continuity', async () => {
@@ -104,7 +139,7 @@ test('a damaged log is set aside with its bytes and replaced by an empty one, wh
   flipByte(stopped.disk, segmentPath(0), 8);
   const damagedBytes = stopped.disk.contentOf(segmentPath(0));
   const { log, store, config, disk, logger, close } = await stopped.reopen(stopped.disk);
-  expect(store.continuityId).toBe(stopped.id);
+  expect(continues(store.continuityId, stopped.id)).toBe(true);
   await log.read(0, 100, true, 'log-end');
   expect(log.isDamaged).toBe(true);
   await store.setAside(log);
@@ -115,5 +150,5 @@ test('a damaged log is set aside with its bytes and replaced by an empty one, wh
   expect(disk.contentOf(segmentPath(0).replace(ORDERS_PATH, String(keptAs)))).toEqual(damagedBytes);
   const next = await stopped.reopen(disk);
   expect(await offsetsOf(next.log)).toEqual([0]);
-  expect(next.store.continuityId).not.toBe(stopped.id);
+  expect(continues(next.store.continuityId, store.continuityId)).toBe(false);
 });

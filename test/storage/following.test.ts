@@ -172,3 +172,12 @@ test('only an empty log takes a batch that begins below its end', async () => {
   log.appendAsFollower(numberedBatches([0]));
   expect(log.appendAsFollower(makeBatch(['a', 'b'], { leaderEpoch: 0 }))).toBe(ErrorCode.OFFSET_OUT_OF_RANGE);
 });
+
+test('a batch of an older epoch than the last is believed only when a second fetch shows it', async () => {
+  const { log } = await openLog({ isReplicated: true });
+  const [newer, older] = [numberedBatches([0], { leaderEpoch: 3 }), numberedBatches([1], { leaderEpoch: 0 })];
+  log.appendAsFollower(Buffer.concat([newer, older]));
+  expect([log.logEndOffset, log.lastBatchEpoch]).toEqual([1, 3]);
+  log.appendAsFollower(older);
+  expect([log.logEndOffset, log.lastBatchEpoch]).toEqual([2, 0]);
+});

@@ -5,6 +5,7 @@ import {
   append,
   appendNumbered,
   NUMBERED_BYTES,
+  numberedBatches,
   offsetsOf,
   openLog,
   ORDERS_PATH,
@@ -92,4 +93,15 @@ test('the files of a deleted segment stay for file.delete.delay.ms, or until the
   expect([deletedIn(rig.disk), deletedIn(restarted.disk)]).toEqual([3, 0]);
   await pass(rig, 1);
   expect(deletedIn(rig.disk)).toBe(0);
+});
+
+test('a gap in the offsets does not carry the log start past the watermark', async () => {
+  const { log } = await openLog({ config: { retentionBytes: 0 }, isReplicated: true });
+  for (const offsets of [[0, 1], [9]]) log.appendAsFollower(numberedBatches(offsets));
+  log.advanceHighWatermark(2);
+  await log.upkeep.applyRetention();
+  expect(log.logStartOffset).toBeLessThanOrEqual(log.highWatermark);
+  log.advanceHighWatermark(10);
+  await log.upkeep.applyRetention();
+  expect(log.logStartOffset).toBe(10);
 });

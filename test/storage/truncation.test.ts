@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
+import { makeBatch } from '../support/batches';
 import { FakeDisk } from '../support/fake-disk';
 import { seededRandom } from '../support/seeded-random';
 import {
@@ -16,6 +17,7 @@ import {
   quiet,
   range,
   readAll,
+  segmentPath,
   segmentsOn,
   until,
 } from '../support/storage-rig';
@@ -125,6 +127,22 @@ test.each([
   await log[cut](offset);
   log.appendAsFollower(numberedBatches(range(offset, 4), { leaderEpoch: 1 }));
   expect(bytesOf(read)).toEqual(numberedBatches(range(0, 4)));
+});
+
+test.each([
+  { cut: 204, newEpochAt: 300, isReplaced: true },
+  { cut: 200, newEpochAt: 204, isReplaced: true },
+  { cut: 200, newEpochAt: 205, isReplaced: false },
+])('a file is copied only if zeros could change a header unseen: %o', async ({ cut, newEpochAt, isReplaced }) => {
+  const { log } = await openLog({ isReplicated: true });
+  // Puts the start of batch 204 ten bytes before the end of a page.
+  log.appendAsFollower(makeBatch([Buffer.alloc(100)], { baseOffset: 0, leaderEpoch: 0 }));
+  expect((log.appendedBytes + 203 * NUMBERED_BYTES) % 4096).toBe(4086);
+  log.appendAsFollower(numberedBatches(range(1, newEpochAt)));
+  log.appendAsFollower(numberedBatches(range(newEpochAt, 310), { leaderEpoch: 1 }));
+  const read = await log.read(cut, NUMBERED_BYTES, true, 'log-end');
+  await log.truncateTo(cut);
+  expect(bytesOf(read)).toHaveLength(isReplaced ? NUMBERED_BYTES : 0);
 });
 
 test.each(CUTS)('a stop waits for %s', async (cut) => {
@@ -255,5 +273,19 @@ test('the old tail stays away when a truncation is killed at any step, and the p
       expect(recovered.logEndOffset).toBeLessThanOrEqual(logEndOffset + 1);
       if (recovered.logEndOffset > logEndOffset) expect(recovered.lastBatchEpoch).toBe(1);
     }
+  }
+});
+
+test('a file that was cut is never written again, though the broker is killed at any step of the truncation', async () => {
+  const rig = await logOf(10);
+  const kills = [];
+  rig.disk.onOperation = () => kills.push(rig.disk.afterKill());
+  await rig.log.truncateTo(5);
+  const afterTheCut = kills.filter((disk) => disk.contentOf(segmentPath(4)).length === NUMBERED_BYTES);
+  expect(afterTheCut.length).toBeGreaterThan(0);
+  for (const disk of afterTheCut) {
+    const { log } = await rig.reopen(disk);
+    log.appendAsFollower(numberedBatches([5], { leaderEpoch: 1 }));
+    expect([segmentsOn(disk), await offsetsOf(log)]).toEqual([[0, 4, 5], range(0, 6)]);
   }
 });
