@@ -28,7 +28,7 @@ const portOnlyLayers = ['base', ...serverLayers, 'broker'];
 const usePort = 'Use a port: this layer must also run on a fake clock, disk and network.';
 
 export default defineConfig(
-  { ignores: ['dist', '.cache', 'millrace-data'] },
+  { ignores: ['dist', '.cache', 'millrace-data', 'millrace-cluster'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {
