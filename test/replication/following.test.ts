@@ -84,6 +84,13 @@ describe('copying', () => {
     expect(loggedAt('warn')).toMatchObject([{ fields: { topic: 'orders', offset: 1, cause: 'CORRUPT_MESSAGE' } }]);
   });
 
+  test("a reply with no whole batch, as when a batch's length is damaged, isn't asked for again at once", async () => {
+    const { show, nextFetch, network, loggedAt } = await startReplicas();
+    show({});
+    (await nextFetch()).answer({ records: batchesFrom(0, [5]).subarray(0, -1) });
+    expect([network.fetches, loggedAt('warn')]).toMatchObject([[], [{ fields: { cause: 'CORRUPT_MESSAGE' } }]]);
+  });
+
   test('on a full disk it backs off, is not reported offline, and resumes by itself', async () => {
     const { show, nextFetch, clock, disk, log, network, reports } = await startReplicas();
     show({});
@@ -98,6 +105,31 @@ describe('copying', () => {
     }
     expect([await valuesOf(log()), reports]).toEqual([['0@5'], []]);
   });
+});
+
+test("an idle follower takes the leader's log start though its watermark had to wait for the disk", async () => {
+  const before = await startReplicas();
+  await before.givenLog([5, 5, 5]);
+  await before.close();
+  const { show, nextFetch, disk, log } = await startReplicas({ disk: before.disk });
+  disk.cached = false;
+  show({});
+  (await nextFetch()).answer({ highWatermark: 2, logStartOffset: 1 });
+  await until(() => log().logStartOffset === 1);
+  expect(log().highWatermark).toBe(2);
+});
+
+test("an idle follower tries again to take the leader's log start after its disk refused", async () => {
+  const { show, nextFetch, disk, log, clock, idle } = await startReplicas();
+  show({});
+  (await nextFetch()).answer({ records: batchesFrom(0, [5, 5]), highWatermark: 2 });
+  disk.fail({ operation: 'open', path: /\.start$/, fault: 'exhausted' });
+  (await nextFetch()).answer({ highWatermark: 2, logStartOffset: 1 });
+  await idle();
+  expect(log().logStartOffset).toBe(0);
+  (await nextFetch()).answer();
+  await clock.advance(1000);
+  await until(() => log().logStartOffset === 1);
 });
 
 test('a log that fails while its watermark is moved is fetched no more', async () => {

@@ -2,8 +2,6 @@ import { topicNameProblem } from '../../metadata/topic-name';
 import type { Host } from '../../ports/host';
 import type { FetchRequest } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
-import { applyRequest, FIRST_VERSION_WITH_TOPIC_IDS, type FetchTargets } from './fetch-target';
-import { FollowerSessions } from './follower-sessions';
 import {
   epochAfter,
   isFullRequest,
@@ -11,7 +9,9 @@ import {
   NO_SESSION,
   OPENING_EPOCH,
   randomSessionId,
-} from './session-numbers';
+} from '../../replication/session-numbers';
+import { applyRequest, FIRST_VERSION_WITH_TOPIC_IDS, type FetchTargets } from './fetch-target';
+import { FollowerSessions } from './follower-sessions';
 
 /** A session that was used more recently than this is never evicted, so busy clients don't push each other out. */
 const EVICTABLE_AFTER_MS = 120_000;

@@ -1,11 +1,11 @@
 import type { Timer } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
+import { isFullRequest } from '../../replication/session-numbers';
 import type { FetchCall } from './fetch-call';
 import type { FollowerSession, SessionUser } from './follower-sessions';
 import type { PartitionFeed } from './partition-feed';
 import { addRecords, type PartitionRead } from './partition-read';
 import { ReadPass, type PartitionReader } from './read-pass';
-import { isFullRequest } from './session-numbers';
 
 /** The shortest wait for our image to catch up with a follower's. */
 const MIN_RECHECK_MS = 5;

@@ -3,8 +3,6 @@ import type { BrokerIdentity } from '../../metadata/replica-control';
 import type { Random } from '../../ports/random';
 import type { FetchRequest } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
-import { applyRequest, type FetchTarget, type FetchTargets, type TargetObserver } from './fetch-target';
-import { PartitionFeed, type FeedSession } from './partition-feed';
 import {
   epochAfter,
   isFullRequest,
@@ -12,7 +10,9 @@ import {
   NO_SESSION,
   OPENING_EPOCH,
   randomSessionId,
-} from './session-numbers';
+} from '../../replication/session-numbers';
+import { applyRequest, type FetchTarget, type FetchTargets, type TargetObserver } from './fetch-target';
+import { PartitionFeed, type FeedSession } from './partition-feed';
 
 /** The request that a session is serving. */
 export interface SessionUser {

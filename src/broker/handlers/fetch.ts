@@ -3,6 +3,7 @@ import type { Clock } from '../../ports/clock';
 import type { fetchApi, FetchRequest } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Leaders } from '../../replication/local-replicas';
+import { NO_SESSION } from '../../replication/session-numbers';
 import type { Exchange } from '../../rpc/route';
 import { ConsumerFetch } from '../fetch/consumer-fetch';
 import type { FetchCall } from '../fetch/fetch-call';
@@ -12,7 +13,6 @@ import type { FetchSessions } from '../fetch/fetch-sessions';
 import { applyRequest, FIRST_VERSION_WITH_TOPIC_IDS } from '../fetch/fetch-target';
 import { FollowerFetch } from '../fetch/follower-fetch';
 import { failedRead } from '../fetch/partition-read';
-import { NO_SESSION } from '../fetch/session-numbers';
 import type { BrokerSettings } from '../settings/broker-settings';
 
 /** A frame's size is an int32, and the rest of the reply must fit too. */

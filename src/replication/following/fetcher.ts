@@ -1,14 +1,15 @@
+import type { Backoff } from '../../base/backoff';
 import type { BrokerImage } from '../../metadata/cluster-image';
 import type { Timer } from '../../ports/clock';
 import type { Host } from '../../ports/host';
 import { fetchApi, type FetchResponse } from '../../protocol/apis/fetch';
 import { ErrorCode, errorNameOf } from '../../protocol/error-codes';
 import { RpcClient, RpcFailure } from '../../rpc/rpc-client';
-import { nextBackoffMs } from './backoff';
+import { fetchBackoff } from './backoff';
 import { FetchAgenda, SHORT_POLL_MS } from './fetch-agenda';
 import { FetchComplaints } from './fetch-complaints';
 import type { FetchSource, Follower } from './follower';
-import { FollowerSession } from './follower-session';
+import { FetcherSession } from './fetcher-session';
 
 /** The first with the follower's broker epoch. */
 const FETCH_VERSION = 15;
@@ -40,9 +41,10 @@ interface Poll {
 /** Fetches all that this broker follows from one leader, with one request in flight. */
 export class Fetcher implements FetchSource {
   private readonly followers = new Set<Follower>();
-  private readonly session: FollowerSession;
+  private readonly session: FetcherSession;
   private readonly agenda: FetchAgenda;
   private readonly complaints: FetchComplaints;
+  private readonly backoff: Backoff;
   private leader: BrokerImage | undefined;
   private client: RpcClient | undefined;
   private poll: Poll | undefined;
@@ -50,16 +52,17 @@ export class Fetcher implements FetchSource {
   private timer: Timer | undefined;
   /** The next fetch is about to be sent, and will take in whatever changes now. */
   private isSending = false;
-  /** Above 0 while whole fetches fail. */
-  private backoffMs = 0;
+  /** Whole fetches fail, so the next waits for its timer. */
+  private isBackingOff = false;
 
   constructor(
     leaderId: number,
     private readonly parts: FetcherParts,
   ) {
-    this.session = new FollowerSession(parts.settings.replicaFetchMaxBytes);
+    this.session = new FetcherSession(parts.settings.replicaFetchMaxBytes);
     this.agenda = new FetchAgenda(parts.clock);
     this.complaints = new FetchComplaints(leaderId, parts);
+    this.backoff = fetchBackoff(parts.settings.replicaFetchBackoffMs);
   }
 
   get isUnused(): boolean {
@@ -79,7 +82,7 @@ export class Fetcher implements FetchSource {
     this.note(follower);
     if (this.isSending) return;
     if (this.poll !== undefined) this.cutShort(this.poll);
-    else if (this.backoffMs === 0) this.sendSoon();
+    else if (!this.isBackingOff) this.sendSoon();
   }
 
   expect(follower: Follower): void {
@@ -91,7 +94,7 @@ export class Fetcher implements FetchSource {
     this.note(follower);
     this.agenda.rest(follower, delayMs);
     // With nothing in flight, only a timer can end the rest.
-    if (this.poll === undefined && this.backoffMs === 0) this.sendSoon();
+    if (this.poll === undefined && !this.isBackingOff) this.sendSoon();
   }
 
   remove(follower: Follower): void {
@@ -112,7 +115,7 @@ export class Fetcher implements FetchSource {
       this.followers.add(follower);
       this.agenda.noteArrival();
       // The controller has just found the leader fit to lead.
-      this.backoffMs = 0;
+      this.endBackoff();
     }
     this.agenda.drop(follower);
     this.session.note(follower);
@@ -133,7 +136,7 @@ export class Fetcher implements FetchSource {
     const { client } = this;
     this.client = undefined;
     this.poll = undefined;
-    this.backoffMs = 0;
+    this.endBackoff();
     this.cancelTimer();
     this.session.restart();
     client?.close();
@@ -153,7 +156,7 @@ export class Fetcher implements FetchSource {
     this.isSending = false;
     if (this.session.isEmpty) {
       this.session.restart();
-      this.backoffMs = 0;
+      this.endBackoff();
       this.sendAfter(this.agenda.untilRestEndsMs);
       return;
     }
@@ -201,7 +204,7 @@ export class Fetcher implements FetchSource {
   private receive(response: FetchResponse): void {
     const { errorCode } = response;
     if (errorCode === ErrorCode.NONE) {
-      this.backoffMs = 0;
+      this.endBackoff();
       this.complaints.fetchAnswered();
       this.isSending = true;
       this.session.deliver(response);
@@ -218,8 +221,13 @@ export class Fetcher implements FetchSource {
   private fail(cause: string): void {
     this.complaints.fetchFailed(cause);
     this.session.restart();
-    this.backoffMs = nextBackoffMs(this.backoffMs, this.parts.settings.replicaFetchBackoffMs);
-    this.sendAfter(this.backoffMs);
+    this.isBackingOff = true;
+    this.sendAfter(this.backoff.nextMs());
+  }
+
+  private endBackoff(): void {
+    this.isBackingOff = false;
+    this.backoff.reset();
   }
 
   private sendAfter(delayMs: number): void {

@@ -17,6 +17,7 @@ export class Fetchers {
     this.followerParts = {
       brokerId: parts.brokerId,
       throttle,
+      clock: parts.clock,
       backoffMs: parts.settings.replicaFetchBackoffMs,
       truncated({ topic, partition, logStartOffset, logEndOffset }, oldEndOffset) {
         const fields = { topic, partition, oldEndOffset, startOffset: logStartOffset, endOffset: logEndOffset };

@@ -1,15 +1,18 @@
+import type { Backoff } from '../../base/backoff';
 import type { PartitionImage } from '../../metadata/cluster-image';
 import type { TopicPolicy } from '../../metadata/topic-policy';
+import type { Clock } from '../../ports/clock';
 import type { FetchResponse } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';
 import { NO_LEADER_EPOCH } from '../../protocol/records/batch-header';
 import type { Log } from '../../storage/log';
 import type { Throttle } from '../throttle';
-import { nextBackoffMs } from './backoff';
+import { fetchBackoff } from './backoff';
 import { truncationOffset } from './divergence';
 
 /** So that a throttle which is raised or lifted takes effect soon. */
 const LONGEST_THROTTLED_REST_MS = 1000;
+const LOG_START_RETRY_MS = 1000;
 
 export type PartitionReply = FetchResponse['responses'][number]['partitions'][number];
 
@@ -38,6 +41,7 @@ export interface FollowerParts {
   readonly brokerId: number;
   readonly throttle: Pick<Throttle, 'waitMs' | 'record'>;
   readonly backoffMs: number;
+  readonly clock: Clock;
   truncated(log: Log, oldEndOffset: number): void;
 }
 
@@ -55,7 +59,7 @@ export class Follower {
   private awaitsThrottle = false;
   private awaitsFlush = false;
   private isClosed = false;
-  private backoffMs = 0;
+  private readonly backoff: Backoff;
   /** Only ever from a reply that found the logs in agreement; −1 before the first. */
   private leaderHighWatermark = -1;
   private leaderStartOffset = -1;
@@ -71,9 +75,10 @@ export class Follower {
   ) {
     this.epoch = state.leaderEpoch;
     this.isVouchedFor = state.isr.includes(parts.brokerId) || state.eligible.includes(parts.brokerId);
+    this.backoff = fetchBackoff(parts.backoffMs);
     this.update(state, policy);
     log.onSettled = () => {
-      if (this.awaitsFlush) this.resume();
+      if (this.awaitsFlush || this.position !== undefined) this.resume();
     };
     this.resume();
   }
@@ -145,15 +150,23 @@ export class Follower {
     this.leaderHighWatermark = highWatermark;
     this.leaderStartOffset = logStartOffset;
     if (records !== null && records.length > 0) {
-      if (this.isThrottled) this.parts.throttle.record(records.length);
-      const errorCode = this.log.appendAsFollower(records);
+      const errorCode = this.append(records);
       if (errorCode !== ErrorCode.NONE) {
         this.backOff(errorCode);
         return;
       }
     }
-    this.backoffMs = 0;
+    this.backoff.reset();
     this.resume();
+  }
+
+  private append(records: Buffer): ErrorCode {
+    const { log } = this;
+    const { logEndOffset } = log;
+    if (this.isThrottled) this.parts.throttle.record(records.length);
+    const errorCode = log.appendAsFollower(records);
+    // A leader sends its first batch whole, so one that seems cut short has a damaged length.
+    return errorCode === ErrorCode.NONE && log.logEndOffset === logEndOffset ? ErrorCode.CORRUPT_MESSAGE : errorCode;
   }
 
   private takeLeaderOffsets(): void {
@@ -164,10 +177,15 @@ export class Follower {
     if (startOffset <= log.logStartOffset || this.isMovingStart) return;
     this.isMovingStart = true;
     void log.advanceLogStart(startOffset).then((errorCode) => {
-      this.isMovingStart = false;
-      // The leader waits to hear of it. After a failure, the next reply tries again.
-      if (errorCode === ErrorCode.NONE && this.position !== undefined) this.resume();
+      if (errorCode === ErrorCode.NONE) this.endStartMove();
+      else if (!this.isClosed) this.parts.clock.after(LOG_START_RETRY_MS, () => this.endStartMove());
     });
+  }
+
+  /** The leader waits to hear of our log start, and sends an idle partition no reply that would make us look again. */
+  private endStartMove(): void {
+    this.isMovingStart = false;
+    if (this.position !== undefined) this.resume();
   }
 
   private truncate({ divergingEpoch, logStartOffset: leaderStartOffset }: PartitionReply): void {
@@ -233,9 +251,8 @@ export class Follower {
 
   private backOff(errorCode: number): void {
     if (this.isClosed) return;
-    this.backoffMs = nextBackoffMs(this.backoffMs, this.parts.backoffMs);
     this.position = undefined;
     this.source.noteFailure(this, errorCode);
-    this.source.rest(this, this.backoffMs);
+    this.source.rest(this, this.backoff.nextMs());
   }
 }

@@ -1,10 +1,7 @@
 import type { Uuid } from '../../base/uuid';
 import type { FetchRequestInput, FetchResponse } from '../../protocol/apis/fetch';
+import { epochAfter, NO_SESSION, OPENING_EPOCH } from '../session-numbers';
 import type { Follower, FetchPosition } from './follower';
-
-const NO_SESSION = 0;
-const OPENING_EPOCH = 0;
-const LARGEST_INT32 = 2 ** 31 - 1;
 
 export type SessionRequest = Pick<FetchRequestInput, 'sessionId' | 'sessionEpoch' | 'topics' | 'forgottenTopicsData'>;
 type WantedPartition = FetchPosition & { partition: number; currentLeaderEpoch: number; partitionMaxBytes: number };
@@ -15,7 +12,7 @@ interface Asked {
 }
 
 /** Our end of a fetch session with one leader. A request names only the partitions that changed since the one before. */
-export class FollowerSession {
+export class FetcherSession {
   private id = NO_SESSION;
   /** Of the next request. */
   private epoch = OPENING_EPOCH;
@@ -64,7 +61,7 @@ export class FollowerSession {
       else if (this.forget(follower)) listIn(forgotten, topicId).push(partition);
     }
     this.changed.clear();
-    this.epoch = (sessionEpoch % LARGEST_INT32) + 1;
+    this.epoch = epochAfter(sessionEpoch);
     return {
       sessionId: this.id,
       sessionEpoch,

@@ -1,5 +1,5 @@
-import type { Random } from '../../ports/random';
-import type { FetchRequest } from '../../protocol/apis/fetch';
+import type { Random } from '../ports/random';
+import type { FetchRequest } from '../protocol/apis/fetch';
 
 export const NO_SESSION = 0;
 export const OPENING_EPOCH = 0;
