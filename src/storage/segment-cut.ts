@@ -23,7 +23,8 @@ export async function cutFile(segment: Segment, dropsCommitted: boolean, context
   const needsCopy = dropsCommitted || (await couldZerosMisleadFollower(segment, context));
   if (needsCopy && !folder.reserve.isSpent && host.disk.space(folder.path).usableBytes > 2 * sizeBytes) {
     try {
-      return await replaceFile(segment, context);
+      await replaceFile(segment, context);
+      return;
     } catch (error) {
       if (!hasFault(error, 'full')) throw error;
       folder.discard(segment.fileName + TEMPORARY_SUFFIX);
