@@ -78,7 +78,7 @@ describe('a store that was restored from a backup', () => {
     return store;
   }
 
-  test('stops a broker that has outlived it', async () => {
+  test('stops a broker, if the backup is from before the broker joined', async () => {
     const { rig, two } = await LinkRig.ofThree();
     two.store.store = new EmbeddedStore();
     await (await two.store.store.openSession()).write(newClusterNodes(two.link.clusterId));
@@ -98,6 +98,24 @@ describe('a store that was restored from a backup', () => {
     store.loseSession();
     expect((await rig.finish(link.failure)).message).toContain('gone back in time');
     expect(store.writes).toHaveLength(writeCount);
+  });
+
+  test('is not suspected in a server that only lags behind the images', async () => {
+    const { rig, members, one, two } = await withTopic();
+    const session = await rig.store.openSession();
+    const asOpened = await session.read('/controller_epoch');
+    const lagging = await rig.store.openSession();
+    const read = (path: string) => (path === '/controller_epoch' ? Promise.resolve(asOpened) : lagging.read(path));
+    two.store.store = { openSession: () => Promise.resolve({ ...lagging, read }), close: () => lagging.close() };
+    const registersAgain = async (cause: () => unknown) => {
+      const epoch = two.link.brokerEpoch;
+      await cause();
+      await rig.until(() => two.link.brokerEpoch > epoch && isWhole(members));
+    };
+    await registersAgain(() => two.store.loseSession());
+    await rig.finish(one.controller.createTopics([newTopic('b')], false));
+    await registersAgain(() => session.write([remove('/brokers/ids/2')]));
+    expect(two.link.hasSession).toBe(true);
   });
 
   test('is taken up if it lacks nothing', async () => {

@@ -1,7 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { continuedId } from '../../src/base/continuity-id';
 import { ABSENT_REPLICA_GRACE_MS, SILENT_REPLICA_GRACE_MS } from '../../src/controller/leader-election';
 import { NO_LEADER } from '../../src/metadata/cluster-image';
-import { Stage } from './controller-rig';
+import { brokerPath } from '../../src/metadata/store-layout';
+import { settle } from '../support/fake-clock';
+import { remove } from '../support/metadata-store-contract';
+import { registering, Stage } from './controller-rig';
 
 const MIN_2 = { 'min.insync.replicas': 2 };
 
@@ -85,6 +89,18 @@ describe('a broker that registers again between two looks', () => {
       { leader: 1, isr: [1, 2], leaderEpoch: 1, partitionEpoch: 1 },
       { leader: 2, isr: [2, 1], leaderEpoch: 0, partitionEpoch: 0 },
     ]);
+  });
+
+  test('keeps its places through clean runs that the controller never saw, but not through a restore', async () => {
+    const stage = await Stage.with([[2, 1]]);
+    const registerWith = async (continuityId: string) => {
+      await stage.outsider.write([remove(brokerPath(1)), registering(1, { continuityId })]);
+      await settle();
+      return stage.partition.isr;
+    };
+    const backedUp = stage.image.brokers.get(1)!.continuityId;
+    expect(await registerWith(continuedId(continuedId(backedUp, 'unseen'), 'later'))).toEqual([2, 1]);
+    expect(await registerWith(continuedId(backedUp, 'restored'))).toEqual([2]);
   });
 
   test('after a crash leaves every ISR', async () => {

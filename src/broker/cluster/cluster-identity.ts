@@ -47,7 +47,7 @@ export async function confirmHistory(session: MetadataSession, knownWriteCount: 
 
 export function goneBackInTime(): MillraceError {
   const message =
-    'The metadata store has gone back in time, as after a restore. Start the broker again to accept that.';
+    'The metadata store has gone back in time, as after a restore. Bring back its latest state: a start on this one can lose records and stall replication.';
   return new MillraceError('CLUSTER_MISMATCH', message);
 }
 

@@ -45,7 +45,11 @@ const verdicts = array(struct(verdict));
 const broker = struct({ id: int32(), epoch: int64() });
 const replica = { topicId: uuid(), partition: int32(), leaderEpoch: int32() };
 
-const topicRun = <Item extends Fields>(item: Item) => struct({ topic: string(), items: array(struct(item)) });
+function topicRun<Item extends Fields>(
+  item: Item,
+): Body<{ topic: Field<string, string>; items: Field<DecodedOf<Item>[], readonly InputOf<Item>[]> }> {
+  return struct({ topic: string(), items: array(struct(item)) });
+}
 
 const newTopic = struct({
   name: string(),

@@ -139,6 +139,26 @@ test('a controller whose session expires loses the seat, registers again and rej
   await expect.poll(() => writeTo(second), PATIENTLY).toBe(ErrorCode.NONE);
 });
 
+test('brokers stop while ZooKeeper is silent, and return in another order with their records', async () => {
+  const chroot = newChroot();
+  const proxy = await FaultProxy.before(port);
+  const own = [1, 2].map(() => ({ 'log.dirs': temporaryFolder(), 'zookeeper.session.timeout.ms': SHORT_SESSION_MS }));
+  const controller = await start(1, proxy.address + chroot, own[0]);
+  const other = await start(2, proxy.address + chroot, own[1]);
+  await createOrders(controller, [1, 2]);
+  await expect.poll(() => writeTo(controller), PATIENTLY).toBe(ErrorCode.NONE);
+  const recordsOn = async ({ listeners }: RunningBroker) =>
+    (await (await connectRecordClient(listeners[0]!.port)).fetch()).records;
+  const written = await recordsOn(controller);
+  expect(written?.length).toBeGreaterThan(0);
+
+  proxy.silence();
+  await Promise.all([controller.close(), other.close()]);
+
+  const returned = [await start(2, newAddress(chroot), own[1]), await start(1, newAddress(chroot), own[0])];
+  await expect.poll(() => Promise.all(returned.map(recordsOn)), PATIENTLY).toContainEqual(written);
+});
+
 test('a controller that gives up a session which ZooKeeper still keeps replaces its nodes', async () => {
   const chroot = newChroot();
   const session = await openSession(newAddress(chroot));
