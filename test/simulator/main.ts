@@ -3,6 +3,8 @@ import { REMOVED_RULES } from './removed-rules';
 import { describeFailure, totalTally } from './runner/report';
 import { runSeeds, seedRange } from './runner/run-seeds';
 
+const SEEDS_PER_REPORT = 250;
+
 interface Flags {
   readonly seeds: number;
   readonly from: number;
@@ -33,6 +35,8 @@ const flags = new Command('npm run simulate --')
   .opts<Flags>();
 
 const startMs = performance.now();
+const elapsedSeconds = () => Math.round((performance.now() - startMs) / 1000);
+let doneCount = 0;
 const outcomes = await runSeeds(flags.seed ? [flags.seed] : seedRange(flags.from, flags.seeds), {
   patches: flags.without ? REMOVED_RULES[flags.without]!.patches : [],
   processCount: flags.processes,
@@ -40,6 +44,7 @@ const outcomes = await runSeeds(flags.seed ? [flags.seed] : seedRange(flags.from
   onOutcome(outcome) {
     if (outcome.failure) console.log(`${describeFailure(outcome, flags.without)}\n`);
     else if (flags.trace) console.log(`${outcome.trace.join('\n')}\nSeed ${outcome.seed} passed: ${outcome.digest}\n`);
+    if (++doneCount % SEEDS_PER_REPORT === 0) console.log(`${doneCount} seeds run in ${elapsedSeconds()} s`);
   },
 });
 
@@ -47,8 +52,7 @@ if (flags.tally) {
   for (const [kind, count] of [...totalTally(outcomes)].sort()) console.log(`${String(count).padStart(9)} ${kind}`);
 }
 const failedSeeds = outcomes.filter(({ failure }) => failure).map(({ seed }) => seed);
-const seconds = Math.round((performance.now() - startMs) / 1000);
-console.log(`${outcomes.length - failedSeeds.length} of ${outcomes.length} seeds passed in ${seconds} s.`);
+console.log(`${outcomes.length - failedSeeds.length} of ${outcomes.length} seeds passed in ${elapsedSeconds()} s.`);
 if (failedSeeds.length > 0) {
   console.log(`Failed: ${failedSeeds.join(' ')}`);
   process.exitCode = 1;

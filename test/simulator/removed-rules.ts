@@ -48,7 +48,7 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
       {
         file: 'src/controller/term.ts',
         from: "{ type: 'set', version: this.version, ...mark }",
-        to: "...(this.writesMade === 1 ? [{ type: 'set', version: this.version, ...mark }] : [])",
+        to: "{ type: 'set', ...mark }",
       },
     ],
   },
@@ -70,5 +70,35 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   'holding-the-watermark': {
     breaks: LOST_RECORDS,
     patches: [{ file: 'src/replication/isr-rules.ts', from: 'if (isUnderMinimumIsr) return current;', to: '' }],
+  },
+  // Without it, a retry is written again.
+  'recognising-retries': {
+    breaks: ['no write is doubled or reordered'],
+    patches: [
+      { file: 'src/storage/producer-states.ts', from: 'return firstAnswer(written);', to: 'return undefined;' },
+    ],
+  },
+  // Without it, a new leader gives its stale high watermark as the end offset.
+  'withholding-a-stale-end': {
+    breaks: ['end offsets never go back'],
+    patches: [{ file: 'src/broker/handlers/list-offsets.ts', from: '!leader.isWatermarkCurrent', to: 'false' }],
+  },
+  // Without it, consumers are sent records that may yet be dropped.
+  'reading-below-the-watermark': {
+    breaks: ['consumers see the log as it is'],
+    patches: [{ file: 'src/broker/fetch/consumer-fetch.ts', from: "'high-watermark'", to: "'log-end'" }],
+  },
+  // Without it, a new coordinator loads its log only up to its stale high watermark.
+  'loading-to-the-log-end': {
+    breaks: ['no acknowledged commit is lost'],
+    patches: [
+      { file: 'src/broker/leader-log.ts', from: 'this.leader.log.logEndOffset', to: 'this.leader.log.highWatermark' },
+      { file: 'src/broker/leader-log.ts', from: "'log-end'", to: "'high-watermark'" },
+    ],
+  },
+  // Without it, a successor may lead in its predecessor's epoch.
+  'a-new-epoch-for-each-leader': {
+    breaks: ['one leader per epoch'],
+    patches: [{ file: 'src/controller/partition-review.ts', from: 'after.leader !== before.leader || ', to: '' }],
   },
 };

@@ -65,7 +65,7 @@ export class ReplicaAudit {
       const held = log?.batchInPlaceOf(batch);
       return held ? held.crc !== batch.crc : !partition.ledger.mayBeGone(batch.endOffset - 1);
     });
-    if (lacked === undefined || machine.hasHiddenDamage(`${DATA_FOLDER}/${partition.name}`)) return;
+    if (lacked === undefined) return;
     this.world.verdict.fail(
       'in-sync and eligible replicas hold what was committed',
       `${machine.name} lacks ${describeBatch(lacked)} of ${partition.name} (${describeState(partition.state)})`,

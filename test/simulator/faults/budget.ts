@@ -39,7 +39,7 @@ export class FaultBudget {
       const isInSync = partitions.every(
         ({ state }) => state.isr.includes(machine.id) || !state.replicas.includes(machine.id),
       );
-      const isSound = machine.isServing && !machine.hasFailingDisk && !machine.hasHiddenDamage();
+      const isSound = machine.isServing && !machine.hasFailingDisk;
       if (hasSettled && isInSync && isSound) this.harms.delete(machine);
     }
   }

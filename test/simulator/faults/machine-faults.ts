@@ -98,6 +98,26 @@ export const MACHINE_FAULTS: readonly Fault[] = [
     },
   },
   {
+    // The copy is of a clean stop, so nothing in it shows that the broker has run since.
+    name: 'restored backup',
+    weight: 2,
+    async strike(stage, victim) {
+      if (!victim.isServing) return false;
+      await stopCleanly(stage, victim);
+      const backup = victim.disk.afterKill();
+      victim.start();
+      await stage.linger();
+      if (victim.isServing) await stopCleanly(stage, victim);
+      const hasStruck = stage.budget.spend([victim], 'tail');
+      if (hasStruck) {
+        stage.note(`kills ${victim.name} and restores its disk from a backup`);
+        victim.restore(backup);
+      }
+      await restartLater(stage, [victim]);
+      return hasStruck;
+    },
+  },
+  {
     name: 'clean restart',
     weight: 4,
     async strike(stage, victim) {

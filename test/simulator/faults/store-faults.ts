@@ -1,9 +1,16 @@
 import { CONTROLLER } from '../../../src/metadata/store-layout';
+import type { Machine } from '../world/machine';
 import { STORE_HOST } from '../world/store-server';
 import { bothWays, cutForAWhile } from './network-faults';
-import type { Fault } from './stage';
+import type { Fault, Stage } from './stage';
 
 const WRITE_WAIT_MS = 2000;
+
+/** How operators force an election. The old controller keeps its session, so only its epoch can stop its writes. */
+function depose(stage: Stage, controller: Machine) {
+  stage.note(`deletes ${CONTROLLER}, which ${controller.name} holds`);
+  stage.world.store.deleteNode(CONTROLLER);
+}
 
 export const STORE_FAULTS: readonly Fault[] = [
   {
@@ -42,16 +49,31 @@ export const STORE_FAULTS: readonly Fault[] = [
     },
   },
   {
-    // How operators force an election. The old controller keeps its session, and may not hear of it for a while.
     name: 'deposed controller',
     weight: 4,
     async strike(stage) {
       const { controller, chance, world } = stage;
       if (controller === undefined) return false;
-      stage.note(`deletes ${CONTROLLER}, which ${controller.name} holds`);
       controller.run?.store.delayWatches(chance.spread(10, 2 * world.plan.sessionTimeoutMs));
-      world.store.deleteNode(CONTROLLER);
+      depose(stage, controller);
       return true;
+    },
+  },
+  {
+    name: 'late write of a deposed controller',
+    weight: 3,
+    async strike(stage) {
+      const holdUp = async (controller: Machine) => {
+        const mend = stage.cut(bothWays(controller.name, STORE_HOST));
+        depose(stage, controller);
+        await stage.world.timeline.sleep(stage.chance.below(stage.world.plan.sessionTimeoutMs));
+        mend();
+        return true;
+      };
+      const struck = await stage.ambush(stage.moments.of('sends a write to the store'), WRITE_WAIT_MS, (writer) =>
+        writer === stage.controller ? holdUp(writer) : undefined,
+      );
+      return struck === true;
     },
   },
 ];

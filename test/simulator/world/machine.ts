@@ -1,9 +1,9 @@
 import { MillraceError } from '../../../src/base/millrace-error';
 import { Broker } from '../../../src/broker/broker';
+import type { BrokerSettings } from '../../../src/broker/settings/broker-settings';
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
 import type { Address } from '../../../src/ports/network';
-import { parentFolder } from '../../../src/ports/whole-files';
 import { brokerSettings } from '../../support/broker-settings';
 import { FakeDisk, type DiskOperation } from '../../support/fake-disk';
 import type { Chance } from './chance';
@@ -39,7 +39,7 @@ export class Machine {
   hasFailingDisk = false;
   run: Run | undefined;
   private skewMs = 0;
-  private readonly damagedFiles = new Map<string, Buffer>();
+  private readonly settings: BrokerSettings;
 
   constructor(
     readonly id: number,
@@ -49,6 +49,12 @@ export class Machine {
     this.name = `broker-${id}`;
     this.address = { host: this.name, port: 9092 };
     this.disk = this.emptyDisk();
+    this.settings = brokerSettings({
+      ...world.plan.settings,
+      'broker.id': id,
+      'log.dirs': DATA_FOLDER,
+      listeners: `PLAINTEXT://${this.address.host}:${this.address.port}`,
+    });
   }
 
   get isServing() {
@@ -65,7 +71,7 @@ export class Machine {
     const store = new StoreClient({ process, server, links, sessionTimeoutMs: plan.sessionTimeoutMs, onWriteSent });
     const run: Run = (this.run = { process, store });
     trace.note(this.name, 'starts');
-    void Broker.start(this.settings(), this.hostFor(process), { store }).then(
+    void Broker.start(this.settings, this.hostFor(process), { store }).then(
       (broker) => process.isAlive && this.serve(run, broker),
       (error: unknown) => process.isAlive && this.retryStart(error),
     );
@@ -108,21 +114,15 @@ export class Machine {
   damage(path: string, keptBytes: number) {
     this.hasUntoldLoss = true;
     const disk = this.disk.afterKill();
-    const content = disk.contentOf(path).subarray(0, keptBytes);
-    disk.put(path, content);
-    this.damagedFiles.set(path, content);
+    disk.put(path, disk.contentOf(path).subarray(0, keptBytes));
     this.endWith('exit', disk);
   }
 
-  /** A start doesn't look at the segments before a log's last, so it can't be known at once that one is damaged. */
-  hasHiddenDamage(folder = DATA_FOLDER) {
-    const { disk } = this;
-    for (const [path, content] of this.damagedFiles) {
-      if (!path.startsWith(`${folder}/`) || !disk.exists(path) || !disk.contentOf(path).equals(content)) continue;
-      const lastSegmentName = disk.namesIn(parentFolder(path)).findLast((name) => name.endsWith('.log'))!;
-      if (!path.endsWith(lastSegmentName)) return true;
-    }
-    return false;
+  /** Ends the process, and puts back a copy of the disk from an earlier time. */
+  restore(backup: FakeDisk) {
+    this.hasUntoldLoss = true;
+    backup.capacityBytes = this.disk.capacityBytes;
+    this.endWith('exit', backup);
   }
 
   /** The next such operation on a segment fails. */
@@ -167,15 +167,6 @@ export class Machine {
     const disk = new FakeDisk({ nowMs: () => FIRST_WALL_TIME_MS + Math.floor(this.world.timeline.nowMs) });
     disk.cached = this.world.plan.isDiskCached;
     return disk;
-  }
-
-  private settings() {
-    return brokerSettings({
-      ...this.world.plan.settings,
-      'broker.id': this.id,
-      'log.dirs': DATA_FOLDER,
-      listeners: `PLAINTEXT://${this.address.host}:${this.address.port}`,
-    });
   }
 
   private hostFor(process: Process) {
