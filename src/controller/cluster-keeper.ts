@@ -151,7 +151,7 @@ export class ClusterKeeper {
       this.unreviewed === 'all'
         ? image.topics.values()
         : [...this.unreviewed].flatMap((id) => image.topicsById.get(id) ?? []);
-    if (image.brokers.size > 1 || membership.brokers.size > 1) this.logBrokerChanges(changes, membership);
+    if (image.brokers.size > 1 || membership.brokers.size > 1) this.logBrokerChanges(changes, membership, roster);
     const edits = new PartitionEdits(this.state, membership);
     let reviewCount = 0;
     for (const located of edits.partitionsOf(topics)) {
@@ -199,14 +199,15 @@ export class ClusterKeeper {
     this.unreviewed = 'all';
   }
 
-  private logBrokerChanges(changes: ImageDelta, { lossy }: Membership): void {
+  private logBrokerChanges(changes: ImageDelta, { lossy }: Membership, rosterBefore: Roster): void {
     const { logger } = this.host;
     for (const change of changes) {
       if (change.type === 'broker-gone') logger.info('A broker has gone', { brokerId: change.brokerId });
       if (change.type !== 'broker-registered') continue;
       const { id: brokerId, epoch, isStopping } = change.broker;
       if (isStopping) logger.info('A broker is stopping', { brokerId });
-      else logger.info('A broker has registered', { brokerId, epoch, hasAllItsRecords: !lossy.has(brokerId) });
+      else if (!rosterBefore.has(brokerId)) logger.info('A new broker has registered', { brokerId, epoch });
+      else logger.info('A broker has registered', { brokerId, epoch, mayHaveLostRecords: lossy.has(brokerId) });
     }
   }
 }

@@ -368,3 +368,19 @@ test('the log has a line for each kind of event, not for each partition', async 
     { level: 'warn', message: expect.stringContaining('under min.insync.replicas'), fields: summary },
   ]);
 });
+
+test('the log says of a broker that returns whether it may have lost records, and of a new one only that it is new', async () => {
+  const stage = await Stage.with([[1, 2, 3]]);
+  await stage.kill(2);
+  await stage.kill(3);
+  const { entries } = stage.office.logger;
+  entries.length = 0;
+  await stage.start(2);
+  await stage.startAfterCrash(3);
+  await stage.start(9);
+  expect(entries).toMatchObject([
+    { message: 'A broker has registered', fields: { brokerId: 2, mayHaveLostRecords: false } },
+    { message: 'A broker has registered', fields: { brokerId: 3, mayHaveLostRecords: true } },
+    { message: 'A new broker has registered', fields: { brokerId: 9 } },
+  ]);
+});
