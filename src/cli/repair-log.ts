@@ -6,7 +6,7 @@ import { repairLog, type RepairReport } from '../storage/repair';
 
 export function repairLogCommand(): Command {
   return new Command('repair-log')
-    .description("Mend a damaged partition's log while its broker is stopped, and list the offsets that are lost.")
+    .description("mend a damaged partition's log while its broker is stopped, and list the offsets that are lost")
     .argument('<folder>', "the partition's folder, inside a data folder")
     .option('--dry-run', 'say what a repair would do, and change nothing')
     .addHelpText(

@@ -101,7 +101,7 @@ export async function clusterOf(brokerCount: number, options: Partial<Controller
   return { ...started, store, outsider, partitionsOf };
 }
 
-export const CONTROLLER_ID = 100;
+const CONTROLLER_ID = 100;
 
 /**
  * Brokers 1 to 5, which exist only as their registrations, and a controller on another broker. Calls that name no

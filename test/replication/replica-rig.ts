@@ -153,5 +153,3 @@ export async function startReplicas(options: ReplicaRigOptions = {}) {
     loggedAt: (level: string) => logger.entries.filter((entry) => entry.level === level),
   };
 }
-
-export type ReplicaRig = Awaited<ReturnType<typeof startReplicas>>;
