@@ -10,7 +10,7 @@ import { askOnce } from '../test/interop/peers/one-request';
 import { makeBatch } from '../test/support/batches';
 import { startReplicatedMillrace } from './contenders';
 import { restorePreferredLeaders, victimOf } from './leadership';
-import { cpuSecondsOf } from './process-usage';
+import { bytesWrittenToDiskBy, cpuSecondsOf } from './process-usage';
 import type { Schedule } from './schedule';
 
 const IDLE_ROW = '3,000 partitions, idle';
@@ -23,7 +23,7 @@ const TOPICS = 30;
 const PARTITIONS_PER_TOPIC = 100;
 /** A sixth of the default, so that each idle run holds a round of checkpoints, and the first is over soon. */
 const CHECKPOINT_INTERVAL_MS = 10_000;
-const BUSY_PERCENT = 20;
+const MAX_SYNCING_ROUNDS = 30;
 
 /** Offers each partition to every serving broker until one has acknowledged a record for it, with acks=all. */
 async function writeToEach(cluster: MillraceCluster, partitions: readonly PartitionView[]): Promise<void> {
@@ -53,11 +53,20 @@ async function corePercentOver({ brokers }: MillraceCluster, durationMs: number)
   return (100 * seconds) / (durationMs / 1000);
 }
 
+/** Syncing what was just written isn't idling. It is over when a round of checkpoints has found nothing to write. */
+async function awaitSyncedLogs({ brokers }: MillraceCluster): Promise<void> {
+  const writtenBytes = () => brokers.reduce((sum, { pid }) => sum + bytesWrittenToDiskBy(pid), 0);
+  for (let round = 0; round < MAX_SYNCING_ROUNDS; round++) {
+    const before = writtenBytes();
+    await delay(CHECKPOINT_INTERVAL_MS + 1000);
+    if (writtenBytes() === before) return;
+  }
+  throw new Error('The brokers keep writing to disk, though nothing is produced.');
+}
+
 async function measureIdling(schedule: Schedule, cluster: MillraceCluster): Promise<void> {
-  // Syncing what was just written isn't idling.
-  await delay(CHECKPOINT_INTERVAL_MS);
-  await cluster.until('the logs are synced', async () => (await corePercentOver(cluster, 2000)) < BUSY_PERCENT);
-  for (const { run } of schedule.turns(Math.min(schedule.options.warmUps, 1))) {
+  await awaitSyncedLogs(cluster);
+  for (const { run } of schedule.turns(0)) {
     const idleCorePercent = await corePercentOver(cluster, CHECKPOINT_INTERVAL_MS);
     schedule.note(run, IDLE_ROW, 'Millrace', { idleCorePercent });
   }

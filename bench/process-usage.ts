@@ -17,3 +17,9 @@ export function residentMbOf(pid: number, moment: 'now' | 'peak'): number {
   if (kibibytes === undefined) throw new Error(`This kernel reports no ${field} in /proc/${pid}/status.`);
   return (Number(kibibytes) * 1024) / 1e6;
 }
+
+export function bytesWrittenToDiskBy(pid: number): number {
+  const bytes = /^write_bytes: (\d+)/m.exec(readFileSync(`/proc/${pid}/io`, 'utf8'))?.[1];
+  if (bytes === undefined) throw new Error(`This kernel reports no write_bytes in /proc/${pid}/io.`);
+  return Number(bytes);
+}
