@@ -46,7 +46,7 @@ export function drawPlan(chance: Chance): Plan {
     maxDiskLatencyMs: chance.pick([2, 10, 50]),
     isDiskCached: !chance.oneIn(4),
     maxSkewMs: chance.spread(100, 600_000),
-    stormMs: 10_000,
+    stormMs: 8000,
     settings: {
       'zookeeper.session.timeout.ms': sessionTimeoutMs,
       'auto.create.topics.enable': false,

@@ -11,6 +11,7 @@ import { World } from './world/world';
 
 /** Many times what a run takes, so only something that spins gets here. */
 const MAX_EVENTS = 1_000_000;
+const TRACE_TAIL_LINES = 30;
 
 export interface Outcome {
   readonly seed: number;
@@ -18,6 +19,7 @@ export interface Outcome {
   /** Equal for two runs only if they were the same in every line and byte. */
   readonly digest: string;
   readonly tally: Record<string, number>;
+  /** Unless all was asked for, only a failure has one, and only its end. */
   readonly trace: readonly string[];
 }
 
@@ -41,7 +43,7 @@ async function play(world: World, chance: Chance) {
 }
 
 /** One at a time, in a process of its own: it takes every uncaught error for its brokers'. */
-export async function simulate(seed: number): Promise<Outcome> {
+export async function simulate(seed: number, keepsWholeTrace: boolean): Promise<Outcome> {
   const chance = new Chance(seed);
   const world = new World(drawPlan(chance.fork()), chance.fork());
   const { timeline, trace, verdict } = world;
@@ -57,5 +59,7 @@ export async function simulate(seed: number): Promise<Outcome> {
   });
   process.off('uncaughtException', onError).off('unhandledRejection', onError);
 
-  return { seed, failure: verdict.failure, digest: trace.digest(), tally: trace.tally, trace: trace.lines };
+  const { failure } = verdict;
+  const lines = keepsWholeTrace ? trace.lines : failure ? trace.tail(TRACE_TAIL_LINES) : [];
+  return { seed, failure, digest: trace.digest(), tally: trace.tally, trace: lines };
 }

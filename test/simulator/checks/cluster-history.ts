@@ -35,6 +35,10 @@ export class ClusterHistory {
     return this.byTopicId.has(topicId);
   }
 
+  get deletedPartitions() {
+    return [...this.byTopicId.values()].flat().filter(({ isDeleted }) => isDeleted);
+  }
+
   partitionsOf(topic: string) {
     return this.partitions.filter((partition) => partition.topic === topic);
   }

@@ -15,6 +15,8 @@ const electableIn = ({ isr, eligible }: PartitionImage) => [...isr, ...eligible]
  */
 export class ReplicaAudit {
   private readonly logs: Map<number, StoredLogs>;
+  /** Deleted before a backup was put back. A broker keeps such a log, since it removes none for want of metadata. */
+  private readonly forgotten = new Map<number, readonly PartitionHistory[]>();
 
   constructor(
     private readonly world: World,
@@ -54,6 +56,7 @@ export class ReplicaAudit {
       shrunkNames.add(folderName);
     });
     machine.started.listen(() => this.history.partitions.forEach((partition) => this.check(machine.id, partition)));
+    machine.restored.listen(() => this.forgotten.set(machine.id, this.history.deletedPartitions));
     return logs;
   }
 
@@ -93,10 +96,13 @@ export class ReplicaAudit {
   }
 
   private leftoversOn({ id, name, disk }: Machine) {
-    const hosted = this.history.partitions.filter(({ state }) => state.replicas.includes(id));
+    const kept = [
+      ...this.history.partitions.filter(({ state }) => state.replicas.includes(id)),
+      ...(this.forgotten.get(id) ?? []).filter((partition) => this.logs.get(id)!.of(partition)),
+    ];
     return disk
       .namesIn(DATA_FOLDER)
-      .filter((folderName) => parsePartitionFolderName(folderName) && !hosted.some((each) => each.name === folderName))
+      .filter((folderName) => parsePartitionFolderName(folderName) && !kept.some((each) => each.name === folderName))
       .map((folderName) => `${name} still has ${folderName}`);
   }
 }

@@ -100,7 +100,8 @@ export class StoredLogs {
 
   private follow(operation: DiskOperation, path: string) {
     const grows = operation === 'write' || operation === 'open';
-    if (!grows && operation !== 'truncate' && operation !== 'rename' && operation !== 'remove') return;
+    const shrinks = operation === 'truncate' || operation === 'rename' || operation === 'remove';
+    if (grows ? !path.endsWith('.log') : !shrinks) return;
     const [, , folderName, fileName] = path.split('/');
     if (folderName === undefined || fileName?.includes('.log') === false) return;
     if (grows) return this.byFolderName.get(folderName)?.log.mayHaveGrown(path);

@@ -5,17 +5,15 @@ import { bundleWorker, type Patch } from './bundle';
 
 /** In real time. Only a loop that never yields takes this long. */
 const SEED_LIMIT_MS = 300_000;
-const TRACE_TAIL_LINES = 60;
 
 export interface Order {
   readonly seed: number;
-  readonly traceLineCount: { readonly ifFailed: number; readonly ifPassed: number };
+  readonly keepsWholeTrace: boolean;
 }
 
 export interface RunOptions {
   readonly patches?: readonly Patch[];
   readonly processCount?: number;
-  /** Otherwise only a failure has a trace, and only its end. */
   readonly keepsWholeTrace?: boolean;
   /** Returning true skips the seeds that haven't begun. */
   onOutcome?(outcome: Outcome): boolean | void;
@@ -42,9 +40,6 @@ function runOn(worker: ChildProcess, order: Order) {
 /** Spreads the seeds over child processes. The outcomes are in the order of the seeds. */
 export async function runSeeds(seeds: readonly number[], options: RunOptions = {}) {
   const { patches = [], processCount = availableParallelism(), keepsWholeTrace = false } = options;
-  const traceLineCount = keepsWholeTrace
-    ? { ifFailed: Infinity, ifPassed: Infinity }
-    : { ifFailed: TRACE_TAIL_LINES, ifPassed: 0 };
   const bundle = await bundleWorker(patches);
   const workers = seeds
     .slice(0, processCount)
@@ -56,7 +51,7 @@ export async function runSeeds(seeds: readonly number[], options: RunOptions = {
   const work = async (worker: ChildProcess) => {
     while (nextIndex < seeds.length) {
       const index = nextIndex++;
-      const outcome = (outcomes[index] = await runOn(worker, { seed: seeds[index]!, traceLineCount }));
+      const outcome = (outcomes[index] = await runOn(worker, { seed: seeds[index]!, keepsWholeTrace }));
       if (options.onOutcome?.(outcome) === true) nextIndex = seeds.length;
     }
   };

@@ -32,6 +32,7 @@ export class Machine {
   /** The write is on its way. */
   readonly storeWriteSent = new Signal();
   readonly started = new Signal();
+  readonly restored = new Signal();
   disk: FakeDisk;
   /** From a loss of data until the broker has started again. Nobody else can know of the loss before that. */
   hasUntoldLoss = false;
@@ -123,6 +124,7 @@ export class Machine {
     this.hasUntoldLoss = true;
     backup.capacityBytes = this.disk.capacityBytes;
     this.endWith('exit', backup);
+    this.restored.emit();
   }
 
   /** The next such operation on a segment fails. */

@@ -3,6 +3,8 @@ import { crc32c } from '../../../src/platform/checksum';
 import type { Logger, LogFields } from '../../../src/ports/logger';
 import type { Timeline } from './timeline';
 
+const CLIENT_LINE = /^ *[\d.]+ client /;
+
 /** What happened in one simulation, in order. */
 export class Trace {
   readonly lines: string[] = [];
@@ -30,6 +32,13 @@ export class Trace {
       if (isHeard()) this.note(who, `${level}: ${message}${fields ? ` ${JSON.stringify(fields)}` : ''}`);
     };
     return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+  }
+
+  /** The last lines, and before them as many again of all but the clients', which would drown the faults. */
+  tail(lineCount: number) {
+    const cut = Math.max(0, this.lines.length - lineCount);
+    const earlier = this.lines.slice(0, cut).filter((line) => !CLIENT_LINE.test(line));
+    return [...earlier.slice(-lineCount), ...this.lines.slice(cut)];
   }
 
   /** Covers every line, and every byte that went over the network. */
