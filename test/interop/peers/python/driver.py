@@ -89,8 +89,9 @@ def stream(stopping, topic, partitions, name, value, intervalMs):
         for partition in range(partitions):
             producer.produce(topic, partition=partition, key=key, value=value, on_delivery=report_delivery)
         round_count += 1
-        producer.poll(0)
-    producer.flush()
+        # When a batch follows a refused one, librdkafka raises its epoch, and so writes again the batches that had
+        # timed out. No broker can tell those from new ones, so each partition gets one batch at a time.
+        producer.flush()
     return round_count
 
 
