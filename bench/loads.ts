@@ -14,7 +14,9 @@ export async function measureLoads(schedule: Schedule, brokerCount: 1 | 3): Prom
   let topicCount = 0;
   try {
     for (const contender of contenders) clusters.set(contender, await startContender(contender, brokerCount, options));
-    for (const { run, order } of schedule.turns(options.warmUps)) {
+    // Three JVMs that compile on the same cores need well over a minute of load to reach their speed.
+    const warmUps = brokerCount === 1 ? options.warmUps : 2 * options.warmUps;
+    for (const { run, order } of schedule.turns(warmUps)) {
       for (const workload of workloads) {
         for (const contender of order) {
           const samples = await runWorkload(clusters.get(contender)!, `bench${++topicCount}`, workload, options);
