@@ -1,5 +1,6 @@
 import { topicNameProblem } from '../metadata/topic-name';
 import type { Clock } from '../ports/clock';
+import { ErrorCode } from '../protocol/error-codes';
 import {
   BATCH_HEADER_BYTES,
   BATCH_MAGIC,
@@ -14,11 +15,23 @@ import type { LogIdentity } from '../storage/log';
 const REMEMBER_MS = 10 * 60_000;
 const MAX_REMEMBERED = 100_000;
 const SEQUENCE_COUNT = 2 ** 31;
+/** The most batches that an idempotent producer has in flight to a partition. */
+const MAX_PIPELINED_BATCHES = 5;
+/** They find no fault with the batch, so its producer sends it again. */
+const PASSING_ERRORS: readonly ErrorCode[] = [
+  ErrorCode.NOT_LEADER_OR_FOLLOWER,
+  ErrorCode.NOT_ENOUGH_REPLICAS,
+  ErrorCode.KAFKA_STORAGE_ERROR,
+  ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+  ErrorCode.UNKNOWN_TOPIC_ID,
+];
 
 interface Refusal {
   readonly epoch: number;
   readonly sequence: number;
   readonly expiresMs: number;
+  /** The last passing error of this batch or one behind it, and how many more batches may be told the same. */
+  echo?: { readonly errorCode: ErrorCode; count: number };
 }
 
 /**
@@ -33,23 +46,27 @@ export class RefusedBatches {
   constructor(private readonly clock: Clock) {}
 
   /** `topic` is a name or, where a request gave an id that we don't know, that id. The bytes may be garbage. */
-  remember(topic: string, partition: number, records: Buffer | null): void {
+  remember(topic: string, partition: number, records: Buffer | null, errorCode: ErrorCode): void {
     if (records === null || records.length < BATCH_HEADER_BYTES || topicNameProblem(topic) !== undefined) return;
     if (magicOf(records, 0) !== BATCH_MAGIC || producerIdOf(records, 0) < 0 || baseSequenceOf(records, 0) < 0) return;
-    if (this.followsRefused(topic, partition, records)) return;
-    const key = keyOf(topic, partition, records);
-    const epoch = producerEpochOf(records, 0);
-    if (epoch < (this.refusals.get(key)?.epoch ?? 0)) return;
-    this.refusals.delete(key);
-    const nowMs = this.clock.monotonicMs();
-    this.refusals.set(key, { epoch, sequence: baseSequenceOf(records, 0), expiresMs: nowMs + REMEMBER_MS });
-    this.prune(nowMs);
+    const refusal = this.refusalBefore(topic, partition, records) ?? this.add(topic, partition, records);
+    if (refusal && PASSING_ERRORS.includes(errorCode)) refusal.echo = { errorCode, count: MAX_PIPELINED_BATCHES };
+  }
+
+  /**
+   * The error for a batch that is out of order only because it was on its way when we refused one before it. Told that it
+   * is out of order, librdkafka starts a new producer epoch, in which it doubles the batches that had timed out.
+   * A producer that has given the earlier batch up soon hears the truth.
+   */
+  takeEcho({ topic, topicId, partition }: LogIdentity, batch: Buffer): ErrorCode | undefined {
+    const echo = (this.refusalBefore(topic, partition, batch) ?? this.refusalBefore(topicId, partition, batch))?.echo;
+    return echo !== undefined && echo.count-- > 0 ? echo.errorCode : undefined;
   }
 
   /** For a log that has no state for the batch's producer. */
   holdsBack({ topic, topicId, partition }: LogIdentity, batch: Buffer): boolean {
     if (this.refusals.size === 0) return false;
-    return this.followsRefused(topic, partition, batch) || this.followsRefused(topicId, partition, batch);
+    return (this.refusalBefore(topic, partition, batch) ?? this.refusalBefore(topicId, partition, batch)) !== undefined;
   }
 
   /**
@@ -70,17 +87,30 @@ export class RefusedBatches {
     this.prune(this.clock.monotonicMs());
   }
 
+  /** Undefined for a batch of an older epoch than the one remembered. */
+  private add(topic: string, partition: number, batch: Buffer): Refusal | undefined {
+    const key = keyOf(topic, partition, batch);
+    const epoch = producerEpochOf(batch, 0);
+    if (epoch < (this.refusals.get(key)?.epoch ?? 0)) return undefined;
+    this.refusals.delete(key);
+    const nowMs = this.clock.monotonicMs();
+    const refusal = { epoch, sequence: baseSequenceOf(batch, 0), expiresMs: nowMs + REMEMBER_MS };
+    this.refusals.set(key, refusal);
+    this.prune(nowMs);
+    return refusal;
+  }
+
   private refusalOf(topic: string, partition: number, batch: Buffer): Refusal | undefined {
     const refusal = this.refusals.get(keyOf(topic, partition, batch));
     const isInForce = refusal?.epoch === producerEpochOf(batch, 0) && refusal.expiresMs > this.clock.monotonicMs();
     return isInForce ? refusal : undefined;
   }
 
-  private followsRefused(topic: string, partition: number, batch: Buffer): boolean {
+  private refusalBefore(topic: string, partition: number, batch: Buffer): Refusal | undefined {
     const refusal = this.refusalOf(topic, partition, batch);
-    if (refusal === undefined) return false;
+    if (refusal === undefined) return undefined;
     const distance = (baseSequenceOf(batch, 0) - refusal.sequence + SEQUENCE_COUNT) % SEQUENCE_COUNT;
-    return distance > 0 && distance < SEQUENCE_COUNT / 2;
+    return distance > 0 && distance < SEQUENCE_COUNT / 2 ? refusal : undefined;
   }
 
   private prune(nowMs: number): void {

@@ -71,31 +71,55 @@ test('a retry is acknowledged only once its first copy is committed, in a later 
   expect(rig.log.logEndOffset).toBe(2);
 });
 
-describe('a producer that the log knows nothing of', () => {
-  const errorsOf = async (rig: LeaderRig, sequences: number[]) => {
-    const errors = [];
-    for (const sequence of sequences) errors.push((await produce(rig, [numbered(sequence)]).reply())!.errorCode);
-    return errors;
-  };
+const errorsOf = async (rig: LeaderRig, sequences: number[]) => {
+  const errors = [];
+  for (const sequence of sequences) errors.push((await produce(rig, [numbered(sequence)]).reply())!.errorCode);
+  return errors;
+};
 
+describe('batches that were on their way when the one before them was refused', () => {
+  const { NOT_ENOUGH_REPLICAS } = ErrorCode;
+
+  async function afterADip() {
+    const rig = await leaderRig({ state: { isr: [1] } });
+    expect(await errorsOf(rig, [0])).toEqual([NONE]);
+    rig.change({ eligible: [2] });
+    expect(await errorsOf(rig, [1, 2])).toEqual([NOT_ENOUGH_REPLICAS, NOT_ENOUGH_REPLICAS]);
+    rig.change({ eligible: [] });
+    return rig;
+  }
+
+  test('get its error, so that no client takes them for a gap and starts a new epoch', async () => {
+    const rig = await afterADip();
+    expect(await errorsOf(rig, [3, 4])).toEqual([NOT_ENOUGH_REPLICAS, NOT_ENOUGH_REPLICAS]);
+    expect(await errorsOf(rig, [1, 2, 3, 4, 6])).toEqual([NONE, NONE, NONE, NONE, OUT_OF_ORDER_SEQUENCE_NUMBER]);
+  });
+
+  test('are five at most, so a producer that has given that batch up learns of the gap', async () => {
+    const errors = await errorsOf(await afterADip(), [3, 3, 3, 3, 3, 3]);
+    expect(errors).toEqual([...Array(5).fill(NOT_ENOUGH_REPLICAS), OUT_OF_ORDER_SEQUENCE_NUMBER]);
+  });
+});
+
+describe('a producer that the log knows nothing of', () => {
   test("can't overtake a batch that we refused before we led", async () => {
     const rig = await leaderRig({ state: { isr: [1] } });
     rig.change({ leader: 2, leaderEpoch: 1 });
     expect(await errorsOf(rig, [0])).toEqual([NOT_LEADER_OR_FOLLOWER]);
     rig.change({ leader: 1, leaderEpoch: 2 });
-    expect(await errorsOf(rig, [1, 0, 1])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER, NONE, NONE]);
+    expect(await errorsOf(rig, [1, 0, 1])).toEqual([NOT_LEADER_OR_FOLLOWER, NONE, NONE]);
   });
 
   test("can't overtake a batch that was refused for want of replicas", async () => {
     const rig = await leaderRig({ state: { isr: [1], eligible: [2] } });
     expect(await errorsOf(rig, [0])).toEqual([ErrorCode.NOT_ENOUGH_REPLICAS]);
     rig.change({ eligible: [] });
-    expect(await errorsOf(rig, [1, 0, 1])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER, NONE, NONE]);
+    expect(await errorsOf(rig, [1, 0, 1])).toEqual([ErrorCode.NOT_ENOUGH_REPLICAS, NONE, NONE]);
   });
 
   test("can't overtake a batch that went to the former leader", async () => {
     const rig = await leaderRig({ state: { isr: [1], leaderEpoch: 1 } });
-    expect(await errorsOf(rig, [1, 2])).toEqual([NOT_LEADER_OR_FOLLOWER, OUT_OF_ORDER_SEQUENCE_NUMBER]);
+    expect(await errorsOf(rig, [1, 2])).toEqual([NOT_LEADER_OR_FOLLOWER, NOT_LEADER_OR_FOLLOWER]);
     expect(await errorsOf(rig, [0, 1, 2])).toEqual([NONE, NONE, NONE]);
   });
 

@@ -19,6 +19,7 @@ const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
 const FIRST_VERSION_WITH_LEADER_HINTS = 10;
 const FIRST_VERSION_WITH_TOPIC_IDS = 13;
 const PARTITIONS_PER_TURN = 2000;
+const EARLIER_BATCH_REFUSED = 'An earlier batch of this producer was refused, and must be written first.';
 const NO_RECORD_ERRORS: Refusal['recordErrors'] = [];
 /** Kafka tells the log's start with other refusals, but not with these, nor for bytes that aren't one whole batch. */
 const ERRORS_WITHOUT_LOG_START: readonly ErrorCode[] = [
@@ -174,8 +175,7 @@ class Produce {
     const { log } = leader;
     if (log.hasProducer(producerIdOf(batch, 0))) return true;
     if (refusedBatches.holdsBack(log, batch)) {
-      const message = 'An earlier batch of this producer was refused, and must be written first.';
-      this.refuse(write, log.topic, ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, message);
+      this.refuseAsOutOfOrder(write, leader, batch, EARLIER_BATCH_REFUSED);
     } else if (refusedBatches.mayHaveOvertaken(log, batch) && leader.mayHavePredecessor) {
       const message = "This producer's earlier batches may have gone to the former leader. Send again from the oldest.";
       this.refuse(write, log.topic, ErrorCode.NOT_LEADER_OR_FOLLOWER, message);
@@ -187,7 +187,10 @@ class Produce {
     const { log } = leader;
     const result = leader.append(batch);
     if (result.errorCode !== ErrorCode.NONE) {
-      this.refuse(write, log.topic, result.errorCode, result.errorMessage);
+      const { errorCode, errorMessage } = result;
+      if (errorCode === ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER)
+        this.refuseAsOutOfOrder(write, leader, batch, errorMessage);
+      else this.refuse(write, log.topic, errorCode, errorMessage);
       return;
     }
     this.parts.refusedBatches.forget(log, batch);
@@ -221,8 +224,14 @@ class Produce {
     }
   }
 
+  private refuseAsOutOfOrder(write: Write, { log }: Leader, batch: Buffer, errorMessage: string | null): void {
+    const echoed = this.parts.refusedBatches.takeEcho(log, batch);
+    if (echoed === undefined) this.refuse(write, log.topic, ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, errorMessage);
+    else this.fail(write, echoed, EARLIER_BATCH_REFUSED);
+  }
+
   private refuse(write: Write, topic: string, errorCode: ErrorCode, errorMessage: string | null = null): void {
-    this.parts.refusedBatches.remember(topic, write.index, write.records);
+    this.parts.refusedBatches.remember(topic, write.index, write.records, errorCode);
     this.fail(write, errorCode, errorMessage);
   }
 

@@ -9,7 +9,7 @@ const CLIENT_NAMES = ['kafka-clients', 'confluent-kafka', 'franz-go'];
 
 export const RECORD_VALUE = 'The same in every record; the key tells them apart. '.repeat(2);
 
-/** Real clients, each in a process of its own, each with a steady producer and a member of one group. */
+/** Real clients, each in a process of its own, each with a producer that never pauses and a member of one group. */
 export class Traffic {
   readonly commits: CommitWatch;
   readonly #clients = new Map<string, Client>();

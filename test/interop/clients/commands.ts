@@ -35,8 +35,7 @@ export interface Commands {
   }): number[];
   /**
    * Starts an idempotent `acks=all` producer that has short timeouts and retries for ever. Each round it sends one
-   * record to every partition, keyed `<name> <round>`. Only librdkafka waits for the replies between rounds.
-   * Each record's fate is a `Delivery`.
+   * record to every partition, keyed `<name> <round>`, and waits for no reply. Each record's fate is a `Delivery`.
    */
   startStream(args: { topic: string; partitions: number; name: string; value: string; intervalMs: number }): unknown;
   /** Waits for every delivery, and gives the number of rounds. */

@@ -89,9 +89,8 @@ def stream(stopping, topic, partitions, name, value, intervalMs):
         for partition in range(partitions):
             producer.produce(topic, partition=partition, key=key, value=value, on_delivery=report_delivery)
         round_count += 1
-        # When a batch follows a refused one, librdkafka raises its epoch, and so writes again the batches that had
-        # timed out. No broker can tell those from new ones, so each partition gets one batch at a time.
-        producer.flush()
+        producer.poll(0)
+    producer.flush()
     return round_count
 
 
