@@ -41,7 +41,7 @@ export class RpcClient {
     timeoutMs: number,
     done: (outcome: ResponseOf<A> | RpcFailure) => void,
   ): void {
-    this.send(api, version, request, timeoutMs, false, done as (outcome: Outcome) => void);
+    this.send(api, version, request, timeoutMs, false, done);
   }
 
   /** As `call`, but the response owns its bytes. */
@@ -52,7 +52,7 @@ export class RpcClient {
     timeoutMs: number,
   ): Promise<ResponseOf<A> | RpcFailure> {
     return new Promise((resolve) => {
-      this.send(api, version, request, timeoutMs, true, resolve as (outcome: Outcome) => void);
+      this.send(api, version, request, timeoutMs, true, resolve);
     });
   }
 
