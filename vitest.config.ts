@@ -11,6 +11,8 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: ['test/interop/**'],
+          // By default one core is left idle, which on two of them is half.
+          maxWorkers: '100%',
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect,
@@ -23,6 +25,7 @@ export default defineConfig({
           testTimeout: 180_000,
           hookTimeout: 600_000,
           fileParallelism: false,
+          sequence: { groupOrder: 1 },
           expect,
         },
       },

@@ -41,7 +41,7 @@ one, [the broker's own limits](cluster.md#limits) end the wait for a controller 
 | ApiVersions in a version that we don't have | \`UNSUPPORTED_VERSION\` with our range, in the layout of version 0 |
 | A batch that fails a check | Kafka's error code for that partition, and nothing is written to it |
 | A batch whose producer the partition doesn't know | Accepted at any sequence, since a live producer keeps counting when its topic is recreated |
-| The same, after an earlier batch of that producer and epoch was refused | \`OUT_OF_ORDER_SEQUENCE_NUMBER\` until the earlier one is written, which would otherwise be lost |
+| The same, after an earlier batch of that producer and epoch was refused | [Refused](replication.md#batches-behind-a-refused-one) until the earlier one is written, which would otherwise be lost |
 
 ## Limits
 
