@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import kafkajs, { type Admin, type Consumer, type IHeaders, type Producer } from 'kafkajs';
 import { expect } from 'vitest';
 import { callOn, type Handlers, type Message, type OpenDriver } from './commands';
@@ -6,11 +7,23 @@ const { AssignerProtocol, CompressionTypes, ConfigResourceTypes, Kafka, logLevel
 
 export const openKafkaJs: OpenDriver = async (bootstrapServers, emit) => {
   const log: string[] = [];
+  let fetcherStopCount = 0;
   const kafka = new Kafka({
     brokers: bootstrapServers.split(','),
-    logLevel: logLevel.INFO,
-    logCreator: () => (entry) => log.push(`${entry.log.message} ${entry.log.error ?? ''}`),
+    logLevel: logLevel.DEBUG,
+    logCreator:
+      () =>
+      ({ level, log: { message, error } }) => {
+        if (level <= logLevel.INFO) log.push(`${message} ${error ?? ''}`);
+        else if (message.endsWith('Stopping fetchers...')) fetcherStopCount++;
+        else if (message.endsWith('Stopped fetchers')) fetcherStopCount--;
+      },
   });
+  // When the brokers change, a consumer replaces its fetchers. Disconnected meanwhile, it spins for ever and blocks the loop.
+  async function disconnect(consumer: Consumer | undefined) {
+    while (fetcherStopCount > 0) await delay(20);
+    await consumer?.disconnect();
+  }
   const admin = kafka.admin();
   await admin.connect();
   const producers = new Map<boolean, Producer>();
@@ -59,13 +72,17 @@ export const openKafkaJs: OpenDriver = async (bootstrapServers, emit) => {
       running.catch(report);
     },
 
-    closeConsumer: async ({ consumer }) => consumers.get(consumer)?.disconnect(),
+    closeConsumer: ({ consumer }) => disconnect(consumers.get(consumer)),
   });
 
   return {
     call: (command, args) => call(command, args).catch((error: WrappedError) => Promise.reject(innermost(error))),
     log: () => log.slice(-30).join('\n'),
-    close: () => Promise.all([admin, ...producers.values(), ...consumers.values()].map((each) => each.disconnect())),
+    close: () =>
+      Promise.all([
+        ...[admin, ...producers.values()].map((each) => each.disconnect()),
+        ...[...consumers.values()].map(disconnect),
+      ]),
   };
 };
 
