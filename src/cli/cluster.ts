@@ -6,6 +6,7 @@ import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../
 import { stderrLogger, STDOUT, writeLine } from '../platform/logger';
 import { nodeHost } from '../platform/node-host';
 import { logLevelOption, overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
+import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-signals';
 
 const DEFAULT_BROKER_COUNT = 3;
@@ -80,6 +81,7 @@ async function runCluster(flags: ClusterFlags): Promise<void> {
       STDOUT,
       `Millrace is ready on ${cluster.brokers.flatMap(({ bootstrapServers }) => bootstrapServers).join(',')}`,
     );
+    collectOnceWhenIdle();
     const failure = await Promise.race([stop, ...cluster.brokers.map((broker) => broker.failure)]);
     await cluster.close();
     if (failure) throw failure;

@@ -4,6 +4,7 @@ import { launchBroker } from '../entry/launch-broker';
 import { readPropertiesFile } from '../entry/properties-file';
 import { stderrLogger, STDOUT, writeLine } from '../platform/logger';
 import { logLevelOption, overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
+import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-signals';
 
 const EXAMPLES = `
@@ -40,6 +41,7 @@ async function start(file: string | undefined, flags: BrokerFlags): Promise<void
       ({ name, host, port }) => `${name}://${hostAndPort(host || '0.0.0.0', port)}`,
     );
     writeLine(STDOUT, `Millrace is ready on ${addresses.join(', ')}`);
+    collectOnceWhenIdle();
     const failure = await Promise.race([stop, broker.failure]);
     if (failure) throw failure;
     await broker.close();
