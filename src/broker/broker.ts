@@ -12,7 +12,7 @@ import { handOver } from './cluster/hand-over';
 import { unlessAborted, waitAtMost } from './cluster/waiters';
 import { ProducerIds } from './producer-ids';
 import { assembleReplicas, type Replication } from './replica-assembly';
-import { brokerRoutes } from './routes';
+import { brokerRoutes } from './routes/broker-routes';
 import type { BrokerSettings } from './settings/broker-settings';
 import { configRules } from './settings/config-rules';
 import { LiveSettings } from './settings/live-settings';
@@ -135,7 +135,7 @@ async function assemble(start: Start): Promise<Assembly> {
   const autoCreation = new TopicAutoCreator({ settings, cluster, controller, maxBrokerCount, clock, logger });
   const { leaders } = replication;
   const routes = brokerRoutes(
-    { settings, cluster, controller, logs, leaders, groups, producerIds, autoCreation },
+    { settings, cluster, controller, logs, leaders, groups, producerIds, autoCreation, clock },
     host,
   );
   const server = new RpcServer(

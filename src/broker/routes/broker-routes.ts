@@ -1,0 +1,22 @@
+import type { Host } from '../../ports/host';
+import { apiVersionsApi } from '../../protocol/apis/api-versions';
+import type { Route } from '../../rpc/route';
+import { handleApiVersions, unsupportedApiVersionsResponse } from '../handlers/api-versions';
+import { adminRoutes } from './admin';
+import { dataRoutes } from './data';
+import { groupRoutes } from './groups';
+import { type BrokerParts, routesWith } from './route-table';
+import { transactionRoutes } from './transactions';
+
+/** The dispatch table. ApiVersions advertises exactly what is in it. */
+export function brokerRoutes(broker: BrokerParts, host: Host): Route[] {
+  const routes = [
+    ...dataRoutes(broker, host),
+    ...groupRoutes(broker),
+    ...transactionRoutes(broker),
+    ...adminRoutes(broker),
+  ];
+  const servedApis = [apiVersionsApi, ...routes.map(({ api }) => api)].sort((left, right) => left.key - right.key);
+  const apiVersions = routesWith({ ...broker, servedApis })(apiVersionsApi, handleApiVersions);
+  return [...routes, { ...apiVersions, unsupportedVersionResponse: unsupportedApiVersionsResponse }];
+}

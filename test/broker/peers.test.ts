@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { Peers } from '../../src/broker/cluster/peers';
+import type { ClusterImage } from '../../src/metadata/cluster-image';
+import { fetchApi } from '../../src/protocol/apis/fetch';
+import { RpcFailure } from '../../src/rpc/rpc-client';
+import { ScriptedNetwork } from '../replication/scripted-network';
+import { FakeClock } from '../support/fake-clock';
+
+function setUp() {
+  const network = new ScriptedNetwork();
+  const brokers = new Map();
+  const cluster = { image: { brokers } as unknown as ClusterImage };
+  const peers = new Peers({ brokerId: 1, listenerName: 'PRIVATE', cluster }, { network, clock: new FakeClock() });
+  const register = (epoch: number, port: number, listenerName = 'PRIVATE') =>
+    brokers.set(2, { id: 2, epoch, endpoints: [{ listenerName, host: 'two', port }] });
+  const ask = () => peers.request(2, fetchApi, 17, {}, 1000);
+  return { network, brokers, peers, register, ask };
+}
+
+test('requests to a broker share one connection, and follow it to a new address', async () => {
+  const { network, register, ask } = setUp();
+  register(1, 9001);
+  const [answered, cutOff] = [ask(), ask()];
+  await expect.poll(() => network.fetches.length).toBe(2);
+  network.fetches[0]!.respond({ sessionId: 5 });
+  expect(await answered).toMatchObject({ sessionId: 5 });
+  expect(network.connectionCount).toBe(1);
+
+  register(2, 9002);
+  void ask();
+  expect(await cutOff).toMatchObject({ wasSent: true });
+  await expect.poll(() => network.fetches[2]?.address.port).toBe(9002);
+  expect(network.openConnectionCount).toBe(1);
+});
+
+test('a request to a broker that has left fails without waiting for its timeout', async () => {
+  const { brokers, peers, register, ask } = setUp();
+  register(1, 9001);
+  const waiting = ask();
+  brokers.clear();
+  peers.dropDeparted();
+  expect(await waiting).toBeInstanceOf(RpcFailure);
+  expect(await ask()).toEqual(new RpcFailure('broker 2 is not registered', false));
+});
+
+test('nothing is sent to another listener, or after a close', async () => {
+  const { network, peers, register, ask } = setUp();
+  register(1, 9001, 'PUBLIC');
+  expect(await ask()).toEqual(new RpcFailure('broker 2 has no listener named PRIVATE', false));
+  register(2, 9001);
+  peers.close();
+  expect(await ask()).toEqual(new RpcFailure('this broker is stopping', false));
+  expect(network.connectionCount).toBe(0);
+});
