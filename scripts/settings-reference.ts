@@ -5,6 +5,8 @@ import { BROKER_SETTING_SECTIONS } from '../src/broker/settings/broker-settings'
 import { documentationOf } from '../src/broker/settings/config-descriptions';
 import { INERT_SETTINGS } from '../src/broker/settings/inert-settings';
 import type { BrokerSetting } from '../src/broker/settings/sections/broker-setting';
+import { MAX_CONFIGURED_GROUPS, MAX_GROUP_NODE_NAME_LENGTH } from '../src/controller/group-configs';
+import { GROUP_CONFIGS } from '../src/coordinator/group-policy';
 import { TOPIC_SETTINGS, type TopicSetting } from '../src/metadata/topic-settings';
 import { PROJECT_ROOT } from './bundle';
 
@@ -56,6 +58,19 @@ survive a restart. The first of these that is set wins:
 In a cluster, give every broker the same defaults for topics. Each leader goes by its own, and the controller by its own.
 `;
 
+const GROUP_INTRODUCTION = `
+A [group of the consumer protocol](groups.md) can have its own timing, within the broker's \`group.consumer.min.*\` and
+\`group.consumer.max.*\`. The interval must be below the timeout. Members get a change with their next heartbeat.
+
+~~~sh
+kafka-configs.sh --bootstrap-server localhost:9092 --alter --group billing --add-config consumer.session.timeout.ms=50000
+~~~
+
+The group need not exist, and deleting it leaves its settings. A value that a broker's limits no longer allow is taken as
+the nearest that they do. Up to ${MAX_CONFIGURED_GROUPS.toLocaleString('en')} groups can have settings, each with an id of up to ${MAX_GROUP_NODE_NAME_LENGTH.toLocaleString('en')} characters when
+percent-encoded.
+`;
+
 const code = (text: string): string => `\`${text}\``;
 
 function shownDefault(text: string | null): string {
@@ -93,6 +108,16 @@ function topicSection(): string {
   return table(['Setting', 'Default', 'Values', 'Default from', 'Meaning'], rows);
 }
 
+function groupSection(): string {
+  const rows = Object.entries(GROUP_CONFIGS).map(([name, setting]) => [
+    code(name),
+    escaped(setting.type.accepts),
+    code(`group.${name}`),
+    escaped(setting.description),
+  ]);
+  return table(['Setting', 'Values', 'Default from', 'Meaning'], rows);
+}
+
 export async function settingsReference(): Promise<string> {
   const page = [
     INTRODUCTION,
@@ -102,6 +127,9 @@ export async function settingsReference(): Promise<string> {
     ...Object.entries(BROKER_SETTING_SECTIONS).map(brokerSection),
     '## Topic settings',
     topicSection(),
+    '## Group settings',
+    GROUP_INTRODUCTION,
+    groupSection(),
   ].join('\n\n');
   return format(page, { ...(await resolveConfig(REFERENCE_PATH)), filepath: REFERENCE_PATH });
 }

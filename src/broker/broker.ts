@@ -14,7 +14,7 @@ import { ProducerIds } from './producer-ids';
 import { assembleReplicas, type Replication } from './replica-assembly';
 import { brokerRoutes } from './routes/broker-routes';
 import type { BrokerSettings } from './settings/broker-settings';
-import { configRules } from './settings/config-rules';
+import { configRulesOf } from './settings/config-rules';
 import { LiveSettings } from './settings/live-settings';
 import { Teardown } from './teardown';
 import { TopicAutoCreator } from './topic-auto-creation';
@@ -191,7 +191,7 @@ function controllerRules(atStart: BrokerSettings, settings: LiveSettings): Joini
     imbalancePercentage: atStart.leaderImbalancePerBrokerPercentage,
   };
   return {
-    configRules,
+    configRules: configRulesOf(atStart),
     policyOf: (image, topic) => settings.topicPolicyIn(image, topic),
     rebalance: atStart.autoLeaderRebalanceEnable ? rebalance : undefined,
   };

@@ -21,3 +21,5 @@ export function noSuchPartition(image: ClusterImage, { topic, partition }: Parti
   if (!image.topics.has(topic)) return NO_SUCH_TOPIC;
   return refusal(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, `The topic has no partition ${partition}.`);
 }
+
+export const NO_GROUP_ID = refusal(ErrorCode.INVALID_REQUEST, 'A group is named by its id, which is never empty.');

@@ -1,5 +1,6 @@
 import { splitList } from '../base/settings/setting-types';
-import { isSameOverrides, type ConfigOverrides } from '../metadata/cluster-image';
+import { isSameOverrides, type ClusterImage, type ConfigOverrides } from '../metadata/cluster-image';
+import type { ImageChange } from '../metadata/image-delta';
 import { ErrorCode } from '../protocol/error-codes';
 import { NO_SUCH_TOPIC } from './common-refusals';
 import {
@@ -10,21 +11,22 @@ import {
   type ConfigRules,
   type Refusal,
 } from './controller-api';
+import { groupRoomRefusal } from './group-configs';
 import type { ClusterState, Plan } from './plan';
 import { configBytesOf } from './topic-census';
 
 /** The longest string that a reply can carry. Appends could otherwise build a longer one. */
 const MAX_CONFIG_VALUE_BYTES = 32_767;
-/** Of one topic or broker, as JSON. They share a node, and ZooKeeper takes 1 MiB in one write. */
+/** Of one resource, as JSON. They share a node, and ZooKeeper takes 1 MiB in one write. */
 export const MAX_CONFIG_NODE_BYTES = 512 * 1024;
-/** Of all topics together. Escaped in the journal it can take seven times as much, and the next start must read that. */
+/** Of all topics and groups together. Escaped in the journal it can take seven times as much, and the next start must read that. */
 export const MAX_TOPIC_CONFIG_BYTES = 16 * 1024 * 1024;
 
 export function configTotalRefusal(totalBytes: number): Refusal | undefined {
   if (totalBytes <= MAX_TOPIC_CONFIG_BYTES) return undefined;
   return refusal(
     ErrorCode.POLICY_VIOLATION,
-    `The settings of all topics together may take ${MAX_TOPIC_CONFIG_BYTES} bytes at most, and this would make ${totalBytes}.`,
+    `The settings of all topics and groups together may take ${MAX_TOPIC_CONFIG_BYTES} bytes at most, and this would make ${totalBytes}.`,
   );
 }
 
@@ -83,29 +85,45 @@ function edited(
   return overridesRefusal(resource, overrides, rules) ?? overrides;
 }
 
+function currentOverrides(image: ClusterImage, { type, name }: ConfigResource): ConfigOverrides | undefined {
+  if (type === 'topic') return image.topics.get(name)?.configs;
+  return (type === 'broker' ? image.brokerConfigs : image.groupConfigs).get(name);
+}
+
+function imageChangeOf(
+  state: ClusterState,
+  { type, name }: ConfigResource,
+  overrides: ConfigOverrides,
+): ImageChange | Refusal {
+  const configs = [...overrides];
+  switch (type) {
+    case 'topic': {
+      const topic = state.image.topics.get(name);
+      return topic === undefined ? NO_SUCH_TOPIC : { type: 'topic-configs', topicId: topic.id, configs };
+    }
+    case 'broker':
+      // The name becomes part of a path in the store.
+      return /^(|0|[1-9]\d{0,9})$/.test(name)
+        ? { type: 'broker-configs', name, configs }
+        : refusal(ErrorCode.INVALID_REQUEST, 'A broker is named by its id, in decimal.');
+    case 'group':
+      return groupRoomRefusal(state, name, overrides) ?? { type: 'group-configs', groupId: name, configs };
+  }
+}
+
 export function planConfigChange(
-  { image, census }: ClusterState,
+  state: ClusterState,
   resource: ConfigResource,
   change: ConfigChange,
   rules: ConfigRules,
 ): Plan<Refusal | undefined> {
-  const { type, name } = resource;
-  const topic = type === 'topic' ? image.topics.get(name) : undefined;
-  const current = type === 'topic' ? topic?.configs : image.brokerConfigs.get(name);
+  const current = currentOverrides(state.image, resource);
   const overrides = edited(resource, current, change, rules);
   if (isRefusal(overrides)) return { outcome: overrides, delta: [] };
-  if (type === 'topic' && topic === undefined) return { outcome: NO_SUCH_TOPIC, delta: [] };
-  // The name becomes part of a path in the store.
-  if (type === 'broker' && !/^(|0|[1-9]\d{0,9})$/.test(name)) {
-    return { outcome: refusal(ErrorCode.INVALID_REQUEST, 'A broker is named by its id, in decimal.'), delta: [] };
-  }
+  const imageChange = imageChangeOf(state, resource, overrides);
+  if (isRefusal(imageChange)) return { outcome: imageChange, delta: [] };
   if (isSameOverrides(current, overrides)) return { outcome: undefined, delta: [] };
-  const configs = [...overrides];
-  const overLimit =
-    topic && configTotalRefusal(census.configBytes + configBytesOf(configs) - configBytesOf(topic.configs));
-  if (overLimit !== undefined) return { outcome: overLimit, delta: [] };
-  return {
-    outcome: undefined,
-    delta: [topic ? { type: 'topic-configs', topicId: topic.id, configs } : { type: 'broker-configs', name, configs }],
-  };
+  const totalBytes = state.census.configBytes + configBytesOf(overrides) - configBytesOf(current ?? []);
+  const overLimit = resource.type === 'broker' ? undefined : configTotalRefusal(totalBytes);
+  return { outcome: overLimit, delta: overLimit ? [] : [imageChange] };
 }

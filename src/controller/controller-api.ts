@@ -52,8 +52,8 @@ export interface TopicGrowth {
 }
 
 export interface ConfigResource {
-  readonly type: 'topic' | 'broker';
-  /** A topic's name, or a key of the image's `brokerConfigs`. */
+  readonly type: 'topic' | 'broker' | 'group';
+  /** A topic's name, a key of the image's `brokerConfigs`, or a group's id. */
   readonly name: string;
 }
 

@@ -1,5 +1,6 @@
 import type { ClusterImage, PartitionImage, TopicImage } from '../metadata/cluster-image';
-import { topicOf, type ImageDelta } from '../metadata/image-delta';
+import { topicOf, type ConfigEntries, type ImageDelta } from '../metadata/image-delta';
+import { groupNodeName } from '../metadata/store-layout';
 import { BrokerLoad } from './broker-load';
 import { targetReplicas } from './replica-sets';
 
@@ -16,12 +17,13 @@ export function listedBytesOf(name: string): number {
   return 4 + name.length;
 }
 
-/** Totals over all topics, kept in step with the image so that no request has to walk it. */
+/** Totals over all topics, and over the groups that have settings, kept in step with the image so that no request has to walk it. */
 export class TopicCensus {
   /** A partition that is being moved counts where it is going. */
   readonly load = new BrokerLoad();
   private partitions = 0;
   private listing = 0;
+  private groupListing = 0;
   private configs = 0;
   private readonly namesByKey = new Map<string, string>();
 
@@ -30,6 +32,7 @@ export class TopicCensus {
     private readonly foldsCase: boolean,
   ) {
     for (const topic of image.topics.values()) this.add(topic);
+    for (const [groupId, configs] of image.groupConfigs) this.countGroup(groupId, [...configs], 1);
   }
 
   get partitionCount(): number {
@@ -40,7 +43,11 @@ export class TopicCensus {
     return this.listing;
   }
 
-  /** The names and values of all topics' own settings. */
+  get groupListedBytes(): number {
+    return this.groupListing;
+  }
+
+  /** The names and values of all topics' and groups' own settings. */
   get configBytes(): number {
     return this.configs;
   }
@@ -63,6 +70,9 @@ export class TopicCensus {
         this.add(change);
       } else if (change.type === 'topic-configs') {
         this.configs += configBytesOf(change.configs) - configBytesOf(topicOf(before, change.topicId).configs);
+      } else if (change.type === 'group-configs') {
+        this.countGroup(change.groupId, [...(before.groupConfigs.get(change.groupId) ?? [])], -1);
+        this.countGroup(change.groupId, change.configs, 1);
       } else if (change.type === 'partitions-added') {
         this.count(change.partitions, 1);
       } else if (change.type === 'partitions-changed') {
@@ -87,6 +97,11 @@ export class TopicCensus {
     this.listing += listedBytesOf(name);
     this.configs += configBytesOf(configs);
     this.namesByKey.set(this.collisionKey(name), name);
+  }
+
+  private countGroup(groupId: string, configs: ConfigEntries, sign: 1 | -1): void {
+    if (configs.length > 0) this.groupListing += sign * listedBytesOf(groupNodeName(groupId));
+    this.configs += sign * configBytesOf(configs);
   }
 
   private count(partitions: readonly PartitionImage[], sign: 1 | -1): void {

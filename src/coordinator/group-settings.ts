@@ -1,3 +1,5 @@
+import type { AssignorName } from './consumer-group/assignors/assignors';
+
 /** The broker settings of the same names. */
 export interface GroupSettings {
   readonly brokerId: number;
@@ -5,6 +7,16 @@ export interface GroupSettings {
   readonly groupMaxSessionTimeoutMs: number;
   readonly groupInitialRebalanceDelayMs: number;
   readonly groupMaxSize: number;
+  readonly groupConsumerSessionTimeoutMs: number;
+  readonly groupConsumerMinSessionTimeoutMs: number;
+  readonly groupConsumerMaxSessionTimeoutMs: number;
+  readonly groupConsumerHeartbeatIntervalMs: number;
+  readonly groupConsumerMinHeartbeatIntervalMs: number;
+  readonly groupConsumerMaxHeartbeatIntervalMs: number;
+  readonly groupConsumerMaxSize: number;
+  /** The first is the default. */
+  readonly groupConsumerAssignors: readonly [AssignorName, ...AssignorName[]];
+  readonly groupConsumerMigrationPolicy: 'bidirectional' | 'upgrade' | 'downgrade' | 'disabled';
   readonly millraceGroupsMaxBytes: number;
   readonly offsetMetadataMaxBytes: number;
   readonly offsetsRetentionMinutes: number;

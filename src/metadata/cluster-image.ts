@@ -85,6 +85,8 @@ export interface ClusterImage {
   readonly deletions: ReadonlyMap<Uuid, TopicDeletion>;
   /** By broker id in decimal; the empty name holds the defaults of all brokers. */
   readonly brokerConfigs: ReadonlyMap<string, ConfigOverrides>;
+  /** By group id. The group need not exist, and they outlive it. */
+  readonly groupConfigs: ReadonlyMap<string, ConfigOverrides>;
 }
 
 /** One broker's view. Read `image` again after every await. */

@@ -10,6 +10,7 @@ export type ImageChange =
   | { readonly type: 'broker-registered'; readonly broker: BrokerImage }
   | { readonly type: 'broker-gone'; readonly brokerId: number }
   | { readonly type: 'broker-configs'; readonly name: string; readonly configs: ConfigEntries }
+  | { readonly type: 'group-configs'; readonly groupId: string; readonly configs: ConfigEntries }
   | {
       readonly type: 'topic-created';
       readonly name: string;
@@ -40,6 +41,7 @@ export function applyDelta(image: ClusterImage, delta: ImageDelta): ClusterImage
   if (delta.length === 0) return image;
   const brokers = new Map<number, BrokerImage | null>();
   const brokerConfigs = new Map<string, Map<string, string> | null>();
+  const groupConfigs = new Map<string, Map<string, string> | null>();
   const topics = new Map<string, TopicImage | null>();
   const topicsById = new Map<Uuid, TopicImage | null>();
   const deletions = new Map<Uuid, TopicDeletion | null>();
@@ -58,6 +60,9 @@ export function applyDelta(image: ClusterImage, delta: ImageDelta): ClusterImage
         break;
       case 'broker-configs':
         brokerConfigs.set(change.name, change.configs.length === 0 ? null : new Map(change.configs));
+        break;
+      case 'group-configs':
+        groupConfigs.set(change.groupId, change.configs.length === 0 ? null : new Map(change.configs));
         break;
       case 'topic-created':
         putTopic({
@@ -100,6 +105,7 @@ export function applyDelta(image: ClusterImage, delta: ImageDelta): ClusterImage
     ...image,
     brokers: LayeredMap.changed(image.brokers, brokers),
     brokerConfigs: LayeredMap.changed(image.brokerConfigs, brokerConfigs),
+    groupConfigs: LayeredMap.changed(image.groupConfigs, groupConfigs),
     topics: LayeredMap.changed(image.topics, topics),
     topicsById: LayeredMap.changed(image.topicsById, topicsById),
     deletions: LayeredMap.changed(image.deletions, deletions),

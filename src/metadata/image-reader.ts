@@ -20,6 +20,9 @@ import {
   CONTROLLER_EPOCH,
   deletionPath,
   DELETIONS,
+  GROUP_CONFIGS,
+  groupConfigPath,
+  groupIdOfNode,
   missingNode,
   partitionsPath,
   partitionStatePath,
@@ -137,6 +140,14 @@ class ClusterReader {
     return new Map(entries.filter((entry) => entry !== undefined));
   }
 
+  async groupConfigs(): Promise<Map<string, ConfigOverrides>> {
+    const entries = await readEach(await this.session.children(GROUP_CONFIGS), async (nodeName) => {
+      const found = await readIfPresent(this.session, groupConfigPath(nodeName));
+      return found && ([groupIdOfNode(nodeName), new Map(Object.entries(found.value.config))] as const);
+    });
+    return new Map(entries.filter((entry) => entry !== undefined));
+  }
+
   private async topicWithoutPartitions(
     name: string,
   ): Promise<(Omit<TopicImage, 'partitions'> & { partitions: PartitionImage[] }) | undefined> {
@@ -170,11 +181,12 @@ export interface StoredImage {
 export async function readStoredImage(session: MetadataSession): Promise<StoredImage> {
   const epoch = await readNode(session, CONTROLLER_EPOCH);
   const reader = new ClusterReader(session);
-  const [cluster, seat, brokers, brokerConfigs] = await Promise.all([
+  const [cluster, seat, brokers, brokerConfigs, groupConfigs] = await Promise.all([
     readNode(session, CLUSTER_ID),
     readIfPresent(session, CONTROLLER),
     readLiveBrokers(session),
     reader.brokerConfigs(),
+    reader.groupConfigs(),
   ]);
   const topics = await reader.topics();
   const deletions = await reader.deletions();
@@ -191,6 +203,7 @@ export async function readStoredImage(session: MetadataSession): Promise<StoredI
     topicsById: new Map(topics.map((topic) => [topic.id, topic])),
     deletions,
     brokerConfigs,
+    groupConfigs,
   };
   return { image, leftovers: reader.leftovers, writeCount };
 }

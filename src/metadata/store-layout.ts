@@ -21,7 +21,7 @@ const LAYOUT_VERSION = 1;
 /** The place of a node, and the type of the JSON that it holds beside its `version`. */
 export type NodePath<Value> = string & { readonly holds?: Value };
 
-interface ConfigValue {
+export interface ConfigValue {
   config: Record<string, string>;
 }
 
@@ -82,6 +82,7 @@ export const PRODUCER_IDS: NodePath<{ next_id: number }> = '/latest_producer_id_
 export const BROKERS = '/brokers/ids';
 export const TOPICS = '/brokers/topics';
 export const BROKER_CONFIGS = '/config/brokers';
+export const GROUP_CONFIGS = '/config/groups';
 export const DELETIONS = '/admin/delete_topics';
 export const ALL_BROKERS_NODE_NAME = '<default>';
 const TOPIC_CONFIGS = '/config/topics';
@@ -95,8 +96,30 @@ export const partitionStatePath = (name: string, index: number | string): NodePa
 export const topicConfigPath = (name: string): NodePath<ConfigValue> => `${TOPIC_CONFIGS}/${name}`;
 export const brokerConfigPath = (name: string): NodePath<ConfigValue> =>
   `${BROKER_CONFIGS}/${name === '' ? ALL_BROKERS_NODE_NAME : name}`;
+export const groupConfigPath = (nodeName: string): NodePath<ConfigValue> => `${GROUP_CONFIGS}/${nodeName}`;
 export const deletionPath = (topicId: Uuid): NodePath<{ name: string; pending_brokers: readonly number[] }> =>
   `${DELETIONS}/${topicId}`;
+
+/** A group's id can be any text, and a node's name can't: it has no slash, and is neither `.` nor `..`. */
+export function groupNodeName(groupId: string): string {
+  return encodeURIComponent(groupId).replace(/^\./, '%2E');
+}
+
+export function groupIdOfNode(nodeName: string): string {
+  const groupId = percentDecoded(nodeName);
+  if (groupId === undefined || groupNodeName(groupId) !== nodeName) {
+    throw unusable(groupConfigPath(nodeName), "isn't named by a percent-encoded group id");
+  }
+  return groupId;
+}
+
+function percentDecoded(name: string): string | undefined {
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    return undefined;
+  }
+}
 
 const ANY_NAME = '[^/]+';
 const isInt32 = isBetween(-1, 2 ** 31 - 1);
@@ -131,6 +154,7 @@ const SHAPES = [
   }),
   shapeAt(topicConfigPath(ANY_NAME), { config: recordOf(isText) }),
   shapeAt(brokerConfigPath(ANY_NAME), { config: recordOf(isText) }),
+  shapeAt(groupConfigPath(ANY_NAME), { config: recordOf(isText) }),
   shapeAt(deletionPath(ANY_NAME), { name: isText, pending_brokers: isIdList }),
   shapeAt(brokerPath(ANY_NAME), {
     host: isText,
@@ -159,7 +183,7 @@ export function createBranch(path: string): StoreOperation {
 export function newClusterNodes(clusterId: string): StoreOperation[] {
   const branches = ['/cluster', '/brokers', BROKERS, TOPICS, '/config', TOPIC_CONFIGS, BROKER_CONFIGS, '/admin'];
   return [
-    ...[...branches, DELETIONS].map(createBranch),
+    ...[...branches, GROUP_CONFIGS, DELETIONS].map(createBranch),
     { type: 'create', ...nodeWith(CLUSTER_ID, { id: clusterId }) },
     { type: 'create', ...nodeWith(CONTROLLER_EPOCH, { epoch: 0 }) },
     { type: 'create', ...nodeWith(ROSTER, { brokers: {} }) },

@@ -7,12 +7,16 @@ import {
   brokerPath,
   createBranch,
   deletionPath,
+  groupConfigPath,
+  groupNodeName,
   nodeWith,
   partitionPath,
   partitionsPath,
   partitionStatePath,
   topicConfigPath,
   topicPath,
+  type ConfigValue,
+  type NodePath,
   type PartitionStateValue,
 } from './store-layout';
 
@@ -107,9 +111,8 @@ export function tidyingSteps({ name, topicId, partitionCount, surplusPartitions 
   ];
 }
 
-function brokerConfigSteps(image: ClusterImage, name: string, configs: ConfigEntries): WriteStep[] {
-  const path = brokerConfigPath(name);
-  const exists = image.brokerConfigs.has(name);
+/** For a node that exists only while it holds a setting. */
+function configSteps(path: NodePath<ConfigValue>, exists: boolean, configs: ConfigEntries): WriteStep[] {
   if (configs.length === 0) return exists ? [deleteNodes(path)] : [];
   return [[{ type: exists ? 'set' : 'create', ...nodeWith(path, { config: Object.fromEntries(configs) }) }]];
 }
@@ -121,7 +124,11 @@ function stepsOf(image: ClusterImage, change: ImageChange): WriteStep[] {
     case 'broker-gone':
       return [];
     case 'broker-configs':
-      return brokerConfigSteps(image, change.name, change.configs);
+      return configSteps(brokerConfigPath(change.name), image.brokerConfigs.has(change.name), change.configs);
+    case 'group-configs': {
+      const path = groupConfigPath(groupNodeName(change.groupId));
+      return configSteps(path, image.groupConfigs.has(change.groupId), change.configs);
+    }
     case 'topic-created': {
       const { name, topicId } = change;
       const frame: WriteStep = [

@@ -7,6 +7,7 @@ import { descriptorShares } from './descriptor-shares';
 import { NodeDisk } from './disk/node-disk';
 import { NodeNetwork } from './network/node-network';
 import { systemRandom } from './random';
+import { systemRegularExpressions } from './regular-expressions';
 import { loadSystemCalls } from './system-calls';
 
 export interface NodeHostOptions {
@@ -28,6 +29,7 @@ export function nodeHost({ logger, dataPath, brokersInProcess }: NodeHostOptions
     network: new NodeNetwork({ tuned, systemCalls, logger, maxConnections: shares.connections }),
     compression: systemCompression,
     crc32c,
+    regularExpressions: systemRegularExpressions,
     logger,
   };
 }

@@ -5,6 +5,7 @@ import type { Disk } from './disk';
 import type { Logger } from './logger';
 import type { Network } from './network';
 import type { Random } from './random';
+import type { RegularExpressions } from './regular-expressions';
 
 /** Everything outside a broker. A part takes the few that it uses, as `Pick<Host, 'clock' | 'disk'>`. */
 export interface Host {
@@ -14,5 +15,6 @@ export interface Host {
   readonly network: Network;
   readonly compression: Compression;
   readonly crc32c: Crc32c;
+  readonly regularExpressions: RegularExpressions;
   readonly logger: Logger;
 }

@@ -26,6 +26,7 @@ function contentOf(image: ClusterImage) {
     topicsById: topicsOf(image.topicsById),
     deletions: sorted(image.deletions),
     brokerConfigs: sorted(image.brokerConfigs),
+    groupConfigs: sorted(image.groupConfigs),
   };
 }
 

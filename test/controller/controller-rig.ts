@@ -1,5 +1,4 @@
 import { expect, vi } from 'vitest';
-import { configRules } from '../../src/broker/settings/config-rules';
 import { Controller, type ControllerOptions } from '../../src/controller/controller';
 import type { ConfigResource } from '../../src/controller/controller-api';
 import { NO_SURVEY } from '../../src/controller/log-end-surveys';
@@ -19,7 +18,7 @@ import { FakeClock, settle } from '../support/fake-clock';
 import { remove } from '../support/metadata-store-contract';
 import { recordingLogger } from '../support/recording-logger';
 import { seededRandom } from '../support/seeded-random';
-import { newTopic, registration } from '../support/test-cluster';
+import { newTopic, registration, PLAIN_RULES } from '../support/test-cluster';
 
 export const codes = (outcomes: (object | null | undefined)[]) =>
   outcomes.map((outcome) => (outcome as { errorCode?: number } | undefined)?.errorCode ?? ErrorCode.NONE);
@@ -63,6 +62,7 @@ export function controllerOn(session: MetadataSession, id: number, options: Part
   const onImage = (image: ClusterImage, delta: ImageDelta | undefined) => void (images.push(image), deltas.push(delta));
   const onDeposed = vi.fn();
   const host = { clock: new FakeClock(), logger: recordingLogger(), random: seededRandom(++controllersMade) };
+  const { configRules } = PLAIN_RULES;
   const defaults = { brokerId: id, configRules, foldsCase: false, policyOf, rebalance: undefined, onImage, onDeposed };
   const controller = new Controller(session, { ...defaults, ...options }, host);
   const start = controller.start.bind(controller);

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { configRules } from '../../src/broker/settings/config-rules';
 import type { ConfigEdit, ConfigResource, CreatedTopic } from '../../src/controller/controller-api';
 import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
 import { TopicCensus } from '../../src/controller/topic-census';
@@ -11,7 +10,7 @@ import { readImage, readStoredImage } from '../../src/metadata/image-reader';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { remove } from '../support/metadata-store-contract';
 import { seededRandom } from '../support/seeded-random';
-import { newTopic } from '../support/test-cluster';
+import { newTopic, PLAIN_RULES } from '../support/test-cluster';
 import { assigned, clusterOf, codes, plain, startController, stateOf } from './controller-rig';
 
 describe('the seat', () => {
@@ -145,7 +144,9 @@ describe('topics', () => {
     const census = new TopicCensus(image, false);
     const state = { ...stateOf(image), census };
     const create = () =>
-      codes(planTopicCreation(state, [newTopic('a', 2), newTopic('b')], configRules, seededRandom(1)).outcome);
+      codes(
+        planTopicCreation(state, [newTopic('a', 2), newTopic('b')], PLAIN_RULES.configRules, seededRandom(1)).outcome,
+      );
     const growTo = (partitionCount: number) =>
       planTopicGrowth(state, [{ name: 'huge', partitionCount, assignments: null }]);
     expect(create()).toEqual([0, ErrorCode.POLICY_VIOLATION]);

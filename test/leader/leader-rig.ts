@@ -51,7 +51,8 @@ export async function leaderRig(options: LeaderRigOptions = {}) {
   const topicImage = { name: ORDERS.topic, id: ORDERS.topicId, partitions: states, configs: new Map() };
   const brokers = new Map([1, 2, 3, 4].map((id) => [id, brokerImage(id)]));
   const image = {
-    ...{ clusterId: 'cluster', controllerId: 1, controllerEpoch: 1, deletions: new Map(), brokerConfigs: new Map() },
+    ...{ clusterId: 'cluster', controllerId: 1, controllerEpoch: 1, deletions: new Map() },
+    ...{ brokerConfigs: new Map(), groupConfigs: new Map() },
     brokers,
     topics: new Map([[topicImage.name, topicImage]]),
     topicsById: new Map([[topicImage.id, topicImage]]),

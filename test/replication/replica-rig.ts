@@ -77,6 +77,7 @@ export async function startReplicas(options: ReplicaRigOptions = {}) {
     topicsById: new Map(),
     deletions: new Map(),
     brokerConfigs: new Map(),
+    groupConfigs: new Map(),
   };
   const cluster = { image, brokerEpoch: BROKER_EPOCH };
   const reports: (readonly ReplicaReport[])[] = [];

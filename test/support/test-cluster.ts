@@ -1,9 +1,11 @@
 import { ClusterLink, type Joining, type LinkOptions } from '../../src/broker/cluster/cluster-link';
-import { configRules } from '../../src/broker/settings/config-rules';
+import { configRulesOf } from '../../src/broker/settings/config-rules';
 import type { NewTopic } from '../../src/controller/controller-api';
 import type { ClusterImage } from '../../src/metadata/cluster-image';
 import type { Network } from '../../src/ports/network';
 import { crc32c } from '../../src/platform/checksum';
+import { systemRegularExpressions } from '../../src/platform/regular-expressions';
+import { brokerSettings } from './broker-settings';
 import { FakeClock } from './fake-clock';
 import { FakeDisk } from './fake-disk';
 import { recordingLogger } from './recording-logger';
@@ -26,6 +28,7 @@ export function fakeHost(disk = diskWithFolders('/data'), seed = 1) {
   return {
     disk,
     crc32c,
+    regularExpressions: systemRegularExpressions,
     clock: new FakeClock(),
     logger: recordingLogger(),
     random: seededRandom(seed),
@@ -56,7 +59,7 @@ export function openTestCluster(host = fakeHost(), options: Partial<LinkOptions>
 }
 
 export const PLAIN_RULES: Joining['rules'] = {
-  configRules,
+  configRules: configRulesOf(brokerSettings()),
   policyOf: () => ({ minInsyncReplicas: 1, uncleanLeaderElection: false }),
   rebalance: undefined,
 };

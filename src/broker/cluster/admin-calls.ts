@@ -83,7 +83,7 @@ export const alterConfigsCall = callOf(alterConfigsCallApi)<
   decodeInput(wire) {
     const { type, name } = wire.resource;
     const edits = wire.change.edits.flatMap(editOf);
-    if (!isOneOf(['topic', 'broker'], type) || edits.length < wire.change.edits.length) return undefined;
+    if (!isOneOf(['topic', 'broker', 'group'], type) || edits.length < wire.change.edits.length) return undefined;
     return { ...wire, resource: { type, name }, change: { ...wire.change, edits } };
   },
   encodeOutput: (refused) => refused ?? {},

@@ -15,6 +15,7 @@ import { topicNameProblem } from '../../metadata/topic-name';
 import type { ImagePatch, ImagePatchInput } from '../../protocol/internal/fetch-image';
 
 type TopicPatch = ImagePatch['topics'][number];
+type GroupPatch = ImagePatch['groupConfigs'][number];
 type WireConfigs = NonNullable<TopicPatch['configs']>;
 
 /** What a broker knows of its cluster before it has heard from a controller. */
@@ -28,6 +29,7 @@ export function blankImage(clusterId: string): ClusterImage {
     topicsById: new Map(),
     deletions: new Map(),
     brokerConfigs: new Map(),
+    groupConfigs: new Map(),
   };
 }
 
@@ -48,6 +50,13 @@ function topicPatch(from: TopicImage | undefined, to: TopicImage): NonNullable<I
   };
 }
 
+function groupConfigPatches({ groupConfigs: from }: ClusterImage, { groupConfigs: to }: ClusterImage): GroupPatch[] {
+  if (from === to) return [];
+  return [...new Set([...from.keys(), ...to.keys()])]
+    .filter((groupId) => from.get(groupId) !== to.get(groupId))
+    .map((groupId) => ({ groupId, configs: wireConfigs(to.get(groupId) ?? new Map()) }));
+}
+
 /** What leads from one image to a later one. `topicIds` has every topic and deletion in which they may differ. */
 export function patchBetween(from: ClusterImage, to: ClusterImage, topicIds: ReadonlySet<Uuid>): ImagePatchInput {
   const ids = [...topicIds];
@@ -62,6 +71,7 @@ export function patchBetween(from: ClusterImage, to: ClusterImage, topicIds: Rea
       to.brokerConfigs === from.brokerConfigs
         ? null
         : [...to.brokerConfigs].map(([name, configs]) => ({ name, configs: wireConfigs(configs) })),
+    groupConfigs: groupConfigPatches(from, to),
     removedTopics: ids.filter((id) => from.topicsById.has(id) && !to.topicsById.has(id)),
     topics: changed(from.topicsById, to.topicsById).map((topic) => topicPatch(from.topicsById.get(topic.id), topic)),
     removedDeletions: ids.filter((id) => from.deletions.has(id) && !to.deletions.has(id)),
@@ -125,12 +135,17 @@ export function applyPatch(known: ClusterImage, patch: ImagePatch): ClusterImage
   const brokerConfigs = patch.brokerConfigs?.map(
     ({ name, configs }) => [name, overridesOf(configs, known.brokerConfigs.get(name))] as const,
   );
+  const groupConfigs = patch.groupConfigs.map(
+    ({ groupId, configs }) =>
+      [groupId, configs.length === 0 ? null : overridesOf(configs, known.groupConfigs.get(groupId))] as const,
+  );
   return {
     clusterId: known.clusterId,
     controllerId: patch.controllerId,
     controllerEpoch: patch.controllerEpoch,
     brokers: patch.brokers ? new Map(patch.brokers.map((broker) => [broker.id, broker])) : base.brokers,
     brokerConfigs: brokerConfigs ? new Map(brokerConfigs) : base.brokerConfigs,
+    groupConfigs: LayeredMap.changed(base.groupConfigs, new Map(groupConfigs)),
     topics: LayeredMap.changed(base.topics, topics),
     topicsById: LayeredMap.changed(base.topicsById, topicsById),
     deletions: LayeredMap.changed(base.deletions, deletions),

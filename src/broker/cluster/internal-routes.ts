@@ -58,7 +58,7 @@ function callRoute<In extends Fields, Out extends Fields, Input extends InputOf<
   };
 }
 
-function onlyOn(listenerName: string, route: Route): Route {
+export function onlyOn(listenerName: string, route: Route): Route {
   return {
     ...route,
     handle(request, exchange) {

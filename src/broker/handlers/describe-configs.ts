@@ -12,7 +12,10 @@ import type { LiveSettings } from '../settings/live-settings';
 export const MAX_REPEATED_RESOURCES = 100;
 
 interface Parts {
-  readonly settings: Pick<LiveSettings, 'broker' | 'describeTopic' | 'describeBroker' | 'describeClusterDefaults'>;
+  readonly settings: Pick<
+    LiveSettings,
+    'broker' | 'describeTopic' | 'describeGroup' | 'describeBroker' | 'describeClusterDefaults'
+  >;
   readonly cluster: ImageSource;
 }
 
@@ -55,6 +58,7 @@ function asRequested(request: DescribeConfigsRequest): (config: ConfigDescriptio
 
 function describe({ settings, cluster }: Parts, { type, name }: ConfigResource): ConfigDescription[] | Refusal {
   if (type === 'broker') return name === '' ? settings.describeClusterDefaults() : settings.describeBroker();
+  if (type === 'group') return settings.describeGroup(name);
   const problem = topicNameProblem(name);
   if (problem !== undefined) return refusal(ErrorCode.INVALID_TOPIC_EXCEPTION, problem);
   const topic = cluster.image.topics.get(name);

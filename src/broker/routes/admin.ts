@@ -9,6 +9,7 @@ import { describeLogDirsApi } from '../../protocol/apis/describe-log-dirs';
 import { describeTopicPartitionsApi } from '../../protocol/apis/describe-topic-partitions';
 import { electLeadersApi } from '../../protocol/apis/elect-leaders';
 import { incrementalAlterConfigsApi } from '../../protocol/apis/incremental-alter-configs';
+import { listConfigResourcesApi } from '../../protocol/apis/list-config-resources';
 import { listPartitionReassignmentsApi } from '../../protocol/apis/list-partition-reassignments';
 import { metadataApi } from '../../protocol/apis/metadata';
 import type { Route } from '../../rpc/route';
@@ -23,6 +24,7 @@ import { handleDescribeLogDirs } from '../handlers/describe-log-dirs';
 import { handleDescribeTopicPartitions } from '../handlers/describe-topic-partitions';
 import { handleElectLeaders } from '../handlers/elect-leaders';
 import { handleIncrementalAlterConfigs } from '../handlers/incremental-alter-configs';
+import { handleListConfigResources } from '../handlers/list-config-resources';
 import { handleListPartitionReassignments } from '../handlers/list-partition-reassignments';
 import { handleMetadata } from '../handlers/metadata';
 import { type BrokerParts, routesWith } from './route-table';
@@ -44,6 +46,7 @@ export function adminRoutes(broker: BrokerParts): Route[] {
     route(describeConfigsApi, handleDescribeConfigs),
     route(alterConfigsApi, handleAlterConfigs),
     route(incrementalAlterConfigsApi, handleIncrementalAlterConfigs),
+    route(listConfigResourcesApi, handleListConfigResources),
     route(describeClusterApi, handleDescribeCluster),
     route(describeLogDirsApi, handleDescribeLogDirs),
     route(describeTopicPartitionsApi, handleDescribeTopicPartitions),

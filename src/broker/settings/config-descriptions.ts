@@ -1,6 +1,7 @@
 import { required } from '../../base/assert';
 import { findSetting, parseValue, type Setting } from '../../base/settings/setting-table';
 import type { SettingKind } from '../../base/settings/setting-types';
+import { GROUP_CONFIGS } from '../../coordinator/group-policy';
 import type { ConfigOverrides } from '../../metadata/cluster-image';
 import {
   DORMANCY_NOTES,
@@ -14,7 +15,14 @@ import { INERT_SETTINGS } from './inert-settings';
 import type { BrokerSetting } from './sections/broker-setting';
 import { topicDefaultText } from './topic-defaults';
 
-const ConfigSource = { TOPIC: 1, DYNAMIC_BROKER: 2, DYNAMIC_DEFAULT: 3, STATIC_BROKER: 4, DEFAULT: 5 } as const;
+const ConfigSource = {
+  TOPIC: 1,
+  DYNAMIC_BROKER: 2,
+  DYNAMIC_DEFAULT: 3,
+  STATIC_BROKER: 4,
+  DEFAULT: 5,
+  GROUP: 8,
+} as const;
 
 const CONFIG_TYPES: Record<SettingKind, number> = {
   boolean: 1,
@@ -80,6 +88,13 @@ export function describeTopicConfigs(
     else if (!setting.internal) descriptions.push(inherited);
   }
   return descriptions;
+}
+
+export function describeGroupConfigs(overrides: ConfigOverrides, layers: BrokerLayers): ConfigDescription[] {
+  return Object.entries<Setting>(GROUP_CONFIGS).map(([name, setting]) => {
+    const own = valueIn(overrides, ConfigSource.GROUP, name, setting);
+    return describe(name, setting, [...own, ...brokerValues([`group.${name}`], layers)], false);
+  });
 }
 
 export function describeBrokerConfigs(layers: BrokerLayers): ConfigDescription[] {

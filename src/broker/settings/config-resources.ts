@@ -1,8 +1,9 @@
 import { quoted } from '../../base/settings/quoted';
+import { NO_GROUP_ID } from '../../controller/common-refusals';
 import { refusal, type ConfigResource, type Refusal } from '../../controller/controller-api';
 import { ErrorCode } from '../../protocol/error-codes';
 
-const ResourceType = { TOPIC: 2, BROKER: 4 } as const;
+export const ResourceType = { TOPIC: 2, BROKER: 4, BROKER_LOGGER: 8, CLIENT_METRICS: 16, GROUP: 32 } as const;
 
 export interface WireResource {
   readonly resourceType: number;
@@ -15,10 +16,13 @@ export function configResourceOf(
   brokerId: number,
 ): ConfigResource | Refusal {
   if (resourceType === ResourceType.TOPIC) return { type: 'topic', name: resourceName };
+  if (resourceType === ResourceType.GROUP) {
+    return resourceName === '' ? NO_GROUP_ID : { type: 'group', name: resourceName };
+  }
   if (resourceType !== ResourceType.BROKER) {
     return refusal(
       ErrorCode.INVALID_REQUEST,
-      `Only topics and brokers have settings, not resource type ${resourceType}.`,
+      `Only topics, brokers and groups have settings, not resource type ${resourceType}.`,
     );
   }
   if (resourceName === '') return { type: 'broker', name: '' };

@@ -2,35 +2,50 @@ import { quoted } from '../../base/settings/quoted';
 import { findSetting, parseValue, type Setting } from '../../base/settings/setting-table';
 import { splitList } from '../../base/settings/setting-types';
 import { refusal, type ConfigRules, type Refusal } from '../../controller/controller-api';
+import { GROUP_CONFIGS, type PolicySettings } from '../../coordinator/group-policy';
 import type { ConfigOverrides } from '../../metadata/cluster-image';
-import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../metadata/internal-topics';
 import { TOPIC_SETTINGS, topicConfigProblem, topicSettingWithSynonym } from '../../metadata/topic-settings';
 import { ErrorCode } from '../../protocol/error-codes';
 import { BROKER_SETTINGS } from './broker-settings';
+import { groupConfigProblem } from './group-config-rules';
 import { isUnknownSetting, nearestBrokerSetting } from './ignored-settings';
 import { INERT_SETTINGS } from './inert-settings';
 import type { BrokerSetting } from './sections/broker-setting';
 
-/** How the controller judges a change of settings. */
-export const configRules: ConfigRules = {
-  listDefault({ type }, name) {
-    const setting = findSetting<Setting>(type === 'topic' ? TOPIC_SETTINGS : BROKER_SETTINGS, name);
-    return setting?.type.kind === 'list' ? splitList(setting.default ?? '') : undefined;
-  },
+const TABLES = { topic: TOPIC_SETTINGS, broker: BROKER_SETTINGS, group: GROUP_CONFIGS };
 
-  check({ type, name }, overrides) {
-    if (type === 'broker') return checkBrokerOverrides(overrides);
-    const problem = topicConfigProblem(overrides) ?? offsetsTopicProblem(name, overrides);
-    return problem === undefined ? undefined : refusal(ErrorCode.INVALID_CONFIG, problem);
-  },
-};
+const KEPT_IN: ReadonlyMap<string, string> = new Map([
+  [OFFSETS_TOPIC, 'offsets'],
+  [TRANSACTIONS_TOPIC, 'transactional ids'],
+]);
+
+/** How a controller with these settings judges a change of settings. */
+export function configRulesOf(settings: PolicySettings): ConfigRules {
+  return {
+    listDefault({ type }, name) {
+      const setting = findSetting<Setting>(TABLES[type], name);
+      return setting?.type.kind === 'list' ? splitList(setting.default ?? '') : undefined;
+    },
+
+    check({ type, name }, overrides) {
+      if (type === 'broker') return checkBrokerOverrides(overrides);
+      const problem =
+        type === 'group'
+          ? groupConfigProblem(overrides, settings)
+          : (topicConfigProblem(overrides) ?? internalTopicProblem(name, overrides));
+      return problem === undefined ? undefined : refusal(ErrorCode.INVALID_CONFIG, problem);
+    },
+  };
+}
 
 /** Without a policy of its own the topic would follow the broker's, which can change. */
-function offsetsTopicProblem(topic: string, overrides: ConfigOverrides): string | undefined {
-  if (topic !== OFFSETS_TOPIC) return undefined;
+function internalTopicProblem(topic: string, overrides: ConfigOverrides): string | undefined {
+  const content = KEPT_IN.get(topic);
+  if (content === undefined) return undefined;
   const policies = splitList(overrides.get('cleanup.policy') ?? '');
   if (policies.length > 0 && policies.every((policy) => policy === 'compact')) return undefined;
-  return `${OFFSETS_TOPIC} must keep cleanup.policy=compact, or retention would delete offsets that are in use.`;
+  return `${topic} must keep cleanup.policy=compact, or retention would delete ${content} that are in use.`;
 }
 
 /** Kafka gives INVALID_REQUEST for a broker where it gives INVALID_CONFIG for a topic. */

@@ -6,6 +6,7 @@ import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
 import {
   describeBrokerConfigs,
   describeClusterDefaults,
+  describeGroupConfigs,
   describeTopicConfigs,
   describeTopicDefaults,
   type BrokerLayers,
@@ -59,6 +60,11 @@ export class LiveSettings {
     const current = this.current();
     current.describedDefaults ??= describeTopicDefaults(current.layers);
     return describeTopicConfigs(overrides, current.describedDefaults);
+  }
+
+  /** The group need not exist. */
+  describeGroup(groupId: string): ConfigDescription[] {
+    return describeGroupConfigs(this.source.image.groupConfigs.get(groupId) ?? NO_OVERRIDES, this.current().layers);
   }
 
   describeBroker(): ConfigDescription[] {

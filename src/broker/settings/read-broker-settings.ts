@@ -8,7 +8,8 @@ import {
   type SettingEntry,
 } from '../../base/settings/setting-table';
 import type { Logger } from '../../ports/logger';
-import { BROKER_SETTINGS, type BrokerSettings, type BrokerTableValues } from './broker-settings';
+import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
+import { refuseCrossedTimes } from './crossed-times';
 import { reportIgnored } from './ignored-settings';
 import { controllerListenerNames, refuseSharedQuorum } from './kraft-quorum';
 import { resolveListeners } from './listener-rules';
@@ -78,33 +79,6 @@ function checkedTexts(entries: ReadonlyMap<string, SettingEntry>): Map<string, s
 
 function isSecret(name: string): boolean {
   return findSetting<BrokerSetting>(BROKER_SETTINGS, name)?.type.kind === 'password';
-}
-
-/** The blame goes to whichever of the two the user wrote. */
-function refuseCrossedTimes(values: BrokerTableValues, entries: ReadonlyMap<string, SettingEntry>): void {
-  const pairs = [
-    [
-      'group.min.session.timeout.ms',
-      values.groupMinSessionTimeoutMs,
-      'group.max.session.timeout.ms',
-      values.groupMaxSessionTimeoutMs,
-    ],
-    // An idle follower would drop out of the ISR, or give up on its leader, while its fetch is held.
-    ['replica.fetch.wait.max.ms', values.replicaFetchWaitMaxMs, 'replica.lag.time.max.ms', values.replicaLagTimeMaxMs],
-    [
-      'replica.fetch.wait.max.ms',
-      values.replicaFetchWaitMaxMs,
-      'replica.socket.timeout.ms',
-      values.replicaSocketTimeoutMs,
-    ],
-  ] as const;
-  for (const [shorterName, shorterMs, longerName, longerMs] of pairs) {
-    if (shorterMs <= longerMs) continue;
-    const shorter = entries.get(shorterName);
-    const longer = entries.get(longerName);
-    if (shorter) throw invalidEntry(shorter, `can't be above ${longerName}, which is ${longerMs}.`);
-    if (longer) throw invalidEntry(longer, `can't be below ${shorterName}, which is ${shorterMs}.`);
-  }
 }
 
 function refuseOverlap(folders: readonly string[], entry: SettingEntry): void {

@@ -15,7 +15,7 @@ export const KRAFT_NAMES: readonly string[] = [
 
 /** Whole features, and settings for one listener. */
 const UNUSED_FAMILY =
-  /^(?:group\.(?:consumer|share|streams)|share|remote|rlmm|rsm|config\.providers|kafka\.metrics|listener\.name|unstable)\./;
+  /^(?:group\.(?:share|streams)|share|remote|rlmm|rsm|config\.providers|kafka\.metrics|listener\.name|unstable)\./;
 
 export const UNUSED_NAMES: readonly string[] = `
   add.partitions.to.txn.retry.backoff.max.ms add.partitions.to.txn.retry.backoff.ms
@@ -24,6 +24,7 @@ export const UNUSED_NAMES: readonly string[] = `
   connection.failed.authentication.delay.ms control.plane.listener.name controlled.shutdown.max.retries
   controlled.shutdown.retry.backoff.ms controller.quota.window.num controller.quota.window.size.seconds
   controller.socket.timeout.ms delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
+  group.consumer.regex.refresh.interval.ms
   group.coordinator.append.linger.ms group.coordinator.rebalance.protocols group.coordinator.threads
   inter.broker.protocol.version log.cleaner.backoff.ms log.cleaner.dedupe.buffer.size log.cleaner.enable
   log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size log.cleaner.io.max.bytes.per.second log.cleaner.threads

@@ -57,6 +57,8 @@ const patch = {
   /** All of them, or null when none has changed. */
   brokers: nullableArray(broker),
   brokerConfigs: nullableArray(struct({ name: string(), configs: array(config) })),
+  /** Those that have changed. A group that has none left is listed with none. */
+  groupConfigs: array(struct({ groupId: string(), configs: array(config) })),
   removedTopics: array(uuid()),
   topics: array(topic),
   removedDeletions: array(uuid()),

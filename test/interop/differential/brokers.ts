@@ -8,6 +8,8 @@ import { createTopic, MARKER_TOPIC, range } from './topic-steps';
 
 /** Both brokers run with these. */
 export const SHARED_SETTINGS = {
+  'group.consumer.min.heartbeat.interval.ms': 50,
+  'group.consumer.min.session.timeout.ms': 100,
   'group.initial.rebalance.delay.ms': 0,
   'group.min.session.timeout.ms': 100,
   // The scripts' records carry a fixed time, long past.

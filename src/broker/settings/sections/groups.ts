@@ -2,25 +2,31 @@ import { int, long, short } from '../../../base/settings/whole-numbers';
 import { MAX_PARTITIONS_PER_REQUEST } from '../../../controller/partition-limits';
 import { TOPIC_SETTINGS } from '../../../metadata/topic-settings';
 import type { BrokerSetting } from './broker-setting';
+import { CONSUMER_GROUPS } from './consumer-groups';
 
 export const GROUPS = {
   'group.min.session.timeout.ms': {
     type: int({ min: 0, unit: 'ms' }),
     default: '6000',
-    description: 'The shortest session timeout that a member may ask for.',
+    description: 'The shortest session timeout that a classic member may ask for.',
   },
   'group.max.session.timeout.ms': {
     type: int({ min: 0, unit: 'ms' }),
     default: '1800000',
-    description: 'The longest session timeout that a member may ask for.',
+    description: 'The longest session timeout that a classic member may ask for.',
   },
   'group.initial.rebalance.delay.ms': {
     type: int({ min: 0, unit: 'ms' }),
     default: '0',
     description:
-      "How long an empty group's first rebalance waits for more members. With ZooKeeper the default is 3000.",
+      "How long an empty classic group's first rebalance waits for more members. With ZooKeeper the default is 3000.",
   },
-  'group.max.size': { type: int({ min: 1 }), default: '2147483647', description: 'The most members in one group.' },
+  'group.max.size': {
+    type: int({ min: 1 }),
+    default: '2147483647',
+    description: 'The most members in one classic group.',
+  },
+  ...CONSUMER_GROUPS,
   'offset.metadata.max.bytes': {
     type: int({ min: 0, unit: 'bytes' }),
     default: '4096',
