@@ -1,11 +1,12 @@
 import { isRefusal, type ControllerApi, type NewTopic } from '../controller/controller-api';
 import { MAX_PARTITIONS_PER_REQUEST } from '../controller/partition-limits';
 import type { ImageSource } from '../metadata/cluster-image';
-import { isInternalTopic, OFFSETS_TOPIC } from '../metadata/internal-topics';
+import { isInternalTopic } from '../metadata/internal-topics';
 import { KRAFT_METADATA_TOPIC, topicNameProblem } from '../metadata/topic-name';
 import type { Host } from '../ports/host';
 import { ErrorCode } from '../protocol/error-codes';
 import { waitAtMost } from './cluster/waiters';
+import { COORDINATOR_TOPICS } from './coordinator-topics';
 import type { BrokerSettings } from './settings/broker-settings';
 
 /** The request that waits holds up those behind it on its connection, which may be writes to other topics. */
@@ -13,7 +14,7 @@ export const MAX_CREATION_WAIT_MS = 5000;
 
 export interface TopicAutoCreation {
   /**
-   * Creates what it can of these missing topics, with the broker's defaults, and `__consumer_offsets` with its own
+   * Creates what it can of these missing topics, with the broker's defaults, and the coordinators' with their own
    * settings. Read the image again afterwards. `auto.create.topics.enable` is the caller's to check.
    */
   create(names: readonly string[]): Promise<unknown>;
@@ -29,38 +30,23 @@ interface Parts extends Pick<Host, 'clock' | 'logger'> {
 
 /** The internal topics of features that we lack would get the wrong settings, and keep them. */
 function mayAutoCreate(name: string): boolean {
-  if (isInternalTopic(name)) return name === OFFSETS_TOPIC;
+  if (isInternalTopic(name)) return COORDINATOR_TOPICS.has(name);
   return name !== KRAFT_METADATA_TOPIC && topicNameProblem(name) === undefined;
 }
 
 function newTopic(name: string, settings: BrokerSettings, maxBrokerCount: number): NewTopic {
-  if (name !== OFFSETS_TOPIC) {
-    const { numPartitions, defaultReplicationFactor } = settings;
-    return {
-      name,
-      partitionCount: numPartitions,
-      replicationFactor: defaultReplicationFactor,
-      assignments: [],
-      configs: [],
-    };
+  const layout = COORDINATOR_TOPICS.get(name)?.layoutOf(settings);
+  if (layout === undefined) {
+    const { numPartitions: partitionCount, defaultReplicationFactor: replicationFactor } = settings;
+    return { name, partitionCount, replicationFactor, assignments: [], configs: [] };
   }
-  return {
-    name,
-    partitionCount: settings.offsetsTopicNumPartitions,
-    replicationFactor: Math.min(settings.offsetsTopicReplicationFactor, maxBrokerCount),
-    assignments: [],
-    configs: [
-      { name: 'cleanup.policy', value: 'compact' },
-      { name: 'compression.type', value: 'producer' },
-      { name: 'segment.bytes', value: String(settings.offsetsTopicSegmentBytes) },
-    ],
-  };
+  return { name, ...layout, replicationFactor: Math.min(layout.replicationFactor, maxBrokerCount), assignments: [] };
 }
 
 export class TopicAutoCreator implements TopicAutoCreation {
   /** Clients ask again and again, and are told only that the topic is unknown, so each cause is logged, but once. */
   private readonly loggedErrors = new Set<ErrorCode>();
-  private hasLoggedWait = false;
+  private readonly loggedWaits = new Set<string>();
   /** By topic, while the controller hasn't answered: the wait that all who ask for it share. */
   private readonly underWay = new Map<string, Promise<void>>();
 
@@ -83,7 +69,7 @@ export class TopicAutoCreator implements TopicAutoCreation {
     let partitionCount = 0;
     for (const name of names) {
       const topic = newTopic(name, settings.broker, maxBrokerCount);
-      if (name === OFFSETS_TOPIC && !this.hasBrokersFor(topic)) continue;
+      if (this.awaitsBrokers(topic)) continue;
       partitionCount += topic.partitionCount;
       // The client will ask again for the rest.
       if (topics.length > 0 && partitionCount > MAX_PARTITIONS_PER_REQUEST) break;
@@ -92,18 +78,14 @@ export class TopicAutoCreator implements TopicAutoCreation {
     return topics;
   }
 
-  /** Made with fewer replicas, the topic would keep them, and every group's offsets would hang on those brokers. */
-  private hasBrokersFor({ replicationFactor }: NewTopic): boolean {
+  /** Made with fewer replicas, a coordinator's topic would keep them, and all its state would hang on those brokers. */
+  private awaitsBrokers({ name, replicationFactor }: NewTopic): boolean {
+    const warning = COORDINATOR_TOPICS.get(name)?.tooFewBrokers;
     const liveBrokers = this.parts.cluster.image.brokers.size;
-    if (liveBrokers >= replicationFactor) return true;
-    if (!this.hasLoggedWait) {
-      this.parts.logger.warn(
-        'Consumer groups wait until there are enough brokers. Start more, or lower offsets.topic.replication.factor',
-        { liveBrokers, replicationFactor },
-      );
-    }
-    this.hasLoggedWait = true;
-    return false;
+    if (warning === undefined || liveBrokers >= replicationFactor) return false;
+    if (!this.loggedWaits.has(name)) this.parts.logger.warn(warning, { liveBrokers, replicationFactor });
+    this.loggedWaits.add(name);
+    return true;
   }
 
   private async askController(topics: readonly NewTopic[]): Promise<void> {

@@ -6,6 +6,7 @@ import { NETWORK } from './sections/network';
 import { REPLICATION } from './sections/replication';
 import { TOPIC_DEFAULTS } from './sections/topic-defaults';
 import { TOPICS } from './sections/topics';
+import { TRANSACTIONS } from './sections/transactions';
 import { ZOOKEEPER } from './sections/zookeeper';
 
 /** The reference is laid out under these headings. */
@@ -16,6 +17,7 @@ export const BROKER_SETTING_SECTIONS = {
   Replication: REPLICATION,
   Topics: TOPICS,
   'Groups and offsets': GROUPS,
+  Transactions: TRANSACTIONS,
   'Defaults of topic settings': TOPIC_DEFAULTS,
 };
 
@@ -26,6 +28,7 @@ export const BROKER_SETTINGS = {
   ...REPLICATION,
   ...TOPICS,
   ...GROUPS,
+  ...TRANSACTIONS,
   ...TOPIC_DEFAULTS,
 };
 

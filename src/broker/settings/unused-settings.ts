@@ -38,11 +38,7 @@ export const UNUSED_NAMES: readonly string[] = `
   replica.high.watermark.checkpoint.interval.ms replica.selector.class replica.socket.receive.buffer.bytes
   replication.quota.window.num replication.quota.window.size.seconds request.timeout.ms reserved.broker.max.id
   server.max.startup.time.ms socket.connection.setup.timeout.max.ms socket.connection.setup.timeout.ms
-  socket.listen.backlog.size telemetry.max.bytes transaction.abort.timed.out.transaction.cleanup.interval.ms
-  transaction.max.timeout.ms transaction.partition.verification.enable
-  transaction.remove.expired.transaction.cleanup.interval.ms transaction.state.log.load.buffer.size
-  transaction.state.log.min.isr transaction.state.log.num.partitions transaction.state.log.replication.factor
-  transaction.state.log.segment.bytes transaction.two.phase.commit.enable transactional.id.expiration.ms
+  socket.listen.backlog.size telemetry.max.bytes transaction.two.phase.commit.enable
   unclean.leader.election.interval.ms zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests
   zookeeper.metadata.migration.enable zookeeper.metadata.migration.min.batch.size zookeeper.sync.time.ms
 `
