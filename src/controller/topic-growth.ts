@@ -1,7 +1,7 @@
 import { required } from '../base/assert';
 import type { TopicImage } from '../metadata/cluster-image';
 import type { ImageChange } from '../metadata/image-delta';
-import { OFFSETS_TOPIC } from '../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../metadata/internal-topics';
 import { ErrorCode } from '../protocol/error-codes';
 import { BrokerLoad } from './broker-load';
 import { assignmentRefusal, badAssignment } from './chosen-replicas';
@@ -11,6 +11,11 @@ import { clusterLimitRefusal, requestLimitRefusal } from './partition-limits';
 import { newPartition, placeReplicas } from './placement';
 import type { ClusterState, Plan } from './plan';
 import { targetReplicas, type Replicas } from './replica-sets';
+
+const HARM_OF_GROWING: ReadonlyMap<string, string> = new Map([
+  [OFFSETS_TOPIC, 'groups would move to other partitions and lose their committed offsets'],
+  [TRANSACTIONS_TOPIC, 'transactional ids would move to other partitions and leave their transactions open'],
+]);
 
 function addedReplicas(
   state: ClusterState,
@@ -26,12 +31,8 @@ function addedReplicas(
       `The topic already has ${topic.partitions.length} partitions and can only grow, so ${partitionCount} is too few.`,
     );
   }
-  if (topic.name === OFFSETS_TOPIC) {
-    return refusal(
-      ErrorCode.INVALID_PARTITIONS,
-      `${OFFSETS_TOPIC} can't grow: groups would move to other partitions and lose their committed offsets.`,
-    );
-  }
+  const harm = HARM_OF_GROWING.get(topic.name);
+  if (harm !== undefined) return refusal(ErrorCode.INVALID_PARTITIONS, `${topic.name} can't grow: ${harm}.`);
   const existing = topic.partitions.map(targetReplicas);
   const replicationFactor = required(existing[0], 'a partition').length;
   if (assignments === null) {

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { FollowedImage } from '../../src/broker/cluster/followed-image';
 import { HISTORY_IMAGES } from '../../src/broker/cluster/image-feed';
 import { applyPatch, blankImage, snapshotOf } from '../../src/broker/cluster/image-patch';
+import type { ConfigResource } from '../../src/controller/controller-api';
 import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
 import type { ClusterImage, PartitionImage } from '../../src/metadata/cluster-image';
 import { fetchImageApi, type ImagePatch } from '../../src/protocol/internal/fetch-image';
@@ -30,7 +31,13 @@ function contentOf(image: ClusterImage) {
   };
 }
 
-const setConfig = ({ controller }: Member, type: 'topic' | 'broker', name: string, setting: string, value: string) =>
+const setConfig = (
+  { controller }: Member,
+  type: ConfigResource['type'],
+  name: string,
+  setting: string,
+  value: string,
+) =>
   controller.alterConfigs(
     { type, name },
     { replacesAll: false, edits: [{ operation: 'set', name: setting, value }] },
@@ -51,6 +58,8 @@ describe('following the controller', () => {
         (name: string) => controller.createPartitions([{ name, partitionCount: below(8), assignments: null }], false),
         (name: string) => setConfig(one, 'topic', name, 'retention.ms', String(below(100))),
         () => setConfig(one, 'broker', '', 'log.retention.ms', String(below(100))),
+        (name: string) => setConfig(one, 'group', name, 'consumer.session.timeout.ms', String(50_000 + below(100))),
+        (name: string) => controller.alterConfigs({ type: 'group', name }, { replacesAll: true, edits: [] }, false),
         (topic: string) => controller.reassignPartitions([{ topic, partition: 0, replicas: [1 + below(3)] }], true),
         () =>
           Promise.all([...one.link.image.deletions.keys()].map((id) => controller.confirmDeletion(1 + below(3), id))),
@@ -100,13 +109,15 @@ describe('following the controller', () => {
   }, 120_000);
 
   test('deletions and settings reach a broker that was down, in its first image', async () => {
-    const { rig, one, three } = await LinkRig.ofThree();
+    const { rig, one, two, three } = await LinkRig.ofThree();
     const topics = ['gone', 'kept'].map((name) => newTopic(name, 1, { replicationFactor: 3 }));
     await rig.finish(one.controller.createTopics(topics, false));
     await three.stop();
     await rig.finish(one.controller.deleteTopics([{ name: 'gone' }]));
     await rig.finish(setConfig(one, 'topic', 'kept', 'retention.ms', '7'));
+    await rig.finish(setConfig(two, 'group', 'billing', 'consumer.session.timeout.ms', '50000'));
     const [first] = (await rig.join(3)).images;
+    expect(first!.groupConfigs.get('billing')).toEqual(new Map([['consumer.session.timeout.ms', '50000']]));
     expect([...first!.deletions.values()]).toMatchObject([
       { name: 'gone', pendingBrokers: expect.arrayContaining([3]) },
     ]);

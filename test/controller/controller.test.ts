@@ -157,13 +157,15 @@ describe('topics', () => {
     expect(create()).toEqual([0, 0]);
   });
 
-  test('the offsets topic cannot grow', async () => {
+  test.each(['__consumer_offsets', '__transaction_state'])('%s can neither grow nor expire', async (name) => {
     const { controller } = await clusterOf(1);
     await controller.createTopics(
-      [newTopic('__consumer_offsets', 1, { configs: [{ name: 'cleanup.policy', value: 'compact' }] })],
+      [newTopic(name, 1, { configs: [{ name: 'cleanup.policy', value: 'compact' }] })],
       false,
     );
-    const growth = { name: '__consumer_offsets', partitionCount: 2, assignments: null };
+    const reset = await controller.alterConfigs({ type: 'topic', name }, { replacesAll: true, edits: [] }, false);
+    expect(reset?.errorMessage).toContain('must keep cleanup.policy=compact');
+    const growth = { name, partitionCount: 2, assignments: null };
     expect(codes(await controller.createPartitions([growth], false))).toEqual([ErrorCode.INVALID_PARTITIONS]);
   });
 

@@ -5,6 +5,7 @@ import type { WireClient } from './wire-client';
 export const Operation = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 };
 export const topicResource = (resourceName: string) => ({ resourceType: 2, resourceName });
 export const brokerResource = (resourceName: string) => ({ resourceType: 4, resourceName });
+export const groupResource = (resourceName: string) => ({ resourceType: 32, resourceName });
 
 export type Resource = ReturnType<typeof topicResource>;
 export type Edit = [name: string, value: string | null, operation?: number];

@@ -93,7 +93,14 @@ export function describeTopicConfigs(
 export function describeGroupConfigs(overrides: ConfigOverrides, layers: BrokerLayers): ConfigDescription[] {
   return Object.entries<Setting>(GROUP_CONFIGS).map(([name, setting]) => {
     const own = valueIn(overrides, ConfigSource.GROUP, name, setting);
-    return describe(name, setting, [...own, ...brokerValues([`group.${name}`], layers)], false);
+    // Kafka lists only the value in force, and under the group's name for it.
+    const inForce = [...own, ...brokerValues([`group.${name}`], layers)].slice(0, 1);
+    return describe(
+      name,
+      setting,
+      inForce.map((synonym) => ({ ...synonym, name })),
+      false,
+    );
   });
 }
 

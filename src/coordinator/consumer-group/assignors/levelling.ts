@@ -86,8 +86,6 @@ function routeFrom(giver: Holder, isTaker: (vertex: Vertex) => boolean): Vertex[
     if (next === undefined) {
       route.pop();
       route.at(-1)?.onward.pop();
-    } else if (here instanceof Holder && next instanceof Topic && !here.movable.has(next)) {
-      here.onward.pop();
     } else {
       route.push(next);
     }
@@ -103,17 +101,10 @@ function passAlong(route: readonly Vertex[]): void {
     if (!(vertex instanceof Holder)) continue;
     if (giver !== undefined && topic !== undefined) {
       vertex.take(topic, giver.release(topic));
-      turnToNextTopic(giver);
+      // A giver draws on its topics in turn, so that a busy topic doesn't go to one member whole.
+      giver.onward.pop();
+      if (giver.movable.has(topic)) giver.onward.unshift(topic);
     }
     giver = vertex;
   }
-}
-
-/** A giver draws on its topics in turn, so that a busy topic doesn't go to one member whole. */
-function turnToNextTopic(giver: Holder): void {
-  const { onward } = giver;
-  const last = onward.length - 1;
-  const next = giver.load % onward.length;
-  const [used, other] = [onward[last], onward[next]];
-  if (used !== undefined && other !== undefined) [onward[last], onward[next]] = [other, used];
 }

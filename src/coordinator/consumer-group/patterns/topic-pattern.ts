@@ -4,7 +4,7 @@ import type { Host } from '../../../ports/host';
 
 export const MAX_PATTERN_LENGTH = 4096;
 /** In elements, with repetitions written out. The worst match costs this for each character of a name. */
-export const MAX_PATTERN_SIZE = 5000;
+export const MAX_PATTERN_SIZE = 2000;
 const SLICE_MS = 4;
 
 /** It may keep a few hundred KiB, so hold it only while matching. */
