@@ -101,7 +101,7 @@ describe('DescribeConfigs', () => {
       topicResource('../x'),
       brokerResource('2'),
       brokerResource('one'),
-      { resourceType: 32, resourceName: 'group' },
+      { resourceType: 16, resourceName: 'group' },
       ORDERS,
     ];
     const { results } = await client.send(describeConfigsApi, 4, { resources });

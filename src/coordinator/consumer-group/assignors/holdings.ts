@@ -52,6 +52,11 @@ export class Holder extends Vertex {
     this.pinned.clear();
   }
 
+  /** Those that it may pass on, ending with the one of which it has most. */
+  topicsByCount(): Topic[] {
+    return [...this.movable].sort(([, left], [, right]) => left.length - right.length).map(([topic]) => topic);
+  }
+
   take(topic: Topic, partition: number): void {
     const partitions = this.movable.get(topic);
     if (partitions === undefined) this.movable.set(topic, [partition]);

@@ -72,7 +72,7 @@ function layOutRoutes(
 }
 
 function arrowsFrom(vertex: Vertex, members: ReadonlySet<Holder>): readonly Vertex[] {
-  if (vertex instanceof Holder) return [...vertex.movable.keys()];
+  if (vertex instanceof Holder) return vertex.topicsByCount();
   if (vertex instanceof Topic) return vertex.cohorts;
   return vertex instanceof Cohort ? vertex.holders.filter((holder) => members.has(holder)) : [];
 }
