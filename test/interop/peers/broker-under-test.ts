@@ -19,13 +19,18 @@ export async function startBrokerUnderTest(settings: Settings = {}): Promise<Bro
   return isKafka() ? startKafka(settings) : startMillrace(settings);
 }
 
-async function startThreeBrokers(): Promise<BrokerCluster> {
-  if (!isKafka()) return startMillraceCluster({ settings: THREE_REPLICAS });
-  return new BrokerCluster((await startKafkaCluster(3, THREE_REPLICAS)).brokers);
+async function startOneBroker(settings: Settings = {}): Promise<BrokerCluster> {
+  return new BrokerCluster([await startBrokerUnderTest(settings)]);
+}
+
+async function startThreeBrokers(extraSettings: Settings = {}): Promise<BrokerCluster> {
+  const settings = { ...THREE_REPLICAS, ...extraSettings };
+  if (!isKafka()) return startMillraceCluster({ settings });
+  return new BrokerCluster((await startKafkaCluster(3, settings)).brokers);
 }
 
 /** What every client must work with. */
 export const DEPLOYMENTS = [
-  { name: 'one broker', isReplicated: false, start: async () => new BrokerCluster([await startBrokerUnderTest()]) },
+  { name: 'one broker', isReplicated: false, start: startOneBroker },
   { name: 'three brokers', isReplicated: true, start: startThreeBrokers },
 ] as const;

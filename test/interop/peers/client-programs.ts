@@ -2,22 +2,37 @@ import { delimiter, join } from 'node:path';
 import { cachedFolder, PEERS_FOLDER } from './cache';
 import { filesIn } from './files-in';
 import { JVM_LOG_FLAG, KAFKA_POM, kafkaClassPath, QUICK_JVM_FLAGS } from './kafka';
+import { jarFolder } from './maven';
 import { Program, run } from './program';
 
 const GO_MODULE = join(PEERS_FOLDER, 'go');
 
-async function javaDriverClassPath(): Promise<string> {
-  const kafka = await kafkaClassPath();
-  const sources = await filesIn(join(PEERS_FOLDER, 'java'), '.java');
-  const classes = await cachedFolder('java-driver', [KAFKA_POM, ...sources], (folder) =>
-    run('javac', ['-proc:none', '-cp', kafka, '-d', folder, ...sources]),
+/** Compiles the Java files in `sourceFolder` against `jars`, which `pom` pins, and gives the class path for both. */
+async function javaClassPath(name: string, sourceFolder: string, pom: string, jars: string): Promise<string> {
+  const sources = await filesIn(sourceFolder, '.java');
+  const classes = await cachedFolder(`java-${name}`, [pom, ...sources], (folder) =>
+    run('javac', ['-proc:none', '-cp', jars, '-d', folder, ...sources]),
   );
-  return classes + delimiter + kafka;
+  return classes + delimiter + jars;
 }
 
 export async function startJavaDriver(bootstrapServers: string): Promise<Program> {
-  const classPath = await javaDriverClassPath();
+  const classPath = await javaClassPath('driver', join(PEERS_FOLDER, 'java'), KAFKA_POM, await kafkaClassPath());
   return new Program('java', [...QUICK_JVM_FLAGS, JVM_LOG_FLAG, '-cp', classPath, 'Driver', bootstrapServers]);
+}
+
+export async function startJavaTransactionDriver(bootstrapServers: string): Promise<Program> {
+  const sourceFolder = join(PEERS_FOLDER, 'java', 'transactions');
+  const classPath = await javaClassPath('transactions', sourceFolder, KAFKA_POM, await kafkaClassPath());
+  const flags = [...QUICK_JVM_FLAGS, JVM_LOG_FLAG];
+  return new Program('java', [...flags, '-cp', classPath, 'TransactionDriver', bootstrapServers]);
+}
+
+/** The Kafka Streams application, with kafka-streams and nothing of the broker. */
+export async function shopClassPath(): Promise<string> {
+  const sourceFolder = join(PEERS_FOLDER, 'streams');
+  const pom = join(sourceFolder, 'pom.xml');
+  return javaClassPath('shop', sourceFolder, pom, join(await jarFolder('streams', pom), '*'));
 }
 
 /** The interpreter of a virtual environment that has confluent-kafka. */
@@ -32,8 +47,8 @@ async function pythonWithClient(): Promise<string> {
   );
 }
 
-export async function startPythonDriver(bootstrapServers: string): Promise<Program> {
-  return new Program(await pythonWithClient(), [join(PEERS_FOLDER, 'python', 'driver.py'), bootstrapServers]);
+export async function startPythonDriver(bootstrapServers: string, script = 'driver.py'): Promise<Program> {
+  return new Program(await pythonWithClient(), [join(PEERS_FOLDER, 'python', script), bootstrapServers]);
 }
 
 /** Builds the Go files in `sourceFolder` against the pinned franz-go, and gives the executable's path. */

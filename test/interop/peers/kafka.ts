@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BrokerProcess, type Settings } from './broker-process';
-import { cachedFolder, PEERS_FOLDER } from './cache';
+import { PEERS_FOLDER } from './cache';
 import { freePort, LOOPBACK } from './loopback';
+import { jarFolder } from './maven';
 import { type Output, Program, run, type RunOptions } from './program';
 
 /** For a JVM that does little work: it starts sooner and takes less from the other processes. */
@@ -14,11 +15,7 @@ export const JVM_LOG_FLAG = '-Dlog4j2.level=WARN';
 
 export const KAFKA_POM = join(PEERS_FOLDER, 'java', 'pom.xml');
 
-function kafkaJarFolder(): Promise<string> {
-  return cachedFolder('kafka', [KAFKA_POM], (folder) =>
-    run('mvn', ['-B', '-q', '-f', KAFKA_POM, 'dependency:copy-dependencies', `-DoutputDirectory=${folder}`]),
-  );
-}
+const kafkaJarFolder = () => jarFolder('kafka', KAFKA_POM);
 
 /** Kafka's broker, tools and clients, with all that they need. */
 export async function kafkaClassPath(): Promise<string> {

@@ -5,9 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { atExit } from './at-exit';
-import { cachedFolder, PEERS_FOLDER } from './cache';
+import { PEERS_FOLDER } from './cache';
 import { freePort, LOOPBACK } from './loopback';
-import { Program, run } from './program';
+import { jarFolder } from './maven';
+import { Program } from './program';
 
 /** ZooKeeper ends sessions on a tick, so one may outlive its timeout by this much. */
 export const TICK_TIME_MS = 200;
@@ -102,9 +103,7 @@ export const connectString = (servers: readonly { port: number }[], chroot: stri
 
 /** Apache ZooKeeper, each server in a process of its own. Resolves once all serve. A failure leaves nothing behind. */
 export async function startZooKeeper(serverCount = 1): Promise<ZooKeeperEnsemble> {
-  const jars = await cachedFolder('zookeeper', [POM], (folder) =>
-    run('mvn', ['-B', '-q', '-f', POM, 'dependency:copy-dependencies', `-DoutputDirectory=${folder}`]),
-  );
+  const jars = await jarFolder('zookeeper', POM);
   const ports = new Set<number>();
   while (ports.size < 3 * serverCount) ports.add(await freePort());
   const members = Array.from({ length: serverCount }, (_, index) => {
