@@ -2,8 +2,27 @@ import type { Settings } from '../../src/entry/broker-options';
 import type { Chance } from './world/chance';
 import type { Latency } from './world/links';
 
+/** `plain` is writes and offset commits without transactions, on topics that aren't compacted. */
+export type Work = 'plain' | 'transactions' | 'compaction' | 'groups';
+
+/** A seed that did everything would cost as much as three others. */
+const MIXES: readonly { weight: number; work: readonly Work[] }[] = [
+  { weight: 8, work: ['plain'] },
+  { weight: 2, work: ['plain', 'compaction'] },
+  { weight: 2, work: ['transactions'] },
+  { weight: 4, work: ['transactions', 'compaction'] },
+  { weight: 1, work: ['transactions', 'groups'] },
+  { weight: 2, work: ['transactions', 'groups', 'compaction'] },
+  { weight: 1, work: ['groups'] },
+  { weight: 1, work: ['groups', 'compaction'] },
+];
+
+/** For the members of both protocols. */
+export const MEMBER_SESSION_MS = 1500;
+
 /** What a seed settles before the first event. */
 export interface Plan {
+  readonly work: readonly Work[];
   readonly brokerCount: number;
   readonly replicationFactor: number;
   /** The least that any topic ever has. The fault budget follows from it. */
@@ -22,18 +41,59 @@ export interface Plan {
   readonly isDiskCached: boolean;
   readonly maxSkewMs: number;
   readonly stormMs: number;
+  /** The least time for which a tombstone stays. */
+  readonly deleteRetentionMs: number;
   /** Those that all brokers share. */
   readonly settings: Settings;
 }
 
+function transactionSettings(chance: Chance, replicationFactor: number, minIsr: number): Settings {
+  return {
+    'transaction.state.log.num.partitions': chance.between(1, 2),
+    'transaction.state.log.replication.factor': replicationFactor,
+    'transaction.state.log.min.isr': minIsr,
+    'transaction.state.log.load.buffer.size': chance.pick([500, 100_000]),
+    'transaction.abort.timed.out.transaction.cleanup.interval.ms': 500,
+    ...(chance.oneIn(4) && {
+      'transactional.id.expiration.ms': 1500,
+      'transaction.remove.expired.transaction.cleanup.interval.ms': 500,
+    }),
+  };
+}
+
+/** They are the brokers' defaults, so the internal topics are cleaned as eagerly. */
+function cleanerSettings(chance: Chance, deleteRetentionMs: number): Settings {
+  return {
+    'log.cleaner.backoff.ms': chance.pick([150, 500]),
+    'log.cleaner.min.cleanable.ratio': chance.pick([0.01, 0.5]),
+    'log.cleaner.min.compaction.lag.ms': chance.pick([0, 0, 300]),
+    'log.cleaner.max.compaction.lag.ms': chance.pick([400, 1500]),
+    'log.cleaner.delete.retention.ms': deleteRetentionMs,
+  };
+}
+
+function groupSettings(chance: Chance): Settings {
+  return {
+    'group.initial.rebalance.delay.ms': chance.pick([0, 300]),
+    'group.min.session.timeout.ms': MEMBER_SESSION_MS,
+    'group.consumer.min.session.timeout.ms': MEMBER_SESSION_MS,
+    'group.consumer.session.timeout.ms': MEMBER_SESSION_MS,
+    'group.consumer.min.heartbeat.interval.ms': 300,
+    'group.consumer.heartbeat.interval.ms': 300,
+  };
+}
+
 export function drawPlan(chance: Chance): Plan {
+  const { work } = chance.pickWeighted(MIXES);
   const brokerCount = chance.pick([2, 3, 3, 3, 3, 3, 4, 4, 4, 5]);
   const replicationFactor = Math.min(brokerCount, chance.pick([2, 3, 3, 3, 3, 3, 3, 4]));
   const minIsr = Math.min(replicationFactor, chance.pick([1, 2, 2, 2, 2, 2, 2, 3]));
   const syncsEveryAppend = chance.oneIn(8);
   const sessionTimeoutMs = chance.pick([900, 1200, 1800]);
   const lagTimeMs = chance.pick([600, 1000, 2000]);
+  const deleteRetentionMs = chance.pick([0, 200, 1000]);
   return {
+    work,
     brokerCount,
     replicationFactor,
     minIsr,
@@ -47,6 +107,7 @@ export function drawPlan(chance: Chance): Plan {
     isDiskCached: !chance.oneIn(4),
     maxSkewMs: chance.spread(100, 600_000),
     stormMs: 8000,
+    deleteRetentionMs,
     settings: {
       'zookeeper.session.timeout.ms': sessionTimeoutMs,
       'auto.create.topics.enable': false,
@@ -73,6 +134,9 @@ export function drawPlan(chance: Chance): Plan {
       'log.segment.delete.delay.ms': chance.pick([0, 1000]),
       'log.flush.offset.checkpoint.interval.ms': chance.pick([1500, 5000, 60_000]),
       ...(syncsEveryAppend && { 'log.flush.interval.messages': 1 }),
+      ...(work.includes('transactions') && transactionSettings(chance, replicationFactor, minIsr)),
+      ...(work.includes('compaction') && cleanerSettings(chance, deleteRetentionMs)),
+      ...(work.includes('groups') && groupSettings(chance)),
     },
   };
 }

@@ -1,9 +1,12 @@
+import type { Work } from './plan';
 import type { Patch } from './runner/bundle';
 import type { Check } from './world/verdict';
 
 export interface RemovedRule {
   /** One of these must fail. An error or a hang wouldn't show that the simulator sees the harm itself. */
   readonly breaks: readonly Check[];
+  /** Seeds without this work never meet the rule, so the test spares them. */
+  readonly needs: readonly Work[];
   readonly patches: readonly Patch[];
 }
 
@@ -17,6 +20,7 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   // Without it, a new follower truncates to its own high watermark.
   'truncation-by-epoch': {
     breaks: LOST_RECORDS,
+    needs: ['plain'],
     patches: [
       {
         file: 'src/replication/following/follower.ts',
@@ -28,6 +32,7 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   // Without it, the high watermark doesn't wait for a replica that has been proposed for the ISR.
   'waiting-for-joiners': {
     breaks: LOST_RECORDS,
+    needs: ['plain'],
     patches: [
       {
         file: 'src/replication/isr-rules.ts',
@@ -39,11 +44,13 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   // Without it, the controller admits a replica on the word of an earlier registration of its broker.
   'broker-epochs-of-joiners': {
     breaks: LOST_RECORDS,
+    needs: ['plain'],
     patches: [{ file: 'src/controller/isr-changes.ts', from: ' && isRegistered(brokers, joiner)', to: '' }],
   },
   // Without it, a controller's writes aren't conditional on its epoch.
   'controller-fencing': {
     breaks: ['epochs never go back', 'one leader per epoch'],
+    needs: ['plain'],
     patches: [
       {
         file: 'src/controller/term.ts',
@@ -55,6 +62,7 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   // Without it, a follower joins the ISR at a new leader's stale high watermark.
   'reaching-the-epoch-start': {
     breaks: LOST_RECORDS,
+    needs: ['plain'],
     patches: [
       { file: 'src/replication/isr-rules.ts', from: ' && logEndOffset >= epochStartOffset', to: '' },
       // Meant to keep an ISR from flapping, this makes up for the rule nearly always.
@@ -64,16 +72,19 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   // Without it, a replica that may have lost records stays electable.
   'distrust-after-a-crash': {
     breaks: LOST_RECORDS,
+    needs: ['plain'],
     patches: [{ file: 'src/controller/partition-review.ts', from: 'lossy.has(id) || ', to: '' }],
   },
   // Without it, the high watermark moves on while the ISR is under its minimum.
   'holding-the-watermark': {
     breaks: LOST_RECORDS,
+    needs: ['plain'],
     patches: [{ file: 'src/replication/isr-rules.ts', from: 'if (isUnderMinimumIsr) return current;', to: '' }],
   },
   // Without it, a retry is written again.
   'recognising-retries': {
     breaks: ['no write is doubled or reordered'],
+    needs: ['plain'],
     patches: [
       { file: 'src/storage/producer-states.ts', from: 'return firstAnswer(written);', to: 'return undefined;' },
     ],
@@ -81,16 +92,19 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   // Without it, a new leader gives its stale high watermark as the end offset.
   'withholding-a-stale-end': {
     breaks: ['end offsets never go back'],
+    needs: ['plain'],
     patches: [{ file: 'src/broker/handlers/list-offsets.ts', from: '!leader.isWatermarkCurrent', to: 'false' }],
   },
   // Without it, consumers are sent records that may yet be dropped.
   'reading-below-the-watermark': {
     breaks: ['consumers see the log as it is'],
+    needs: ['plain'],
     patches: [{ file: 'src/broker/fetch/consumer-fetch.ts', from: "'high-watermark'", to: "'log-end'" }],
   },
   // Without it, a new coordinator loads its log only up to its stale high watermark.
   'loading-to-the-log-end': {
     breaks: ['no acknowledged commit is lost'],
+    needs: ['plain'],
     patches: [
       { file: 'src/broker/leader-log.ts', from: 'this.leader.log.logEndOffset', to: 'this.leader.log.highWatermark' },
       { file: 'src/broker/leader-log.ts', from: "'log-end'", to: "'high-watermark'" },
@@ -99,6 +113,7 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   // Without it, a successor may lead in its predecessor's epoch.
   'a-new-epoch-for-each-leader': {
     breaks: ['one leader per epoch'],
+    needs: ['plain'],
     patches: [{ file: 'src/controller/partition-review.ts', from: 'after.leader !== before.leader || ', to: '' }],
   },
 };

@@ -1,10 +1,12 @@
 import { ClusterHistory } from './checks/cluster-history';
 import { demandProgress, unhealedParts } from './checks/progress';
 import { ReplicaAudit } from './checks/replica-audit';
+import { TransactionAudit } from './checks/transaction-audit';
 import { Stage } from './faults/stage';
 import { runStorm } from './faults/storm';
 import { drawPlan } from './plan';
-import { ROLES, Workload } from './workload/workload';
+import { PROFILES } from './workload/topics';
+import { Workload, type Role } from './workload/workload';
 import { Chance } from './world/chance';
 import type { Failure } from './world/verdict';
 import { World } from './world/world';
@@ -12,6 +14,8 @@ import { World } from './world/world';
 /** Many times what a run takes, so only something that spins gets here. */
 const MAX_EVENTS = 1_000_000;
 const TRACE_TAIL_LINES = 30;
+/** Cleaning goes by the wall clock, so a larger jump can put it off for longer than a run lasts. */
+const MAX_SKEW_FOR_CLEANING_MS = 3000;
 
 export interface Outcome {
   readonly seed: number;
@@ -26,7 +30,8 @@ export interface Outcome {
 async function play(world: World, chance: Chance) {
   const history = new ClusterHistory(world);
   const audit = new ReplicaAudit(world, history);
-  const workload = new Workload(world, history, chance.fork());
+  const transactions = new TransactionAudit(world, (partition) => audit.wholeLogOf(partition));
+  const workload = new Workload(world, history, transactions, chance.fork());
   const stage = new Stage(world, history, chance.fork());
   for (const machine of world.machines) world.timeline.after(chance.below(30), () => machine.start());
 
@@ -35,12 +40,34 @@ async function play(world: World, chance: Chance) {
   await runStorm(stage);
 
   world.trace.note('FAULT', 'all is healed');
-  for (const role of ROLES) await demandProgress(world, () => workload.finish(role));
-  await demandProgress(world, () => {
-    const unhealed = unhealedParts(world, history);
-    return unhealed.length > 0 ? unhealed : audit.differences();
-  });
+  const finish = (role: Role) => demandProgress(world, 'progress after healing', () => workload.finish(role));
+  const settle = () =>
+    demandProgress(world, 'progress after healing', () => {
+      const unhealed = unhealedParts(world, history);
+      return unhealed.length > 0 ? unhealed : audit.differences();
+    });
+  await finish('admin');
+  await demandProgress(world, 'groups converge', () => workload.calmGroup());
+  await finish('member');
+  await finish('writer');
+  if (world.plan.work.includes('transactions')) {
+    await settle();
+    await demandProgress(world, 'no transaction is left hanging', () =>
+      history.partitions.flatMap((partition) => transactions.openIn(partition)),
+    );
+  }
+  if (world.largestSkewMs <= MAX_SKEW_FOR_CLEANING_MS) {
+    await demandProgress(world, 'cleaning catches up', () =>
+      history.partitionsOf(PROFILES).flatMap((partition) => audit.garbageIn(partition)),
+    );
+  }
+  await finish('reader');
+  await settle();
+  transactions.judge(history.partitions);
 }
+
+/** What `simulate` will draw for the seed. */
+export const planOf = (seed: number) => drawPlan(new Chance(seed).fork());
 
 /** One at a time, in a process of its own: it takes every uncaught error for its brokers'. */
 export async function simulate(seed: number, keepsWholeTrace: boolean): Promise<Outcome> {

@@ -3,7 +3,7 @@ import { FAULTS } from './faults/storm';
 import { REMOVED_RULES } from './removed-rules';
 import { describeFailure, totalTally } from './runner/report';
 import { runSeeds, seedRange } from './runner/run-seeds';
-import type { Outcome } from './simulation';
+import { planOf, type Outcome } from './simulation';
 import { ADMIN_TASKS } from './workload/admin';
 import { MOMENTS } from './faults/moments';
 
@@ -42,6 +42,12 @@ describe('200 seeds', () => {
       ...['write with acks=all', 'write with acks=1', 'retried write', 'offset commit', 'offset fetch'],
       ...['batch read', 'rewind', 'skip of deleted records', 'end offset look-up'],
       ...['election from the ISR', 'election of an eligible replica', 'election by log end', 'election of an outsider'],
+      ...['commit in protocol 1', 'abort in protocol 1', 'commit in protocol 2', 'abort in protocol 2'],
+      ...['zombie producer', 'fenced producer', 'abandoned transaction', 'late Produce', 'late EndTxn'],
+      ...['offset in a transaction', 'unstable offset', "member's transaction"],
+      ...['batch read as committed', 'batch read as aborted', 'skip of cleaned records'],
+      ...['join in the classic protocol', 'join in the consumer protocol', 'classic join of a consumer group'],
+      ...['static member', 'revocation', 'expelled member'],
     ];
     const tally = totalTally(outcomes);
     expect(kinds.filter((kind) => !tally.has(kind))).toEqual([]);
@@ -51,9 +57,10 @@ describe('200 seeds', () => {
 test.for(Object.entries(REMOVED_RULES))(
   'one of those seeds fails without the rule %s',
   { timeout },
-  async ([name, { patches, breaks }]) => {
+  async ([name, { patches, breaks, needs }]) => {
+    const seeds = CI_SEEDS.filter((seed) => needs.every((work) => planOf(seed).work.includes(work)));
     const isCaught = ({ failure }: Outcome) => failure !== undefined && breaks.includes(failure.check);
-    const caught = (await runSeeds(CI_SEEDS, { patches, onOutcome: isCaught })).find(isCaught);
+    const caught = (await runSeeds(seeds, { patches, onOutcome: isCaught })).find(isCaught);
     expect(caught).toBeDefined();
     expect(describeFailure(caught!, name)).toContain(`--seed ${caught!.seed} --trace --without ${name}`);
   },

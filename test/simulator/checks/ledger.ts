@@ -14,8 +14,8 @@ export class Ledger {
   /** Somebody has asked to delete the records below this. */
   deletableBelow = 0;
   private readonly byOffset: (Batch | undefined)[] = [];
-  /** By producer id, and then by the sequence of each record. */
-  private readonly bySequence = new Map<number, (Batch | undefined)[]>();
+  /** By producer id and epoch, and then by the sequence of each record. */
+  private readonly bySequence = new Map<string, (Batch | undefined)[]>();
   private readonly endOffsetsByEpoch: (number | undefined)[] = [];
 
   constructor(
@@ -35,7 +35,7 @@ export class Ledger {
     for (let offset = batch.baseOffset; offset < batch.endOffset; offset++) this.byOffset[offset] = batch;
     this.batches.push(batch);
     this.endOffset = Math.max(this.endOffset, batch.endOffset);
-    if (batch.producerId >= 0) this.checkSequence(batch);
+    if (batch.baseSequence >= 0) this.checkSequence(batch);
     this.committed.emit(batch);
   }
 
@@ -58,8 +58,9 @@ export class Ledger {
   }
 
   private checkSequence(batch: Batch) {
-    if (!this.bySequence.has(batch.producerId)) this.bySequence.set(batch.producerId, []);
-    const ofProducer = this.bySequence.get(batch.producerId)!;
+    const producer = `${batch.producerId}/${batch.producerEpoch}`;
+    if (!this.bySequence.has(producer)) this.bySequence.set(producer, []);
+    const ofProducer = this.bySequence.get(producer)!;
     const endSequence = batch.baseSequence + recordCountOf(batch);
     const [before, same, after] = [batch.baseSequence - 1, batch.baseSequence, endSequence].map((at) => ofProducer[at]);
     const clash =

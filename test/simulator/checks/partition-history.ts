@@ -3,6 +3,7 @@ import { NO_LEADER, type PartitionImage, type TopicImage } from '../../../src/me
 import type { World } from '../world/world';
 import type { Batch } from './batches';
 import { Ledger } from './ledger';
+import { Lineage, placeOf } from './lineage';
 
 const LISTS = ['replicas', 'isr', 'eligible', 'lastEligible', 'offline', 'adding', 'removing'] as const;
 
@@ -26,12 +27,14 @@ export class PartitionHistory {
   readonly ledger: Ledger;
   /** False with unclean elections, which may drop committed records. Then nothing goes in the ledger. */
   readonly keepsCommits: boolean;
+  /** Only a compacted partition has one. */
+  readonly lineage: Lineage | undefined;
   /** As the store has it now. */
   state: PartitionImage;
   isDeleted = false;
   private readonly leadersByEpoch = new Map<number, number>();
   /** By leader epoch and offset. */
-  private readonly writtenCrcs = new Map<number, number>();
+  private readonly written = new Map<number, Batch>();
 
   constructor(
     topic: TopicImage,
@@ -42,6 +45,7 @@ export class PartitionHistory {
     this.topic = topic.name;
     this.topicId = topic.id;
     this.keepsCommits = topic.configs.get('unclean.leader.election.enable') !== 'true';
+    this.lineage = topic.configs.get('cleanup.policy') === 'compact' ? new Lineage() : undefined;
     this.state = topic.partitions[index]!;
     this.ledger = new Ledger(this.name, Number(topic.configs.get('retention.ms') ?? Infinity), world);
     this.leadersByEpoch.set(this.state.leaderEpoch, this.state.leader);
@@ -73,13 +77,15 @@ export class PartitionHistory {
     this.world.verdict.fail('one leader per epoch', detail);
   }
 
-  /** One leader writes each offset once, so a batch of its epoch is the same on every disk, committed or not. */
-  sawOnDisk({ leaderEpoch, baseOffset, crc }: Batch, hostName: string) {
-    const place = leaderEpoch * 2 ** 20 + baseOffset;
-    if ((this.writtenCrcs.get(place) ?? crc) !== crc) {
-      const detail = `${hostName} holds a second batch of epoch ${leaderEpoch} at offset ${baseOffset} of ${this.name}`;
+  /** A batch of one epoch is the same on every disk, committed or not, but for the records that were cleaned. */
+  sawOnDisk(batch: Batch, previous: Batch | undefined, hostName: string) {
+    const first = this.written.get(placeOf(batch));
+    if (first === undefined) {
+      this.written.set(placeOf(batch), batch);
+      this.lineage?.add(batch, previous, this.world.timeline.nowMs);
+    } else if (this.lineage ? !batch.isRemainderOf(first) : batch.crc !== first.crc) {
+      const detail = `${hostName} holds a second batch of epoch ${batch.leaderEpoch} at offset ${batch.baseOffset} of ${this.name}`;
       this.world.verdict.fail('one leader per epoch', detail);
     }
-    this.writtenCrcs.set(place, crc);
   }
 }

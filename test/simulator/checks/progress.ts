@@ -1,3 +1,4 @@
+import type { Check } from '../world/verdict';
 import type { World } from '../world/world';
 import type { ClusterHistory } from './cluster-history';
 import { describeState } from './partition-history';
@@ -6,9 +7,9 @@ import { describeState } from './partition-history';
 const PROGRESS_LIMIT_MS = 60_000;
 
 /** Waits until nothing is outstanding, and fails the simulation if that takes too long. */
-export async function demandProgress(world: World, outstanding: () => readonly string[]) {
+export async function demandProgress(world: World, check: Check, outstanding: () => readonly string[]) {
   if (await world.timeline.until(() => outstanding().length === 0, PROGRESS_LIMIT_MS)) return;
-  world.verdict.fail('progress after healing', `After ${PROGRESS_LIMIT_MS} ms: ${outstanding().join('; ')}`);
+  world.verdict.fail(check, `After ${PROGRESS_LIMIT_MS} ms: ${outstanding().join('; ')}`);
 }
 
 /** What keeps the cluster from being whole. */

@@ -4,14 +4,16 @@ import { DATA_FOLDER, type Machine } from '../world/machine';
 import type { World } from '../world/world';
 import { describeBatch, type Batch } from './batches';
 import type { ClusterHistory } from './cluster-history';
+import { brokenTransactionIn, droppedTombstonesIn, garbageIn, wrongValueIn } from './compaction';
 import { describeState, type PartitionHistory } from './partition-history';
-import { StoredLogs } from './stored-logs';
+import { StoredLogs, type StoredLog } from './stored-logs';
 
 const electableIn = ({ isr, eligible }: PartitionImage) => [...isr, ...eligible];
 
 /**
  * Whoever could be elected must hold every committed batch, at its offset. That can stop being so in four ways, and
  * each is checked as it happens: a batch is committed, a replica is admitted, a log shrinks, or a broker returns.
+ * In a compacted partition it must hold a log that had them all, and has lost only what compaction may take.
  */
 export class ReplicaAudit {
   private readonly logs: Map<number, StoredLogs>;
@@ -25,7 +27,7 @@ export class ReplicaAudit {
     this.logs = new Map(world.machines.map((machine) => [machine.id, this.watch(machine)]));
     history.partitionAdded.listen((partition) =>
       partition.ledger.committed.listen((batch) => {
-        for (const brokerId of electableIn(partition.state)) this.check(brokerId, partition, [batch]);
+        for (const brokerId of electableIn(partition.state)) this.check(brokerId, partition, batch);
       }),
     );
     history.partitionChanged.listen((partition, before) => {
@@ -42,6 +44,20 @@ export class ReplicaAudit {
     ];
   }
 
+  /** The leader's log, with all that compaction has taken from it. */
+  wholeLogOf(partition: PartitionHistory) {
+    const log = this.logs.get(partition.state.leader)?.of(partition);
+    return partition.lineage?.upTo(log?.lastBatch) ?? log?.batches ?? [];
+  }
+
+  /** What the cleaners still have to do in a compacted partition. */
+  garbageIn(partition: PartitionHistory) {
+    return partition.state.replicas.flatMap((brokerId) => {
+      const garbage = garbageIn(this.wholeLogOf(partition), this.logs.get(brokerId)!.of(partition)?.batches ?? []);
+      return garbage ? [`${partition.name} on ${brokerId} still has ${garbage}`] : [];
+    });
+  }
+
   private watch(machine: Machine) {
     const logs = new StoredLogs(machine);
     const shrunkNames = new Set<string>();
@@ -55,24 +71,49 @@ export class ReplicaAudit {
       if (shrunkNames.size === 0) this.world.timeline.after(0, checkShrunk);
       shrunkNames.add(folderName);
     });
+    // A batch must be seen before a cleaner gets to it.
+    logs.growing.listen((folderName) => {
+      const compacted = this.history.partitions.find(({ name, lineage }) => lineage && name === folderName);
+      if (compacted) this.world.timeline.after(0, () => logs.of(compacted)?.readNews());
+    });
     machine.started.listen(() => this.history.partitions.forEach((partition) => this.check(machine.id, partition)));
     machine.restored.listen(() => this.forgotten.set(machine.id, this.history.deletedPartitions));
     return logs;
   }
 
-  private check(brokerId: number, partition: PartitionHistory, batches: readonly Batch[] = partition.ledger.batches) {
+  /** For one batch that has just been committed, or else for all. */
+  private check(brokerId: number, partition: PartitionHistory, news?: Batch) {
     const machine = this.world.machine(brokerId);
     if (partition.isDeleted || machine.hasUntoldLoss || !electableIn(partition.state).includes(brokerId)) return;
     const log = this.logs.get(brokerId)!.of(partition);
-    const lacked = batches.find((batch) => {
-      const held = log?.batchInPlaceOf(batch);
+    const whole = partition.lineage?.upTo(log?.lastBatch, news?.baseOffset);
+    const originals = whole && new Map(whole.map((batch) => [batch.baseOffset, batch]));
+    const lacked = (news ? [news] : partition.ledger.batches).find((batch) => {
+      const held = originals ? originals.get(batch.baseOffset) : log?.batchInPlaceOf(batch);
       return held ? held.crc !== batch.crc : !partition.ledger.mayBeGone(batch.endOffset - 1);
     });
-    if (lacked === undefined) return;
-    this.world.verdict.fail(
-      'in-sync and eligible replicas hold what was committed',
-      `${machine.name} lacks ${describeBatch(lacked)} of ${partition.name} (${describeState(partition.state)})`,
+    if (lacked) {
+      this.world.verdict.fail(
+        'in-sync and eligible replicas hold what was committed',
+        `${machine.name} lacks ${describeBatch(lacked)} of ${partition.name} (${describeState(partition.state)})`,
+      );
+    }
+    if (whole && log && !news) this.checkCleaning(`${partition.name} on ${brokerId}`, partition, log);
+  }
+
+  private checkCleaning(replica: string, { lineage }: PartitionHistory, { batches, lastBatch }: StoredLog) {
+    const { verdict, timeline, plan, largestSkewMs } = this.world;
+    const whole = lineage!.upTo(lastBatch);
+    const wrongValue = wrongValueIn(whole, batches);
+    if (wrongValue) verdict.fail('every replica has the latest value of each key', `${replica} ${wrongValue}`);
+    const broken = brokenTransactionIn(whole, batches);
+    if (broken) verdict.fail('markers outlive their records', `${replica} ${broken}`);
+    // One broker's clock may set the time for a tombstone to go, and another's find it passed.
+    const latestDroppableMs = timeline.nowMs + 2 * largestSkewMs - plan.deleteRetentionMs;
+    const early = droppedTombstonesIn(whole, batches).find(
+      (batch) => lineage!.originalOf(batch)!.writtenAtMs > latestDroppableMs,
     );
+    if (early) verdict.fail('tombstones stay for their time', `${replica} has dropped one of ${describeBatch(early)}`);
   }
 
   private differencesIn(partition: PartitionHistory) {
@@ -84,6 +125,11 @@ export class ReplicaAudit {
       const replica = `${partition.name} on ${brokerId}`;
       if (log?.endOffset !== leaderLog.endOffset) {
         return [`${replica} ends at ${log?.endOffset}, and its leader at ${leaderLog.endOffset}`];
+      }
+      if (partition.lineage) {
+        this.checkCleaning(replica, partition, log);
+        const isSameLog = log.lastBatch?.leaderEpoch === leaderLog.lastBatch?.leaderEpoch;
+        return isSameLog ? [] : [`${replica} ends in another epoch than its leader`];
       }
       const unmatched = leaderLog.batches.find((batch) => {
         const held = log.batchInPlaceOf(batch);

@@ -17,11 +17,12 @@ export class StoredLog {
   private readonly segments = new Map<string, StoredSegment>();
   private readonly grownPaths = new Set<string>();
   private isListed = false;
+  private last: Batch | undefined;
 
   constructor(
     private readonly disk: FakeDisk,
     private readonly folder: string,
-    private readonly onRead: (batch: Batch) => void,
+    private readonly onRead: (batch: Batch, previous: Batch | undefined) => void,
   ) {}
 
   get batches() {
@@ -29,8 +30,13 @@ export class StoredLog {
     return [...this.segments.values()].flatMap(({ batches }) => [...batches.values()]);
   }
 
+  get lastBatch() {
+    this.readNews();
+    return this.last;
+  }
+
   get endOffset() {
-    return Math.max(this.batches.at(-1)?.endOffset ?? 0, [...this.segments.values()].at(-1)?.baseOffset ?? 0);
+    return Math.max(this.lastBatch?.endOffset ?? 0, [...this.segments.values()].at(-1)?.baseOffset ?? 0);
   }
 
   /** A replica that began at an offset inside a batch has that batch in a segment with a higher name. */
@@ -46,15 +52,16 @@ export class StoredLog {
     this.isListed &&= this.segments.has(path);
   }
 
-  private readNews() {
+  readNews() {
     if (!this.isListed) this.list();
-    for (const path of this.grownPaths) {
-      const segment = this.segments.get(path);
-      if (segment === undefined) continue;
+    if (this.grownPaths.size === 0) return;
+    for (const [path, segment] of this.segments) {
+      if (!this.grownPaths.has(path)) continue;
       for (const batch of wholeBatchesIn(this.disk.contentOf(path), segment.readBytes)) {
         segment.batches.set(batch.baseOffset, batch);
         segment.readBytes += batch.sizeBytes;
-        this.onRead(batch);
+        this.onRead(batch, this.last);
+        if (batch.endOffset > (this.last?.endOffset ?? 0)) this.last = batch;
       }
     }
     this.grownPaths.clear();
@@ -75,6 +82,8 @@ export class StoredLog {
 export class StoredLogs {
   /** Records may be about to leave the folder of this name. */
   readonly shrinking = new Signal<[folderName: string]>();
+  /** Records may be about to be added to it. */
+  readonly growing = new Signal<[folderName: string]>();
   private readonly byFolderName = new Map<string, { partition: PartitionHistory; log: StoredLog }>();
   private disk: FakeDisk | undefined;
 
@@ -93,7 +102,7 @@ export class StoredLogs {
     const folder = `${DATA_FOLDER}/${partition.name}`;
     const idPath = `${folder}/${TOPIC_ID_FILE}`;
     if (!disk.exists(idPath) || !disk.contentOf(idPath).includes(partition.topicId)) return undefined;
-    const log = new StoredLog(disk, folder, (batch) => partition.sawOnDisk(batch, hostName));
+    const log = new StoredLog(disk, folder, (batch, previous) => partition.sawOnDisk(batch, previous, hostName));
     this.byFolderName.set(partition.name, { partition, log });
     return log;
   }
@@ -104,8 +113,8 @@ export class StoredLogs {
     if (grows ? !path.endsWith('.log') : !shrinks) return;
     const [, , folderName, fileName] = path.split('/');
     if (folderName === undefined || fileName?.includes('.log') === false) return;
-    if (grows) return this.byFolderName.get(folderName)?.log.mayHaveGrown(path);
-    this.byFolderName.delete(folderName);
-    this.shrinking.emit(folderName);
+    if (grows) this.byFolderName.get(folderName)?.log.mayHaveGrown(path);
+    else this.byFolderName.delete(folderName);
+    (grows ? this.growing : this.shrinking).emit(folderName);
   }
 }

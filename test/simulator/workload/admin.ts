@@ -9,7 +9,8 @@ import { ErrorCode } from '../../../src/protocol/error-codes';
 import type { PartitionHistory } from '../checks/partition-history';
 import { REQUEST_TIMEOUT_MS, type Client } from './client';
 import type { IdempotentProducer } from './producers';
-import { configList, createTopic, ORDERS, SCRATCH } from './topics';
+import type { Work } from '../plan';
+import { configList, createTopic, EVENTS, ORDERS, SCRATCH } from './topics';
 
 const timeoutMs = REQUEST_TIMEOUT_MS;
 const TOPIC_RESOURCE = 2;
@@ -98,9 +99,9 @@ const deleteTopic: Task = async (client) => {
   return true;
 };
 
-const createPartition: Task = async (client) => {
+async function growTopic(client: Client, name: string, count: number) {
   const reply = await client.askAnyBroker(createPartitionsApi, 3, {
-    topics: [{ name: SCRATCH, count: 2, assignments: null }],
+    topics: [{ name, count, assignments: null }],
     timeoutMs,
   });
   const expected = [
@@ -108,31 +109,39 @@ const createPartition: Task = async (client) => {
     ErrorCode.INVALID_REPLICATION_FACTOR,
     ErrorCode.REASSIGNMENT_IN_PROGRESS,
   ];
-  return client.isSuccess(reply?.results[0]!.errorCode, `the growth of ${SCRATCH}`, expected);
-};
+  return client.isSuccess(reply?.results[0]!.errorCode, `the growth of ${name}`, expected);
+}
 
-export const ADMIN_TASKS: readonly { name: string; weight: number; run: Task }[] = [
+export const ADMIN_TASKS: readonly { name: string; weight: number; needs?: Work; run: Task }[] = [
   { name: 'reassignment', weight: 6, run: reassign },
   { name: 'cancelled reassignment', weight: 2, run: cancelReassignment },
   { name: 'preferred election', weight: 2, run: electPreferredLeaders },
-  { name: 'new minimum ISR', weight: 2, run: changeMinimumIsr },
-  { name: 'new throttle', weight: 1, run: changeThrottle },
-  { name: 'DeleteRecords', weight: 3, run: deleteRecords },
-  { name: 'topic creation', weight: 3, run: (client) => createTopic(client, SCRATCH) },
-  { name: 'topic deletion', weight: 3, run: deleteTopic },
+  { name: 'new minimum ISR', weight: 2, needs: 'plain', run: changeMinimumIsr },
+  { name: 'new throttle', weight: 1, needs: 'plain', run: changeThrottle },
+  { name: 'DeleteRecords', weight: 3, needs: 'plain', run: deleteRecords },
+  { name: 'topic creation', weight: 3, needs: 'plain', run: (client) => createTopic(client, SCRATCH) },
+  { name: 'topic deletion', weight: 3, needs: 'plain', run: deleteTopic },
   {
     name: 'topic recreation',
     weight: 2,
+    needs: 'plain',
     run: async (client) => (await deleteTopic(client, [])) && createTopic(client, SCRATCH),
   },
-  { name: 'new partition', weight: 1, run: createPartition },
+  { name: 'new partition', weight: 1, needs: 'plain', run: (client) => growTopic(client, SCRATCH, 2) },
+  {
+    name: 'new partition for a group',
+    weight: 2,
+    needs: 'groups',
+    run: (client) => growTopic(client, EVENTS, client.chance.between(5, 7)),
+  },
 ];
 
 /** An operator who keeps changing things. Like one with a dashboard, it picks its targets from the true state. */
 export async function administer(client: Client, producers: readonly IdempotentProducer[]) {
   const longestRestMs = client.chance.pick([1000, 3000, 6000]);
+  const tasks = ADMIN_TASKS.filter(({ needs }) => needs === undefined || client.world.plan.work.includes(needs));
   while (!client.isFinishing) {
-    const task = client.chance.pickWeighted(ADMIN_TASKS);
+    const task = client.chance.pickWeighted(tasks);
     if (await task.run(client, producers)) client.count(task.name);
     await client.rest(20, longestRestMs);
   }

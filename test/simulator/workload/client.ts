@@ -20,18 +20,17 @@ export interface Leadership {
 
 /** The connections of one actor. It learns about the cluster only over the wire. */
 export class Client {
-  /** Set after the healing: the actor is to succeed once more, and then end. */
-  isFinishing = false;
   private readonly process: Process;
   private readonly connections: RpcClient[];
-  private leadership: Leadership | undefined;
-  private newestLeaderEpoch = 0;
+  private readonly leaderships = new Map<PartitionHistory, Leadership>();
+  private readonly newestLeaderEpochs = new Map<PartitionHistory, number>();
 
   constructor(
     readonly name: string,
     readonly world: World,
     readonly history: ClusterHistory,
     readonly chance: Chance,
+    private readonly isToldToFinish: () => boolean,
   ) {
     this.process = chance.pick(world.clientHosts);
     const host = { clock: this.process, network: world.network.portFor(this.process) };
@@ -39,13 +38,26 @@ export class Client {
     this.connections = world.machines.map(({ address }) => new RpcClient(address, options, host));
   }
 
+  /** True from some time after the healing: the actor is to succeed once more, and then end. */
+  get isFinishing() {
+    return this.isToldToFinish();
+  }
+
+  /** Runs work of the same actor that has connections of its own. */
+  async spawn<Result>(name: string, work: (client: Client) => Promise<Result>) {
+    const client = new Client(name, this.world, this.history, this.chance.fork(), this.isToldToFinish);
+    const result = await work(client);
+    client.close();
+    return result;
+  }
+
   get nowMs() {
     return this.process.nowMs();
   }
 
-  /** Undefined when no reply came. */
-  async ask<A extends Api>(brokerId: number, api: A, version: number, request: RequestInputOf<A>) {
-    const outcome = await this.connections[brokerId - 1]!.request(api, version, request, REPLY_TIMEOUT_MS);
+  /** Undefined when no reply came. `heldMs` is how long the broker may hold this request, beyond the usual. */
+  async ask<A extends Api>(brokerId: number, api: A, version: number, request: RequestInputOf<A>, heldMs = 0) {
+    const outcome = await this.connections[brokerId - 1]!.request(api, version, request, REPLY_TIMEOUT_MS + heldMs);
     return outcome instanceof RpcFailure ? undefined : outcome;
   }
 
@@ -54,20 +66,23 @@ export class Client {
   }
 
   /**
-   * Of the one partition that this client works on. It stays with a leader until `loseLeader`, deposed or not, and
-   * like Kafka's clients it never goes back to an older epoch. Undefined once the topic is deleted.
+   * It stays with a leader until `loseLeader`, deposed or not, and like Kafka's clients it never goes back to an older
+   * epoch. Undefined once the topic is deleted.
    */
   async leaderOf(partition: PartitionHistory) {
     while (!partition.isDeleted) {
-      this.leadership ??= await this.lookUpLeader(partition);
-      if (this.leadership) return this.leadership;
+      const leadership = this.leaderships.get(partition) ?? (await this.lookUpLeader(partition));
+      if (leadership) {
+        this.leaderships.set(partition, leadership);
+        return leadership;
+      }
       await this.backOff();
     }
     return undefined;
   }
 
-  loseLeader() {
-    this.leadership = undefined;
+  loseLeader(partition: PartitionHistory) {
+    this.leaderships.delete(partition);
     return this.backOff();
   }
 
@@ -110,8 +125,8 @@ export class Client {
     const found = topic?.partitions.find(({ partitionIndex }) => partitionIndex === partition.index);
     if (found === undefined || found.leaderId < 0) return undefined;
     partition.sawLeader(found.leaderId, found.leaderEpoch, 'a Metadata reply');
-    if (found.leaderEpoch < this.newestLeaderEpoch) return undefined;
-    this.newestLeaderEpoch = found.leaderEpoch;
+    if (found.leaderEpoch < (this.newestLeaderEpochs.get(partition) ?? 0)) return undefined;
+    this.newestLeaderEpochs.set(partition, found.leaderEpoch);
     return { brokerId: found.leaderId, epoch: found.leaderEpoch };
   }
 }

@@ -1,7 +1,7 @@
-import { findCoordinatorApi } from '../../../src/protocol/apis/find-coordinator';
 import { offsetCommitApi } from '../../../src/protocol/apis/offset-commit';
 import { offsetFetchApi } from '../../../src/protocol/apis/offset-fetch';
 import type { Client } from './client';
+import { findCoordinator } from './coordinator-link';
 
 const NO_OFFSET = -1n;
 
@@ -34,7 +34,7 @@ export class Committer {
     let coordinator: number | undefined;
     while (true) {
       const isLast = client.isFinishing;
-      coordinator ??= await this.findCoordinator();
+      coordinator ??= await findCoordinator(client, 'group', this.groupId);
       if (coordinator !== undefined && (await this.commit(coordinator)) && (await this.readBack(coordinator))) {
         if (isLast) return;
         await client.rest(50, 2000);
@@ -43,11 +43,6 @@ export class Committer {
         await client.backOff();
       }
     }
-  }
-
-  private async findCoordinator() {
-    const reply = await this.client.askAnyBroker(findCoordinatorApi, 3, { key: this.groupId });
-    return this.client.isSuccess(reply?.errorCode, 'FindCoordinator') ? reply!.nodeId : undefined;
   }
 
   private async commit(coordinator: number) {

@@ -3,6 +3,7 @@ import { Broker } from '../../../src/broker/broker';
 import type { BrokerSettings } from '../../../src/broker/settings/broker-settings';
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
+import { systemRegularExpressions } from '../../../src/platform/regular-expressions';
 import type { Address } from '../../../src/ports/network';
 import { brokerSettings } from '../../support/broker-settings';
 import { FakeDisk, type DiskOperation } from '../../support/fake-disk';
@@ -135,6 +136,7 @@ export class Machine {
 
   setSkew(skewMs: number) {
     this.skewMs = skewMs;
+    this.world.largestSkewMs = Math.max(this.world.largestSkewMs, Math.abs(skewMs));
     if (this.run) this.run.process.skewMs = skewMs;
   }
 
@@ -181,6 +183,7 @@ export class Machine {
       network: network.portFor(process),
       compression: systemCompression,
       crc32c,
+      regularExpressions: systemRegularExpressions,
       logger: trace.loggerFor(this.name, () => process.isAlive),
     };
   }

@@ -9,6 +9,17 @@ export type Check =
   | 'end offsets never go back'
   | 'no acknowledged commit is lost'
   | 'no acknowledged admin change is lost'
+  | 'transactions are atomic'
+  | 'read_committed shows just what was committed'
+  | 'no definite error for a commit that happened'
+  | 'each input is processed once'
+  | 'no transaction is left hanging'
+  | 'every replica has the latest value of each key'
+  | 'markers outlive their records'
+  | 'tombstones stay for their time'
+  | 'cleaning catches up'
+  | 'one owner per partition'
+  | 'groups converge'
   | 'no unexpected error'
   | 'progress after healing';
 

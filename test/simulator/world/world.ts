@@ -20,6 +20,8 @@ export class World {
   readonly machines: readonly Machine[];
   /** Clients are spread over two hosts, so that a cut can part some of them from a broker and leave the others. */
   readonly clientHosts = ['clients-a', 'clients-b'].map((name) => new Process(name, this.timeline));
+  /** The most by which any broker's wall clock has been off so far. */
+  largestSkewMs = 0;
 
   constructor(
     readonly plan: Plan,
