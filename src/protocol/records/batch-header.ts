@@ -158,6 +158,12 @@ export function setMaxTimestamp(buffer: Buffer, at: number, timestamp: number, i
   writeInt64(buffer, at + BatchField.maxTimestamp, timestamp);
 }
 
+/** Leaves the CRC stale. */
+export function setTransactional(buffer: Buffer, at: number, holds: 'records' | 'marker'): void {
+  const bits = TRANSACTIONAL_BIT | CONTROL_BIT;
+  setAttributeBits(buffer, at, bits, holds === 'marker' ? bits : TRANSACTIONAL_BIT);
+}
+
 export function renewCrc(buffer: Buffer, at: number, crc32c: Crc32c): void {
   buffer.writeUInt32BE(computeCrc(buffer, at, crc32c), at + BatchField.crc);
 }
