@@ -18,6 +18,8 @@ import { configRulesOf } from './settings/config-rules';
 import { LiveSettings } from './settings/live-settings';
 import { Teardown } from './teardown';
 import { TopicAutoCreator } from './topic-auto-creation';
+import { MarkerWriter } from './transactions/marker-writer';
+import { assembleTransactions } from './transactions/transaction-assembly';
 
 /** For the last replies to leave. Only a client that doesn't read them, or never stops asking, uses it up. */
 const LAST_REPLIES_LIMIT_MS = 500;
@@ -127,15 +129,22 @@ async function assemble(start: Start): Promise<Assembly> {
   teardown.add(() => cluster.leave());
   const { controller } = cluster;
   const groups = new GroupCoordinator(atStart, cluster, host);
-  const replication: Replication = assembleReplicas({ settings, cluster, controller, logs, groups }, host);
+  const producerIds = new ProducerIds(controller);
+  // The replicas tell the coordinator what it leads, and it writes its markers to them.
+  const writer: Pick<MarkerWriter, 'write'> = { write: (marker, places) => markers.write(marker, places) };
+  const transactions = assembleTransactions({ settings: atStart, cluster, writer, producerIds }, host);
+  const replication: Replication = assembleReplicas(
+    { settings, cluster, controller, logs, groups, transactions },
+    host,
+  );
   teardown.add(() => replication.close());
 
-  const producerIds = new ProducerIds(controller);
   const maxBrokerCount = shared ? (shared.brokerCount ?? Infinity) : 1;
   const autoCreation = new TopicAutoCreator({ settings, cluster, controller, maxBrokerCount, clock, logger });
   const { leaders } = replication;
+  const markers = new MarkerWriter({ leaders, clock, crc32c: host.crc32c });
   const routes = brokerRoutes(
-    { settings, cluster, controller, logs, leaders, groups, producerIds, autoCreation, clock },
+    { settings, cluster, controller, logs, leaders, groups, transactions, markers, producerIds, autoCreation, clock },
     host,
   );
   const server = new RpcServer(

@@ -1,8 +1,9 @@
 import type { Uuid } from '../base/uuid';
 import type { ControllerApi } from '../controller/controller-api';
 import type { GroupCoordinator } from '../coordinator/group-coordinator';
+import type { TransactionCoordinator } from '../coordinator/transaction/transaction-coordinator';
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
-import { OFFSETS_TOPIC } from '../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../metadata/internal-topics';
 import type { Host } from '../ports/host';
 import { Fetchers } from '../replication/following/fetchers';
 import { IsrKeeper } from '../replication/isr-keeper';
@@ -26,6 +27,7 @@ export interface ReplicationParts {
   readonly controller: Pick<ControllerApi, 'alterIsrs' | 'reportReplicas' | 'confirmDeletion'>;
   readonly logs: LogStore;
   readonly groups: Pick<GroupCoordinator, 'lead' | 'resign' | 'imageChanged' | 'close'>;
+  readonly transactions: Pick<TransactionCoordinator, 'lead' | 'resign' | 'imageChanged' | 'close'>;
 }
 
 export interface Replication {
@@ -33,7 +35,7 @@ export interface Replication {
   /** For each image from the first that shows this process's registration, once `cluster.image` is that image. */
   follow(image: ClusterImage, previous: ClusterImage): void;
   logWentOffline(log: Log): void;
-  /** Ends every role, the group coordinator's too. Later images are ignored, and a second call does no harm. */
+  /** Ends every role, the coordinators' too. Later images are ignored, and a second call does no harm. */
   close(): void;
 }
 
@@ -41,7 +43,7 @@ type ReplicationHost = Pick<Host, 'clock' | 'network' | 'logger'>;
 
 /** Puts together all that leads, follows and removes this broker's logs. */
 export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost): Replication {
-  const { settings, cluster, controller, logs, groups } = parts;
+  const { settings, cluster, controller, logs, groups, transactions } = parts;
   const { clock, network, logger } = host;
   const { brokerId } = settings.broker;
   const brokerEpoch = (): number => cluster.brokerEpoch;
@@ -91,10 +93,12 @@ export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost)
       replicas.follow(image);
       if (image.controllerEpoch !== previous.controllerEpoch) reports.controllerChanged();
       groups.imageChanged(image, previous);
+      transactions.imageChanged();
     },
     logWentOffline: (log) => replicas.logWentOffline(log),
     close() {
       stage = 'closed';
+      transactions.close();
       groups.close();
       removal.close();
       reports.close();
@@ -104,23 +108,26 @@ export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost)
   };
 }
 
-/** Whoever leads a partition of the offsets topic coordinates its groups. */
+/** Whoever leads a partition of a coordinator's topic coordinates its groups or transactions. */
 function rolesOf(
-  { settings, groups }: ReplicationParts,
+  { settings, groups, transactions }: ReplicationParts,
   keeper: IsrKeeper,
   fetchers: Fetchers,
   { clock }: ReplicationHost,
 ): Roles {
+  const coordinators = new Map<string, Pick<GroupCoordinator, 'lead' | 'resign'>>([
+    [OFFSETS_TOPIC, groups],
+    [TRANSACTIONS_TOPIC, transactions],
+  ]);
   return {
     startLeader(log, state, policy) {
       const leader = new Leader(log, state, policy, keeper);
-      if (log.topic === OFFSETS_TOPIC) {
-        groups.lead(log.partition, new LeaderLog(leader, () => settings.topicPolicy(OFFSETS_TOPIC), clock));
-      }
+      const { topic, partition } = log;
+      coordinators.get(topic)?.lead(partition, new LeaderLog(leader, () => settings.topicPolicy(topic), clock));
       return leader;
     },
     leaderEnded({ log }) {
-      if (log.topic === OFFSETS_TOPIC) groups.resign(log.partition);
+      coordinators.get(log.topic)?.resign(log.partition);
     },
     startFollower: (log, state, policy) => fetchers.startFollower(log, state, policy),
   };

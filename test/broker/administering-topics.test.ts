@@ -174,7 +174,7 @@ describe('CreatePartitions', () => {
 });
 
 describe('InitProducerId', () => {
-  test.each(versionsOf(initProducerIdApi))('version %i serves idempotent producers only', async (version) => {
+  test.each(versionsOf(initProducerIdApi))('version %i gives each idempotent producer a new id', async (version) => {
     const { initProducerId } = await topicRequests();
     const answer = async (transactionalId: string | null) => {
       const { errorCode, producerId, producerEpoch } = await initProducerId({ transactionalId }, version);
@@ -185,7 +185,7 @@ describe('InitProducerId', () => {
       [0, 1, 0],
     ]);
     expect(await answer('')).toEqual([INVALID_REQUEST, -1, -1]);
-    expect(await answer('payments')).toEqual([ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED, -1, -1]);
+    expect(await answer('payments')).toEqual([ErrorCode.NOT_COORDINATOR, -1, -1]);
   });
 
   test('a producer at the last epoch gets a new id, and half an identity is invalid', async () => {

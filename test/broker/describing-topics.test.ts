@@ -159,7 +159,7 @@ describe('creation on demand', () => {
 
   test('reserved and illegal names are not created', async () => {
     const { metadata, cluster } = await topicRequests();
-    const reply = await metadata({ topics: named('__transaction_state', '__cluster_metadata', '..') });
+    const reply = await metadata({ topics: named('__share_group_state', '__cluster_metadata', '..') });
     expect(reply.topics.map(({ errorCode }) => errorCode)).toEqual([UNKNOWN, UNKNOWN, INVALID_NAME]);
     expect(cluster.image.topics.size).toBe(0);
   });

@@ -95,6 +95,7 @@ export async function startReplicas(options: ReplicaRigOptions = {}) {
       controller,
       logs: store,
       groups: { lead: ignore, resign: ignore, imageChanged: ignore, close: ignore },
+      transactions: { lead: ignore, resign: ignore, imageChanged: ignore, close: ignore },
     },
     { clock, network, logger },
   );

@@ -16,6 +16,7 @@ import { describeClusterApi } from '../../src/protocol/apis/describe-cluster';
 import { describeTopicPartitionsApi } from '../../src/protocol/apis/describe-topic-partitions';
 import { initProducerIdApi } from '../../src/protocol/apis/init-producer-id';
 import { metadataApi } from '../../src/protocol/apis/metadata';
+import { ErrorCode } from '../../src/protocol/error-codes';
 import type { Api, RequestInputOf, RequestOf, ResponseOf } from '../../src/protocol/schema/api';
 import { Reader } from '../../src/protocol/wire/reader';
 import { Writer } from '../../src/protocol/wire/writer';
@@ -42,6 +43,7 @@ export async function topicRequests(overrides: Settings = {}) {
     settings,
     autoCreation: new TopicAutoCreator({ cluster, controller, settings, clock, logger, maxBrokerCount: 1 }),
     producerIds: new ProducerIds(controller),
+    transactions: { initProducer: () => Promise.resolve(ErrorCode.NOT_COORDINATOR) },
     isOffline: (_topicId: string, _partition: number) => false,
   };
   const via =

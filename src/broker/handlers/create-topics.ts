@@ -1,12 +1,12 @@
 import { required } from '../../base/assert';
 import { NAMED_TWICE } from '../../controller/common-refusals';
 import { isRefusal, refusal, UNSET, type ControllerApi, type NewTopic } from '../../controller/controller-api';
-import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
 import { KRAFT_METADATA_TOPIC } from '../../metadata/topic-name';
 import type { Clock } from '../../ports/clock';
 import type { CreateTopicsRequest, CreateTopicsResponseInput } from '../../protocol/apis/create-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
+import { COORDINATOR_TOPICS } from '../coordinator-topics';
 import { splitRepeated } from '../repeated-items';
 import { outcomeAt, withinTimeout } from '../request-timeout';
 import type { BrokerSettings } from '../settings/broker-settings';
@@ -35,7 +35,7 @@ function withDefaults(topic: AskedTopic, settings: BrokerSettings): NewTopic {
     replicationFactor: orDefault(topic.replicationFactor, settings.defaultReplicationFactor),
     assignments,
     // Of two values for one setting, the later counts.
-    configs: name === OFFSETS_TOPIC ? [{ name: 'cleanup.policy', value: 'compact' }, ...configs] : configs,
+    configs: COORDINATOR_TOPICS.has(name) ? [{ name: 'cleanup.policy', value: 'compact' }, ...configs] : configs,
   };
 }
 

@@ -6,17 +6,21 @@ import { adminRoutes } from './admin';
 import { dataRoutes } from './data';
 import { groupRoutes } from './groups';
 import { type BrokerParts, routesWith } from './route-table';
-import { transactionRoutes } from './transactions';
+import { internalTransactionRoutes, transactionRoutes } from './transactions';
 
-/** The dispatch table. ApiVersions advertises exactly what is in it. */
+/** The dispatch table. ApiVersions advertises all of it but what only brokers send. */
 export function brokerRoutes(broker: BrokerParts, host: Host): Route[] {
   const routes = [
     ...dataRoutes(broker, host),
     ...groupRoutes(broker),
-    ...transactionRoutes(broker),
+    ...transactionRoutes(broker, host),
     ...adminRoutes(broker),
   ];
   const servedApis = [apiVersionsApi, ...routes.map(({ api }) => api)].sort((left, right) => left.key - right.key);
   const apiVersions = routesWith({ ...broker, servedApis })(apiVersionsApi, handleApiVersions);
-  return [...routes, { ...apiVersions, unsupportedVersionResponse: unsupportedApiVersionsResponse }];
+  return [
+    ...routes,
+    ...internalTransactionRoutes(broker),
+    { ...apiVersions, unsupportedVersionResponse: unsupportedApiVersionsResponse },
+  ];
 }

@@ -1,5 +1,6 @@
 import type { ControllerApi } from '../../controller/controller-api';
 import type { GroupCoordinator } from '../../coordinator/group-coordinator';
+import type { TransactionCoordinator } from '../../coordinator/transaction/transaction-coordinator';
 import type { ImageSource } from '../../metadata/cluster-image';
 import type { Clock } from '../../ports/clock';
 import type { Api, RequestOf, ResponseInputOf } from '../../protocol/schema/api';
@@ -10,6 +11,7 @@ import type { LogStore } from '../../storage/log-store';
 import type { ProducerIds } from '../producer-ids';
 import type { LiveSettings } from '../settings/live-settings';
 import type { TopicAutoCreation } from '../topic-auto-creation';
+import type { MarkerWriter } from '../transactions/marker-writer';
 
 /** Each handler's own signature says which few of these it may use. */
 export interface BrokerParts {
@@ -19,6 +21,8 @@ export interface BrokerParts {
   readonly logs: LogStore;
   readonly leaders: Leaders;
   readonly groups: GroupCoordinator;
+  readonly transactions: TransactionCoordinator;
+  readonly markers: MarkerWriter;
   readonly producerIds: ProducerIds;
   readonly autoCreation: TopicAutoCreation;
   readonly clock: Clock;

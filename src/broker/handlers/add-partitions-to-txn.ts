@@ -1,0 +1,66 @@
+import type { AddRequest } from '../../coordinator/transaction/add-partitions';
+import type { TransactionCoordinator } from '../../coordinator/transaction/transaction-coordinator';
+import type { Clock } from '../../ports/clock';
+import type {
+  AddPartitionsToTxnRequest,
+  AddPartitionsToTxnResponse,
+  AddPartitionsToTxnResponseInput,
+} from '../../protocol/apis/add-partitions-to-txn';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { AnswersByTopic } from '../answers-by-topic';
+import { inTermsOfVersion } from '../transactions/fenced-error';
+import { answerInSlices } from '../transactions/in-slices';
+
+const FIRST_VERSION_WITH_FENCED = 2;
+const FIRST_BATCHED_VERSION = 4;
+
+interface Parts {
+  readonly transactions: Pick<TransactionCoordinator, 'addPartitions'>;
+  readonly clock: Clock;
+}
+
+type Addition = Omit<AddPartitionsToTxnRequest['transactions'][number], 'verifyOnly'>;
+type TopicResults = AddPartitionsToTxnResponse['resultsByTopicV3AndBelow'];
+
+export async function handleAddPartitionsToTxn(
+  parts: Parts,
+  request: AddPartitionsToTxnRequest,
+  { apiVersion }: RequestContext,
+): Promise<AddPartitionsToTxnResponseInput> {
+  if (apiVersion < FIRST_BATCHED_VERSION) {
+    const addition = {
+      transactionalId: request.v3AndBelowTransactionalId,
+      producerId: request.v3AndBelowProducerId,
+      producerEpoch: request.v3AndBelowProducerEpoch,
+      topics: request.v3AndBelowTopics,
+    };
+    return { resultsByTopicV3AndBelow: await add(parts, addition, 'add', apiVersion) };
+  }
+  const resultsByTransaction = await answerInSlices(request.transactions, parts.clock, async (addition) => ({
+    transactionalId: addition.transactionalId,
+    topicResults: await add(parts, addition, addition.verifyOnly ? 'verify' : 'add-on-write', apiVersion),
+  }));
+  return { resultsByTransaction };
+}
+
+async function add(
+  parts: Parts,
+  { topics, ...producer }: Addition,
+  mode: AddRequest['mode'],
+  apiVersion: number,
+): Promise<TopicResults> {
+  const partitions = topics.flatMap(({ name, partitions: indexes }) =>
+    indexes.map((partition) => ({ topic: name, partition })),
+  );
+  const errorCodes = await parts.transactions.addPartitions({ ...producer, partitions, mode });
+  const answers = new AnswersByTopic<TopicResults[number]['resultsByPartition'][number]>();
+  for (const [index, { topic, partition }] of partitions.entries()) {
+    const errorCode = errorCodes[index] ?? ErrorCode.UNKNOWN_SERVER_ERROR;
+    answers.of({ name: topic }).push({
+      partitionIndex: partition,
+      partitionErrorCode: inTermsOfVersion(errorCode, apiVersion, FIRST_VERSION_WITH_FENCED),
+    });
+  }
+  return answers.topics.map(({ name, partitions: resultsByPartition }) => ({ name, resultsByPartition }));
+}
