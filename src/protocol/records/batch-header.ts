@@ -37,6 +37,7 @@ const CODEC_BITS = 0x07;
 const LOG_APPEND_TIME_BIT = 0x08;
 const TRANSACTIONAL_BIT = 0x10;
 const CONTROL_BIT = 0x20;
+const DELETE_HORIZON_BIT = 0x40;
 
 const TWO_TO_32 = 2 ** 32;
 const SEQUENCE_MODULUS = 2 ** 31;
@@ -129,6 +130,11 @@ export function isControl(buffer: Buffer, at: number): boolean {
   return (attributesOf(buffer, at) & CONTROL_BIT) !== 0;
 }
 
+/** When the batch's tombstones, or its marker, may go. It takes the place of the base timestamp. */
+export function deleteHorizonOf(buffer: Buffer, at: number): number | undefined {
+  return (attributesOf(buffer, at) & DELETE_HORIZON_BIT) === 0 ? undefined : baseTimestampOf(buffer, at);
+}
+
 /** A view of what follows the header: the records, compressed or not. */
 export function payloadOf(buffer: Buffer, at: number): Buffer {
   return buffer.subarray(at + BATCH_HEADER_BYTES, at + batchSizeOf(buffer, at));
@@ -162,6 +168,12 @@ export function setMaxTimestamp(buffer: Buffer, at: number, timestamp: number, i
 export function setTransactional(buffer: Buffer, at: number, holds: 'records' | 'marker'): void {
   const bits = TRANSACTIONAL_BIT | CONTROL_BIT;
   setAttributeBits(buffer, at, bits, holds === 'marker' ? bits : TRANSACTIONAL_BIT);
+}
+
+/** Leaves the CRC stale, and the records' timestamp deltas too. */
+export function setDeleteHorizon(buffer: Buffer, at: number, horizonMs: number): void {
+  setAttributeBits(buffer, at, DELETE_HORIZON_BIT, DELETE_HORIZON_BIT);
+  writeInt64(buffer, at + BatchField.baseTimestamp, horizonMs);
 }
 
 export function renewCrc(buffer: Buffer, at: number, crc32c: Crc32c): void {
