@@ -4,6 +4,7 @@ import type { Clock } from '../ports/clock';
 import { DiskError } from '../ports/disk';
 import { ErrorCode, errorNameOf } from '../protocol/error-codes';
 import { batchSizeOf, LOG_OVERHEAD_BYTES } from '../protocol/records/batch-header';
+import type { Marker } from '../protocol/records/control-batch';
 import type { Leader } from '../replication/leader';
 import { waitAtMost } from '../replication/offset-waiters';
 
@@ -14,6 +15,10 @@ export class LeaderLog implements CoordinatorLog {
     private readonly policy: () => TopicPolicy,
     private readonly clock: Clock,
   ) {}
+
+  get epoch(): number {
+    return this.leader.epoch;
+  }
 
   get startOffset(): number {
     return this.leader.log.logStartOffset;
@@ -53,6 +58,10 @@ export class LeaderLog implements CoordinatorLog {
     const { leader } = this;
     if (leader.closedWith !== ErrorCode.NONE) return leader.closedWith;
     return leader.isUnderMinimumIsr ? ErrorCode.NOT_ENOUGH_REPLICAS : leader.append(batch).errorCode;
+  }
+
+  onMarker(listener: (marker: Marker) => void): void {
+    this.leader.onMarker = listener;
   }
 
   whenCommitted(endOffset: number, timeoutMs: number, done: (errorCode: ErrorCode) => void): void {

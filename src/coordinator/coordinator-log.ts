@@ -1,7 +1,10 @@
 import type { ErrorCode } from '../protocol/error-codes';
+import type { Marker } from '../protocol/records/control-batch';
 
 /** A partition of an internal topic, for as long as this broker leads it in one epoch. */
 export interface CoordinatorLog {
+  /** The leader epoch. */
+  readonly epoch: number;
   readonly startOffset: number;
   readonly endOffset: number;
   readonly maxBatchBytes: number;
@@ -17,6 +20,8 @@ export interface CoordinatorLog {
    * alone promises that nothing of the batch will ever be read. The buffer is free afterwards.
    */
   append(batch: Buffer): ErrorCode;
+  /** Markers are the only batches that others append. The one listener hears of each right after its append. */
+  onMarker(listener: (marker: Marker) => void): void;
   /**
    * Calls back once, perhaps at once: with NONE when all below `endOffset` is committed, or with why it may not be.
    * After REQUEST_TIMED_OUT and NOT_ENOUGH_REPLICAS_AFTER_APPEND the log still holds the records, and may commit them yet.

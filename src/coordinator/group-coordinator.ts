@@ -14,14 +14,14 @@ import type { MemberIdentity } from './classic-group/roster';
 import { syncGroup } from './classic-group/sync';
 import type { CoordinatorLog } from './coordinator-log';
 import { MemoryBudget } from './footprint';
-import type { CommittedOffset, GroupRecord } from './group-record';
+import type { GroupRecord } from './group-record';
 import { GroupRecordFormat } from './group-record-format';
 import type { GroupSettings } from './group-settings';
 import { GroupShard } from './group-shard';
 import { commitOffsets, type Committer, type NewOffset } from './offsets/commit';
 import { deleteGroup, deleteOffsets } from './offsets/deletion';
-import { fetchAllOffsets, fetchOffsets } from './offsets/fetch';
-import type { OffsetEntry, TopicPartition } from './offsets/offset-table';
+import { fetchAllOffsets, type FetchedEntry, type FetchedOffset, fetchOffsets } from './offsets/fetch';
+import type { TopicPartition } from './offsets/offset-table';
 import { CoordinatorRuntime } from './runtime/coordinator-runtime';
 import type { CoordinatorHost } from './runtime/state-machine';
 
@@ -112,12 +112,16 @@ export class GroupCoordinator {
     return this.runtime.run(committer.groupId, (shard) => commitOffsets(shard, committer, offsets));
   }
 
-  fetchOffsets(groupId: string, partitions: readonly TopicPartition[]): Answer<(CommittedOffset | undefined)[]> {
-    return this.runtime.run(groupId, (shard) => ({ reply: fetchOffsets(shard, groupId, partitions) }));
+  fetchOffsets(
+    groupId: string,
+    partitions: readonly TopicPartition[],
+    requireStable = false,
+  ): Answer<(FetchedOffset | undefined)[]> {
+    return this.runtime.run(groupId, (shard) => ({ reply: fetchOffsets(shard, groupId, partitions, requireStable) }));
   }
 
-  fetchAllOffsets(groupId: string): Answer<OffsetEntry[]> {
-    return this.runtime.run(groupId, (shard) => ({ reply: fetchAllOffsets(shard, groupId) }));
+  fetchAllOffsets(groupId: string, requireStable = false): Answer<FetchedEntry[]> {
+    return this.runtime.run(groupId, (shard) => ({ reply: fetchAllOffsets(shard, groupId, requireStable) }));
   }
 
   deleteOffsets(groupId: string, partitions: readonly TopicPartition[]): Answer<ErrorCode[]> {

@@ -1,6 +1,7 @@
 import type { ImageSource } from '../metadata/cluster-image';
 import type { Clock } from '../ports/clock';
 import type { Random } from '../ports/random';
+import type { Marker } from '../protocol/records/control-batch';
 import { ClassicGroup, sizeOfGroup } from './classic-group/classic-group';
 import type { GroupContext } from './classic-group/group-context';
 import { Rebalancer } from './classic-group/rebalance';
@@ -34,7 +35,7 @@ export class GroupShard implements StateMachine<GroupRecord>, GroupContext, Offs
     this.random = host.random;
   }
 
-  replay(record: GroupRecord): void {
+  replay(record: GroupRecord, producerId?: number): void {
     const { groupId } = record;
     if (record.type === 'classic-group') {
       if (record.value === null) this.removeGroup(groupId);
@@ -43,8 +44,13 @@ export class GroupShard implements StateMachine<GroupRecord>, GroupContext, Offs
       this.offsets.delete(groupId, record);
     } else {
       this.ensureGroup(groupId);
-      this.offsets.set(groupId, record, record.value);
+      if (producerId === undefined) this.offsets.set(groupId, record, record.value);
+      else this.offsets.setPending(groupId, record, record.value, producerId);
     }
+  }
+
+  replayMarker(marker: Marker): void {
+    this.offsets.endTransaction(marker);
   }
 
   loaded(): void {

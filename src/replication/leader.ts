@@ -1,7 +1,8 @@
 import type { PartitionImage } from '../metadata/cluster-image';
 import type { TopicPolicy } from '../metadata/topic-policy';
 import { ErrorCode } from '../protocol/error-codes';
-import type { AppendResult } from '../storage/append-result';
+import type { Marker } from '../protocol/records/control-batch';
+import { type AppendResult, refusedAppend } from '../storage/append-result';
 import type { Log } from '../storage/log';
 import { DamageWatch } from './damage-watch';
 import type { FollowerPosition, FollowerProgress } from './follower-progress';
@@ -10,6 +11,7 @@ import { holdsWatermark, isUnderMinimum, lowWatermark, nextHighWatermark } from 
 import { OffsetWaiters, type Wait, type WaitCallback } from './offset-waiters';
 import { ReplicaSet } from './replica-set';
 import type { Throttle } from './throttle';
+import { WriteGuards } from './write-guards';
 
 const UNKNOWN_EPOCH = -1;
 
@@ -32,6 +34,8 @@ export class Leader implements Checked {
   readonly consumerWatchers = new Set<LeaderWatcher>();
   /** Told of those too, and when either end of the log moves or the partition's state changes. */
   readonly followerWatchers = new Set<LeaderWatcher>();
+  /** Told of each marker right after its append. */
+  onMarker: ((marker: Marker) => void) | undefined;
 
   private readonly epochStartOffset: number;
   private readonly replicas: ReplicaSet;
@@ -41,6 +45,7 @@ export class Leader implements Checked {
   private readonly deletionWaiters = new OffsetWaiters();
   private announcedStartOffset: number;
   private announcedWatermark: number;
+  private writeGuards: WriteGuards | undefined;
 
   constructor(
     readonly log: Log,
@@ -71,6 +76,10 @@ export class Leader implements Checked {
   /** Whether another broker may have led this partition before. */
   get mayHavePredecessor(): boolean {
     return this.epoch > 0 && (this.replicas.followers.length > 0 || this.keeper.parts.cluster.image.brokers.size > 1);
+  }
+
+  get guards(): WriteGuards {
+    return (this.writeGuards ??= new WriteGuards());
   }
 
   get lowWatermark(): number {
@@ -115,6 +124,20 @@ export class Leader implements Checked {
     this.replicas.appendedAt(endOffset);
     tell(this.followerWatchers);
     this.advanceHighWatermark();
+    return result;
+  }
+
+  /** `batch` is the marker's bytes. */
+  appendMarker(marker: Marker, batch: Buffer, bumpsEpoch: boolean): AppendResult {
+    const { producerId, producerEpoch } = marker;
+    // It is a late copy, and what is open is the transaction after its own.
+    if (bumpsEpoch && this.log.hasOpenTransaction(producerId, producerEpoch)) {
+      return refusedAppend(ErrorCode.INVALID_PRODUCER_EPOCH, 'The transaction that the marker is for has ended');
+    }
+    const result = this.append(batch);
+    if (result.errorCode !== ErrorCode.NONE) return result;
+    this.writeGuards?.markerCame(producerId, producerEpoch, bumpsEpoch);
+    this.onMarker?.(marker);
     return result;
   }
 

@@ -1,9 +1,12 @@
 import type { CoordinatorLog } from '../../src/coordinator/coordinator-log';
+import { crc32c } from '../../src/platform/checksum';
 import type { Clock } from '../../src/ports/clock';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { lastOffsetOf, recordCountOf, stampBatch } from '../../src/protocol/records/batch-header';
+import { buildMarker, type Marker } from '../../src/protocol/records/control-batch';
 
 export class FakeCoordinatorLog implements CoordinatorLog {
+  epoch = 0;
   batches: Buffer[] = [];
   endOffset: number;
   maxBatchBytes = 1024 * 1024;
@@ -14,6 +17,7 @@ export class FakeCoordinatorLog implements CoordinatorLog {
   holdsCommits = false;
   readonly reads: { offset: number; bytes: number }[] = [];
   private committedOffset: number;
+  private markerListener: ((marker: Marker) => void) | undefined;
   private readonly waiting = new Set<(errorCode: ErrorCode) => void>();
 
   constructor(
@@ -52,6 +56,15 @@ export class FakeCoordinatorLog implements CoordinatorLog {
     this.endOffset += recordCountOf(copy, 0);
     if (!this.holdsCommits) this.commit();
     return ErrorCode.NONE;
+  }
+
+  onMarker(listener: (marker: Marker) => void) {
+    this.markerListener = listener;
+  }
+
+  appendMarker(marker: Marker) {
+    this.append(buildMarker(marker, this.clock.nowMs(), crc32c));
+    this.markerListener?.(marker);
   }
 
   whenCommitted(endOffset: number, timeoutMs: number, done: (errorCode: ErrorCode) => void) {

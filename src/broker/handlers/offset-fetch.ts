@@ -1,5 +1,5 @@
 import type { GroupCoordinator } from '../../coordinator/group-coordinator';
-import type { CommittedOffset } from '../../coordinator/group-record';
+import type { FetchedOffset } from '../../coordinator/offsets/fetch';
 import type { ImageSource } from '../../metadata/cluster-image';
 import type {
   OffsetFetchRequest,
@@ -19,6 +19,11 @@ interface Parts {
   cluster: ImageSource;
 }
 
+interface Reading {
+  readonly hasIds: boolean;
+  readonly requireStable: boolean;
+}
+
 type WantedTopic = TopicLabel & { readonly partitionIndexes: readonly number[] };
 type PartitionAnswer = OffsetFetchResponse['topics'][number]['partitions'][number];
 type Answers = AnswersByTopic<PartitionAnswer>;
@@ -29,16 +34,16 @@ export async function handleOffsetFetch(
   request: OffsetFetchRequest,
   { apiVersion }: RequestContext,
 ): Promise<OffsetFetchResponseInput> {
-  const hasIds = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
+  const reading = { hasIds: apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS, requireStable: request.requireStable };
   if (apiVersion >= FIRST_BATCHED_VERSION) {
     const groups = await parts.groups.answerEach([...topicsByGroup(request)], async ([groupId, topics]) => ({
       groupId,
-      ...(await fetchGroup(parts, groupId, topics, hasIds)),
+      ...(await fetchGroup(parts, groupId, topics, reading)),
     }));
     return { groups };
   }
 
-  const reply = await fetchGroup(parts, request.groupId, request.topics, hasIds);
+  const reply = await fetchGroup(parts, request.groupId, request.topics, reading);
   const { errorCode } = reply;
   if (errorCode === undefined || apiVersion >= FIRST_VERSION_WITH_GROUP_ERROR) return reply;
   return {
@@ -64,20 +69,22 @@ async function fetchGroup(
   parts: Parts,
   groupId: string,
   topics: readonly WantedTopic[] | null,
-  hasIds: boolean,
+  reading: Reading,
 ): Promise<{ errorCode?: ErrorCode; topics?: Answers['topics'] }> {
-  const answers = await (topics === null ? fetchAll(parts, groupId) : fetchNamed(parts, groupId, topics, hasIds));
+  const answers = await (topics === null
+    ? fetchAll(parts, groupId, reading)
+    : fetchNamed(parts, groupId, topics, reading));
   if (typeof answers !== 'number') return { topics: answers.topics };
   // Older consumers retry after NOT_COORDINATOR, but take COORDINATOR_NOT_AVAILABLE here as fatal.
   return { errorCode: answers === ErrorCode.COORDINATOR_NOT_AVAILABLE ? ErrorCode.NOT_COORDINATOR : answers };
 }
 
-async function fetchAll({ groups }: Parts, groupId: string): Promise<Answers | ErrorCode> {
-  const entries = await groups.fetchAllOffsets(groupId);
+async function fetchAll({ groups }: Parts, groupId: string, { requireStable }: Reading): Promise<Answers | ErrorCode> {
+  const entries = await groups.fetchAllOffsets(groupId, requireStable);
   if (typeof entries === 'number') return entries;
   const answers: Answers = new AnswersByTopic();
-  for (const { topic, partition, committed } of entries) {
-    answers.of({ name: topic, topicId: committed.topicId }).push(answerOf(partition, committed));
+  for (const { topic, topicId, partition, committed } of entries) {
+    answers.of({ name: topic, topicId }).push(answerOf(partition, committed));
   }
   return answers;
 }
@@ -86,7 +93,7 @@ async function fetchNamed(
   { groups, cluster }: Parts,
   groupId: string,
   topics: readonly WantedTopic[],
-  hasIds: boolean,
+  { hasIds, requireStable }: Reading,
 ): Promise<Answers | ErrorCode> {
   const merged = new AnswersByTopic<readonly number[]>();
   for (const topic of topics) merged.of(topic).push(topic.partitionIndexes);
@@ -105,7 +112,7 @@ async function fetchNamed(
     for (const partition of partitionIndexes) wanted.push({ topic, partition, list });
   }
 
-  const offsets = await groups.fetchOffsets(groupId, wanted);
+  const offsets = await groups.fetchOffsets(groupId, wanted, requireStable);
   if (typeof offsets === 'number') return offsets;
   wanted.forEach(({ partition, list }, index) => list.push(answerOf(partition, offsets[index])));
   for (const topic of unknown) {
@@ -118,9 +125,10 @@ async function fetchNamed(
 
 function answerOf(
   partitionIndex: number,
-  committed: CommittedOffset | undefined,
+  committed: FetchedOffset | undefined,
   errorCode: ErrorCode = ErrorCode.NONE,
 ): PartitionAnswer {
+  if (committed === 'unstable') return answerOf(partitionIndex, undefined, ErrorCode.UNSTABLE_OFFSET_COMMIT);
   return {
     partitionIndex,
     committedOffset: committed?.offset ?? -1n,

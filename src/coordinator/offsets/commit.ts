@@ -4,12 +4,16 @@ import { ErrorCode } from '../../protocol/error-codes';
 import { MAX_NAME_LENGTH } from '../classic-group/admission';
 import { sizeOfGroup } from '../classic-group/classic-group';
 import { type GroupOutcome, type GroupRecord, NO_TIMESTAMP } from '../group-record';
+import type { TransactionalProducer } from '../runtime/state-machine';
 import type { OffsetContext } from './offset-context';
-import { sizeOfOffset, type TopicPartition } from './offset-table';
+import { sizeOfOffset, sizeOfPendingOffset, type TopicPartition } from './offset-table';
 
-const BROKERS_RETENTION = -1;
+export const BROKERS_RETENTION = -1;
 
-export type Committer = Omit<OffsetCommitRequest, 'topics'>;
+export type Committer = Omit<OffsetCommitRequest, 'topics'> & {
+  /** Set when the offsets are part of a transaction. */
+  readonly producer?: TransactionalProducer;
+};
 
 /** For a partition that exists. */
 export interface NewOffset extends TopicPartition {
@@ -28,7 +32,7 @@ export function commitOffsets(
   const errorCode = admitCommitter(context, committer);
   if (errorCode !== ErrorCode.NONE) return { reply: errorCode };
 
-  const { groupId, retentionTimeMs } = committer;
+  const { groupId, retentionTimeMs, producer } = committer;
   const commitTimestamp = context.clock.nowMs();
   const expireTimestamp =
     retentionTimeMs === BROKERS_RETENTION
@@ -41,14 +45,28 @@ export function commitOffsets(
     if (metadata.length > context.settings.offsetMetadataMaxBytes) return ErrorCode.OFFSET_METADATA_TOO_LARGE;
     const value = { offset, leaderEpoch, metadata, commitTimestamp, expireTimestamp, topicId };
     // What shrinks makes no room here, or naming one offset many times would make room without end.
-    addedBytes += Math.max(0, sizeOfOffset(value) - sizeOfOffset(context.offsets.get(groupId, { topic, partition })));
+    addedBytes += Math.max(0, growthOf(context, committer, { topic, partition }, metadata));
     records.push({ type: 'offset', groupId, topic, partition, value });
     return ErrorCode.NONE;
   });
   if (records.length > 0 && !context.budget.hasRoom('groupsAndOffsets', addedBytes)) {
     return { reply: ErrorCode.INVALID_COMMIT_OFFSET_SIZE };
   }
-  return { write: { records }, reply };
+  return { write: { records, producer }, reply };
+}
+
+/**
+ * A pending offset that will replace a committed one is free, unless other transactions have one too. So running
+ * applications carry on at the limit.
+ */
+function growthOf({ offsets }: OffsetContext, committer: Committer, place: TopicPartition, metadata: string): number {
+  const { groupId, producer } = committer;
+  if (producer === undefined || !offsets.hasPending(groupId, place)) {
+    return sizeOfOffset({ metadata }) - sizeOfOffset(offsets.get(groupId, place));
+  }
+  return (
+    sizeOfPendingOffset({ metadata }) - sizeOfPendingOffset(offsets.getPending(groupId, place, producer.producerId))
+  );
 }
 
 /** Without a generation, a commit is from an operator or a consumer that assigns its own partitions. */
@@ -58,6 +76,7 @@ function admitCommitter({ groups, rebalancer }: OffsetContext, committer: Commit
   const group = groups.get(committer.groupId);
   if (group === undefined) return generation < 0 ? ErrorCode.NONE : ErrorCode.GROUP_ID_NOT_FOUND;
   if (generation < 0 && group.state === 'Empty') return ErrorCode.NONE;
+  if (committer.producer && generation < 0 && committer.memberId === '') return ErrorCode.NONE;
   const member = group.currentMember(committer, generation);
   if (typeof member === 'number') return member;
   // Commits do count in a join phase: that is when members save their place in the partitions that they give up.

@@ -17,11 +17,12 @@ export function deleteOffsets(
   }
   const isSubscribed = subscriptionsOf(group);
   // Keyed by what they delete, so that naming a partition many times writes one.
-  const tombstones = new Map<object, GroupRecord>();
+  const tombstones = new Map<string, GroupRecord>();
   const reply = partitions.map((doomed) => {
     if (isSubscribed(doomed.topic)) return ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC;
-    const committed = offsets.get(groupId, doomed);
-    if (committed !== undefined) tombstones.set(committed, offsetTombstone(groupId, doomed.topic, doomed.partition));
+    if (offsets.get(groupId, doomed) !== undefined || offsets.hasPending(groupId, doomed)) {
+      tombstones.set(`${doomed.partition} ${doomed.topic}`, offsetTombstone(groupId, doomed.topic, doomed.partition));
+    }
     return ErrorCode.NONE;
   });
   return { write: { records: [...tombstones.values()], isDivisible: true }, reply };
@@ -32,7 +33,9 @@ export function deleteGroup({ groups, offsets }: OffsetContext, groupId: string)
   const group = groups.get(groupId);
   if (group === undefined) return { reply: ErrorCode.GROUP_ID_NOT_FOUND };
   if (group.state !== 'Empty') return { reply: ErrorCode.NON_EMPTY_GROUP };
-  const records = offsets.entriesOf(groupId).map(({ topic, partition }) => offsetTombstone(groupId, topic, partition));
+  const records = offsets
+    .partitionsOf(groupId)
+    .map(({ topic, partition }) => offsetTombstone(groupId, topic, partition));
   records.push(groupTombstone(groupId));
   return { write: { records, isDivisible: true }, reply: ErrorCode.NONE };
 }

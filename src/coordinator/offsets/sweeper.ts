@@ -84,11 +84,15 @@ export class Sweeper {
     const isExpired =
       scope === 'everything' ? expiryRule(group, clock.nowMs(), settings.offsetsRetentionMinutes * 60_000) : undefined;
     const doomed = entries.filter(
-      (entry) => !isOfLiveTopic(imageSource.image, entry.topic, entry.committed) || isExpired?.(entry),
+      (entry) =>
+        // A tombstone would take an open transaction's offset with it.
+        !offsets.hasPending(group.id, entry) &&
+        (!isOfLiveTopic(imageSource.image, entry.topic, entry.committed) || isExpired?.(entry)),
     );
     for (const { topic, partition } of doomed) tombstones.push(offsetTombstone(group.id, topic, partition));
     const isAbandoned = group.state === 'Empty' && group.pendingMembers.size === 0 && doomed.length === entries.length;
-    if (scope === 'everything' && isAbandoned) tombstones.push(groupTombstone(group.id));
+    if (scope === 'everything' && !offsets.hasPending(group.id) && isAbandoned)
+      tombstones.push(groupTombstone(group.id));
     return entries.length;
   }
 }

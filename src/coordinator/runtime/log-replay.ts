@@ -4,10 +4,14 @@ import {
   batchSizeOf,
   codecOf,
   hasValidCrc,
+  isControl,
   isTransactional,
   lastOffsetOf,
   payloadOf,
+  producerIdOf,
+  recordCountOf,
 } from '../../protocol/records/batch-header';
+import { type Marker, markerOf } from '../../protocol/records/control-batch';
 import { decodeRecords, readRecords, type StoredRecord } from '../../protocol/records/record-reader';
 import { MalformedMessageError } from '../../protocol/wire/wire-errors';
 import type { CoordinatorLog } from '../coordinator-log';
@@ -18,7 +22,10 @@ const RECORDS_PER_TURN = 2000;
 export interface ReplayTarget {
   readonly bufferBytes: number;
   isWanted(): boolean;
-  replay(record: StoredRecord): void;
+  replay(record: StoredRecord, producerId: number | undefined): void;
+  replayMarker(marker: Marker): void;
+  /** Called in the step that finds nothing left to read, so that no marker can slip in between. */
+  caughtUp(): void;
 }
 
 export interface LoadFailure {
@@ -47,18 +54,26 @@ export async function replayLog(
       if (buffer.length - at < BATCH_HEADER_BYTES || !hasValidCrc(buffer, at, crc32c)) {
         return unreadable('the batch fails its checksum');
       }
-      if (isTransactional(buffer, at)) return unreadable('the batch is part of a transaction');
-      const records =
-        codecOf(buffer, at) === 'uncompressed'
-          ? decodeRecords(buffer, at, payloadOf(buffer, at))
-          : await readRecords(buffer, at, compression);
+      let records: ReturnType<typeof decodeRecords> | 'too-large' = [];
+      if (recordCountOf(buffer, at) === 0) {
+        // Compaction keeps the header of a producer's last batch.
+      } else if (isControl(buffer, at)) {
+        const marker = markerOf(buffer, at);
+        if (marker === undefined) return unreadable('the control batch is no marker');
+        target.replayMarker(marker);
+      } else if (codecOf(buffer, at) === 'uncompressed') {
+        records = decodeRecords(buffer, at, payloadOf(buffer, at));
+      } else {
+        records = await readRecords(buffer, at, compression);
+      }
       if (typeof records === 'string') return unreadable(`the batch is ${records}`);
 
+      const producerId = isTransactional(buffer, at) ? producerIdOf(buffer, at) : undefined;
       for (const record of records) {
         if (record.offset < offset) continue;
         offset = record.offset;
         try {
-          target.replay(record);
+          target.replay(record, producerId);
         } catch (error) {
           if (!(error instanceof UnreadableRecordError || error instanceof MalformedMessageError)) throw error;
           return unreadable(error.message);
@@ -71,5 +86,6 @@ export async function replayLog(
     }
     if (offset === readOffset) return { isTransient: true, offset, cause: 'the log returned no batch' };
   }
+  if (target.isWanted()) target.caughtUp();
   return undefined;
 }

@@ -1,7 +1,7 @@
 import type { Crc32c } from '../../ports/checksum';
 import { buildBatch, type NewRecord } from '../../protocol/records/batch-builder';
-import { BATCH_HEADER_BYTES } from '../../protocol/records/batch-header';
-import type { RecordFormat, Write } from './state-machine';
+import { BATCH_HEADER_BYTES, NO_SEQUENCE, renewCrc, setTransactional } from '../../protocol/records/batch-header';
+import type { RecordFormat, TransactionalProducer, Write } from './state-machine';
 
 /** No record's lengths, attributes and deltas take more. */
 const MAX_RECORD_OVERHEAD_BYTES = 32;
@@ -18,6 +18,15 @@ export interface Packing<Record> {
   readonly crc32c: Crc32c;
 }
 
+/** A coordinator never sends a batch twice, so it needs no sequence. */
+function transactionalBatch(records: readonly NewRecord[], producer: TransactionalProducer, crc32c: Crc32c): Buffer {
+  const { producerId, producerEpoch } = producer;
+  const batch = buildBatch(records, crc32c, { producerId, producerEpoch, baseSequence: NO_SEQUENCE });
+  setTransactional(batch, 0, 'records');
+  renewCrc(batch, 0, crc32c);
+  return batch;
+}
+
 /** Encodes one batch at a time, and gives up early: many records that repeat a long key can dwarf their request. */
 export function* packBatches<Record>(
   write: Write<Record>,
@@ -27,7 +36,7 @@ export function* packBatches<Record>(
   let encoded: NewRecord[] = [];
   let leastBytes = BATCH_HEADER_BYTES;
   const finishBatch = (): PackedBatch<Record> | 'too-large' => {
-    const bytes = buildBatch(encoded, crc32c);
+    const bytes = write.producer ? transactionalBatch(encoded, write.producer, crc32c) : buildBatch(encoded, crc32c);
     return bytes.length > maxBatchBytes ? 'too-large' : { bytes, records };
   };
 

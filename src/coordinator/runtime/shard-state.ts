@@ -1,6 +1,7 @@
 import { Queue } from '../../base/queue';
 import type { Timer } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
+import type { Marker } from '../../protocol/records/control-batch';
 import type { CoordinatorLog } from '../coordinator-log';
 import { packBatches } from './record-batches';
 import type { CoordinatorHost, CoordinatorKind, Outcome, StateMachine, Write } from './state-machine';
@@ -18,12 +19,15 @@ export interface WriteObserver {
 
 /** Followers are slow or too few. Only another leader can take the records away, and that ends the state anyway. */
 const STALL_ERRORS: readonly ErrorCode[] = [ErrorCode.REQUEST_TIMED_OUT, ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND];
+/** A log with too few replicas fails a wait at once, so the next one begins after a pause. */
+const STALL_PAUSE_MS = 100;
 
-/** Clients of a coordinator understand none of a log's errors. */
+/** Clients of a coordinator understand few of a log's errors. */
 export function coordinatorErrorOf(logError: ErrorCode): ErrorCode {
   switch (logError) {
     case ErrorCode.NONE:
-      return ErrorCode.NONE;
+    case ErrorCode.INVALID_PRODUCER_EPOCH:
+      return logError;
     case ErrorCode.NOT_LEADER_OR_FOLLOWER:
     case ErrorCode.KAFKA_STORAGE_ERROR:
       return ErrorCode.NOT_COORDINATOR;
@@ -42,6 +46,9 @@ export class ShardState<Record, State extends StateMachine<Record>> {
   private readonly unanswered = new Set<(errorCode: ErrorCode) => void>();
   /** In offset order. */
   private readonly awaitingCommit = new Queue<{ endOffset: number; answer(failure?: ErrorCode): void }>();
+  /** In offset order too. These outlast a stall. */
+  private readonly followUps = new Queue<{ endOffset: number; done(): void }>();
+  private stallTimer: Timer | undefined;
   private replayedOffset = 0;
   private committedOffset = 0;
   /** Nothing waits for the last of the replayed records any more. */
@@ -54,13 +61,25 @@ export class ShardState<Record, State extends StateMachine<Record>> {
     private readonly host: CoordinatorHost,
     private readonly observer: WriteObserver,
   ) {
-    this.machine = kind.createState((delayMs, operation) => this.schedule(delayMs, operation));
+    this.machine = kind.createState((delayMs, operation) => this.schedule(delayMs, operation), {
+      epoch: log.epoch,
+      write: (write) => this.write(write),
+      whenCommitted: (done) => this.followUp(done),
+    });
   }
 
   /** The tail of what was loaded may itself be uncommitted. */
   start(): void {
+    const isEmpty = this.log.endOffset <= this.log.startOffset;
+    if (isEmpty) this.committedOffset = this.log.endOffset;
     this.machine.loaded();
-    if (this.log.endOffset > this.log.startOffset) this.watchCommit(false);
+    if (!isEmpty) this.watchCommit(false);
+  }
+
+  /** Replies that show its effect wait for its commit, as they do for our own records. */
+  replayMarker(marker: Marker): void {
+    this.machine.replayMarker?.(marker);
+    this.watchCommit(false);
   }
 
   run<Reply>(operation: (state: State) => Outcome<Record, Reply>): Promise<Reply | ErrorCode> {
@@ -93,6 +112,27 @@ export class ShardState<Record, State extends StateMachine<Record>> {
     for (const answer of this.unanswered) answer(errorCode);
     this.timers.clear();
     this.unanswered.clear();
+    this.machine.discarded?.();
+  }
+
+  private followUp(done: () => void): void {
+    if (this.isDiscarded) return;
+    const { endOffset } = this.log;
+    if (endOffset <= this.committedOffset) {
+      done();
+      return;
+    }
+    this.followUps.push({ endOffset, done });
+    if (this.isStalled) this.outlastStall();
+  }
+
+  private outlastStall(): void {
+    if (this.followUps.first() === undefined) return;
+    this.stallTimer ??= this.schedule(STALL_PAUSE_MS, () => {
+      this.stallTimer = undefined;
+      if (this.isStalled) this.watchCommit(false);
+      return undefined;
+    });
   }
 
   private schedule(delayMs: number, operation: () => Write<Record> | undefined): Timer {
@@ -112,6 +152,8 @@ export class ShardState<Record, State extends StateMachine<Record>> {
 
   private write(write: Write<Record> | undefined): ErrorCode {
     if (write === undefined) return ErrorCode.NONE;
+    // An earlier write of the same operation may have ended our leadership.
+    if (this.isDiscarded) return ErrorCode.NOT_COORDINATOR;
     const startOffset = this.log.endOffset;
     const errorCode = coordinatorErrorOf(this.appendAndReplay(write));
     write.afterAppend?.(errorCode);
@@ -132,12 +174,14 @@ export class ShardState<Record, State extends StateMachine<Record>> {
       const startOffset = log.endOffset;
       const errorCode = log.append(batch.bytes);
       if (this.isDiscarded) return ErrorCode.NOT_LEADER_OR_FOLLOWER;
+      // That is the producer's fault, and says nothing about the log.
+      if (errorCode === ErrorCode.INVALID_PRODUCER_EPOCH) return errorCode;
       if (errorCode !== ErrorCode.NONE) {
         if (log.endOffset === startOffset) this.observer.refused(errorCode);
         else this.observer.inDoubt(errorCode);
         return errorCode;
       }
-      for (const record of batch.records) this.machine.replay(record);
+      for (const record of batch.records) this.machine.replay(record, write.producer?.producerId);
     }
     return ErrorCode.NONE;
   }
@@ -152,14 +196,21 @@ export class ShardState<Record, State extends StateMachine<Record>> {
         this.committedOffset = endOffset;
         if (isOurWrite) this.observer.committed();
         this.answerUpTo(endOffset);
+        this.followUpTo(endOffset);
       } else if (STALL_ERRORS.includes(errorCode)) {
         this.isStalled ||= endOffset === this.replayedOffset;
         this.observer.stalled(errorCode);
         this.answerUpTo(endOffset, coordinatorErrorOf(errorCode));
+        this.outlastStall();
       } else {
         this.observer.inDoubt(errorCode);
       }
     });
+  }
+
+  private followUpTo(endOffset: number): void {
+    const { followUps } = this;
+    while (!this.isDiscarded && (followUps.first()?.endOffset ?? Infinity) <= endOffset) followUps.shift()?.done();
   }
 
   private answerUpTo(endOffset: number, failure?: ErrorCode): void {

@@ -26,7 +26,10 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
     private readonly log: CoordinatorLog,
     private readonly kind: CoordinatorKind<Record, State>,
     private readonly host: CoordinatorHost,
-  ) {}
+  ) {
+    // A load under way finds the marker in the log.
+    log.onMarker((marker) => this.state?.replayMarker(marker));
+  }
 
   /** Undefined until it is loaded. */
   get machine(): State | undefined {
@@ -51,13 +54,13 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
       {
         bufferBytes: kind.loadBufferBytes,
         isWanted: () => !this.isClosed,
-        replay: (record) => state.machine.replay(kind.format.decode(record)),
+        replay: (record, producerId) => state.machine.replay(kind.format.decode(record), producerId),
+        replayMarker: (marker) => state.machine.replayMarker?.(marker),
+        caughtUp: () => this.serve(state),
       },
       host,
     ).then((failure) => {
-      if (this.isClosed) return;
-      if (failure === undefined) this.serve(state);
-      else this.loadFailed(failure);
+      if (failure !== undefined && !this.isClosed) this.loadFailed(failure);
     });
   }
 
