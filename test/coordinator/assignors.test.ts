@@ -173,6 +173,19 @@ describe('the uniform assignor', () => {
     expect(new Set(loadsOf(assign(holding(chain, before), counts)))).toEqual(new Set([1]));
   });
 
+  test('evens out 500 members that share one topic and each have another of their own', () => {
+    const counts = new Map([['shared', 4250], ...upTo(500).map((index) => [`t${index}`, 1 + (index % 2)] as const)]);
+    const members = upTo(500).map((index) => member(`m${index}`, ['shared', `t${index}`]));
+    expect(new Set(loadsOf(assign(members, counts)))).toEqual(new Set([10]));
+  });
+
+  test('gives a newcomer half of each of 1,000 topics', () => {
+    const counts = new Map(upTo(1000).map((index) => [`t${index}`, 4]));
+    const members = [member('old', counts.keys()), member('new', counts.keys())];
+    const assignments = assign(holding(members, assign(members.slice(0, 1), counts)), counts);
+    expect([...assignments.get('new')!.values()].map(({ size }) => size)).toEqual(upTo(1000).map(() => 2));
+  });
+
   test('moves only the share of a member that joins or leaves 1,000 others', () => {
     const counts = new Map(upTo(100).map((index) => [`t${index}`, 100]));
     const everyone = upTo(1001).map((index) => member(`m${index}`, counts.keys()));

@@ -11,7 +11,37 @@ export abstract class Vertex {
   search: object | undefined;
   depth = 0;
   /** Its arrows that lead one step deeper in that search, and haven't proved to be dead ends. */
-  onward: Vertex[] = [];
+  private onward: Vertex[] = [];
+  /** More of them, whose turn comes when those have had theirs. */
+  private postponed: Vertex[] | undefined;
+
+  reach(search: object, depth: number): void {
+    this.search = search;
+    this.depth = depth;
+    this.onward = [];
+    this.postponed = undefined;
+  }
+
+  /** The last to be added is the first to be followed. */
+  addArrow(to: Vertex): void {
+    this.onward.push(to);
+  }
+
+  nextArrow(): Vertex | undefined {
+    if (this.onward.length === 0 && this.postponed !== undefined) {
+      this.onward = this.postponed.reverse();
+      this.postponed = undefined;
+    }
+    return this.onward.at(-1);
+  }
+
+  dropArrow(): void {
+    this.onward.pop();
+  }
+
+  postponeArrow(): void {
+    (this.postponed ??= []).push(required(this.onward.pop(), 'an arrow that was followed'));
+  }
 }
 
 export class Topic extends Vertex {

@@ -52,9 +52,7 @@ function layOutRoutes(
 ): boolean {
   let layer: Vertex[] = [];
   const reach = (vertex: Vertex, depth: number): void => {
-    vertex.search = search;
-    vertex.depth = depth;
-    vertex.onward = [];
+    vertex.reach(search, depth);
     layer.push(vertex);
   };
   for (const giver of givers) reach(giver, 0);
@@ -64,7 +62,7 @@ function layOutRoutes(
     for (const from of previous) {
       for (const to of arrowsFrom(from, members)) {
         if (to.search !== search) reach(to, depth);
-        if (to.depth === depth) from.onward.push(to);
+        if (to.depth === depth) from.addArrow(to);
       }
     }
   }
@@ -77,15 +75,15 @@ function arrowsFrom(vertex: Vertex, members: ReadonlySet<Holder>): readonly Vert
   return vertex instanceof Cohort ? vertex.holders.filter((holder) => members.has(holder)) : [];
 }
 
-/** Follows the last onward arrow of each vertex, and drops the arrows that lead nowhere. */
+/** Follows the next arrow of each vertex, and drops the arrows that lead nowhere. */
 function routeFrom(giver: Holder, isTaker: (vertex: Vertex) => boolean): Vertex[] | undefined {
   const route: Vertex[] = [giver];
   for (let here = route.at(-1); here !== undefined; here = route.at(-1)) {
     if (isTaker(here)) return route;
-    const next = here.onward.at(-1);
+    const next = here.nextArrow();
     if (next === undefined) {
       route.pop();
-      route.at(-1)?.onward.pop();
+      route.at(-1)?.dropArrow();
     } else {
       route.push(next);
     }
@@ -102,8 +100,8 @@ function passAlong(route: readonly Vertex[]): void {
     if (giver !== undefined && topic !== undefined) {
       vertex.take(topic, giver.release(topic));
       // A giver draws on its topics in turn, so that a busy topic doesn't go to one member whole.
-      giver.onward.pop();
-      if (giver.movable.has(topic)) giver.onward.unshift(topic);
+      if (giver.movable.has(topic)) giver.postponeArrow();
+      else giver.dropArrow();
     }
     giver = vertex;
   }

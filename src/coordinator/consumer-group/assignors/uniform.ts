@@ -70,10 +70,25 @@ function dealOut(topics: Topic[], taken: ReadonlyMap<Topic, ReadonlySet<number>>
   for (const topic of topics) {
     const takenOfTopic = taken.get(topic);
     if (topic.cohorts.length === 0 || takenOfTopic?.size === topic.partitionCount) continue;
-    const candidates = topic.cohorts.map(roundOf);
-    for (let partition = 0; partition < topic.partitionCount; partition++) {
-      if (takenOfTopic?.has(partition)) continue;
-      candidates.reduce((best, round) => (round.leastLoad < best.leastLoad ? round : best)).deal(topic, partition);
+    const free: number[] = [];
+    for (let partition = topic.partitionCount - 1; partition >= 0; partition--) {
+      if (!takenOfTopic?.has(partition)) free.push(partition);
+    }
+    fillFromBelow(topic.cohorts.map(roundOf), topic, free);
+  }
+}
+
+/** Raises the lowest cohorts one load at a time, so a cohort is only visited when it gets a partition. */
+function fillFromBelow(rounds: Round[], topic: Topic, free: number[]): void {
+  rounds.sort((left, right) => left.leastLoad - right.leastLoad);
+  for (let load = required(rounds[0], 'a subscriber').leastLoad; free.length > 0; load++) {
+    for (const round of rounds) {
+      if (round.leastLoad > load) break;
+      while (round.leastLoad === load) {
+        const partition = free.pop();
+        if (partition === undefined) return;
+        round.deal(topic, partition);
+      }
     }
   }
 }
