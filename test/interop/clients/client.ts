@@ -21,6 +21,9 @@ export interface ClientKind {
   readonly isIdempotentByDefault?: true;
   readonly hasCooperativeRebalancing?: true;
   readonly hasStaticMembers?: true;
+  readonly hasConsumerProtocol?: true;
+  /** With the consumer protocol its last heartbeat lacks the instance id, so Kafka too keeps it until it times out. */
+  readonly cannotLeaveAsStaticMember?: true;
   readonly hasAdmin?: true;
   /** By its own design, until the application tells it to forget the old topic. */
   readonly refusesRecreatedTopics?: true;
@@ -37,18 +40,27 @@ export const CLIENT_KINDS: readonly ClientKind[] = [
     name: 'kafka-clients',
     open: programDriver(startJavaDriver),
     ...complete,
+    hasConsumerProtocol: true,
     hasAdmin: true,
     isIdempotentByDefault: true,
   },
-  { name: 'confluent-kafka', open: programDriver(startPythonDriver), ...complete, hasAdmin: true },
+  {
+    name: 'confluent-kafka',
+    open: programDriver(startPythonDriver),
+    ...complete,
+    hasConsumerProtocol: true,
+    hasAdmin: true,
+  },
   { name: 'kcat', open: openKcat, ...complete, writesEmptyAsNull: true },
   {
     name: 'franz-go',
     open: programDriver(async (bootstrapServers) => new Program(await goProgram('driver'), [bootstrapServers])),
     ...complete,
+    hasConsumerProtocol: true,
     hasAdmin: true,
     isIdempotentByDefault: true,
     refusesRecreatedTopics: true,
+    cannotLeaveAsStaticMember: true,
   },
   { name: 'kafkajs', open: openKafkaJs, codecs: ['none', 'gzip'], hasAdmin: true, lacksNullHeaderValues: true },
 ];

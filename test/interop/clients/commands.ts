@@ -10,8 +10,12 @@ export interface Message {
 export interface Membership {
   readonly group: string;
   readonly topic: string;
-  /** Left out: the client's default. */
-  readonly rebalancing?: 'eager' | 'cooperative';
+  /** For the broker to match. The consumer subscribes to it, rather than to `topic`. */
+  readonly pattern?: string;
+  /** The first two belong to the classic protocol, and the last is the consumer protocol. Left out: the client's default. */
+  readonly rebalancing?: 'eager' | 'cooperative' | 'by the broker';
+  /** One of the broker's. */
+  readonly assignor?: 'uniform' | 'range';
   readonly instanceId?: string;
   /** Its timeouts are seconds, and it commits five times a second. */
   readonly isImpatient?: true;

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
-import type { ClientKind, Consumer } from './client';
+import type { ClientKind } from './client';
 import type { Membership } from './commands';
+import { expectOwnersToRead } from './owners';
 import type { Scenario, Scene } from './scenario';
 import { eventually, keysOf, numberedMessages, upTo } from './stage';
 
@@ -85,17 +86,4 @@ async function startPair(
     expect([...first.partitions, ...second.partitions].sort()).toEqual(PARTITIONS);
   });
   return { first, second };
-}
-
-/** Writes to every partition. Each record must reach its partition's owner, once, and no one else. */
-async function expectOwnersToRead({ client, topic }: Scene, round: string, members: Consumer[]): Promise<void> {
-  const messagesFor = (partition: number) => numberedMessages(`${round}-${partition}`, 3);
-  for (const partition of PARTITIONS)
-    await client.call('produce', { topic, partition, messages: messagesFor(partition) });
-  await eventually(() => {
-    for (const member of members) {
-      const read = member.keys.filter((key) => key?.startsWith(round));
-      expect(read.sort()).toEqual(keysOf(member.partitions.flatMap(messagesFor)));
-    }
-  });
 }
