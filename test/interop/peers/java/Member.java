@@ -11,6 +11,7 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -31,6 +32,8 @@ final class Member implements ConsumerRebalanceListener {
     if (args.path("rebalancing").asText().equals("cooperative")) {
       settings.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
     }
+    if (args.path("rebalancing").asText().equals("by the broker")) settings.put("group.protocol", "consumer");
+    if (args.has("assignor")) settings.put("group.remote.assignor", args.get("assignor").asText());
     if (args.has("isImpatient")) {
       settings.putAll(Driver.IMPATIENCE);
       settings.put("heartbeat.interval.ms", 500);
@@ -39,7 +42,8 @@ final class Member implements ConsumerRebalanceListener {
       settings.put("auto.commit.interval.ms", 200);
     }
     var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-    consumer.subscribe(List.of(args.get("topic").asText()), this);
+    if (args.has("pattern")) consumer.subscribe(new SubscriptionPattern(args.get("pattern").asText()), this);
+    else consumer.subscribe(List.of(args.get("topic").asText()), this);
     thread = new Thread(() -> poll(consumer));
     thread.start();
   }

@@ -106,10 +106,14 @@ def stop_stream():
     return round_count.result()
 
 
-def subscribe(consumer, group, topic, rebalancing=None, instanceId=None, isImpatient=False):
+def subscribe(consumer, group, topic, pattern=None, rebalancing=None, assignor=None, instanceId=None, isImpatient=False):
     settings = {**ADDRESS, "group.id": group, "auto.offset.reset": "earliest"}
     if rebalancing == "cooperative":
         settings["partition.assignment.strategy"] = "cooperative-sticky"
+    if rebalancing == "by the broker":
+        settings["group.protocol"] = "consumer"
+    if assignor:
+        settings["group.remote.assignor"] = assignor
     if instanceId:
         settings["group.instance.id"] = instanceId
     if isImpatient:
@@ -119,8 +123,9 @@ def subscribe(consumer, group, topic, rebalancing=None, instanceId=None, isImpat
     def reporter(event):
         return lambda _, moved: say(consumer=consumer, event=event, partitions=[each.partition for each in moved])
 
+    subscription = [f"^{pattern}" if pattern else topic]
     client = Consumer(settings)
-    client.subscribe([topic], on_assign=reporter("assigned"), on_revoke=reporter("revoked"))
+    client.subscribe(subscription, on_assign=reporter("assigned"), on_revoke=reporter("revoked"))
     closing = threading.Event()
     thread = threading.Thread(target=poll, args=(consumer, client, closing))
     thread.start()

@@ -23,6 +23,7 @@ type message struct {
 // The arguments of all commands together.
 type request struct {
 	Command, Topic, Codec, Group, Rebalancing, InstanceID, Name, Value string
+	Pattern, Assignor                                                  string
 	Partition, Partitions                                              int32
 	IsImpatient                                                        bool
 	Consumer, IntervalMs                                               int

@@ -25,7 +25,6 @@ func subscribe(args request) *member {
 	}
 	options := []kgo.Opt{
 		kgo.ConsumerGroup(args.Group),
-		kgo.ConsumeTopics(args.Topic),
 		kgo.OnPartitionsAssigned(reporter("assigned")),
 		kgo.OnPartitionsLost(reporter("revoked")),
 		// A callback takes the place of the client's own, which commits.
@@ -36,7 +35,15 @@ func subscribe(args request) *member {
 			reporter("revoked")(ctx, client, moved)
 		}),
 	}
-	if args.Rebalancing == "eager" {
+	if args.Pattern == "" {
+		options = append(options, kgo.ConsumeTopics(args.Topic))
+	} else {
+		options = append(options, kgo.ConsumeRegex(), kgo.ConsumeTopics("^"+args.Pattern+"$"), kgo.MetadataMinAge(100*time.Millisecond))
+	}
+	if args.Rebalancing == "by the broker" {
+		options = append(options, kgo.ServerSideBalancer())
+	}
+	if args.Rebalancing == "eager" || args.Assignor == "range" {
 		options = append(options, kgo.Balancers(kgo.RangeBalancer()))
 	}
 	if args.InstanceID != "" {
