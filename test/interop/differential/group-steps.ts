@@ -2,6 +2,7 @@ import { describeGroupsApi } from '../../../src/protocol/apis/describe-groups';
 import { heartbeatApi } from '../../../src/protocol/apis/heartbeat';
 import { joinGroupApi, type JoinGroupRequestInput } from '../../../src/protocol/apis/join-group';
 import { leaveGroupApi } from '../../../src/protocol/apis/leave-group';
+import { listGroupsApi } from '../../../src/protocol/apis/list-groups';
 import { offsetCommitApi } from '../../../src/protocol/apis/offset-commit';
 import { syncGroupApi } from '../../../src/protocol/apis/sync-group';
 import { ErrorCode } from '../../../src/protocol/error-codes';
@@ -111,6 +112,10 @@ export function untilGroupIs(s: Session, groupId: string, state: string, memberC
 
 export function checkGroup(s: Session, step: string, groupId: string) {
   return s.check(step, describeGroupsApi, { groups: [groupId] });
+}
+
+export function checkListing(s: Session, step: string, request: object = {}) {
+  return s.check(step, listGroupsApi, request, { view: ({ groups }) => groups.filter((each) => s.owns(each.groupId)) });
 }
 
 export function commitOf(groupId: string, topic: Topic, committedOffset: bigint, partition: object = {}) {

@@ -7,6 +7,8 @@ const IDENTITIES = ['name', 'topic', 'topicId', 'groupId', 'key', 'resourceName'
 const NUMBERINGS = ['partitionIndex', 'partitionId', 'partition', 'index'];
 const WORDINGS = ['errorMessage', 'batchIndexErrorMessage', 'documentation'];
 const MEMBER_ID = /^(.*)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/s;
+/** What a classic member of a group of the consumer protocol is given. */
+const BARE_MEMBER_ID = /^[\w-]{22}$/;
 
 /** Takes out of one broker's replies what two correct brokers need not share: ids, ports, clocks, wording and order. */
 export class Normaliser {
@@ -49,6 +51,7 @@ export class Normaliser {
     if (typeof value === 'string' && value !== '') {
       if (WORDINGS.includes(name)) return struct.errorCode === 0 ? 'some words, but no error' : 'some words';
       if (name === 'clusterId' || name === 'logDir') return this.alias(name, value);
+      if (name === 'memberId' && BARE_MEMBER_ID.test(value)) return this.alias('member', value);
       if (name === 'topicId' && value !== ZERO_UUID) return this.alias(`id of ${struct.name || 'a topic'}`, value);
     }
     return this.normalise(value, keepsOrder);

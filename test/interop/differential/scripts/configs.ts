@@ -16,7 +16,7 @@ import {
 } from '../topic-steps';
 
 const [SET, DELETE, APPEND, SUBTRACT] = [0, 1, 2, 3];
-const OTHER_RESOURCES = { 'client metrics': 16, 'a group': 32, "a broker's loggers": 8 };
+const OTHER_RESOURCES = { 'client metrics': 16, "a broker's loggers": 8 };
 
 const topic = (resourceName: string) => ({ resourceType: TOPIC_RESOURCE, resourceName });
 const broker = (resourceName: string) => ({ resourceType: BROKER_RESOURCE, resourceName });
