@@ -1,9 +1,10 @@
 import type { Settings } from '../../src/entry/broker-options';
-import type { Chance } from './world/chance';
+import { Chance } from './world/chance';
 import type { Latency } from './world/links';
 
 /** `plain` is writes and offset commits without transactions, on topics that aren't compacted. */
-export type Work = 'plain' | 'transactions' | 'compaction' | 'groups';
+export const WORKS = ['plain', 'transactions', 'compaction', 'groups'] as const;
+export type Work = (typeof WORKS)[number];
 
 /** A seed that did everything would cost as much as three others. */
 const MIXES: readonly { weight: number; work: readonly Work[] }[] = [
@@ -16,6 +17,9 @@ const MIXES: readonly { weight: number; work: readonly Work[] }[] = [
   { weight: 1, work: ['groups'] },
   { weight: 1, work: ['groups', 'compaction'] },
 ];
+
+export const isPossibleMix = (kinds: readonly Work[]) =>
+  MIXES.some(({ work }) => kinds.every((kind) => work.includes(kind)));
 
 /** For the members of both protocols. */
 export const MEMBER_SESSION_MS = 1500;
@@ -43,6 +47,8 @@ export interface Plan {
   readonly stormMs: number;
   /** The least time for which a tombstone stays. */
   readonly deleteRetentionMs: number;
+  /** With `delete` in it, the operator also deletes records of the compacted topic. */
+  readonly cleanupPolicy: 'compact' | 'compact,delete';
   /** Those that all brokers share. */
   readonly settings: Settings;
 }
@@ -108,6 +114,7 @@ export function drawPlan(chance: Chance): Plan {
     maxSkewMs: chance.spread(100, 600_000),
     stormMs: 8000,
     deleteRetentionMs,
+    cleanupPolicy: chance.oneIn(3) ? 'compact,delete' : 'compact',
     settings: {
       'zookeeper.session.timeout.ms': sessionTimeoutMs,
       'auto.create.topics.enable': false,
@@ -139,4 +146,10 @@ export function drawPlan(chance: Chance): Plan {
       ...(work.includes('groups') && groupSettings(chance)),
     },
   };
+}
+
+/** Whether a simulation of the seed will draw all these kinds of work. */
+export function hasWork(seed: number, kinds: readonly Work[]) {
+  const { work } = drawPlan(new Chance(seed).fork());
+  return kinds.every((kind) => work.includes(kind));
 }

@@ -66,9 +66,6 @@ async function play(world: World, chance: Chance) {
   transactions.judge(history.partitions);
 }
 
-/** What `simulate` will draw for the seed. */
-export const planOf = (seed: number) => drawPlan(new Chance(seed).fork());
-
 /** One at a time, in a process of its own: it takes every uncaught error for its brokers'. */
 export async function simulate(seed: number, keepsWholeTrace: boolean): Promise<Outcome> {
   const chance = new Chance(seed);

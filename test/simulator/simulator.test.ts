@@ -1,9 +1,10 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { FAULTS } from './faults/storm';
+import { hasWork } from './plan';
 import { REMOVED_RULES } from './removed-rules';
 import { describeFailure, totalTally } from './runner/report';
 import { runSeeds, seedRange } from './runner/run-seeds';
-import { planOf, type Outcome } from './simulation';
+import type { Outcome } from './simulation';
 import { ADMIN_TASKS } from './workload/admin';
 import { MOMENTS } from './faults/moments';
 
@@ -47,7 +48,7 @@ describe('200 seeds', () => {
       ...['offset in a transaction', 'unstable offset', "member's transaction"],
       ...['batch read as committed', 'batch read as aborted', 'skip of cleaned records'],
       ...['join in the classic protocol', 'join in the consumer protocol', 'classic join of a consumer group'],
-      ...['static member', 'revocation', 'expelled member'],
+      ...['static member', 'revocation', 'expelled member', "member's commit", 'commit of a former owner'],
     ];
     const tally = totalTally(outcomes);
     expect(kinds.filter((kind) => !tally.has(kind))).toEqual([]);
@@ -58,7 +59,7 @@ test.for(Object.entries(REMOVED_RULES))(
   'one of those seeds fails without the rule %s',
   { timeout },
   async ([name, { patches, breaks, needs }]) => {
-    const seeds = CI_SEEDS.filter((seed) => needs.every((work) => planOf(seed).work.includes(work)));
+    const seeds = CI_SEEDS.filter((seed) => hasWork(seed, needs));
     const isCaught = ({ failure }: Outcome) => failure !== undefined && breaks.includes(failure.check);
     const caught = (await runSeeds(seeds, { patches, onOutcome: isCaught })).find(isCaught);
     expect(caught).toBeDefined();

@@ -14,6 +14,7 @@ import {
   payloadOf,
   producerEpochOf,
   producerIdOf,
+  recordCountOf,
 } from '../../../src/protocol/records/batch-header';
 import { decodeRecords } from '../../../src/protocol/records/record-reader';
 
@@ -39,6 +40,8 @@ export class Batch {
   readonly maxTimestamp: number;
   readonly sizeBytes: number;
   readonly kind: 'plain' | 'transactional' | 'marker';
+  /** It has no records and no producer, and stands for a run of batches that compaction has removed. */
+  readonly isFiller: boolean;
   private decoded: readonly BatchRecord[] | undefined;
 
   /** The bytes must not change. */
@@ -56,23 +59,26 @@ export class Batch {
     this.maxTimestamp = maxTimestampOf(bytes, at);
     this.sizeBytes = batchSizeOf(bytes, at);
     this.kind = isControl(bytes, at) ? 'marker' : isTransactional(bytes, at) ? 'transactional' : 'plain';
+    this.isFiller = this.producerId < 0 && recordCountOf(bytes, at) === 0;
   }
 
   get records() {
     return (this.decoded ??= this.decode());
   }
 
-  /** Undefined for all but a marker, and for a marker that compaction has emptied. */
+  /** Undefined for all but a marker. */
   get outcome() {
-    if (this.kind !== 'marker' || this.records.length === 0) return undefined;
+    if (this.kind !== 'marker') return undefined;
     return this.records[0]!.key === COMMIT_KEY ? 'committed' : 'aborted';
   }
 
   /** Whether it is that batch, with perhaps some records taken out. */
   isRemainderOf(original: Batch) {
-    const fields = ['baseOffset', 'endOffset', 'kind', 'producerId', 'producerEpoch', 'baseSequence'] as const;
+    if (this.isFiller) return this.endOffset === original.endOffset;
+    const fields = ['baseOffset', 'endOffset', 'producerId', 'producerEpoch', 'baseSequence'] as const;
     if (fields.some((field) => this[field] !== original[field])) return false;
     if (this.crc === original.crc) return true;
+    if (this.records.length > 0 && this.kind !== original.kind) return false;
     return this.records.every(({ offset, key, value }) => {
       const written = original.records[offset - original.baseOffset];
       return written?.key === key && written.value === value;

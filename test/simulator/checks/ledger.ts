@@ -13,6 +13,8 @@ export class Ledger {
   endOffset = 0;
   /** Somebody has asked to delete the records below this. */
   deletableBelow = 0;
+  /** A batch that may still be retried lies at or above each of these. */
+  readonly retryFloors = new Set<{ readonly offset: number }>();
   private readonly byOffset: (Batch | undefined)[] = [];
   /** By producer id and epoch, and then by the sequence of each record. */
   private readonly bySequence = new Map<string, (Batch | undefined)[]>();

@@ -9,7 +9,8 @@ export interface Original {
 }
 
 /** One leader writes each offset once, so an epoch and an offset name one batch on all disks. */
-export const placeOf = ({ leaderEpoch, baseOffset }: Batch) => leaderEpoch * 2 ** 20 + baseOffset;
+export const placeOf = (leaderEpoch: number, offset: number) => leaderEpoch * 2 ** 20 + offset;
+const lastPlaceOf = ({ leaderEpoch, endOffset }: Batch) => placeOf(leaderEpoch, endOffset - 1);
 
 /**
  * All that was ever written to a compacted partition, committed or not. Each batch points to the one before it, so the
@@ -20,15 +21,16 @@ export class Lineage {
   private readonly highestOffsetsByKey = new Map<string | null, number>();
 
   add(batch: Batch, previous: Batch | undefined, writtenAtMs: number) {
-    this.originals.set(placeOf(batch), { batch, previous: previous && this.originalOf(previous), writtenAtMs });
+    this.originals.set(lastPlaceOf(batch), { batch, previous: previous && this.originalOf(previous), writtenAtMs });
     if (batch.kind === 'marker') return;
     for (const { key, offset } of batch.records) {
       this.highestOffsetsByKey.set(key, Math.max(offset, this.highestOffsetsByKey.get(key) ?? 0));
     }
   }
 
+  /** For a filler, the last batch that it stands for. */
   originalOf(batch: Batch) {
-    return this.originals.get(placeOf(batch));
+    return this.originals.get(lastPlaceOf(batch));
   }
 
   /** The whole log that ends with this batch, from the batch that holds `fromOffset`. */

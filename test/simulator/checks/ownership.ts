@@ -29,6 +29,11 @@ export class Ownership {
     }
   }
 
+  /** Another member that is sure to own the partition. */
+  rivalOf(member: string, partition: number) {
+    return [...this.safeClaims()].find(([other, owned]) => other !== member && owned.includes(partition))?.[0];
+  }
+
   withdraw(member: string) {
     this.claims.delete(member);
   }

@@ -1,7 +1,7 @@
 import type { Uuid } from '../../../src/base/uuid';
 import { NO_LEADER, type PartitionImage, type TopicImage } from '../../../src/metadata/cluster-image';
 import type { World } from '../world/world';
-import type { Batch } from './batches';
+import { describeBatch, type Batch } from './batches';
 import { Ledger } from './ledger';
 import { Lineage, placeOf } from './lineage';
 
@@ -45,7 +45,7 @@ export class PartitionHistory {
     this.topic = topic.name;
     this.topicId = topic.id;
     this.keepsCommits = topic.configs.get('unclean.leader.election.enable') !== 'true';
-    this.lineage = topic.configs.get('cleanup.policy') === 'compact' ? new Lineage() : undefined;
+    this.lineage = topic.configs.get('cleanup.policy')?.includes('compact') ? new Lineage() : undefined;
     this.state = topic.partitions[index]!;
     this.ledger = new Ledger(this.name, Number(topic.configs.get('retention.ms') ?? Infinity), world);
     this.leadersByEpoch.set(this.state.leaderEpoch, this.state.leader);
@@ -79,9 +79,13 @@ export class PartitionHistory {
 
   /** A batch of one epoch is the same on every disk, committed or not, but for the records that were cleaned. */
   sawOnDisk(batch: Batch, previous: Batch | undefined, hostName: string) {
-    const first = this.written.get(placeOf(batch));
-    if (first === undefined) {
-      this.written.set(placeOf(batch), batch);
+    const place = placeOf(batch.leaderEpoch, batch.baseOffset);
+    const first = batch.isFiller ? this.lineage?.originalOf(batch)?.batch : this.written.get(place);
+    if (first === undefined && batch.isFiller) {
+      const detail = `${hostName} has filled in ${describeBatch(batch)} of ${this.name}, which no leader of epoch ${batch.leaderEpoch} wrote`;
+      this.world.verdict.fail('one leader per epoch', detail);
+    } else if (first === undefined) {
+      this.written.set(place, batch);
       this.lineage?.add(batch, previous, this.world.timeline.nowMs);
     } else if (this.lineage ? !batch.isRemainderOf(first) : batch.crc !== first.crc) {
       const detail = `${hostName} holds a second batch of epoch ${batch.leaderEpoch} at offset ${batch.baseOffset} of ${this.name}`;

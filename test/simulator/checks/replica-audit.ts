@@ -9,6 +9,8 @@ import { describeState, type PartitionHistory } from './partition-history';
 import { StoredLogs, type StoredLog } from './stored-logs';
 
 const electableIn = ({ isr, eligible }: PartitionImage) => [...isr, ...eligible];
+const undeleted = ({ ledger }: PartitionHistory, log: readonly Batch[]) =>
+  log.filter(({ baseOffset }) => baseOffset >= ledger.deletableBelow);
 
 /**
  * Whoever could be elected must hold every committed batch, at its offset. That can stop being so in four ways, and
@@ -53,7 +55,8 @@ export class ReplicaAudit {
   /** What the cleaners still have to do in a compacted partition. */
   garbageIn(partition: PartitionHistory) {
     return partition.state.replicas.flatMap((brokerId) => {
-      const garbage = garbageIn(this.wholeLogOf(partition), this.logs.get(brokerId)!.of(partition)?.batches ?? []);
+      const kept = this.logs.get(brokerId)!.of(partition)?.batches ?? [];
+      const garbage = garbageIn(undeleted(partition, this.wholeLogOf(partition)), undeleted(partition, kept));
       return garbage ? [`${partition.name} on ${brokerId} still has ${garbage}`] : [];
     });
   }
@@ -86,6 +89,8 @@ export class ReplicaAudit {
     const machine = this.world.machine(brokerId);
     if (partition.isDeleted || machine.hasUntoldLoss || !electableIn(partition.state).includes(brokerId)) return;
     const log = this.logs.get(brokerId)!.of(partition);
+    // A crash can leave a swap half done, which the next start finishes.
+    if (!machine.isServing && log?.hasSwapFile) return;
     const whole = partition.lineage?.upTo(log?.lastBatch, news?.baseOffset);
     const originals = whole && new Map(whole.map((batch) => [batch.baseOffset, batch]));
     const lacked = (news ? [news] : partition.ledger.batches).find((batch) => {
@@ -101,9 +106,10 @@ export class ReplicaAudit {
     if (whole && log && !news) this.checkCleaning(`${partition.name} on ${brokerId}`, partition, log);
   }
 
-  private checkCleaning(replica: string, { lineage }: PartitionHistory, { batches, lastBatch }: StoredLog) {
+  private checkCleaning(replica: string, partition: PartitionHistory, { batches, lastBatch }: StoredLog) {
     const { verdict, timeline, plan, largestSkewMs } = this.world;
-    const whole = lineage!.upTo(lastBatch);
+    const lineage = partition.lineage!;
+    const whole = undeleted(partition, lineage.upTo(lastBatch));
     const wrongValue = wrongValueIn(whole, batches);
     if (wrongValue) verdict.fail('every replica has the latest value of each key', `${replica} ${wrongValue}`);
     const broken = brokenTransactionIn(whole, batches);
@@ -111,7 +117,7 @@ export class ReplicaAudit {
     // One broker's clock may set the time for a tombstone to go, and another's find it passed.
     const latestDroppableMs = timeline.nowMs + 2 * largestSkewMs - plan.deleteRetentionMs;
     const early = droppedTombstonesIn(whole, batches).find(
-      (batch) => lineage!.originalOf(batch)!.writtenAtMs > latestDroppableMs,
+      (batch) => lineage.originalOf(batch)!.writtenAtMs > latestDroppableMs,
     );
     if (early) verdict.fail('tombstones stay for their time', `${replica} has dropped one of ${describeBatch(early)}`);
   }

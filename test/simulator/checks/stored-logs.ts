@@ -39,6 +39,11 @@ export class StoredLog {
     return Math.max(this.lastBatch?.endOffset ?? 0, [...this.segments.values()].at(-1)?.baseOffset ?? 0);
   }
 
+  /** Whether the cleaner has a new segment that isn't in its place yet. */
+  get hasSwapFile() {
+    return this.disk.namesIn(this.folder).some((name) => name.endsWith('.swap'));
+  }
+
   /** A replica that began at an offset inside a batch has that batch in a segment with a higher name. */
   batchInPlaceOf({ baseOffset, endOffset }: Batch) {
     this.readNews();
@@ -112,7 +117,7 @@ export class StoredLogs {
     const shrinks = operation === 'truncate' || operation === 'rename' || operation === 'remove';
     if (grows ? !path.endsWith('.log') : !shrinks) return;
     const [, , folderName, fileName] = path.split('/');
-    if (folderName === undefined || fileName?.includes('.log') === false) return;
+    if (folderName === undefined || (fileName !== undefined && !/\.(log|swap)/.test(fileName))) return;
     if (grows) this.byFolderName.get(folderName)?.log.mayHaveGrown(path);
     else this.byFolderName.delete(folderName);
     (grows ? this.growing : this.shrinking).emit(folderName);

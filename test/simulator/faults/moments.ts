@@ -1,5 +1,7 @@
 import { alterIsrsCallApi } from '../../../src/protocol/internal/controller-calls';
+import { deliverMarkersApi } from '../../../src/protocol/internal/deliver-markers';
 import type { ClusterHistory } from '../checks/cluster-history';
+import type { Work } from '../plan';
 import type { Machine } from '../world/machine';
 import { Signal } from '../world/signal';
 import type { SimulatedSocket } from '../world/socket';
@@ -7,7 +9,7 @@ import type { World } from '../world/world';
 
 const API_KEY_POSITION = 4;
 
-export const MOMENTS = [
+const COMMON_MOMENTS = [
   'sends a write to the store',
   'has written to the store',
   'proposes an ISR',
@@ -19,7 +21,17 @@ export const MOMENTS = [
   'syncs a file',
   'has started',
 ] as const;
+const TRANSACTION_MOMENTS = ['sends markers', 'is sent markers'] as const;
+const COMPACTION_MOMENTS = ['writes a cleaned segment', 'swaps in a cleaned segment'] as const;
+export const MOMENTS = [...COMMON_MOMENTS, ...TRANSACTION_MOMENTS, ...COMPACTION_MOMENTS];
 type Moment = (typeof MOMENTS)[number];
+
+/** Those that come about in that work. */
+export const momentsOf = (work: readonly Work[]): Moment[] => [
+  ...COMMON_MOMENTS,
+  ...(work.includes('transactions') ? TRANSACTION_MOMENTS : []),
+  ...(work.includes('compaction') ? COMPACTION_MOMENTS : []),
+];
 
 /** The instants at which a change is in flight, each with the machine that is in the middle of it. */
 export class Moments {
@@ -33,17 +45,26 @@ export class Moments {
     for (const machine of world.machines) {
       machine.storeWriteSent.listen(() => emit('sends a write to the store', machine));
       machine.started.listen(() => emit('has started', machine));
-      machine.diskUsed.listen((operation) => {
+      machine.diskUsed.listen((operation, path) => {
+        if (path.endsWith('.swap')) {
+          if (operation === 'write' || operation === 'sync') emit('writes a cleaned segment', machine);
+          else if (operation === 'rename') emit('swaps in a cleaned segment', machine);
+        }
         if (['truncate', 'rename', 'remove'].includes(operation)) emit('cuts or removes a file', machine);
         else if (operation === 'sync' || operation === 'syncFolder') emit('syncs a file', machine);
       });
     }
     world.store.changed.listen((hostName) => emit('has written to the store', named(hostName)));
     world.network.sent.listen((socket, bytes, isRequest) => {
-      if (!isRequest || bytes.readInt16BE(API_KEY_POSITION) !== alterIsrsCallApi.key) return;
-      const leader = named(socket.localHost)!;
-      this.proposedIsr.emit(leader, named(socket.remoteHost)!, socket);
-      emit('proposes an ISR', leader);
+      const apiKey = isRequest ? bytes.readInt16BE(API_KEY_POSITION) : undefined;
+      if (apiKey === alterIsrsCallApi.key) {
+        const leader = named(socket.localHost)!;
+        this.proposedIsr.emit(leader, named(socket.remoteHost)!, socket);
+        emit('proposes an ISR', leader);
+      } else if (apiKey === deliverMarkersApi.key) {
+        emit('sends markers', named(socket.localHost));
+        emit('is sent markers', named(socket.remoteHost));
+      }
     });
     history.controllerChanged.listen(() => {
       emit('is elected controller', world.machine(history.image!.controllerId));

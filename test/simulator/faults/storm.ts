@@ -1,6 +1,6 @@
 import type { Machine } from '../world/machine';
 import { MACHINE_FAULTS } from './machine-faults';
-import { MOMENTS } from './moments';
+import { momentsOf } from './moments';
 import { NETWORK_FAULTS } from './network-faults';
 import { PROPOSAL_FAULTS } from './proposal-faults';
 import type { Fault, Stage } from './stage';
@@ -18,7 +18,7 @@ function pickVictim({ chance, world, history, controller }: Stage) {
 /** Half of all faults wait for a change to be in flight, and hit the broker that is making it. */
 async function strike(stage: Stage, fault: Fault) {
   const { chance, moments, world } = stage;
-  const moment = chance.pick(MOMENTS);
+  const moment = chance.pick(momentsOf(world.plan.work));
   const atMoment = (victim: Machine) => {
     stage.note(`${victim.name} ${moment}`);
     world.trace.count(`fault as a broker ${moment}`);

@@ -10,7 +10,7 @@ import type { PartitionHistory } from '../checks/partition-history';
 import { REQUEST_TIMEOUT_MS, type Client } from './client';
 import type { IdempotentProducer } from './producers';
 import type { Work } from '../plan';
-import { configList, createTopic, EVENTS, ORDERS, SCRATCH } from './topics';
+import { configList, createTopic, EVENTS, ORDERS, PROFILES, SCRATCH } from './topics';
 
 const timeoutMs = REQUEST_TIMEOUT_MS;
 const TOPIC_RESOURCE = 2;
@@ -75,18 +75,21 @@ const changeThrottle: Task = async (client) => {
 };
 
 /** It leaves each producer a batch, since a replica that starts above all of them can't recognise a retry. */
-const deleteRecords: Task = async (client, producers) => {
-  const partition = client.chance.pick(client.history.partitionsOf(ORDERS));
-  const anchors = producers.filter((each) => each.partition === partition).map(({ anchorOffset }) => anchorOffset);
+async function deleteRecords(client: Client, topic: string, producers: readonly IdempotentProducer[]) {
+  const partition = client.chance.pick(client.history.partitionsOf(topic));
+  const anchors = [
+    ...producers.filter((each) => each.partition === partition).map(({ anchorOffset }) => anchorOffset),
+    ...[...partition.ledger.retryFloors].map(({ offset }) => offset),
+  ];
   const offset = Math.max(0, Math.min(...anchors) - client.chance.spread(1, 100) + 1);
   partition.ledger.deletableBelow = Math.max(partition.ledger.deletableBelow, offset);
-  const topics = [{ name: ORDERS, partitions: [{ partitionIndex: partition.index, offset }] }];
+  const topics = [{ name: topic, partitions: [{ partitionIndex: partition.index, offset }] }];
   const request = `the deletion of ${partition.name} below ${offset}`;
   client.note(`asks for ${request}`);
   const reply = await client.ask(Math.max(1, partition.state.leader), deleteRecordsApi, 2, { topics, timeoutMs });
   // A new leader's watermark may still be below the offset.
   return client.isSuccess(reply?.topics[0]!.partitions[0]!.errorCode, request, [ErrorCode.OFFSET_OUT_OF_RANGE]);
-};
+}
 
 const deleteTopic: Task = async (client) => {
   const [partition] = client.history.partitionsOf(SCRATCH);
@@ -118,7 +121,19 @@ export const ADMIN_TASKS: readonly { name: string; weight: number; needs?: Work;
   { name: 'preferred election', weight: 2, run: electPreferredLeaders },
   { name: 'new minimum ISR', weight: 2, needs: 'plain', run: changeMinimumIsr },
   { name: 'new throttle', weight: 1, needs: 'plain', run: changeThrottle },
-  { name: 'DeleteRecords', weight: 3, needs: 'plain', run: deleteRecords },
+  {
+    name: 'DeleteRecords',
+    weight: 3,
+    needs: 'plain',
+    run: (client, producers) => deleteRecords(client, ORDERS, producers),
+  },
+  {
+    name: 'DeleteRecords of a compacted topic',
+    weight: 4,
+    needs: 'compaction',
+    run: async (client, producers) =>
+      client.world.plan.cleanupPolicy === 'compact,delete' && deleteRecords(client, PROFILES, producers),
+  },
   { name: 'topic creation', weight: 3, needs: 'plain', run: (client) => createTopic(client, SCRATCH) },
   { name: 'topic deletion', weight: 3, needs: 'plain', run: deleteTopic },
   {

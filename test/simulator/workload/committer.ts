@@ -1,24 +1,15 @@
 import { offsetCommitApi } from '../../../src/protocol/apis/offset-commit';
 import { offsetFetchApi } from '../../../src/protocol/apis/offset-fetch';
+import { OffsetRegister } from '../checks/offset-register';
 import type { Client } from './client';
 import { findCoordinator } from './coordinator-link';
-
-const NO_OFFSET = -1n;
-
-/** What a fetch may find for one partition. */
-class PossibleOffsets {
-  acknowledged = NO_OFFSET;
-  /** A commit that got no acknowledgement may take effect at any later time, or never. */
-  readonly inDoubt = new Set<bigint>();
-}
 
 /**
  * Commits a new offset for one partition of a group, and then reads all of them back from the same broker. Having just
  * committed, that broker is no deposed coordinator, so it must know every commit that was acknowledged before.
  */
 export class Committer {
-  private readonly partitions: PossibleOffsets[];
-  private nextOffset = 1n;
+  private readonly partitions: OffsetRegister[];
 
   constructor(
     private readonly client: Client,
@@ -26,7 +17,10 @@ export class Committer {
     private readonly topic: string,
     partitionCount: number,
   ) {
-    this.partitions = Array.from({ length: partitionCount }, () => new PossibleOffsets());
+    this.partitions = Array.from(
+      { length: partitionCount },
+      (_, index) => new OffsetRegister(`${topic}-${index} in ${groupId}`, client.world),
+    );
   }
 
   async run() {
@@ -48,16 +42,13 @@ export class Committer {
   private async commit(coordinator: number) {
     const { client, groupId } = this;
     const partitionIndex = client.chance.below(this.partitions.length);
-    const possible = this.partitions[partitionIndex]!;
-    const committedOffset = this.nextOffset++;
+    const register = this.partitions[partitionIndex]!;
+    const committedOffset = register.propose();
     const topics = [{ name: this.topic, partitions: [{ partitionIndex, committedOffset }] }];
     const reply = await client.ask(coordinator, offsetCommitApi, 8, { groupId, topics });
     const request = `the commit of ${committedOffset} for partition ${partitionIndex} at ${coordinator}`;
-    if (!client.isSuccess(reply?.topics[0]!.partitions[0]!.errorCode, request)) {
-      possible.inDoubt.add(committedOffset);
-      return false;
-    }
-    possible.acknowledged = committedOffset;
+    if (!client.isSuccess(reply?.topics[0]!.partitions[0]!.errorCode, request)) return false;
+    register.acknowledge(committedOffset);
     client.note(`${request} is acknowledged`);
     client.count('offset commit');
     return true;
@@ -66,13 +57,12 @@ export class Committer {
   private async readBack(coordinator: number) {
     const { client, groupId } = this;
     const topics = [{ name: this.topic, partitionIndexes: [...this.partitions.keys()] }];
+    const askedAtMs = client.world.timeline.nowMs;
     const reply = await client.ask(coordinator, offsetFetchApi, 7, { groupId, topics });
     if (!client.isSuccess(reply?.errorCode, `OffsetFetch at ${coordinator}`)) return false;
-    for (const [index, { acknowledged, inDoubt }] of this.partitions.entries()) {
+    for (const [index, register] of this.partitions.entries()) {
       const found = reply!.topics[0]?.partitions.find(({ partitionIndex }) => partitionIndex === index);
-      if (found && (found.committedOffset === acknowledged || inDoubt.has(found.committedOffset))) continue;
-      const detail = `${groupId} committed ${acknowledged} for partition ${index}, and ${coordinator} has ${found?.committedOffset}`;
-      client.world.verdict.fail('no acknowledged commit is lost', detail);
+      register.sawFetched(found?.committedOffset, askedAtMs, coordinator);
     }
     client.count('offset fetch');
     return true;

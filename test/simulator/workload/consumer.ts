@@ -101,7 +101,7 @@ export class Consumer {
     for (const each of passed) this.partition.ledger.commit(each);
     const missed = passed
       .flatMap(({ kind, records }) => (kind === 'plain' ? records : []))
-      .filter(({ offset }) => !batch.records.some((record) => record.offset === offset));
+      .filter(({ offset }) => offset >= this.position && !batch.records.some((record) => record.offset === offset));
     const needed = missed.find(({ key, offset, value }) => value !== null && !lineage.isOverwritten(key, offset));
     if (needed) this.fail(`was at ${this.position}, and missed the only value of its key at ${needed.offset}`);
     if (missed.length > 0) this.client.count('skip of cleaned records');

@@ -26,8 +26,8 @@ export const TOPICS_OF_WORK: Record<Work, readonly string[]> = {
 };
 const PARTITION_COUNTS: Record<string, number> = { [ORDERS]: ORDERS_PARTITION_COUNT, [PAYMENTS]: 2, [EVENTS]: 4 };
 
-function configsOf(name: string, { hasUncleanTopic }: Plan) {
-  if (name === PROFILES) return configList({ 'cleanup.policy': 'compact' });
+function configsOf(name: string, { hasUncleanTopic, cleanupPolicy }: Plan) {
+  if (name === PROFILES) return configList({ 'cleanup.policy': cleanupPolicy });
   if (name !== METRICS) return [];
   const unclean = { 'unclean.leader.election.enable': true, 'min.insync.replicas': 1 };
   return configList({ 'retention.ms': 2000, ...(hasUncleanTopic && unclean) });

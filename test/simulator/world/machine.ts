@@ -131,7 +131,7 @@ export class Machine {
   /** The next such operation on a segment fails. */
   failDisk(operation: DiskOperation) {
     this.hasFailingDisk = true;
-    this.disk.fail({ operation, path: /\.log$/ });
+    this.disk.fail({ operation, path: /\.(log|swap)$/ });
   }
 
   setSkew(skewMs: number) {

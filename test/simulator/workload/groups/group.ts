@@ -11,13 +11,15 @@ import { TransactionalId, TransactionalProducer } from '../transactions/producer
 import { ClassicMember } from './classic-member';
 import { ConsumerMember } from './consumer-member';
 import { GROUP_ID, type Member, type Seat } from './member';
+import { MemberCommits } from './member-commits';
 
 const MIXED = [ClassicMember, ConsumerMember];
 
-/** A group whose members come, stall, crash and leave. With transactions, they process the partitions that they own. */
+/** A group whose members come, stall, crash and leave. They commit offsets for what they own, in transactions if the seed has any. */
 export class Group {
   readonly seats = ['member a', 'member b', 'member c'];
   private readonly ownership: Ownership;
+  private readonly commits: MemberCommits;
   private readonly protocols: readonly (new (seat: Seat) => Member)[];
   private isCalm = false;
 
@@ -28,6 +30,7 @@ export class Group {
     private readonly transactions: TransactionAudit | undefined,
   ) {
     this.ownership = new Ownership(world);
+    this.commits = new MemberCommits(this.ownership);
     this.protocols = chance.pick([[ClassicMember], [ConsumerMember], [ConsumerMember], MIXED, MIXED, MIXED]);
   }
 
@@ -42,7 +45,7 @@ export class Group {
     const { chance, world } = client;
     const coordinator = new CoordinatorLink(client, 'group', GROUP_ID);
     const seat = { client, coordinator, ownership: this.ownership, instanceId: chance.oneIn(3) ? client.name : null };
-    const work = this.transactions && this.processorFor(client, this.transactions);
+    const work = this.transactions ? this.processorFor(client, this.transactions) : this.committerFor(client);
     while (true) {
       const member = new (chance.pick(this.protocols))(seat);
       client.note(`starts as a ${seat.instanceId ? 'static ' : ''}${member.constructor.name}`);
@@ -51,7 +54,7 @@ export class Group {
       while (this.isCalm || world.timeline.nowMs < endMs) {
         if (client.isFinishing) return;
         await member.poll();
-        if (!this.isCalm && member.owned.length > 0) await work?.(member);
+        if (!this.isCalm && member.owned.length > 0) await work(member);
         await (!this.isCalm && chance.oneIn(40) ? client.rest(1000, 3000) : client.rest(50, 400));
       }
       member.stop();
@@ -60,6 +63,11 @@ export class Group {
       if (leaves) await member.leave();
       await client.rest(20, 2500);
     }
+  }
+
+  private committerFor(client: Client) {
+    const coordinator = new CoordinatorLink(client, 'group', GROUP_ID);
+    return (member: Member) => this.commits.work(client, coordinator, member);
   }
 
   /** Each seat has a transactional id of its own, so only the group can fence a member that has lost its partition. */

@@ -88,10 +88,14 @@ export class TransactionalProducer {
     const { crc } = new Batch(records);
     transaction.writes.push({ partition, isIn: (batch) => batch.crc === crc });
 
-    if (timing === 'late') await this.produceLate(partition, records);
-    else if (await this.produce(partition, records)) return true;
-    this.hasStrayRequest = true;
-    return false;
+    const floor = { offset: partition.ledger.endOffset };
+    partition.ledger.retryFloors.add(floor);
+    const isWritten = await (timing === 'late'
+      ? this.produceLate(partition, records)
+      : this.produce(partition, records));
+    partition.ledger.retryFloors.delete(floor);
+    this.hasStrayRequest ||= !isWritten;
+    return isWritten;
   }
 
   /** False if it must abort. */
@@ -220,6 +224,7 @@ export class TransactionalProducer {
       client.count('late Produce');
       await produce(client, partition, brokerId, records, this.delivery);
     });
+    return false;
   }
 
   /** Asks the coordinator until it agrees. Undefined if it refuses. */
