@@ -1,12 +1,16 @@
 import { badBatchScripts } from './scripts/bad-batches';
 import { configScripts } from './scripts/configs';
 import { connectionScripts } from './scripts/connections';
+import { consumerGroupAdminScripts } from './scripts/consumer-group-admin';
+import { consumerGroupScripts } from './scripts/consumer-groups';
 import { fetchScripts } from './scripts/fetch';
 import { groupAdminScripts } from './scripts/group-admin';
+import { groupConfigScripts } from './scripts/group-configs';
 import { idempotenceScripts } from './scripts/idempotence';
 import { logQueryScripts } from './scripts/log-queries';
 import { membershipScripts } from './scripts/membership';
 import { metadataScripts } from './scripts/metadata';
+import { mixedGroupScripts } from './scripts/mixed-groups';
 import { offsetScripts } from './scripts/offsets';
 import { produceScripts } from './scripts/produce';
 import { replicaAdminScripts } from './scripts/replica-admin';
@@ -29,4 +33,8 @@ export const allScripts = [
   ...staticMemberScripts,
   ...offsetScripts,
   ...groupAdminScripts,
+  ...consumerGroupScripts,
+  ...consumerGroupAdminScripts,
+  ...mixedGroupScripts,
+  ...groupConfigScripts,
 ];

@@ -23,11 +23,12 @@ export const differences: readonly Difference[] = [
     ],
   },
   {
-    row: 'Settings of groups, client metrics and loggers',
+    row: 'Settings of client metrics and loggers',
     script: 'DescribeConfigs: other kinds of resource',
-    steps: ['client metrics', 'a group', "a broker's loggers"],
+    steps: ['client metrics', "a broker's loggers"],
     values: [['errorCode', 'NONE', 'INVALID_REQUEST']],
   },
+  { row: 'Share and streams groups', script: "DescribeConfigs: all of a group's settings", values: [['count', 11, 2]] },
   {
     row: 'Error messages',
     values: [
