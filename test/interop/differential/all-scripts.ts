@@ -16,6 +16,7 @@ import { produceScripts } from './scripts/produce';
 import { replicaAdminScripts } from './scripts/replica-admin';
 import { staticMemberScripts } from './scripts/static-members';
 import { topicAdminScripts } from './scripts/topic-admin';
+import { transactionCoordinatorScripts } from './scripts/transaction-coordinator';
 
 /** A new API joins with a file in scripts/ and a line here. */
 export const allScripts = [
@@ -33,6 +34,7 @@ export const allScripts = [
   ...staticMemberScripts,
   ...offsetScripts,
   ...groupAdminScripts,
+  ...transactionCoordinatorScripts,
   ...consumerGroupScripts,
   ...consumerGroupAdminScripts,
   ...mixedGroupScripts,

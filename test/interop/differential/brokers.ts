@@ -5,6 +5,7 @@ import { offsetFetchApi } from '../../../src/protocol/apis/offset-fetch';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { inLatestVersion, play } from './script';
 import { createTopic, MARKER_TOPIC, range } from './topic-steps';
+import { startProducer } from './transaction-steps';
 
 /** Both brokers run with these. */
 export const SHARED_SETTINGS = {
@@ -16,6 +17,7 @@ export const SHARED_SETTINGS = {
   'log.retention.hours': 1_000_000,
   'offsets.topic.num.partitions': 2,
   'offsets.topic.replication.factor': 1,
+  'transaction.abort.timed.out.transaction.cleanup.interval.ms': 100,
   'transaction.state.log.num.partitions': 1,
 };
 
@@ -29,6 +31,7 @@ const warmUp = inLatestVersion(findCoordinatorApi, 'warm-up', async (s) => {
   await s.until(offsetFetchApi, { groups }, (reply) => reply.groups.every(isReady));
   await s.until(listGroupsApi, {}, isReady);
   await s.until(initProducerIdApi, { transactionalId: null }, isReady);
+  await startProducer(s, 'warm-up', 2);
 });
 
 /** Has a broker set up what it sets up on first use, so that no script depends on being the first. */
