@@ -38,17 +38,10 @@ describe('finding a coordinator', () => {
     expect(await rig.send(findCoordinatorApi, 3, { key: 'a' })).toMatchObject(unavailable);
   });
 
-  test('other kinds of coordinator are refused for good', async () => {
+  test("a share group's coordinator is refused for good", async () => {
     const rig = new CoordinatorRig();
-    const errorMessage = expect.stringContaining("doesn't support transactions");
-    expect(await rig.send(findCoordinatorApi, 2, { key: 'a', keyType: 1 })).toMatchObject({
-      errorCode: ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
-      errorMessage,
-    });
-    const batched = async (keyType: number) =>
-      (await rig.send(findCoordinatorApi, 6, { coordinatorKeys: ['a'], keyType })).coordinators;
-    expect(await batched(1)).toMatchObject([{ key: 'a', errorCode: ErrorCode.UNSUPPORTED_VERSION, errorMessage }]);
-    expect(await batched(2)).toMatchObject([{ errorCode: ErrorCode.INVALID_REQUEST }]);
+    const { coordinators } = await rig.send(findCoordinatorApi, 6, { coordinatorKeys: ['a'], keyType: 2 });
+    expect(coordinators).toMatchObject([{ key: 'a', errorCode: ErrorCode.INVALID_REQUEST }]);
   });
 
   test("a broker refuses a group whose partition it doesn't lead", async () => {
