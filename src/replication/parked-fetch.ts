@@ -4,8 +4,10 @@ import type { Leader, LeaderWatcher } from './leader';
 
 export interface AwaitedPartition {
   readonly leader: Leader;
-  /** The log's `committedBytes` just before the fetch read it, less the bytes that it found. */
-  readonly committedBytesAtOffset: number;
+  /** The fetch sees the log's `stableBytes`, rather than its `committedBytes`. */
+  readonly isStableOnly: boolean;
+  /** That count just before the fetch read it, less the bytes that it found. */
+  readonly visibleBytesAtOffset: number;
   readonly maxBytes: number;
 }
 
@@ -46,10 +48,11 @@ export class ParkedFetch implements LeaderWatcher {
 
   private isSatisfied(): boolean {
     let availableBytes = 0;
-    for (const { leader, committedBytesAtOffset, maxBytes } of this.partitions) {
+    for (const { leader, isStableOnly, visibleBytesAtOffset, maxBytes } of this.partitions) {
       if (leader.closedWith !== ErrorCode.NONE) return true;
+      const visibleBytes = isStableOnly ? leader.log.stableBytes : leader.log.committedBytes;
       // The first batch is returned whatever the limit, so any new byte counts for something.
-      availableBytes += Math.min(leader.log.committedBytes - committedBytesAtOffset, Math.max(maxBytes, 1));
+      availableBytes += Math.min(visibleBytes - visibleBytesAtOffset, Math.max(maxBytes, 1));
     }
     return availableBytes >= this.minBytes;
   }

@@ -23,6 +23,9 @@ const COLUMNS = [
   'offsetIndexCrc',
   'timeIndexBytes',
   'timeIndexCrc',
+  'abortIndexBytes',
+  'abortIndexCrc',
+  'firstAbortedOffset',
 ] as const satisfies readonly (keyof SegmentSummary)[];
 
 const WITH_PRODUCERS = 'producers';

@@ -40,7 +40,7 @@ export class Checkpointer {
     // No await in here: all of these describe the same moment.
     const { revision } = context;
     const { endOffset, endByte } = required(outline.segments.at(-1), "a log's last segment");
-    const hasProducers = outline.producers.byId.size > 0;
+    const hasProducers = !outline.producers.isEmpty;
     const checkpoint = {
       hasProducers,
       highWatermark: outline.committed.offset,

@@ -8,7 +8,7 @@ export const SYNC_FAILED_FILE = 'sync-failed';
 export const TRUNCATING_FILE = 'truncating';
 export const DELETED_SUFFIX = '.deleted';
 
-export const SEGMENT_FILE_KINDS = ['log', 'index', 'timeindex'] as const;
+export const SEGMENT_FILE_KINDS = ['log', 'index', 'timeindex', 'txnindex'] as const;
 
 /** The files that are named by an offset. */
 export type OffsetFileKind = (typeof SEGMENT_FILE_KINDS)[number] | 'snapshot' | 'start' | 'restart';

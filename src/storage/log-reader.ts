@@ -6,8 +6,11 @@ import type { LogState } from './log-state';
 import type { LogTail } from './log-tail';
 import type { Segment } from './segment';
 import { spotCheck } from './spot-check';
+import { ClosedError } from './storage-errors';
+import type { AbortedTransaction } from './transactions/abort-index';
+import { abortedBetween } from './transactions/aborted-between';
 
-export type ReadLimit = 'high-watermark' | 'log-end';
+export type ReadLimit = 'last-stable' | 'high-watermark' | 'log-end';
 
 export interface ReadResult {
   readonly errorCode: ErrorCode;
@@ -15,6 +18,8 @@ export interface ReadResult {
   readonly region: FileRegion | null;
   /** Readable bytes follow the region, in its segment or the next. */
   readonly hasMore: boolean;
+  /** With a region that ends by the last stable offset: at least the aborted transactions that overlap it. */
+  readonly aborted?: readonly AbortedTransaction[];
 }
 
 export function emptyRead(errorCode: ErrorCode): ReadResult {
@@ -43,12 +48,58 @@ export class LogReader {
   ) {}
 
   read(offset: number, maxBytes: number, atLeastOneBatch: boolean, upTo: ReadLimit): ReadResult | Promise<ReadResult> {
-    const { state, tail } = this;
+    const { state } = this;
     if (offset < state.startOffset || offset > state.endOffset) return emptyRead(ErrorCode.OFFSET_OUT_OF_RANGE);
+    if (upTo === 'last-stable') return this.readStable(offset, maxBytes, atLeastOneBatch);
     if (offset >= (upTo === 'log-end' ? state.endOffset : state.committed.offset)) return CAUGHT_UP;
+    return this.readBelow(upTo === 'log-end' ? state.endByte : state.committed.byte, offset, maxBytes, atLeastOneBatch);
+  }
+
+  /** The records and the aborted transactions share one bound, taken before either leaves the loop. */
+  private readStable(offset: number, maxBytes: number, atLeastOneBatch: boolean): ReadResult | Promise<ReadResult> {
+    const { state } = this;
+    const { lastStableOffset } = state;
+    const segment = offset < lastStableOffset ? state.segmentFrom(offset) : undefined;
+    if (segment === undefined) return CAUGHT_UP;
+    const offsets = { from: offset, to: Math.min(lastStableOffset, segment.endOffset) };
+    const result = this.readBelow(state.stableByte, offset, maxBytes, atLeastOneBatch);
+    if (result instanceof Promise) return result.then((settled) => this.withAborted(settled, segment, offsets));
+    return this.withAborted(result, segment, offsets);
+  }
+
+  private withAborted(
+    result: ReadResult,
+    segment: Segment,
+    offsets: { readonly from: number; readonly to: number },
+  ): ReadResult | Promise<ReadResult> {
+    const { state } = this;
+    const { region } = result;
+    if (region === null) return result;
+    const { truncationCount } = state;
+    const complete = (aborted: readonly AbortedTransaction[]): ReadResult => {
+      // Once the cleaner has replaced the region's segment, the indexes needn't cover what that held.
+      if (segment.holdsOpen(region.file) && state.truncationCount === truncationCount) return { ...result, aborted };
+      return giveUp(new ClosedError(segment.fileName));
+    };
+    const giveUp = (error: unknown): never => {
+      region.file.release();
+      throw error;
+    };
+    const to = Math.min(offsets.to, segment.index.offsetAfter(region.position + region.length));
+    const aborted = abortedBetween(state.segments, offsets.from, to);
+    return aborted instanceof Promise ? aborted.then(complete, giveUp) : complete(aborted);
+  }
+
+  private readBelow(
+    limitByte: number,
+    offset: number,
+    maxBytes: number,
+    atLeastOneBatch: boolean,
+  ): ReadResult | Promise<ReadResult> {
+    const { state, tail } = this;
     const segment = state.segmentFrom(offset);
     if (segment === undefined) return CAUGHT_UP;
-    const limitPosition = (upTo === 'log-end' ? state.endByte : state.committed.byte) - segment.startByte;
+    const limitPosition = limitByte - segment.startByte;
     if (limitPosition <= 0) return CAUGHT_UP;
     if (maxBytes < BATCH_HEADER_BYTES && !atLeastOneBatch) return NO_ROOM;
 

@@ -26,7 +26,7 @@ export async function finishRestart(folder: PartitionFolder, offset: number): Pr
   for (const name of needless) folder.discard(name);
   // Or a power cut could remove a new file along with the old one of its name.
   await folder.sync();
-  for (const kind of SEGMENT_FILE_KINDS) folder.create(offsetFileName(offset, kind)).close();
+  for (const kind of ['log', 'index', 'timeindex'] as const) folder.create(offsetFileName(offset, kind)).close();
   await folder.sync();
   await folder.markStartOffset(offset, offsetFileName(offset, 'restart'));
 }

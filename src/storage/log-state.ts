@@ -4,6 +4,7 @@ import { EpochHistory } from './epoch-history';
 import type { LogContext } from './log-context';
 import { ProducerStates } from './producer-states';
 import { Segment, type SegmentSummary } from './segment';
+import type { AbortedTransaction } from './transactions/abort-index';
 
 /** A place between two batches. */
 export interface Boundary {
@@ -33,6 +34,7 @@ export class LogState {
     this.segments = [this.active];
     this.startOffset = first.baseOffset;
     this.committed = { offset: first.baseOffset, byte: 0 };
+    context.surroundings = this;
   }
 
   get endOffset(): number {
@@ -46,6 +48,29 @@ export class LogState {
 
   get sizeBytes(): number {
     return this.endByte - required(this.segments[0], "a log's first segment").startByte;
+  }
+
+  /** Where the first transaction begins that is open, or whose marker isn't committed. Infinity when there is none. */
+  get firstUnstableOffset(): number {
+    const { transactions } = this.producers;
+    transactions?.settleBelow(this.committed.offset);
+    return transactions?.first?.firstOffset ?? Infinity;
+  }
+
+  /** The fate of every record below it is known, and committed. */
+  get lastStableOffset(): number {
+    return Math.min(this.committed.offset, Math.max(this.firstUnstableOffset, this.startOffset));
+  }
+
+  /** Where the bytes below the last stable offset end. See `Segment.startByte`. */
+  get stableByte(): number {
+    const offset = this.firstUnstableOffset;
+    if (offset >= this.committed.offset) return this.committed.byte;
+    const segment = this.segmentFrom(offset);
+    if (segment === undefined) return this.committed.byte;
+    // Retention may have taken the transaction's first batch.
+    const position = offset < segment.baseOffset ? 0 : (this.producers.transactions?.first?.position ?? 0);
+    return segment.startByte + position;
   }
 
   addSegment(segment: Segment): void {
@@ -69,14 +94,19 @@ export class LogState {
 
   /** Takes note of a batch that is now at the end of the active segment's file. */
   addBatch(buffer: Buffer, at: number, nowMs: number): void {
+    const position = this.active.sizeBytes;
     this.active.addBatch(buffer, at);
-    this.addToHistory(buffer, at, nowMs);
+    const aborted = this.addToHistory(buffer, at, position, nowMs);
+    if (aborted !== undefined) this.active.addAborted(aborted);
   }
 
-  addToHistory(buffer: Buffer, at: number, nowMs: number): void {
-    this.producers.addBatch(buffer, at, nowMs);
+  /** `position` is the batch's in its segment. Returns the transaction that it aborts, if any. */
+  addToHistory(buffer: Buffer, at: number, position: number, nowMs: number): AbortedTransaction | undefined {
+    const aborted = this.producers.addBatch(buffer, at, position, nowMs);
+    this.producers.transactions?.settleBelow(this.committed.offset);
     this.epochs.begin(leaderEpochOf(buffer, at), baseOffsetOf(buffer, at));
     this.context.revision++;
+    return aborted;
   }
 
   moveStart(offset: number): void {

@@ -1,7 +1,7 @@
 import type { Uuid } from '../base/uuid';
 import { asDiskError, DiskError, type DiskFile } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
-import { NO_LEADER_EPOCH } from '../protocol/records/batch-header';
+import { NO_LEADER_EPOCH, NO_PRODUCER_EPOCH } from '../protocol/records/batch-header';
 import { refusedAppend, type AppendResult } from './append-result';
 import { Appender } from './appender';
 import type { EpochEnd } from './epoch-history';
@@ -11,6 +11,7 @@ import { emptyRead, LogReader, type ReadLimit, type ReadResult } from './log-rea
 import type { LogState } from './log-state';
 import { LogTail } from './log-tail';
 import { reportOffline } from './offline-report';
+import type { ActiveProducer } from './producer-states';
 import type { RecoveredLog } from './recovery';
 import { Roller } from './roller';
 import { spotCheck } from './spot-check';
@@ -123,6 +124,16 @@ export class Log implements LogIdentity {
     return this.state.committed.byte;
   }
 
+  /** Every transaction that began below it has a marker below the watermark. */
+  get lastStableOffset(): number {
+    return this.state.lastStableOffset;
+  }
+
+  /** The same count, at the last stable offset. */
+  get stableBytes(): number {
+    return this.state.stableByte;
+  }
+
   /** The same count, at the log end. */
   get appendedBytes(): number {
     return this.state.endByte;
@@ -172,6 +183,21 @@ export class Log implements LogIdentity {
     return this.state.producers.byId.has(producerId);
   }
 
+  /** −1 for a producer that the log doesn't know. */
+  producerEpochOf(producerId: number): number {
+    return this.state.producers.byId.get(producerId)?.epoch ?? NO_PRODUCER_EPOCH;
+  }
+
+  /** Given an epoch, only while the producer is in that one. */
+  hasOpenTransaction(producerId: number, producerEpoch = this.producerEpochOf(producerId)): boolean {
+    return this.state.producers.hasOpenTransaction(producerId) && producerEpoch === this.producerEpochOf(producerId);
+  }
+
+  activeProducers(): ActiveProducer[] {
+    return this.state.producers.active();
+  }
+
+  /** Never one with an open transaction. */
   forgetProducersIdleSince(cutoffMs: number): void {
     this.state.producers.forgetIdleSince(cutoffMs);
   }

@@ -158,8 +158,8 @@ async function restoreHistory(state: LogState, checkpoint: Checkpoint): Promise<
     host.logger.warn('Reading a whole log, since its producer or epoch file is damaged', { folder: folder.path });
     const nowMs = host.clock.nowMs();
     for (const segment of state.segments) {
-      await segment.scan(0, segment.sizeBytes, (buffer, at) => {
-        state.addToHistory(buffer, at, nowMs);
+      await segment.scan(0, segment.sizeBytes, (buffer, at, position) => {
+        state.addToHistory(buffer, at, position, nowMs);
         return true;
       });
     }

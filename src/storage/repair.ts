@@ -165,6 +165,7 @@ async function writeNewCheckpoint(
         state.addSegment(new Segment(context, emptySegment(baseOffset), state.endByte));
       const { active } = state;
       active.create();
+      folder.discard(offsetFileName(baseOffset, 'txnindex'));
       const end = await scanBatches(active, { from: 0, to: active.file.size() }, host.crc32c, (buffer, at) => {
         state.addBatch(buffer, at, nowMs);
         return true;

@@ -32,6 +32,7 @@ export class Roller {
       active.sizeBytes + unwrittenBytes + batchSizeOf(buffer, at) > config.segmentBytes ||
       ageMs > config.segmentMs - this.jitterMs() ||
       active.index.isFull(config.segmentIndexBytes, unwrittenEntries) ||
+      active.aborts?.isFull(config.segmentIndexBytes) === true ||
       lastOffsetOf(buffer, at) - active.baseOffset > MAX_RELATIVE_OFFSET
     );
   }

@@ -102,6 +102,13 @@ export class SegmentIndex {
     };
   }
 
+  /** No batch that starts below the position reaches the returned offset. Infinity when no entry in memory tells. */
+  offsetAfter(position: number): number {
+    const { buffer, loadedBytes } = this.offsets;
+    const at = this.offsets.lastWhere((entries, each) => entries.readInt32BE(each + 4) < position) + OFFSET_ENTRY_BYTES;
+    return at < loadedBytes ? this.baseOffset + buffer.readInt32BE(at) : Infinity;
+  }
+
   /** Where a batch starts, at or before the position. */
   batchStartBefore(position: number): number {
     const at = this.offsets.lastWhere((entries, each) => entries.readInt32BE(each + 4) <= position);

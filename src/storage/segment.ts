@@ -1,3 +1,4 @@
+import { required } from '../base/assert';
 import type { DiskFile } from '../ports/disk';
 import {
   baseOffsetOf,
@@ -12,12 +13,14 @@ import type { LoadedIndex } from './index-cache';
 import type { LogContext } from './log-context';
 import { EMPTY_INDEX, SegmentIndex, type IndexSummary } from './segment-index';
 import { ClosedError, LogDamageError } from './storage-errors';
+import { AbortIndex, NO_ABORTS, type AbortedTransaction, type AbortSummary } from './transactions/abort-index';
+import { rebuildAborts } from './transactions/rescan';
 
 /** Index entries hold offsets and positions in 31 bits. */
 export const MAX_RELATIVE_OFFSET = 2 ** 31 - 1;
 
 /** All that a log needs to know of a segment without touching its files. */
-export interface SegmentSummary extends IndexSummary {
+export interface SegmentSummary extends IndexSummary, AbortSummary {
   readonly baseOffset: number;
   readonly endOffset: number;
   readonly sizeBytes: number;
@@ -26,7 +29,14 @@ export interface SegmentSummary extends IndexSummary {
 }
 
 export function emptySegment(baseOffset: number): SegmentSummary {
-  return { ...EMPTY_INDEX, baseOffset, endOffset: baseOffset, sizeBytes: 0, firstTimestamp: NO_TIMESTAMP };
+  return {
+    ...EMPTY_INDEX,
+    ...NO_ABORTS,
+    baseOffset,
+    endOffset: baseOffset,
+    sizeBytes: 0,
+    firstTimestamp: NO_TIMESTAMP,
+  };
 }
 
 /**
@@ -36,6 +46,8 @@ export function emptySegment(baseOffset: number): SegmentSummary {
 export class Segment implements LoadedIndex {
   readonly baseOffset: number;
   readonly index: SegmentIndex;
+  /** Undefined until a transaction is aborted here. It is loaded and unloaded with the other indexes. */
+  aborts: AbortIndex | undefined;
   endOffset: number;
   sizeBytes: number;
   firstTimestamp: number;
@@ -62,6 +74,7 @@ export class Segment implements LoadedIndex {
     this.sizeBytes = this.unloadedBytes = this.savedBytes = summary.sizeBytes;
     this.firstTimestamp = summary.firstTimestamp;
     this.index = new SegmentIndex(summary.baseOffset, summary);
+    this.aborts = summary.abortIndexBytes > 0 ? new AbortIndex(summary) : undefined;
   }
 
   get fileName(): string {
@@ -77,7 +90,7 @@ export class Segment implements LoadedIndex {
   }
 
   get memoryBytes(): number {
-    return this.index.memoryBytes;
+    return this.index.memoryBytes + (this.aborts?.memoryBytes ?? 0);
   }
 
   get mustLoadToSave(): boolean {
@@ -99,6 +112,11 @@ export class Segment implements LoadedIndex {
     this.index.addBatch(lastOffset, this.sizeBytes, maxTimestamp, this.context.config.indexIntervalBytes);
     this.sizeBytes += batchSizeOf(buffer, at);
     this.endOffset = lastOffset + 1;
+  }
+
+  /** For a marker that has been added. */
+  addAborted(aborted: AbortedTransaction): void {
+    (this.aborts ??= new AbortIndex(NO_ABORTS)).add(aborted);
   }
 
   holdsOpen(file: DiskFile): boolean {
@@ -127,11 +145,19 @@ export class Segment implements LoadedIndex {
     if (this.unloadedBytes === 0) {
       this.checkOpen();
       this.index.save(this.context);
+      this.aborts?.save(this.context, offsetFileName(this.baseOffset, 'txnindex'));
       this.savedBytes = this.sizeBytes;
       if (this.isRolled && this.sizeBytes > 0) this.context.indexCache.add(this);
     }
     const { baseOffset, endOffset, sizeBytes, firstTimestamp } = this;
-    return { ...this.index.summary, baseOffset, endOffset, sizeBytes, firstTimestamp };
+    return {
+      ...this.index.summary,
+      ...(this.aborts?.summary ?? NO_ABORTS),
+      baseOffset,
+      endOffset,
+      sizeBytes,
+      firstTimestamp,
+    };
   }
 
   /** Another segment on the same file, with the batches that are wholly below the offset. This one is unchanged. */
@@ -140,6 +166,7 @@ export class Segment implements LoadedIndex {
     // The cache may drop the index again before we are back.
     while (this.unloadedBytes > 0) await this.loadIndex();
     shorter.sizeBytes = shorter.index.copyBelow(this.index, offset);
+    shorter.aborts = this.aborts?.below(offset);
     shorter.firstTimestamp = shorter.sizeBytes > 0 ? this.firstTimestamp : NO_TIMESTAMP;
     await this.scan(shorter.sizeBytes, this.sizeBytes, (buffer, at) => {
       if (lastOffsetOf(buffer, at) >= offset) return false;
@@ -151,6 +178,7 @@ export class Segment implements LoadedIndex {
 
   unload(): void {
     this.index.unload();
+    this.aborts?.unload();
     this.unloadedEndOffset = this.endOffset;
     this.unloadedBytes = this.sizeBytes;
   }
@@ -214,8 +242,22 @@ export class Segment implements LoadedIndex {
     if (this.isClosed) throw new ClosedError(this.fileName);
   }
 
+  private async loadOrRebuildAborts(aborts: AbortIndex): Promise<void> {
+    const { context } = this;
+    const isIntact = await aborts.loadFile(context, offsetFileName(this.baseOffset, 'txnindex'));
+    this.checkOpen();
+    if (isIntact) return;
+    context.host.logger.warn('Rebuilding an abort index that is missing, stale or damaged', {
+      segment: this.file.path,
+    });
+    const extent = { firstOffset: aborts.firstAbortedOffset, sizeBytes: this.unloadedBytes };
+    aborts.loadRebuilt(await rebuildAborts(required(context.surroundings, "a segment's log"), this, extent));
+    context.revision++;
+  }
+
   private async loadOrRebuildIndex(): Promise<void> {
     const { context } = this;
+    if (this.aborts?.isLoaded === false) await this.loadOrRebuildAborts(this.aborts);
     const isIntact = await this.index.loadFiles(context);
     this.checkOpen();
     if (!isIntact) {

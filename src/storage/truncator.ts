@@ -64,7 +64,7 @@ export class Truncator {
     const { folder } = context;
     const segments = [...state.segments.slice(0, index), last];
     const dropped = state.segments.slice(index + 1);
-    const producers = await rewindProducers(state.producers, segments);
+    const producers = await rewindProducers(state.producers, segments, state.committed.offset);
     const dropsCommitted = last.endOffset < state.committed.offset;
     const committed = dropsCommitted ? { offset: last.endOffset, byte: last.endByte } : state.committed;
 

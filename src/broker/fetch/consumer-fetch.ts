@@ -1,15 +1,20 @@
 import { ParkedFetch, type AwaitedPartition } from '../../replication/parked-fetch';
 import type { FetchCall } from './fetch-call';
+import { READ_COMMITTED } from './fetch-sender';
 import type { FetchPlan } from './fetch-sessions';
 import type { FetchTarget } from './fetch-target';
 import { addRecords, checkPosition, failedRead, findLeader, type PartitionRead } from './partition-read';
 import { ReadPass, type PartitionReader } from './read-pass';
 
-/** Reads every partition up to its watermark and replies; or, with too little to send, waits and then reads once more. */
+/**
+ * Reads every partition up to its watermark or its last stable offset, and replies.
+ * With too little to send, it waits and then reads once more.
+ */
 export class ConsumerFetch implements PartitionReader<FetchTarget> {
   isWanted = true;
   /** A snapshot: another connection may use the same session while this one waits. */
   private readonly targets: readonly FetchTarget[];
+  private readonly isStableOnly: boolean;
   private mayWait: boolean;
   private parked: ParkedFetch | undefined;
 
@@ -18,6 +23,7 @@ export class ConsumerFetch implements PartitionReader<FetchTarget> {
     private readonly plan: FetchPlan,
   ) {
     this.targets = [...plan.targets.values()];
+    this.isStableOnly = call.request.isolationLevel === READ_COMMITTED;
     this.mayWait = call.request.maxWaitMs > 0 && this.targets.length > 0;
     call.exchange.onAbandoned = () => this.abandon();
   }
@@ -30,15 +36,16 @@ export class ConsumerFetch implements PartitionReader<FetchTarget> {
     const leader = findLeader(this.call, target);
     if (typeof leader === 'number') return failedRead(target, leader);
     const read = checkPosition(leader, target);
+    if (this.isStableOnly) read.visibleBytes = leader.log.stableBytes;
     // A new leader's watermark may trail the offset that a consumer has reached. It only has to wait.
     if (target.wanted.fetchOffset >= read.highWatermark) return read;
-    return addRecords(read, budgetBytes, atLeastOneBatch, 'high-watermark');
+    return addRecords(read, budgetBytes, atLeastOneBatch, this.isStableOnly ? 'last-stable' : 'high-watermark');
   }
 
   allRead(reads: readonly PartitionRead[], readBytes: number): void {
     const { request, exchange, replies, clock, maxBytes } = this.call;
     const minBytes = Math.min(request.minBytes, maxBytes);
-    const awaited = this.mayWait && readBytes < minBytes ? partitionsToAwait(reads) : undefined;
+    const awaited = this.mayWait && readBytes < minBytes ? partitionsToAwait(reads, this.isStableOnly) : undefined;
     if (awaited === undefined) {
       exchange.reply(replies.build(this.plan, reads, this.call));
       return;
@@ -55,13 +62,14 @@ export class ConsumerFetch implements PartitionReader<FetchTarget> {
 }
 
 /** Undefined when some partition has news that shouldn't wait. */
-function partitionsToAwait(reads: readonly PartitionRead[]): AwaitedPartition[] | undefined {
+function partitionsToAwait(reads: readonly PartitionRead[], isStableOnly: boolean): AwaitedPartition[] | undefined {
   const awaited: AwaitedPartition[] = [];
-  for (const { target, leader, committedBytes, region, divergingEpoch, endsSegment } of reads) {
+  for (const { target, leader, visibleBytes, region, divergingEpoch, endsSegment } of reads) {
     if (leader === undefined || divergingEpoch !== undefined || endsSegment) return undefined;
     awaited.push({
       leader,
-      committedBytesAtOffset: committedBytes - (region?.length ?? 0),
+      isStableOnly,
+      visibleBytesAtOffset: visibleBytes - (region?.length ?? 0),
       maxBytes: target.wanted.partitionMaxBytes,
     });
   }

@@ -105,7 +105,7 @@ function noteTold({
 }
 
 function partitionReply(
-  { target, errorCode, highWatermark, logStartOffset, divergingEpoch }: PartitionRead,
+  { target, errorCode, highWatermark, lastStableOffset, logStartOffset, divergingEpoch, aborted }: PartitionRead,
   records: Buffer | FileRegion,
   currentLeader: LeaderHint | undefined,
   version: number,
@@ -117,11 +117,11 @@ function partitionReply(
     partitionIndex: target.wanted.partition,
     errorCode: tooNew ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode,
     highWatermark,
-    lastStableOffset: highWatermark,
+    lastStableOffset,
     logStartOffset,
     divergingEpoch,
     currentLeader,
-    abortedTransactions: isUnknown || (readCommitted && errorCode === ErrorCode.NONE) ? [] : null,
+    abortedTransactions: isUnknown || (readCommitted && errorCode === ErrorCode.NONE) ? (aborted ?? []) : null,
     records,
   };
 }

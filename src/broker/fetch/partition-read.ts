@@ -3,6 +3,7 @@ import { ErrorCode } from '../../protocol/error-codes';
 import type { Leader } from '../../replication/leader';
 import type { Leaders } from '../../replication/local-replicas';
 import type { ReadLimit, ReadResult } from '../../storage/log-reader';
+import type { AbortedTransaction } from '../../storage/transactions/abort-index';
 import type { FetchTarget } from './fetch-target';
 
 /** What one partition has for a fetch. */
@@ -12,13 +13,16 @@ export interface PartitionRead {
   /** Undefined with an error. */
   readonly leader: Leader | undefined;
   readonly highWatermark: number;
+  readonly lastStableOffset: number;
   readonly logStartOffset: number;
-  /** The log's count just before the read. */
-  readonly committedBytes: number;
+  /** The log's count of the bytes that this client may see, just before the read. */
+  visibleBytes: number;
   /** Where the client's log and ours part. */
   divergingEpoch: { readonly epoch: number; readonly endOffset: number } | undefined;
   /** Retained; whoever ends up with it releases it. */
   region: FileRegion | null;
+  /** Those in the region, for a client that reads only what is committed. */
+  aborted: readonly AbortedTransaction[] | undefined;
   /** The read stopped at the end of a segment, so waiting wouldn't bring more. */
   endsSegment: boolean;
 }
@@ -34,10 +38,12 @@ export function failedRead(target: FetchTarget, errorCode: ErrorCode): Partition
     errorCode,
     leader: undefined,
     highWatermark: -1,
+    lastStableOffset: -1,
     logStartOffset: -1,
-    committedBytes: 0,
+    visibleBytes: 0,
     divergingEpoch: undefined,
     region: null,
+    aborted: undefined,
     endsSegment: false,
   };
 }
@@ -72,10 +78,12 @@ export function checkPosition(leader: Leader, target: FetchTarget): PartitionRea
     errorCode: ErrorCode.NONE,
     leader,
     highWatermark: log.highWatermark,
+    lastStableOffset: log.lastStableOffset,
     logStartOffset: log.logStartOffset,
-    committedBytes: log.committedBytes,
+    visibleBytes: log.committedBytes,
     divergingEpoch,
     region: null,
+    aborted: undefined,
     endsSegment: false,
   };
 }
@@ -106,6 +114,7 @@ function withRecords(read: PartitionRead, result: ReadResult, maxBytes: number):
   if (errorCode !== ErrorCode.NONE) return failedRead(read.target, errorCode);
   if (region === null) return read;
   read.region = region;
+  read.aborted = result.aborted;
   read.endsSegment = hasMore && region.length < maxBytes;
   return read;
 }

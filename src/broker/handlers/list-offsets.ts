@@ -3,6 +3,7 @@ import type { ListOffsetsRequest, ListOffsetsResponseInput } from '../../protoco
 import { ErrorCode } from '../../protocol/error-codes';
 import { leaderByName, type Leaders } from '../../replication/local-replicas';
 import type { RequestContext } from '../../rpc/request-context';
+import { READ_COMMITTED } from '../fetch/fetch-sender';
 
 const LATEST = -1;
 const EARLIEST = -2;
@@ -26,6 +27,9 @@ const QUERIES_PER_TURN = 2000;
 
 type Query = ListOffsetsRequest['topics'][number]['partitions'][number];
 
+/** What the asker may see of a log. */
+type View = 'last-stable' | 'high-watermark' | 'log-end';
+
 interface Answer {
   readonly errorCode?: ErrorCode;
   readonly offset?: number;
@@ -38,6 +42,8 @@ export async function handleListOffsets(
   request: ListOffsetsRequest,
   { apiVersion }: RequestContext,
 ): Promise<ListOffsetsResponseInput> {
+  const consumerView = request.isolationLevel === READ_COMMITTED ? 'last-stable' : 'high-watermark';
+  const view = request.replicaId === CONSUMER_ID ? consumerView : 'log-end';
   const topics = [];
   let queryCount = 0;
   for (const [name, queries] of queriesByTopic(request)) {
@@ -48,7 +54,7 @@ export async function handleListOffsets(
         continue;
       }
       const { timestamp } = query;
-      const answer = await lookUp(parts.leaders, name, query, apiVersion, request.replicaId === CONSUMER_ID);
+      const answer = await lookUp(parts.leaders, name, query, apiVersion, view);
       const leaderEpoch = apiVersion >= FIRST_VERSION_WITH_EPOCH ? answer.leaderEpoch : undefined;
       answers.push({ partitionIndex, ...answer, leaderEpoch });
       // A search in cached files never leaves the loop on its own.
@@ -77,7 +83,7 @@ async function lookUp(
   topic: string,
   query: Query,
   version: number,
-  isConsumer: boolean,
+  view: View,
 ): Promise<Answer> {
   const { partitionIndex, currentLeaderEpoch, timestamp } = query;
   if (timestamp < 0 && version < (FIRST_VERSION_OF_QUERY.get(timestamp) ?? Infinity)) {
@@ -88,12 +94,14 @@ async function lookUp(
   const errorCode = leader.checkEpoch(currentLeaderEpoch);
   if (errorCode !== ErrorCode.NONE) return { errorCode };
   const { log } = leader;
+  const isConsumer = view !== 'log-end';
+  const endOffset = view === 'last-stable' ? log.lastStableOffset : log.highWatermark;
   // The former leader may have told a consumer of records that our watermark hasn't reached yet.
   const mayGoBack = isConsumer && !leader.isWatermarkCurrent;
   switch (timestamp) {
     case LATEST:
       if (mayGoBack) return notYetAvailable(version);
-      return { offset: isConsumer ? log.highWatermark : log.logEndOffset, leaderEpoch: leader.epoch };
+      return { offset: isConsumer ? endOffset : log.logEndOffset, leaderEpoch: leader.epoch };
     case EARLIEST:
     case EARLIEST_LOCAL:
       return { offset: log.logStartOffset, leaderEpoch: log.epochAt(log.logStartOffset) };
@@ -102,13 +110,14 @@ async function lookUp(
       return {};
   }
   if (mayGoBack && timestamp === MAX_TIMESTAMP) return notYetAvailable(version);
-  const hasRecords = log.logStartOffset < log.highWatermark;
+  const hasRecords = log.logStartOffset < endOffset;
   const found = await (timestamp === MAX_TIMESTAMP ? log.offsetOfMaxTimestamp() : log.offsetForTimestamp(timestamp));
   if (leader.closedWith !== ErrorCode.NONE) return { errorCode: leader.closedWith };
-  if (found !== undefined) return typeof found === 'number' ? { errorCode: found } : found;
+  if (typeof found === 'number') return { errorCode: found };
+  if (found !== undefined && (view !== 'last-stable' || found.offset < endOffset)) return found;
   if (mayGoBack) return notYetAvailable(version);
   // When no record has a timestamp, all tie for the largest, and the first wins.
-  const allTie = timestamp === MAX_TIMESTAMP && hasRecords;
+  const allTie = timestamp === MAX_TIMESTAMP && hasRecords && found === undefined;
   return allTie ? { offset: log.logStartOffset, leaderEpoch: log.epochAt(log.logStartOffset) } : {};
 }
 
