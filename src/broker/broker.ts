@@ -9,6 +9,7 @@ import type { Log } from '../storage/log';
 import { LogStore, type LogStoreOptions } from '../storage/log-store';
 import { ClusterLink, type Joining } from './cluster/cluster-link';
 import { handOver } from './cluster/hand-over';
+import { PeerLanes } from './cluster/peer-lanes';
 import { unlessAborted, waitAtMost } from './cluster/waiters';
 import { ProducerIds } from './producer-ids';
 import { assembleReplicas, type Replication } from './replica-assembly';
@@ -132,7 +133,10 @@ async function assemble(start: Start): Promise<Assembly> {
   const producerIds = new ProducerIds(controller);
   // The replicas tell the coordinator what it leads, and it writes its markers to them.
   const writer: Pick<MarkerWriter, 'write'> = { write: (marker, places) => markers.write(marker, places) };
-  const transactions = assembleTransactions({ settings: atStart, cluster, writer, producerIds }, host);
+  const { brokerId, interBrokerListenerName: listenerName } = atStart;
+  const lanes = new PeerLanes({ brokerId, listenerName, cluster }, host);
+  teardown.add(() => lanes.close());
+  const { transactions, writeGate } = assembleTransactions({ settings, cluster, writer, producerIds, lanes }, host);
   const replication: Replication = assembleReplicas(
     { settings, cluster, controller, logs, groups, transactions },
     host,
@@ -144,7 +148,20 @@ async function assemble(start: Start): Promise<Assembly> {
   const { leaders } = replication;
   const markers = new MarkerWriter({ leaders, clock, crc32c: host.crc32c });
   const routes = brokerRoutes(
-    { settings, cluster, controller, logs, leaders, groups, transactions, markers, producerIds, autoCreation, clock },
+    {
+      settings,
+      cluster,
+      controller,
+      logs,
+      leaders,
+      groups,
+      transactions,
+      writeGate,
+      markers,
+      producerIds,
+      autoCreation,
+      clock,
+    },
     host,
   );
   const server = new RpcServer(
@@ -163,6 +180,7 @@ async function assemble(start: Start): Promise<Assembly> {
     broker: { endpoints, rack: atStart.brokerRack, continuityId: logs.continuityId },
     rules: controllerRules(atStart, settings),
     onImage(image, previous) {
+      lanes.imageChanged();
       replication.follow(image, previous);
       if (shared) producerIds.fetchAhead();
     },

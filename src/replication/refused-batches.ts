@@ -24,6 +24,7 @@ const PASSING_ERRORS: readonly ErrorCode[] = [
   ErrorCode.KAFKA_STORAGE_ERROR,
   ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
   ErrorCode.UNKNOWN_TOPIC_ID,
+  ErrorCode.CONCURRENT_TRANSACTIONS,
 ];
 
 interface Refusal {

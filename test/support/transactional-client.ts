@@ -74,7 +74,7 @@ export class TransactionalProducer {
   readonly transactionVersion: TransactionVersion;
   producerId = -1;
   producerEpoch = -1;
-  private readonly timeoutMs: number;
+  timeoutMs: number;
   private sequences = new Map<string, number>();
 
   constructor(

@@ -13,7 +13,7 @@ import { inTermsOfVersion } from '../transactions/fenced-error';
 import { answerInSlices } from '../transactions/in-slices';
 
 const FIRST_VERSION_WITH_FENCED = 2;
-const FIRST_BATCHED_VERSION = 4;
+export const FIRST_BATCHED_VERSION = 4;
 
 interface Parts {
   readonly transactions: Pick<TransactionCoordinator, 'addPartitions'>;

@@ -78,13 +78,7 @@ function queriesByTopic({ topics }: ListOffsetsRequest): Map<string, Map<number,
 }
 
 /** A replica or a debugging tool is told the log end, and is never made to wait for the watermark. */
-async function lookUp(
-  leaders: Leaders,
-  topic: string,
-  query: Query,
-  version: number,
-  view: View,
-): Promise<Answer> {
+async function lookUp(leaders: Leaders, topic: string, query: Query, version: number, view: View): Promise<Answer> {
   const { partitionIndex, currentLeaderEpoch, timestamp } = query;
   if (timestamp < 0 && version < (FIRST_VERSION_OF_QUERY.get(timestamp) ?? Infinity)) {
     return { errorCode: ErrorCode.UNSUPPORTED_VERSION };

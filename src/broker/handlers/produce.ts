@@ -8,11 +8,13 @@ import type { BatchValidator } from '../../protocol/records/batch-validator';
 import { checkFraming } from '../../protocol/records/header-checks';
 import type { Refusal, Verdict } from '../../protocol/records/verdict';
 import type { Leader } from '../../replication/leader';
-import type { Leaders } from '../../replication/local-replicas';
+import type { HostedTopic, Leaders } from '../../replication/local-replicas';
 import type { Wait } from '../../replication/offset-waiters';
 import type { RefusedBatches } from '../../replication/refused-batches';
 import type { Exchange } from '../../rpc/route';
 import { LeaderHints, type LeaderHint } from '../leader-hints';
+import { ProduceTickets } from '../transactions/produce-tickets';
+import type { WriteGate } from '../transactions/write-gate';
 
 const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
@@ -20,6 +22,10 @@ const FIRST_VERSION_WITH_LEADER_HINTS = 10;
 const FIRST_VERSION_WITH_TOPIC_IDS = 13;
 const PARTITIONS_PER_TURN = 2000;
 const EARLIER_BATCH_REFUSED = 'An earlier batch of this producer was refused, and must be written first.';
+const NO_TRANSACTIONAL_ID = {
+  errorCode: ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+  errorMessage: 'The batch is transactional, but its request names no transactional id.',
+};
 const NO_RECORD_ERRORS: Refusal['recordErrors'] = [];
 /** Kafka tells the log's start with other refusals, but not with these, nor for bytes that aren't one whole batch. */
 const ERRORS_WITHOUT_LOG_START: readonly ErrorCode[] = [
@@ -33,6 +39,7 @@ export interface ProduceParts {
   readonly cluster: ImageSource;
   readonly validator: BatchValidator;
   readonly refusedBatches: RefusedBatches;
+  readonly writeGate: WriteGate;
   readonly clock: Clock;
 }
 
@@ -60,7 +67,7 @@ export function handleProduce(
   request: ProduceRequest,
   exchange: Exchange<typeof produceApi>,
 ): void {
-  new Produce(parts, request, exchange).write();
+  new Produce(parts, request, exchange).begin();
 }
 
 /** Validates and appends the batches in order, and replies once all of them are as safe as `acks` asks. */
@@ -73,6 +80,7 @@ class Produce {
   /** Set once every write has been tried, and some wait. */
   private deadline: Timer | undefined;
   private hints: LeaderHints | undefined;
+  private tickets: ProduceTickets<Write> | undefined;
 
   constructor(
     private readonly parts: ProduceParts,
@@ -87,7 +95,31 @@ class Produce {
     }
   }
 
-  write(): void {
+  begin(): void {
+    const { transactionalId } = this.request;
+    const asking = transactionalId === null ? undefined : this.applyForTickets(transactionalId);
+    if (asking === undefined) this.write();
+    else this.suspend(asking);
+  }
+
+  /** For all of the request at once, so that a transaction's first writes wait for one round trip. */
+  private applyForTickets(transactionalId: string): Promise<void> | undefined {
+    this.tickets = new ProduceTickets(transactionalId, this.exchange.apiVersion);
+    for (const write of this.writes) {
+      const topic = this.topicOf(write);
+      const leader = topic === undefined || isInternalTopic(topic.name) ? undefined : topic.leader(write.index);
+      if (typeof leader === 'object') this.tickets.issue(write, leader, write.records);
+    }
+    return this.parts.writeGate.answer(this.tickets.all);
+  }
+
+  private topicOf({ topic }: Write): HostedTopic | undefined {
+    const { leaders } = this.parts;
+    const byId = this.exchange.apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
+    return byId ? leaders.byId(topic.topicId) : leaders.byName(topic.name);
+  }
+
+  private write(): void {
     for (let budget = PARTITIONS_PER_TURN; budget > 0; budget--) {
       const write = this.writes[this.startedCount++];
       if (write === undefined) {
@@ -113,12 +145,12 @@ class Produce {
   }
 
   private start(write: Write): Promise<void> | undefined {
-    const { leaders, validator } = this.parts;
+    const { validator } = this.parts;
     const { apiVersion } = this.exchange;
     const { acks } = this.request;
-    const byId = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
-    const topic = byId ? leaders.byId(write.topic.topicId) : leaders.byName(write.topic.name);
+    const topic = this.topicOf(write);
     if (topic === undefined) {
+      const byId = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
       const errorCode = byId ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
       this.refuse(write, byId ? write.topic.topicId : write.topic.name, errorCode);
       return undefined;
@@ -154,19 +186,27 @@ class Produce {
     if (!('batch' in verdict)) {
       write.recordErrors = verdict.recordErrors;
       this.refuse(write, log.topic, verdict.errorCode, verdict.errorMessage);
-    } else if (isTransactional(verdict.batch, 0)) {
-      const errorCode =
-        this.request.transactionalId === null
-          ? ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
-          : ErrorCode.INVALID_PRODUCER_ID_MAPPING;
-      write.logStartOffset = -1;
-      this.refuse(write, log.topic, errorCode, 'This broker does not serve transactions.');
+    } else if (isTransactional(verdict.batch, 0) && !this.hasTicket(write, leader, verdict.batch)) {
+      return;
     } else if (this.request.acks === Acks.ALL && leader.isUnderMinimumIsr) {
       const message = 'Fewer replicas are in sync than min.insync.replicas asks for.';
       this.refuse(write, log.topic, ErrorCode.NOT_ENOUGH_REPLICAS, message);
     } else if (this.isInTurn(write, leader, verdict.batch)) {
       this.append(write, leader, verdict.batch);
     }
+  }
+
+  /** Refuses the write when it hasn't. */
+  private hasTicket(write: Write, leader: Leader, batch: Buffer): boolean {
+    const refusal = this.tickets === undefined ? NO_TRANSACTIONAL_ID : this.tickets.refusalOf(write, leader, batch);
+    if (refusal === undefined) return true;
+    if (refusal.errorCode === ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER) {
+      this.refuseAsOutOfOrder(write, leader, batch, refusal.errorMessage);
+    } else {
+      write.logStartOffset = -1;
+      this.refuse(write, leader.log.topic, refusal.errorCode, refusal.errorMessage);
+    }
+    return false;
   }
 
   /** Refuses the write when it isn't. The log itself keeps the order of a producer that it knows. */
@@ -253,6 +293,7 @@ class Produce {
 
   private conclude(): void {
     const { exchange, request } = this;
+    this.tickets?.close();
     if (this.waitingCount > 0) {
       this.deadline = this.parts.clock.after(request.timeoutMs, () => this.timeOut());
       exchange.overlap();

@@ -12,6 +12,7 @@ import type { ProducerIds } from '../producer-ids';
 import type { LiveSettings } from '../settings/live-settings';
 import type { TopicAutoCreation } from '../topic-auto-creation';
 import type { MarkerWriter } from '../transactions/marker-writer';
+import type { WriteGate } from '../transactions/write-gate';
 
 /** Each handler's own signature says which few of these it may use. */
 export interface BrokerParts {
@@ -22,6 +23,7 @@ export interface BrokerParts {
   readonly leaders: Leaders;
   readonly groups: GroupCoordinator;
   readonly transactions: TransactionCoordinator;
+  readonly writeGate: WriteGate;
   readonly markers: MarkerWriter;
   readonly producerIds: ProducerIds;
   readonly autoCreation: TopicAutoCreation;

@@ -13,6 +13,8 @@ export const BROKERS_RETENTION = -1;
 export type Committer = Omit<OffsetCommitRequest, 'topics'> & {
   /** Set when the offsets are part of a transaction. */
   readonly producer?: TransactionalProducer;
+  /** The request's version is one whose client can't be told that its member epoch is stale. */
+  readonly predatesMemberEpochs?: boolean;
 };
 
 /** For a partition that exists. */
