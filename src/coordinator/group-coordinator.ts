@@ -1,6 +1,12 @@
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
 import { OFFSETS_TOPIC } from '../metadata/internal-topics';
 import { yieldTurn } from '../ports/clock';
+import type { Host } from '../ports/host';
+import type { DescribedConsumerGroup } from '../protocol/apis/consumer-group-describe';
+import type {
+  ConsumerGroupHeartbeatRequest,
+  ConsumerGroupHeartbeatResponseInput,
+} from '../protocol/apis/consumer-group-heartbeat';
 import type { HeartbeatRequest } from '../protocol/apis/heartbeat';
 import type { JoinGroupRequest, JoinGroupResponseInput } from '../protocol/apis/join-group';
 import type { SyncGroupRequest, SyncGroupResponseInput } from '../protocol/apis/sync-group';
@@ -12,6 +18,12 @@ import { joinGroup, type JoiningClient } from './classic-group/join';
 import { type Departure, leaveGroup } from './classic-group/leave';
 import type { MemberIdentity } from './classic-group/roster';
 import { syncGroup } from './classic-group/sync';
+import { heartbeatAsClassic, joinAsClassic, leaveAsClassic, syncAsClassic } from './consumer-group/classic-members';
+import { consumerDescriptionOf, consumerListingOf } from './consumer-group/consumer-description';
+import { consumerHeartbeat } from './consumer-group/consumer-heartbeat';
+import { checkHeartbeat } from './consumer-group/heartbeat-checks';
+import { downgradeEmpty } from './consumer-group/migration';
+import { PatternMatcher } from './consumer-group/patterns/pattern-matcher';
 import type { CoordinatorLog } from './coordinator-log';
 import { MemoryBudget } from './footprint';
 import type { GroupRecord } from './group-record';
@@ -20,7 +32,14 @@ import type { GroupSettings } from './group-settings';
 import { GroupShard } from './group-shard';
 import { commitOffsets, type Committer, type NewOffset } from './offsets/commit';
 import { deleteGroup, deleteOffsets } from './offsets/deletion';
-import { fetchAllOffsets, type FetchedEntry, type FetchedOffset, fetchOffsets } from './offsets/fetch';
+import {
+  admitReader,
+  fetchAllOffsets,
+  type FetchedEntry,
+  type FetchedOffset,
+  fetchOffsets,
+  type OffsetReader,
+} from './offsets/fetch';
 import type { TopicPartition } from './offsets/offset-table';
 import { CoordinatorRuntime } from './runtime/coordinator-runtime';
 import type { CoordinatorHost } from './runtime/state-machine';
@@ -33,24 +52,27 @@ type Answer<Reply> = Promise<Reply | ErrorCode>;
 /** Coordinates the groups whose partitions of `__consumer_offsets` this broker leads. */
 export class GroupCoordinator {
   private readonly runtime: CoordinatorRuntime<GroupRecord, GroupShard>;
+  private readonly patternMatcher: PatternMatcher;
 
   constructor(
     private readonly settings: GroupSettings,
     private readonly imageSource: ImageSource,
-    private readonly host: CoordinatorHost,
+    private readonly host: CoordinatorHost & Pick<Host, 'regularExpressions'>,
   ) {
     const budget = new MemoryBudget(
       settings.millraceGroupsMaxBytes,
       () => this.runtime.loadedStates().map(({ footprint }) => footprint),
       host.logger,
     );
+    this.patternMatcher = new PatternMatcher(imageSource, host);
+    const shared = { settings, imageSource, budget, patternMatcher: this.patternMatcher, host };
     this.runtime = new CoordinatorRuntime(
       {
         topic: OFFSETS_TOPIC,
         format: new GroupRecordFormat(),
         commitTimeoutMs: settings.offsetsCommitTimeoutMs,
         loadBufferBytes: settings.offsetsLoadBufferSize,
-        createState: (schedule) => new GroupShard(settings, imageSource, schedule, budget, host),
+        createState: (schedule, shard) => new GroupShard(shared, schedule, shard),
       },
       imageSource,
       host,
@@ -68,6 +90,7 @@ export class GroupCoordinator {
 
   imageChanged(image: ClusterImage, previous: ClusterImage): void {
     if (image.topicsById === previous.topicsById) return;
+    if ([...image.topics.keys()].some((name) => !previous.topics.has(name))) this.patternMatcher.changeCount++;
     if ([...previous.topicsById.keys()].every((id) => image.topicsById.has(id))) return;
     void this.runtime.runOnAll((shard) => {
       shard.sweeper.sweepDeletedTopics();
@@ -77,6 +100,7 @@ export class GroupCoordinator {
 
   /** Answers every request that is waiting. */
   close(): void {
+    this.patternMatcher.close();
     this.runtime.close();
   }
 
@@ -93,35 +117,60 @@ export class GroupCoordinator {
   join(request: JoinGroupRequest, client: JoiningClient): Answer<JoinGroupResponseInput> {
     const errorCode = checkJoinRequest(request, this.settings);
     if (errorCode !== ErrorCode.NONE) return Promise.resolve({ errorCode, memberId: request.memberId });
-    return this.runtime.run(request.groupId, (shard) => joinGroup(shard, request, client));
+    return this.runtime.run(request.groupId, (shard) => {
+      const group = shard.consumerGroups.get(request.groupId);
+      if (group !== undefined && group.members.size > 0) return { reply: joinAsClassic(shard, group, request, client) };
+      const refusal = group === undefined || request.memberId !== '' ? ErrorCode.NONE : downgradeEmpty(shard, group);
+      return refusal === ErrorCode.NONE ? joinGroup(shard, request, client) : { reply: refusal };
+    });
   }
 
   sync(request: SyncGroupRequest): Answer<SyncGroupResponseInput> {
-    return this.runtime.run(request.groupId, (shard) => syncGroup(shard, request));
+    return this.runtime.run(request.groupId, (shard) => {
+      const group = shard.consumerGroups.get(request.groupId);
+      return group === undefined ? syncGroup(shard, request) : { reply: syncAsClassic(shard, group, request) };
+    });
   }
 
   heartbeat(request: HeartbeatRequest): Promise<ErrorCode> {
-    return this.runtime.run<ErrorCode>(request.groupId, (shard) => ({ reply: heartbeat(shard, request) }));
+    return this.runtime.run<ErrorCode>(request.groupId, (shard) => {
+      const group = shard.consumerGroups.get(request.groupId);
+      return { reply: group === undefined ? heartbeat(shard, request) : heartbeatAsClassic(shard, group, request) };
+    });
+  }
+
+  consumerHeartbeat(
+    request: ConsumerGroupHeartbeatRequest,
+    client: JoiningClient,
+  ): Answer<ConsumerGroupHeartbeatResponseInput> {
+    const refusal = checkHeartbeat(request, client.apiVersion, this.settings);
+    if (refusal !== undefined) return Promise.resolve(refusal);
+    return this.runtime.run(request.groupId, (shard) => ({ reply: consumerHeartbeat(shard, request, client) }));
   }
 
   leave(groupId: string, leavers: readonly MemberIdentity[]): Answer<Departure[]> {
-    return this.runtime.run(groupId, (shard) => leaveGroup(shard, groupId, leavers));
+    return this.runtime.run(groupId, (shard) => {
+      const group = shard.consumerGroups.get(groupId);
+      return group === undefined
+        ? leaveGroup(shard, groupId, leavers)
+        : { reply: leaveAsClassic(shard, group, leavers) };
+    });
   }
 
   commitOffsets(committer: Committer, offsets: readonly NewOffset[]): Answer<ErrorCode[]> {
     return this.runtime.run(committer.groupId, (shard) => commitOffsets(shard, committer, offsets));
   }
 
-  fetchOffsets(
-    groupId: string,
-    partitions: readonly TopicPartition[],
-    requireStable = false,
-  ): Answer<(FetchedOffset | undefined)[]> {
-    return this.runtime.run(groupId, (shard) => ({ reply: fetchOffsets(shard, groupId, partitions, requireStable) }));
+  fetchOffsets(reader: OffsetReader, partitions: readonly TopicPartition[]): Answer<(FetchedOffset | undefined)[]> {
+    return this.runtime.run(reader.groupId, (shard) => ({
+      reply: admitReader(shard, reader) || fetchOffsets(shard, reader, partitions),
+    }));
   }
 
-  fetchAllOffsets(groupId: string, requireStable = false): Answer<FetchedEntry[]> {
-    return this.runtime.run(groupId, (shard) => ({ reply: fetchAllOffsets(shard, groupId, requireStable) }));
+  fetchAllOffsets(reader: OffsetReader): Answer<FetchedEntry[]> {
+    return this.runtime.run(reader.groupId, (shard) => ({
+      reply: admitReader(shard, reader) || fetchAllOffsets(shard, reader),
+    }));
   }
 
   deleteOffsets(groupId: string, partitions: readonly TopicPartition[]): Answer<ErrorCode[]> {
@@ -139,14 +188,21 @@ export class GroupCoordinator {
     });
   }
 
+  describeConsumerGroup(groupId: string): Answer<DescribedConsumerGroup> {
+    return this.runtime.run<DescribedConsumerGroup>(groupId, (shard) => {
+      const group = shard.consumerGroups.get(groupId);
+      return { reply: group === undefined ? ErrorCode.GROUP_ID_NOT_FOUND : consumerDescriptionOf(shard, group) };
+    });
+  }
+
   /** A list that silently lacked some groups would mislead, so a partition that isn't ready fails the whole. */
   async listGroups(): Answer<GroupListing[]> {
     const partitions = this.imageSource.image.topics.get(OFFSETS_TOPIC)?.partitions ?? [];
     if (partitions.some(({ leader }, index) => leader === this.settings.brokerId && !this.runtime.leads(index))) {
       return ErrorCode.COORDINATOR_NOT_AVAILABLE;
     }
-    const answers = await this.runtime.runOnAll<GroupListing[]>(({ groups }) => ({
-      reply: [...groups.values()].map(listingOf),
+    const answers = await this.runtime.runOnAll<GroupListing[]>(({ groups, consumerGroups }) => ({
+      reply: [...[...groups.values()].map(listingOf), ...[...consumerGroups.values()].map(consumerListingOf)],
     }));
     const failure = answers.find((answer) => typeof answer === 'number' && answer !== ErrorCode.NOT_COORDINATOR);
     return failure ?? answers.flatMap((answer) => (typeof answer === 'number' ? [] : answer));

@@ -1,29 +1,14 @@
 import { ZERO_UUID } from '../base/uuid';
-import { compileDecoder, type Decoder } from '../protocol/schema/decoder-compiler';
-import { compileEncoder, type Encoder } from '../protocol/schema/encoder-compiler';
-import {
-  array,
-  bigInt64,
-  bytes,
-  type DecodedOf,
-  type Fields,
-  type InputOf,
-  int32,
-  int64,
-  nullableString,
-  string,
-  struct,
-  uuid,
-} from '../protocol/schema/fields';
+import { array, bigInt64, bytes, int32, int64, nullableString, string, struct, uuid } from '../protocol/schema/fields';
 import { Reader } from '../protocol/wire/reader';
-import { Writer } from '../protocol/wire/writer';
+import { ConsumerRecordFormat } from './consumer-group/consumer-record-format';
 import { type CommittedOffset, type GroupRecord, NO_TIMESTAMP, type StoredGroup } from './group-record';
+import { KEY_VERSIONS, Layout } from './record-layout';
 import { type RecordBytes, type RecordFormat, UnreadableRecordError } from './runtime/state-machine';
 
 /** A key starts with its record's type, and a value with its version. */
 const KeyType = { OLD_OFFSET: 0, OFFSET: 1, CLASSIC_GROUP: 2 } as const;
-const NEWEST_VALUE_VERSION = 4;
-const FIRST_FLEXIBLE_VERSION = 4;
+const VALUE_VERSIONS = { newest: 4, firstFlexible: 4 };
 /** The versions that Kafka 4.2 writes. */
 const OFFSET_VERSION = 4;
 const EXPIRING_OFFSET_VERSION = 1;
@@ -65,41 +50,14 @@ const groupValue = {
   members: array(struct(member)),
 };
 
-/** A key or a value: two bytes of type or version, then the fields. Each version is compiled on first use. */
-class Layout<F extends Fields> {
-  private readonly encoders: (Encoder<F> | undefined)[] = [];
-  private readonly decoders: (Decoder<F> | undefined)[] = [];
-
-  constructor(
-    private readonly name: string,
-    private readonly fields: F,
-  ) {}
-
-  encode(version: number, value: InputOf<F>): Buffer {
-    const writer = new Writer();
-    writer.int16(version);
-    this.encoders[version] ??= compileEncoder(this.name, this.fields, version, version >= FIRST_FLEXIBLE_VERSION);
-    this.encoders[version](writer, value);
-    return writer.buffer.subarray(0, writer.length);
-  }
-
-  decode(reader: Reader): DecodedOf<F> {
-    const version = reader.int16();
-    if (version < 0 || version > NEWEST_VALUE_VERSION) {
-      throw new UnreadableRecordError(`${this.name} has version ${version}, and we read 0 to ${NEWEST_VALUE_VERSION}`);
-    }
-    this.decoders[version] ??= compileDecoder(this.name, this.fields, version, version >= FIRST_FLEXIBLE_VERSION);
-    return this.decoders[version](reader);
-  }
-}
-
 /** Kafka's own layouts for `__consumer_offsets`, which its formatters and lag exporters read. */
 export class GroupRecordFormat implements RecordFormat<GroupRecord> {
   private readonly reader = new Reader();
-  private readonly offsetKey = new Layout('OffsetCommitKey', offsetKey);
-  private readonly offsetValue = new Layout('OffsetCommitValue', offsetValue);
-  private readonly groupKey = new Layout('GroupMetadataKey', groupKey);
-  private readonly groupValue = new Layout('GroupMetadataValue', groupValue);
+  private readonly offsetKey = new Layout('OffsetCommitKey', offsetKey, KEY_VERSIONS);
+  private readonly offsetValue = new Layout('OffsetCommitValue', offsetValue, VALUE_VERSIONS);
+  private readonly groupKey = new Layout('GroupMetadataKey', groupKey, KEY_VERSIONS);
+  private readonly groupValue = new Layout('GroupMetadataValue', groupValue, VALUE_VERSIONS);
+  private readonly consumerRecords = new ConsumerRecordFormat();
 
   encode(record: GroupRecord): RecordBytes {
     if (record.type === 'classic-group') {
@@ -108,6 +66,7 @@ export class GroupRecordFormat implements RecordFormat<GroupRecord> {
         value: record.value && this.groupValue.encode(GROUP_VERSION, record.value),
       };
     }
+    if (record.type !== 'offset') return this.consumerRecords.encode(record);
     const key = this.offsetKey.encode(KeyType.OFFSET, record);
     const { value } = record;
     if (value === null || value.expireTimestamp === NO_TIMESTAMP) {
@@ -135,7 +94,7 @@ export class GroupRecordFormat implements RecordFormat<GroupRecord> {
         return { type: 'classic-group', groupId, value: value && this.decodeGroup(value) };
       }
       default:
-        throw new UnreadableRecordError(`the record has the unknown type ${type}`);
+        return this.consumerRecords.decode(type, key, value);
     }
   }
 

@@ -1,4 +1,5 @@
 import type { Uuid } from '../base/uuid';
+import type { ConsumerRecord } from './consumer-group/consumer-record';
 import type { Outcome, Write } from './runtime/state-machine';
 
 export const NO_TIMESTAMP = -1;
@@ -45,7 +46,8 @@ export type GroupRecord =
       readonly partition: number;
       readonly value: CommittedOffset | null;
     }
-  | { readonly type: 'classic-group'; readonly groupId: string; readonly value: StoredGroup | null };
+  | { readonly type: 'classic-group'; readonly groupId: string; readonly value: StoredGroup | null }
+  | ConsumerRecord;
 
 export type GroupWrite = Write<GroupRecord>;
 export type GroupOutcome<Reply> = Outcome<GroupRecord, Reply>;

@@ -1,5 +1,5 @@
 import type { GroupCoordinator } from '../../coordinator/group-coordinator';
-import type { FetchedOffset } from '../../coordinator/offsets/fetch';
+import type { FetchedOffset, OffsetReader } from '../../coordinator/offsets/fetch';
 import type { ImageSource } from '../../metadata/cluster-image';
 import type {
   OffsetFetchRequest,
@@ -19,12 +19,12 @@ interface Parts {
   cluster: ImageSource;
 }
 
-interface Reading {
+interface Reading extends OffsetReader {
   readonly hasIds: boolean;
-  readonly requireStable: boolean;
 }
 
 type WantedTopic = TopicLabel & { readonly partitionIndexes: readonly number[] };
+type WantedGroup = OffsetReader & { readonly topics: WantedTopic[] | null };
 type PartitionAnswer = OffsetFetchResponse['topics'][number]['partitions'][number];
 type Answers = AnswersByTopic<PartitionAnswer>;
 
@@ -36,14 +36,17 @@ export async function handleOffsetFetch(
 ): Promise<OffsetFetchResponseInput> {
   const reading = { hasIds: apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS, requireStable: request.requireStable };
   if (apiVersion >= FIRST_BATCHED_VERSION) {
-    const groups = await parts.groups.answerEach([...topicsByGroup(request)], async ([groupId, topics]) => ({
-      groupId,
-      ...(await fetchGroup(parts, groupId, topics, reading)),
-    }));
+    const groups = await parts.groups.answerEach(
+      [...topicsByGroup(request)],
+      async ([groupId, { topics, ...member }]) => ({
+        groupId,
+        ...(await fetchGroup(parts, topics, { ...reading, ...member })),
+      }),
+    );
     return { groups };
   }
 
-  const reply = await fetchGroup(parts, request.groupId, request.topics, reading);
+  const reply = await fetchGroup(parts, request.topics, { ...reading, groupId: request.groupId });
   const { errorCode } = reply;
   if (errorCode === undefined || apiVersion >= FIRST_VERSION_WITH_GROUP_ERROR) return reply;
   return {
@@ -55,32 +58,30 @@ export async function handleOffsetFetch(
 }
 
 /** Null asks for all of a group's topics, and so covers any list. */
-function topicsByGroup({ groups }: OffsetFetchRequest): Map<string, WantedTopic[] | null> {
-  const merged = new Map<string, WantedTopic[] | null>();
-  for (const { groupId, topics } of groups) {
-    const earlier = merged.get(groupId);
-    if (earlier === undefined || topics === null) merged.set(groupId, topics && [...topics]);
-    else for (const topic of topics) earlier?.push(topic);
+function topicsByGroup({ groups }: OffsetFetchRequest): Map<string, WantedGroup> {
+  const merged = new Map<string, WantedGroup>();
+  for (const { topics, ...member } of groups) {
+    const earlier = merged.get(member.groupId);
+    if (earlier === undefined || topics === null)
+      merged.set(member.groupId, { ...member, topics: topics && [...topics] });
+    else for (const topic of topics) earlier.topics?.push(topic);
   }
   return merged;
 }
 
 async function fetchGroup(
   parts: Parts,
-  groupId: string,
   topics: readonly WantedTopic[] | null,
   reading: Reading,
 ): Promise<{ errorCode?: ErrorCode; topics?: Answers['topics'] }> {
-  const answers = await (topics === null
-    ? fetchAll(parts, groupId, reading)
-    : fetchNamed(parts, groupId, topics, reading));
+  const answers = await (topics === null ? fetchAll(parts, reading) : fetchNamed(parts, topics, reading));
   if (typeof answers !== 'number') return { topics: answers.topics };
   // Older consumers retry after NOT_COORDINATOR, but take COORDINATOR_NOT_AVAILABLE here as fatal.
   return { errorCode: answers === ErrorCode.COORDINATOR_NOT_AVAILABLE ? ErrorCode.NOT_COORDINATOR : answers };
 }
 
-async function fetchAll({ groups }: Parts, groupId: string, { requireStable }: Reading): Promise<Answers | ErrorCode> {
-  const entries = await groups.fetchAllOffsets(groupId, requireStable);
+async function fetchAll({ groups }: Parts, reading: Reading): Promise<Answers | ErrorCode> {
+  const entries = await groups.fetchAllOffsets(reading);
   if (typeof entries === 'number') return entries;
   const answers: Answers = new AnswersByTopic();
   for (const { topic, topicId, partition, committed } of entries) {
@@ -91,9 +92,8 @@ async function fetchAll({ groups }: Parts, groupId: string, { requireStable }: R
 
 async function fetchNamed(
   { groups, cluster }: Parts,
-  groupId: string,
   topics: readonly WantedTopic[],
-  { hasIds, requireStable }: Reading,
+  reading: Reading,
 ): Promise<Answers | ErrorCode> {
   const merged = new AnswersByTopic<readonly number[]>();
   for (const topic of topics) merged.of(topic).push(topic.partitionIndexes);
@@ -103,7 +103,7 @@ async function fetchNamed(
   const unknown: WantedTopic[] = [];
   for (const label of merged.topics) {
     const partitionIndexes = [...new Set(label.partitions.flat())];
-    const topic = hasIds ? cluster.image.topicsById.get(label.topicId ?? '')?.name : label.name;
+    const topic = reading.hasIds ? cluster.image.topicsById.get(label.topicId ?? '')?.name : label.name;
     if (topic === undefined) {
       unknown.push({ ...label, partitionIndexes });
       continue;
@@ -112,7 +112,7 @@ async function fetchNamed(
     for (const partition of partitionIndexes) wanted.push({ topic, partition, list });
   }
 
-  const offsets = await groups.fetchOffsets(groupId, wanted, requireStable);
+  const offsets = await groups.fetchOffsets(reading, wanted);
   if (typeof offsets === 'number') return offsets;
   wanted.forEach(({ partition, list }, index) => list.push(answerOf(partition, offsets[index])));
   for (const topic of unknown) {

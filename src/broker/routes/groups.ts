@@ -1,3 +1,5 @@
+import { consumerGroupDescribeApi } from '../../protocol/apis/consumer-group-describe';
+import { consumerGroupHeartbeatApi } from '../../protocol/apis/consumer-group-heartbeat';
 import { deleteGroupsApi } from '../../protocol/apis/delete-groups';
 import { describeGroupsApi } from '../../protocol/apis/describe-groups';
 import { findCoordinatorApi } from '../../protocol/apis/find-coordinator';
@@ -10,6 +12,8 @@ import { offsetDeleteApi } from '../../protocol/apis/offset-delete';
 import { offsetFetchApi } from '../../protocol/apis/offset-fetch';
 import { syncGroupApi } from '../../protocol/apis/sync-group';
 import type { Route } from '../../rpc/route';
+import { handleConsumerGroupDescribe } from '../handlers/consumer-group-describe';
+import { handleConsumerGroupHeartbeat } from '../handlers/consumer-group-heartbeat';
 import { handleDeleteGroups } from '../handlers/delete-groups';
 import { handleDescribeGroups } from '../handlers/describe-groups';
 import { handleFindCoordinator } from '../handlers/find-coordinator';
@@ -32,6 +36,8 @@ export function groupRoutes(broker: BrokerParts): Route[] {
     route(syncGroupApi, handleSyncGroup),
     route(heartbeatApi, handleHeartbeat),
     route(leaveGroupApi, handleLeaveGroup),
+    route(consumerGroupHeartbeatApi, handleConsumerGroupHeartbeat),
+    route(consumerGroupDescribeApi, handleConsumerGroupDescribe),
     route(offsetCommitApi, handleOffsetCommit),
     route(offsetFetchApi, handleOffsetFetch),
     route(offsetDeleteApi, handleOffsetDelete),

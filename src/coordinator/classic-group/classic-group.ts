@@ -77,16 +77,18 @@ export class ClassicGroup {
     return this.pendingMembers.delete(memberId);
   }
 
-  /** The group is deleted. */
+  /** The group is deleted, or has moved to the consumer protocol, where its members must join again. */
   release(): void {
+    this.setDeadline(undefined);
     for (const memberId of this.pendingMembers.keys()) this.removePending(memberId);
-    for (const member of this.members) this.remove(member, ErrorCode.UNKNOWN_MEMBER_ID);
+    for (const member of this.members) this.remove(member, ErrorCode.REBALANCE_IN_PROGRESS);
     this.countAssignments([]);
   }
 
   /** Whatever the member is waiting for is answered with the error. */
   remove(member: Member, errorCode: ErrorCode): void {
-    const memberId = errorCode === ErrorCode.FENCED_INSTANCE_ID ? member.id : '';
+    const keepsId = errorCode === ErrorCode.FENCED_INSTANCE_ID || errorCode === ErrorCode.REBALANCE_IN_PROGRESS;
+    const memberId = keepsId ? member.id : '';
     this.heldJoins.get(member)?.({ errorCode, memberId });
     this.heldSyncs.get(member)?.({ errorCode });
     this.heldJoins.delete(member);

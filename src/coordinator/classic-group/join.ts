@@ -47,9 +47,7 @@ export function joinGroup(context: GroupContext, request: JoinGroupRequest, clie
   if (memberId === '') {
     const newId = newMemberId(groupInstanceId ?? client.clientId, context.random);
     if (known !== undefined) return replaceStaticMember(context, group, known, { id: newId, profile }, client);
-    if (groupInstanceId === null && client.apiVersion >= FIRST_VERSION_THAT_JOINS_TWICE) {
-      return handOutId(context, group, newId, request.sessionTimeoutMs);
-    }
+    if (joinsTwice(request, client)) return handOutId(context, group, newId, request.sessionTimeoutMs);
     return addMember(context, group, newId, request, profile);
   }
   if (groupInstanceId === null && group.removePending(memberId)) {
@@ -59,7 +57,11 @@ export function joinGroup(context: GroupContext, request: JoinGroupRequest, clie
   return typeof member === 'number' ? refuse(member) : rejoin(context, group, member, profile);
 }
 
-function profileOf(request: JoinGroupRequest, { apiVersion, clientId, clientHost }: JoiningClient): Profile {
+export function joinsTwice({ groupInstanceId }: JoinGroupRequest, { apiVersion }: JoiningClient): boolean {
+  return groupInstanceId === null && apiVersion >= FIRST_VERSION_THAT_JOINS_TWICE;
+}
+
+export function profileOf(request: JoinGroupRequest, { apiVersion, clientId, clientHost }: JoiningClient): Profile {
   const { sessionTimeoutMs } = request;
   return {
     clientId,
@@ -72,7 +74,7 @@ function profileOf(request: JoinGroupRequest, { apiVersion, clientId, clientHost
   };
 }
 
-function newMemberId(name: string, random: Random): string {
+export function newMemberId(name: string, random: Random): string {
   const suffix = random
     .bytes(16)
     .toString('hex')

@@ -1,9 +1,8 @@
 import { MAX_TOPIC_NAME_LENGTH } from '../../metadata/topic-name';
+import { CONSUMER_PROTOCOL_TYPE } from '../../protocol/consumer-protocol';
 import { Reader } from '../../protocol/wire/reader';
 import { MalformedMessageError } from '../../protocol/wire/wire-errors';
 import type { ClassicGroup } from './classic-group';
-
-export const CONSUMER_PROTOCOL_TYPE = 'consumer';
 
 /** Tells whether a group's members read a topic. Where their metadata doesn't say, they might, and so they do. */
 export function subscriptionsOf(group: ClassicGroup): (topic: string) => boolean {

@@ -3,8 +3,10 @@ import type { OffsetCommitRequest } from '../../protocol/apis/offset-commit';
 import { ErrorCode } from '../../protocol/error-codes';
 import { MAX_NAME_LENGTH } from '../classic-group/admission';
 import { sizeOfGroup } from '../classic-group/classic-group';
+import type { ConsumerGroup } from '../consumer-group/consumer-group';
 import { type GroupOutcome, type GroupRecord, NO_TIMESTAMP } from '../group-record';
 import type { TransactionalProducer } from '../runtime/state-machine';
+import { findGroup } from './any-group';
 import type { OffsetContext } from './offset-context';
 import { sizeOfOffset, sizeOfPendingOffset, type TopicPartition } from './offset-table';
 
@@ -41,7 +43,7 @@ export function commitOffsets(
       ? NO_TIMESTAMP
       : Math.min(Math.max(0, commitTimestamp + retentionTimeMs), Number.MAX_SAFE_INTEGER);
   const records: GroupRecord[] = [];
-  let addedBytes = context.groups.has(groupId) ? 0 : sizeOfGroup(groupId);
+  let addedBytes = findGroup(context, groupId) ? 0 : sizeOfGroup(groupId);
   const reply = offsets.map(({ topic, topicId, partition, offset, leaderEpoch, metadata }) => {
     // Despite the setting's name, Kafka counts UTF-16 units.
     if (metadata.length > context.settings.offsetMetadataMaxBytes) return ErrorCode.OFFSET_METADATA_TOO_LARGE;
@@ -72,8 +74,10 @@ function growthOf({ offsets }: OffsetContext, committer: Committer, place: Topic
 }
 
 /** Without a generation, a commit is from an operator or a consumer that assigns its own partitions. */
-function admitCommitter({ groups, rebalancer }: OffsetContext, committer: Committer): ErrorCode {
+function admitCommitter({ groups, consumerGroups, rebalancer }: OffsetContext, committer: Committer): ErrorCode {
   if (committer.groupId.length > MAX_NAME_LENGTH) return ErrorCode.INVALID_GROUP_ID;
+  const consumerGroup = consumerGroups.get(committer.groupId);
+  if (consumerGroup !== undefined) return admitToConsumerGroup(consumerGroup, committer);
   const generation = committer.generationIdOrMemberEpoch;
   const group = groups.get(committer.groupId);
   if (group === undefined) return generation < 0 ? ErrorCode.NONE : ErrorCode.GROUP_ID_NOT_FOUND;
@@ -85,4 +89,15 @@ function admitCommitter({ groups, rebalancer }: OffsetContext, committer: Commit
   if (group.state === 'CompletingRebalance') return ErrorCode.REBALANCE_IN_PROGRESS;
   rebalancer.renewSession(group, member);
   return ErrorCode.NONE;
+}
+
+function admitToConsumerGroup(group: ConsumerGroup, committer: Committer): ErrorCode {
+  const { generationIdOrMemberEpoch: epoch, memberId, producer } = committer;
+  if (epoch < 0 && (group.members.size === 0 || (producer && memberId === ''))) return ErrorCode.NONE;
+  const member = group.members.get(memberId);
+  if (member === undefined) return ErrorCode.UNKNOWN_MEMBER_ID;
+  const knowsEpochs = member.profile.classic === null && producer === undefined;
+  if (knowsEpochs && committer.predatesMemberEpochs === true) return ErrorCode.UNSUPPORTED_VERSION;
+  if (epoch === member.progress.epoch) return ErrorCode.NONE;
+  return knowsEpochs ? ErrorCode.STALE_MEMBER_EPOCH : ErrorCode.ILLEGAL_GENERATION;
 }

@@ -1,4 +1,5 @@
 import type { Uuid } from '../../base/uuid';
+import { ErrorCode } from '../../protocol/error-codes';
 import type { CommittedOffset } from '../group-record';
 import type { OffsetContext } from './offset-context';
 import { isOfLiveTopic, type TopicPartition } from './offset-table';
@@ -11,11 +12,28 @@ export interface FetchedEntry extends TopicPartition {
   readonly committed: FetchedOffset;
 }
 
+export interface OffsetReader {
+  readonly groupId: string;
+  readonly requireStable?: boolean;
+  /** A member of a group of the consumer protocol names itself. */
+  readonly memberId?: string | null;
+  readonly memberEpoch?: number;
+}
+
+export function admitReader({ consumerGroups }: OffsetContext, reader: OffsetReader): ErrorCode {
+  const { groupId, memberId = null, memberEpoch = -1 } = reader;
+  const group = consumerGroups.get(groupId);
+  if (group === undefined || (memberId === null && memberEpoch < 0)) return ErrorCode.NONE;
+  const member = group.members.get(memberId ?? '');
+  if (member === undefined) return ErrorCode.UNKNOWN_MEMBER_ID;
+  if (memberEpoch === member.progress.epoch) return ErrorCode.NONE;
+  return member.profile.classic === null ? ErrorCode.STALE_MEMBER_EPOCH : ErrorCode.ILLEGAL_GENERATION;
+}
+
 export function fetchOffsets(
   { offsets, imageSource }: OffsetContext,
-  groupId: string,
+  { groupId, requireStable = false }: OffsetReader,
   partitions: readonly TopicPartition[],
-  requireStable = false,
 ): (FetchedOffset | undefined)[] {
   return partitions.map((wanted) => {
     if (requireStable && offsets.hasPending(groupId, wanted)) return 'unstable';
@@ -26,8 +44,7 @@ export function fetchOffsets(
 
 export function fetchAllOffsets(
   { offsets, imageSource }: OffsetContext,
-  groupId: string,
-  requireStable = false,
+  { groupId, requireStable = false }: OffsetReader,
 ): FetchedEntry[] {
   return offsets
     .entriesOf(groupId)

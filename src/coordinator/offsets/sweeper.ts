@@ -1,6 +1,6 @@
-import type { ClassicGroup } from '../classic-group/classic-group';
-import { subscriptionsOf } from '../classic-group/subscriptions';
-import { type GroupRecord, groupTombstone, type GroupWrite, NO_TIMESTAMP, offsetTombstone } from '../group-record';
+import { ClassicGroup } from '../classic-group/classic-group';
+import { type GroupRecord, type GroupWrite, NO_TIMESTAMP, offsetTombstone } from '../group-record';
+import { allGroups, type AnyGroup, readTopicsOf, tombstonesOf } from './any-group';
 import type { OffsetContext } from './offset-context';
 import { isOfLiveTopic, type OffsetEntry } from './offset-table';
 
@@ -13,10 +13,12 @@ type Scope = 'deleted-topics' | 'everything';
  * A group that is in use loses only the offsets of topics that it has stopped reading. An empty group's offsets age
  * from when it became empty, however long before that they were committed.
  */
-function expiryRule(group: ClassicGroup, nowMs: number, retentionMs: number): (entry: OffsetEntry) => boolean {
-  if (group.state !== 'Empty' && group.state !== 'Stable') return () => false;
-  const isSubscribed = subscriptionsOf(group);
-  const emptySinceMs = group.state === 'Empty' ? group.storedAtMs : NO_TIMESTAMP;
+function expiryRule(group: AnyGroup, nowMs: number, retentionMs: number): (entry: OffsetEntry) => boolean {
+  const isClassic = group instanceof ClassicGroup;
+  if (isClassic && group.state !== 'Empty' && group.state !== 'Stable') return () => false;
+  const isSubscribed = readTopicsOf(group);
+  const changedAtMs = isClassic ? group.storedAtMs : group.changedAtMs;
+  const emptySinceMs = group.state === 'Empty' ? changedAtMs : NO_TIMESTAMP;
   return ({ topic, committed: { commitTimestamp, expireTimestamp } }) => {
     if (isSubscribed(topic)) return false;
     if (expireTimestamp !== NO_TIMESTAMP) return nowMs >= expireTimestamp;
@@ -56,14 +58,14 @@ export class Sweeper {
   }
 
   private beginRequested(): void {
-    const { groups, schedule } = this.context;
+    const { groups, consumerGroups, schedule } = this.context;
     const scope = this.requested;
     this.requested = undefined;
-    this.isSweeping = scope !== undefined && groups.size > 0;
-    if (scope !== undefined && this.isSweeping) schedule(0, () => this.sweepSlice(groups.values(), scope));
+    this.isSweeping = scope !== undefined && groups.size + consumerGroups.size > 0;
+    if (scope !== undefined && this.isSweeping) schedule(0, () => this.sweepSlice(allGroups(this.context), scope));
   }
 
-  private sweepSlice(groups: Iterator<ClassicGroup>, scope: Scope): GroupWrite {
+  private sweepSlice(groups: Iterator<AnyGroup>, scope: Scope): GroupWrite {
     const records: GroupRecord[] = [];
     for (let items = 0; items < ITEMS_PER_SLICE;) {
       const next = groups.next();
@@ -78,7 +80,7 @@ export class Sweeper {
   }
 
   /** Returns how many offsets it looked at. */
-  private sweepGroup(group: ClassicGroup, scope: Scope, tombstones: GroupRecord[]): number {
+  private sweepGroup(group: AnyGroup, scope: Scope, tombstones: GroupRecord[]): number {
     const { offsets, imageSource, clock, settings } = this.context;
     const entries = offsets.entriesOf(group.id);
     const isExpired =
@@ -90,9 +92,9 @@ export class Sweeper {
         (!isOfLiveTopic(imageSource.image, entry.topic, entry.committed) || isExpired?.(entry)),
     );
     for (const { topic, partition } of doomed) tombstones.push(offsetTombstone(group.id, topic, partition));
-    const isAbandoned = group.state === 'Empty' && group.pendingMembers.size === 0 && doomed.length === entries.length;
-    if (scope === 'everything' && !offsets.hasPending(group.id) && isAbandoned)
-      tombstones.push(groupTombstone(group.id));
+    const isAwaited = group instanceof ClassicGroup && group.pendingMembers.size > 0;
+    const isAbandoned = group.state === 'Empty' && !isAwaited && doomed.length === entries.length;
+    if (scope === 'everything' && !offsets.hasPending(group.id) && isAbandoned) tombstones.push(...tombstonesOf(group));
     return entries.length;
   }
 }

@@ -1,0 +1,92 @@
+import { Reader } from './wire/reader';
+import { MalformedMessageError } from './wire/wire-errors';
+import { Writer } from './wire/writer';
+
+export const CONSUMER_PROTOCOL_TYPE = 'consumer';
+
+const FIRST_VERSION_WITH_OWNED = 1;
+const FIRST_VERSION_WITH_RACK = 3;
+/** A later version only adds fields at the end. */
+const NEWEST_VERSION = 3;
+const NULL_LENGTH = -1;
+
+export interface NamedPartitions {
+  readonly topic: string;
+  readonly partitions: readonly number[];
+}
+
+/** What a consumer puts into JoinGroup as a protocol's metadata. */
+export interface Subscription {
+  readonly version: number;
+  readonly topics: readonly string[];
+  /** What it goes on reading while it joins. */
+  readonly owned: readonly NamedPartitions[];
+  readonly rackId: string | null;
+}
+
+/** What a consumer gets from SyncGroup. */
+export interface ConsumerAssignment {
+  readonly assigned: readonly NamedPartitions[];
+  readonly hasUserData: boolean;
+}
+
+/** Undefined if it is malformed. */
+export function decodeSubscription(bytes: Buffer): Subscription | undefined {
+  return decode(bytes, (reader, version) => {
+    const topics = readList(reader, () => reader.string(reader.int16()));
+    skipUserData(reader);
+    const owned = version >= FIRST_VERSION_WITH_OWNED ? readPartitions(reader) : [];
+    if (version < FIRST_VERSION_WITH_RACK) return { version, topics, owned, rackId: null };
+    reader.int32();
+    const rackLength = reader.int16();
+    return { version, topics, owned, rackId: rackLength > 0 ? reader.string(rackLength) : null };
+  });
+}
+
+/** Undefined if it is malformed. A member that was given nothing may have no bytes at all. */
+export function decodeAssignment(bytes: Buffer): ConsumerAssignment | undefined {
+  if (bytes.length === 0) return { assigned: [], hasUserData: false };
+  return decode(bytes, (reader) => ({ assigned: readPartitions(reader), hasUserData: skipUserData(reader) > 0 }));
+}
+
+export function encodeAssignment(version: number, assigned: readonly NamedPartitions[]): Buffer {
+  const writer = new Writer();
+  writer.int16(Math.min(version, NEWEST_VERSION));
+  writer.int32(assigned.length);
+  for (const { topic, partitions } of assigned) {
+    writer.string(topic, false);
+    writer.int32(partitions.length);
+    for (const partition of partitions) writer.int32(partition);
+  }
+  writer.int32(NULL_LENGTH);
+  return Buffer.from(writer.buffer.subarray(0, writer.length));
+}
+
+function decode<Value>(bytes: Buffer, read: (reader: Reader, version: number) => Value): Value | undefined {
+  try {
+    const reader = new Reader().reset(bytes);
+    const version = reader.int16();
+    return version < 0 ? undefined : read(reader, version);
+  } catch (error) {
+    if (error instanceof MalformedMessageError) return undefined;
+    throw error;
+  }
+}
+
+function readList<Item>(reader: Reader, readItem: () => Item): Item[] {
+  return Array.from({ length: reader.count(reader.int32()) }, readItem);
+}
+
+function readPartitions(reader: Reader): NamedPartitions[] {
+  return readList(reader, () => ({
+    topic: reader.string(reader.int16()),
+    partitions: readList(reader, () => reader.int32()),
+  }));
+}
+
+/** Returns its length. */
+function skipUserData(reader: Reader): number {
+  const length = reader.int32();
+  if (length !== NULL_LENGTH) reader.skip(length);
+  return length;
+}
