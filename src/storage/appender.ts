@@ -8,12 +8,15 @@ import {
   lastOffsetOf,
   leaderEpochOf,
   maxTimestampOf,
+  recordCountOf,
   stampBatch,
 } from '../protocol/records/batch-header';
+import { trimLeadingFiller } from '../protocol/records/empty-batch';
 import { refusedAppend, type AppendResult } from './append-result';
 import { isPlausibleHeader } from './batch-scan';
+import type { LogParts } from './log-parts';
 import { hasFault } from './storage-errors';
-import type { Upkeep, UpkeepParts } from './upkeep';
+import type { Upkeep } from './upkeep';
 
 const DISK_FULL = "The broker's disk is full";
 
@@ -23,7 +26,7 @@ export class Appender {
   private doubtedOffset = -1;
 
   constructor(
-    private readonly parts: UpkeepParts,
+    private readonly parts: LogParts,
     private readonly upkeep: Pick<Upkeep, 'checkpoint'>,
   ) {}
 
@@ -56,6 +59,7 @@ export class Appender {
   asFollower(batches: Buffer): ErrorCode {
     const { state, onError } = this.parts;
     const { folder, host } = state.context;
+    trimLeadingFiller(batches, state.endOffset, host.crc32c);
     const { soundBytes, errorCode } = this.check(batches);
     if (soundBytes > 0 && folder.reserve.isSpent) return ErrorCode.KAFKA_STORAGE_ERROR;
     const nowMs = host.clock.nowMs();
@@ -139,7 +143,9 @@ export class Appender {
     }
     for (let at = from; at < to; at += batchSizeOf(buffer, at)) {
       state.addBatch(buffer, at, nowMs);
-      tail.addBatch(state.endOffset, state.endByte);
+      // A consumer's read must see that a batch is empty, which the tail doesn't tell.
+      if (recordCountOf(buffer, at) === 0) tail.restartAt(state.endOffset, state.endByte);
+      else tail.addBatch(state.endOffset, state.endByte);
     }
     flusher.admit(endOffset);
   }

@@ -1,4 +1,10 @@
-import { baseOffsetOf, BATCH_HEADER_BYTES, batchSizeOf, lastOffsetOf } from '../protocol/records/batch-header';
+import {
+  baseOffsetOf,
+  BATCH_HEADER_BYTES,
+  batchSizeOf,
+  lastOffsetOf,
+  recordCountOf,
+} from '../protocol/records/batch-header';
 import { isPlausibleHeader } from './batch-scan';
 import type { Segment } from './segment';
 
@@ -9,6 +15,7 @@ export interface FoundBatch {
   readonly baseOffset: number;
   readonly position: number;
   readonly sizeBytes: number;
+  readonly isEmpty: boolean;
 }
 
 interface Search {
@@ -66,7 +73,8 @@ function walkHeaders(search: Search, window: Buffer, filledBytes: number): Found
       throw segment.damageAt(search.from, "a batch's header makes no sense");
     }
     const sizeBytes = batchSizeOf(window, at);
-    if (lastOffset >= search.offset) return { baseOffset, position: search.from, sizeBytes };
+    if (lastOffset >= search.offset)
+      return { baseOffset, position: search.from, sizeBytes, isEmpty: recordCountOf(window, at) === 0 };
     at += sizeBytes;
     search.from += sizeBytes;
   }

@@ -1,4 +1,5 @@
 import type { Crc32c } from '../ports/checksum';
+import { progressFromWords, progressToWords, type CleaningProgress } from './compaction/progress';
 import type { SegmentSummary } from './segment';
 
 /** A log as it was at its recovery point: the end of the last of these segments. All of it was synced. */
@@ -8,6 +9,7 @@ export interface Checkpoint {
   readonly highWatermark: number;
   /** How many of the segments' last bytes are above the watermark. */
   readonly uncommittedBytes: number;
+  readonly cleaning: CleaningProgress;
   readonly segments: readonly SegmentSummary[];
 }
 
@@ -30,11 +32,12 @@ const COLUMNS = [
 
 const WITH_PRODUCERS = 'producers';
 
-/** Lines of text: the CRC of the rest, whether there are producers, the watermark, and the columns of each segment. */
+/** Lines of text: the CRC of the rest; producers, watermark and cleaning; and the columns of each segment. */
 export function encodeCheckpoint(checkpoint: Checkpoint, crc32c: Crc32c): Buffer {
-  const { hasProducers, highWatermark, uncommittedBytes, segments } = checkpoint;
+  const { hasProducers, highWatermark, uncommittedBytes, cleaning, segments } = checkpoint;
   const rows = segments.map((segment) => COLUMNS.map((column) => segment[column]).join(' '));
-  const head = `${hasProducers ? WITH_PRODUCERS : 'no-producers'} ${highWatermark} ${uncommittedBytes}`;
+  const producers = hasProducers ? WITH_PRODUCERS : 'no-producers';
+  const head = [producers, highWatermark, uncommittedBytes, ...progressToWords(cleaning)].join(' ');
   const body = `${head}\n${rows.join('\n')}\n`;
   return Buffer.from(`${crc32c(Buffer.from(body))}\n${body}`);
 }
@@ -43,11 +46,12 @@ export function encodeCheckpoint(checkpoint: Checkpoint, crc32c: Crc32c): Buffer
 export function decodeCheckpoint(content: Buffer, crc32c: Crc32c): Checkpoint | undefined {
   const [crc, head = '', ...rows] = content.toString('latin1').trimEnd().split('\n');
   if (rows.length === 0 || crc !== String(crc32c(content.subarray(content.indexOf('\n') + 1)))) return undefined;
-  const [producers, highWatermark = 0, uncommittedBytes = 0] = head.split(' ');
+  const [producers, highWatermark = 0, uncommittedBytes = 0, ...cleaning] = head.split(' ');
   return {
     hasProducers: producers === WITH_PRODUCERS,
     highWatermark: Number(highWatermark),
     uncommittedBytes: Number(uncommittedBytes),
+    cleaning: progressFromWords(cleaning),
     segments: rows.map(decodeRow),
   };
 }

@@ -45,6 +45,7 @@ export class Checkpointer {
       hasProducers,
       highWatermark: outline.committed.offset,
       uncommittedBytes: endByte - outline.committed.byte,
+      cleaning: this.state.cleaning,
       segments: outline.segments.map((segment) => segment.save()),
     };
     const snapshot = hasProducers ? encodeSnapshot(outline.producers, host.crc32c) : undefined;

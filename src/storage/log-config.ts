@@ -12,6 +12,10 @@ export interface LogConfig {
   readonly fileDeleteDelayMs: number;
   readonly deletes: boolean;
   readonly compacts: boolean;
+  readonly minCleanableDirtyRatio: number;
+  readonly minCompactionLagMs: number;
+  readonly maxCompactionLagMs: number;
+  readonly deleteRetentionMs: number;
 }
 
 /** For a log whose topic's settings aren't known. It deletes nothing, and any index interval is correct. */
@@ -28,4 +32,8 @@ export const UNKNOWN_TOPIC_CONFIG: LogConfig = {
   fileDeleteDelayMs: 0,
   deletes: false,
   compacts: false,
+  minCleanableDirtyRatio: 1,
+  minCompactionLagMs: 0,
+  maxCompactionLagMs: Infinity,
+  deleteRetentionMs: Infinity,
 };

@@ -2,6 +2,7 @@ import type { FileRegion } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
 import { BATCH_HEADER_BYTES } from '../protocol/records/batch-header';
 import { findBatch, type FoundBatch } from './batch-search';
+import { offsetPastEmptyBatches } from './empty-skip';
 import type { LogState } from './log-state';
 import type { LogTail } from './log-tail';
 import type { Segment } from './segment';
@@ -38,6 +39,14 @@ interface ReadBounds {
   readonly limitPosition: number;
 }
 
+interface ReadRequest {
+  readonly maxBytes: number;
+  readonly atLeastOneBatch: boolean;
+  readonly upTo: ReadLimit;
+  /** For consumers: some take a reply with only empty batches for no reply, and would ask for it for ever. */
+  readonly skipsEmpty: boolean;
+}
+
 /** Finds the bytes that answer a fetch. It throws, or rejects with, a DiskError. */
 export class LogReader {
   /** `window` is shared by all logs, for reads on the event loop. */
@@ -48,21 +57,26 @@ export class LogReader {
   ) {}
 
   read(offset: number, maxBytes: number, atLeastOneBatch: boolean, upTo: ReadLimit): ReadResult | Promise<ReadResult> {
+    return this.readFrom(offset, { maxBytes, atLeastOneBatch, upTo, skipsEmpty: upTo !== 'log-end' });
+  }
+
+  private readFrom(offset: number, request: ReadRequest): ReadResult | Promise<ReadResult> {
     const { state } = this;
+    const { upTo } = request;
     if (offset < state.startOffset || offset > state.endOffset) return emptyRead(ErrorCode.OFFSET_OUT_OF_RANGE);
-    if (upTo === 'last-stable') return this.readStable(offset, maxBytes, atLeastOneBatch);
+    if (upTo === 'last-stable') return this.readStable(offset, request);
     if (offset >= (upTo === 'log-end' ? state.endOffset : state.committed.offset)) return CAUGHT_UP;
-    return this.readBelow(upTo === 'log-end' ? state.endByte : state.committed.byte, offset, maxBytes, atLeastOneBatch);
+    return this.readBelow(upTo === 'log-end' ? state.endByte : state.committed.byte, offset, request);
   }
 
   /** The records and the aborted transactions share one bound, taken before either leaves the loop. */
-  private readStable(offset: number, maxBytes: number, atLeastOneBatch: boolean): ReadResult | Promise<ReadResult> {
+  private readStable(offset: number, request: ReadRequest): ReadResult | Promise<ReadResult> {
     const { state } = this;
     const { lastStableOffset } = state;
     const segment = offset < lastStableOffset ? state.segmentFrom(offset) : undefined;
     if (segment === undefined) return CAUGHT_UP;
     const offsets = { from: offset, to: Math.min(lastStableOffset, segment.endOffset) };
-    const result = this.readBelow(state.stableByte, offset, maxBytes, atLeastOneBatch);
+    const result = this.readBelow(state.stableByte, offset, request);
     if (result instanceof Promise) return result.then((settled) => this.withAborted(settled, segment, offsets));
     return this.withAborted(result, segment, offsets);
   }
@@ -74,7 +88,8 @@ export class LogReader {
   ): ReadResult | Promise<ReadResult> {
     const { state } = this;
     const { region } = result;
-    if (region === null) return result;
+    // One that skipped empty batches is a read of its own.
+    if (region === null || result.aborted !== undefined) return result;
     const { truncationCount } = state;
     const complete = (aborted: readonly AbortedTransaction[]): ReadResult => {
       // Once the cleaner has replaced the region's segment, the indexes needn't cover what that held.
@@ -90,13 +105,9 @@ export class LogReader {
     return aborted instanceof Promise ? aborted.then(complete, giveUp) : complete(aborted);
   }
 
-  private readBelow(
-    limitByte: number,
-    offset: number,
-    maxBytes: number,
-    atLeastOneBatch: boolean,
-  ): ReadResult | Promise<ReadResult> {
+  private readBelow(limitByte: number, offset: number, request: ReadRequest): ReadResult | Promise<ReadResult> {
     const { state, tail } = this;
+    const { maxBytes, atLeastOneBatch } = request;
     const segment = state.segmentFrom(offset);
     if (segment === undefined) return CAUGHT_UP;
     const limitPosition = limitByte - segment.startByte;
@@ -107,13 +118,18 @@ export class LogReader {
     const recent = tail.batchHolding(offset);
     if (recent !== undefined) return answer(bounds, recent.startByte - segment.startByte, recent.sizeBytes);
     const found = withGapChecked(findBatch(segment, offset, this.window), segment, offset);
-    if (!(found instanceof Promise)) return answer(bounds, found.position, found.sizeBytes);
     const { truncationCount } = state;
-    return found.then(({ position, sizeBytes }) =>
-      state.truncationCount === truncationCount
-        ? answer(bounds, position, sizeBytes)
-        : emptyRead(ErrorCode.NOT_LEADER_OR_FOLLOWER),
-    );
+    const answerFrom = ({ position, sizeBytes, isEmpty }: FoundBatch): ReadResult | Promise<ReadResult> => {
+      if (state.truncationCount !== truncationCount) return emptyRead(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+      if (!isEmpty || !request.skipsEmpty) return answer(bounds, position, sizeBytes);
+      const endOffset = request.upTo === 'last-stable' ? state.lastStableOffset : state.committed.offset;
+      return offsetPastEmptyBatches(state, { segment, position }, endOffset).then((laterOffset) =>
+        state.truncationCount === truncationCount
+          ? this.readFrom(Math.max(offset, laterOffset), { ...request, skipsEmpty: false })
+          : emptyRead(ErrorCode.NOT_LEADER_OR_FOLLOWER),
+      );
+    };
+    return found instanceof Promise ? found.then(answerFrom) : answerFrom(found);
   }
 }
 

@@ -1,5 +1,6 @@
 import { required } from '../base/assert';
 import { baseOffsetOf, lastOffsetOf, leaderEpochOf } from '../protocol/records/batch-header';
+import { NEVER_CLEANED } from './compaction/progress';
 import { EpochHistory } from './epoch-history';
 import type { LogContext } from './log-context';
 import { ProducerStates } from './producer-states';
@@ -25,6 +26,7 @@ export class LogState {
   truncationCount = 0;
   producers = new ProducerStates();
   epochs = new EpochHistory();
+  cleaning = NEVER_CLEANED;
 
   constructor(
     readonly context: LogContext,
@@ -83,6 +85,16 @@ export class LogState {
   replaceSegments(index: number, last: Segment): void {
     for (const segment of this.segments.splice(index, Infinity, last)) segment.close();
     this.active = last;
+  }
+
+  /** Closes `count` rolled segments, and puts a cleaned one in their place. Later bytes keep their numbers. */
+  replaceRolled(index: number, count: number, cleaned: Segment): void {
+    const { segments } = this;
+    cleaned.isRolled = true;
+    for (const segment of segments.splice(index, count, cleaned)) segment.close();
+    let { startByte } = required(segments[index + 1], 'a segment after a rolled one');
+    for (const segment of segments.slice(0, index + 1).reverse()) segment.startByte = startByte -= segment.sizeBytes;
+    this.context.revision++;
   }
 
   /** The log start may lie inside a batch, so the first that a follower copies may begin before its empty log does. */

@@ -41,6 +41,13 @@ export class LogTail {
     this.endBytes[this.count++] = endByte;
   }
 
+  /** For committed batches that have moved. One must end at the offset, if any is remembered that far back. */
+  forgetBelow(offset: number): void {
+    let forgotten = 0;
+    while (forgotten < this.count - 1 && this.endOffsetAt(forgotten) < offset) forgotten++;
+    this.forgetOldest(forgotten);
+  }
+
   /** The end of the last batch that is wholly below the offset, which is `firstOffset` or more. It never goes back. */
   commit(offset: number): Boundary {
     while (this.committedCount < this.count && this.endOffsetAt(this.committedCount) <= offset) this.committedCount++;

@@ -4,6 +4,7 @@ import { ErrorCode } from '../protocol/error-codes';
 import { NO_LEADER_EPOCH, NO_PRODUCER_EPOCH } from '../protocol/records/batch-header';
 import { refusedAppend, type AppendResult } from './append-result';
 import { Appender } from './appender';
+import { LogCompaction } from './compaction/log-compaction';
 import type { EpochEnd } from './epoch-history';
 import { Flusher } from './flusher';
 import { UNKNOWN_TOPIC_CONFIG, type LogConfig } from './log-config';
@@ -50,6 +51,7 @@ export class Log implements LogIdentity {
   isDamaged = false;
   /** For the store, which runs it on timers. */
   readonly upkeep: Upkeep;
+  readonly compaction: LogCompaction;
 
   private status: 'open' | 'closing' | 'closed' | 'offline' = 'open';
   private lastCut: Promise<ErrorCode> | undefined;
@@ -78,6 +80,7 @@ export class Log implements LogIdentity {
     const parts = { state, tail, flusher: this.flusher, roller: new Roller(state), onError };
     this.upkeep = new Upkeep(parts, saved);
     this.appender = new Appender(parts, this.upkeep);
+    this.compaction = new LogCompaction(parts, this.upkeep, () => this.isUsable);
   }
 
   get config(): LogConfig {
@@ -339,7 +342,7 @@ export class Log implements LogIdentity {
       const [outcome] = await Promise.allSettled([search(new TimeLookup(this.state))]);
       if (this.state.truncationCount !== truncationCount) break;
       if (outcome.status === 'fulfilled') return outcome.value;
-      // Otherwise retention took a segment from under the search.
+      // Otherwise retention or the cleaner took a segment from under the search.
       if (!(outcome.reason instanceof ClosedError)) return this.fail(outcome.reason);
     }
     return this.unavailable();

@@ -4,6 +4,8 @@ import { baseOffsetOf, batchSizeOf, lastOffsetOf } from '../protocol/records/bat
 import { scanBatches } from './batch-scan';
 import { decodeCheckpoint, type Checkpoint } from './checkpoint';
 import type { SavedHistory } from './checkpointer';
+import { NEVER_CLEANED, type Swap } from './compaction/progress';
+import { finishSwap } from './compaction/swap-files';
 import { EpochHistory } from './epoch-history';
 import {
   CHECKPOINT_FILE,
@@ -46,6 +48,8 @@ export interface FolderSurvey {
   readonly flushedOffset: number;
   /** Of the segments that are there or should be, without those wholly below the start. */
   readonly baseOffsets: number[];
+  /** One that the checkpoint has decided, and whose file doesn't have its name yet. */
+  readonly unfinishedSwap: Swap | undefined;
 }
 
 export async function surveyFolder(context: LogContext, names: Set<string>): Promise<FolderSurvey> {
@@ -55,7 +59,12 @@ export async function surveyFolder(context: LogContext, names: Set<string>): Pro
   const summaries = checkpoint?.segments ?? [];
   const startOffset = folder.findStartOffset(names);
   const markedOffset = names.has(FLUSH_MARK_FILE) ? await readFlushMark(context) : 0;
-  const known = new Set([...offsetsOfFiles(names, 'log'), ...summaries.map((summary) => summary.baseOffset)]);
+  const swap = checkpoint?.cleaning.lastSwap;
+  const unfinishedSwap = swap && names.has(offsetFileName(swap.number, 'swap')) ? swap : undefined;
+  const isReplaced = (offset: number): boolean =>
+    unfinishedSwap !== undefined && offset >= unfinishedSwap.from && offset < unfinishedSwap.to;
+  const found = offsetsOfFiles(names, 'log').filter((offset) => !isReplaced(offset));
+  const known = new Set([...found, ...summaries.map((summary) => summary.baseOffset)]);
   const baseOffsets = [...known].sort((left, right) => left - right);
   return {
     names,
@@ -64,6 +73,7 @@ export async function surveyFolder(context: LogContext, names: Set<string>): Pro
     startOffset,
     flushedOffset: Math.max(summaries.at(-1)?.endOffset ?? 0, markedOffset, startOffset),
     baseOffsets: baseOffsets.filter((_, index) => (baseOffsets[index + 1] ?? Infinity) > startOffset),
+    unfinishedSwap,
   };
 }
 
@@ -80,11 +90,16 @@ export async function recoverLog(context: LogContext, names: Set<string>, search
   }
   const survey = await surveyFolder(context, names);
   if (survey.isCheckpointDamaged) throw new LogDamageError(folder.pathOf(CHECKPOINT_FILE), 0, 'it fails its checksum');
+  if (survey.unfinishedSwap !== undefined) {
+    await finishSwap(folder, survey.unfinishedSwap);
+    return recoverLog(context, folder.list(), searchWindow);
+  }
   if (survey.flushedOffset === 0 && (survey.baseOffsets[0] ?? 0) > 0) {
     await setAsideSegments(context, survey.baseOffsets);
     return recoverLog(context, folder.list(), searchWindow);
   }
   const { state, laterBaseOffsets } = restoreSegments(context, survey);
+  state.cleaning = survey.checkpoint?.cleaning ?? NEVER_CLEANED;
   try {
     const saved = survey.checkpoint ? await restoreHistory(state, survey.checkpoint) : {};
     if (survey.checkpoint && survey.checkpoint.highWatermark > state.startOffset) {
@@ -240,6 +255,7 @@ async function discardLeftovers(state: LogState, names: Set<string>, saved: Save
         .filter((offset) => !liveOffsets.has(offset))
         .map((offset) => offsetFileName(offset, kind)),
     ),
+    ...offsetsOfFiles(names, 'swap').map((number) => offsetFileName(number, 'swap')),
     ...offsetsOfFiles(names, 'snapshot')
       .map((offset) => offsetFileName(offset, 'snapshot'))
       .filter((name) => name !== saved.snapshotName),

@@ -3,6 +3,7 @@ import { MillraceError } from '../base/millrace-error';
 import { parentFolder, TEMPORARY_SUFFIX } from '../ports/whole-files';
 import { scanBatches } from './batch-scan';
 import { Checkpointer } from './checkpointer';
+import { finishSwap } from './compaction/swap-files';
 import { removeCleanStop } from './continuity';
 import { explainDiskError, lockFolder } from './data-folders';
 import { gapFileName, offsetFileName, offsetsOfFiles, parsePartitionFolderName, SYNC_FAILED_FILE } from './file-names';
@@ -82,6 +83,10 @@ async function repair(context: LogContext, mode: 'repair' | 'dry-run'): Promise<
   if (restartOffset !== undefined)
     return { wasDamaged: false, damagedBytes: [], lostOffsets: [], logEndOffset: restartOffset };
   const survey = await surveyFolder(context, names);
+  if (survey.unfinishedSwap !== undefined && mode === 'repair') {
+    await finishSwap(context.folder, survey.unfinishedSwap);
+    return repair(context, mode);
+  }
   const segments = await examineSegments(context, survey);
   const wholeOffsets = segments.flatMap((segment) => segment.wholeOffsets);
   const logEndOffset = Math.max(wholeOffsets.at(-1)?.to ?? 0, survey.flushedOffset, survey.baseOffsets.at(-1) ?? 0);
@@ -95,6 +100,11 @@ async function repair(context: LogContext, mode: 'repair' | 'dry-run'): Promise<
   if (wasDamaged && mode === 'repair') {
     await removeCleanStop(context.folder.reserve.folder, context.host);
     for (const damaged of damagedBytes) await copySpans(context.folder, damaged.file, [damaged], damaged.keptAs);
+    // Without the checkpoint, nothing tells whether a cleaned file is the only copy of its records.
+    for (const number of survey.isCheckpointDamaged ? offsetsOfFiles(names, 'swap') : []) {
+      const name = offsetFileName(number, 'swap');
+      context.folder.rename(name, `${name}.${nowMs}.damaged`);
+    }
     await context.folder.sync();
     for (const segment of segments) {
       // After a failed sync, only a new copy is sure to reach the disk.
@@ -111,7 +121,8 @@ async function repair(context: LogContext, mode: 'repair' | 'dry-run'): Promise<
 async function examineSegments({ folder, host }: LogContext, survey: FolderSurvey): Promise<ExaminedSegment[]> {
   const segments: ExaminedSegment[] = [];
   for (const [index, baseOffset] of survey.baseOffsets.entries()) {
-    const name = offsetFileName(baseOffset, 'log');
+    const swap = survey.unfinishedSwap;
+    const name = swap?.from === baseOffset ? offsetFileName(swap.number, 'swap') : offsetFileName(baseOffset, 'log');
     if (!survey.names.has(name)) continue;
     const file = folder.open(name);
     try {

@@ -4,10 +4,8 @@ import type { Segment } from './segment';
 /** How many of the oldest segments may go. That can be all, the active one too. */
 export function countExpiredSegments(state: LogState): number {
   const { config, host } = state.context;
-  // A compacted topic promises the latest value of each key, however old.
-  const expires = config.deletes && !config.compacts;
-  const cutoffMs = expires ? host.clock.nowMs() - config.retentionMs : -Infinity;
-  let excessBytes = expires ? state.sizeBytes - config.retentionBytes : -Infinity;
+  const cutoffMs = config.deletes ? host.clock.nowMs() - config.retentionMs : -Infinity;
+  let excessBytes = config.deletes ? state.sizeBytes - config.retentionBytes : -Infinity;
   let count = 0;
   for (const segment of state.segments) {
     // After a gap, the log would start beyond this segment's end.
@@ -22,7 +20,7 @@ export function countExpiredSegments(state: LogState): number {
 }
 
 /** Records needn't have timestamps. */
-function newestTimeMs({ context }: LogState, segment: Segment): number {
+export function newestTimeMs({ context }: LogState, segment: Segment): number {
   if (segment.index.maxTimestamp >= 0) return segment.index.maxTimestamp;
   return context.host.disk.stat(context.folder.pathOf(segment.fileName))?.modifiedMs ?? Infinity;
 }

@@ -53,6 +53,8 @@ export class Segment implements LoadedIndex {
   firstTimestamp: number;
   /** A later segment takes the appends. */
   isRolled = false;
+  /** The name of a cleaned file, until it gets that of the first segment which it replaces. */
+  swapFileName: string | undefined;
 
   /** The index entries for the batches below this offset and position aren't in memory. */
   private unloadedEndOffset: number;
@@ -67,7 +69,7 @@ export class Segment implements LoadedIndex {
   constructor(
     private readonly context: LogContext,
     summary: SegmentSummary,
-    readonly startByte: number,
+    public startByte: number,
   ) {
     this.baseOffset = summary.baseOffset;
     this.endOffset = this.unloadedEndOffset = summary.endOffset;
@@ -78,7 +80,7 @@ export class Segment implements LoadedIndex {
   }
 
   get fileName(): string {
-    return offsetFileName(this.baseOffset, 'log');
+    return this.swapFileName ?? offsetFileName(this.baseOffset, 'log');
   }
 
   get file(): DiskFile {

@@ -1,16 +1,14 @@
-import { asDiskError, DiskError } from '../ports/disk';
 import type { Checkpointer } from './checkpointer';
+import { NEVER_CLEANED } from './compaction/progress';
 import { EpochHistory } from './epoch-history';
 import { endOfGapFile, offsetFileName, SEGMENT_FILE_KINDS, TRUNCATING_FILE } from './file-names';
+import { insist } from './insist';
 import { finishRestart } from './log-restart';
 import { rewindProducers } from './producer-rewind';
 import { ProducerStates } from './producer-states';
 import { emptySegment, Segment } from './segment';
 import { cutFile } from './segment-cut';
-import type { UpkeepParts } from './upkeep';
-
-const RETRY_MS = 100;
-const MAX_TRIES = 50;
+import type { LogParts } from './log-parts';
 
 /**
  * Makes a log shorter. Nothing else may change the log meanwhile. It rejects with a DiskError, and when the fault is
@@ -18,7 +16,7 @@ const MAX_TRIES = 50;
  */
 export class Truncator {
   constructor(
-    private readonly parts: UpkeepParts,
+    private readonly parts: LogParts,
     private readonly checkpointer: Checkpointer,
   ) {}
 
@@ -27,7 +25,9 @@ export class Truncator {
     if (offset >= state.endOffset) return;
     const index = state.segments.findLastIndex((segment) => segment.baseOffset <= offset);
     const last = offset < state.startOffset ? undefined : await state.segments[index]?.below(offset);
-    if (last === undefined || last.endOffset < state.startOffset) {
+    // Records that compaction removed in favour of those that go now can only come from the leader.
+    if (last === undefined || last.endOffset < Math.max(state.startOffset, state.cleaning.reachOffset)) {
+      last?.close();
       await this.restartAt(Math.min(offset, state.startOffset));
       return;
     }
@@ -49,9 +49,10 @@ export class Truncator {
     state.committed = { offset, byte: state.endByte };
     state.producers = new ProducerStates();
     state.epochs = new EpochHistory();
+    state.cleaning = { ...NEVER_CLEANED, lastSwap: state.cleaning.lastSwap };
     this.checkpointer.forgetSaved();
     this.goOnFromLogEnd();
-    await this.insist(async () => {
+    await insist(context, 'a truncation', async () => {
       context.folder.create(offsetFileName(offset, 'restart')).close();
       await finishRestart(context.folder, offset);
     });
@@ -78,7 +79,7 @@ export class Truncator {
     state.producers = producers;
     state.epochs.forgetFrom(last.endOffset);
     this.goOnFromLogEnd();
-    await this.insist(async () => {
+    await insist(context, 'a truncation', async () => {
       // Tells the start after a kill that what it sees may not be durable, and must not be appended to.
       folder.create(TRUNCATING_FILE).close();
       for (const { baseOffset } of dropped) {
@@ -97,21 +98,5 @@ export class Truncator {
     const { state, tail, flusher } = this.parts;
     tail.restartAt(state.endOffset, state.endByte);
     flusher.restartAtLogEnd();
-  }
-
-  /** For steps that can be repeated but not left undone: a fault that doesn't pass takes the log offline. */
-  private async insist(steps: () => Promise<void>): Promise<void> {
-    const { clock } = this.parts.state.context.host;
-    for (let tries = 1; ; tries++) {
-      try {
-        await steps();
-        return;
-      } catch (cause) {
-        const { fault, message } = asDiskError(cause);
-        if (fault !== 'full' && fault !== 'exhausted') throw cause;
-        if (tries === MAX_TRIES) throw new DiskError('failed', `Can't finish a truncation: ${message}`, { cause });
-      }
-      await new Promise<void>((resolve) => clock.after(RETRY_MS, resolve));
-    }
   }
 }

@@ -1,22 +1,11 @@
 import { required } from '../base/assert';
 import { ErrorCode } from '../protocol/error-codes';
 import { Checkpointer, type SavedHistory } from './checkpointer';
-import type { Flusher } from './flusher';
-import type { LogState } from './log-state';
-import type { LogTail } from './log-tail';
+import { swapIn, type SwapOrder } from './compaction/swap';
+import type { LogParts } from './log-parts';
 import { countExpiredSegments } from './retention';
-import type { Roller } from './roller';
 import { hasFault } from './storage-errors';
 import { Truncator } from './truncator';
-
-export interface UpkeepParts {
-  readonly state: LogState;
-  readonly tail: LogTail;
-  readonly flusher: Flusher;
-  readonly roller: Roller;
-  /** Deals with a failed task, and says what a client should hear. */
-  readonly onError: (error: unknown) => ErrorCode;
-}
 
 /** A log's background work, one task at a time. No disk error rejects: it goes to `onError`. */
 export class Upkeep {
@@ -27,7 +16,7 @@ export class Upkeep {
   private waitingCheckpoint: Promise<ErrorCode> | undefined;
 
   constructor(
-    private readonly parts: UpkeepParts,
+    private readonly parts: LogParts,
     saved: SavedHistory,
   ) {
     this.checkpointer = new Checkpointer(parts.state, saved, () => parts.flusher.flush());
@@ -66,6 +55,17 @@ export class Upkeep {
 
   restartAt(offset: number): Promise<ErrorCode> {
     return this.enqueueCut(() => this.truncator.restartAt(offset));
+  }
+
+  swapIn(order: SwapOrder): Promise<ErrorCode> {
+    return this.enqueue(() => swapIn(this.parts, this.checkpointer, order));
+  }
+
+  /** Ends the active segment, unless it is empty. */
+  roll(): Promise<ErrorCode> {
+    return this.enqueue(() => {
+      if (this.parts.state.active.sizeBytes > 0) this.parts.roller.roll();
+    });
   }
 
   /** Takes the log offline if the file of a rolled segment has lost bytes. A recovery looks only at the last. */

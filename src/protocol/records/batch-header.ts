@@ -170,6 +170,11 @@ export function setTransactional(buffer: Buffer, at: number, holds: 'records' | 
   setAttributeBits(buffer, at, bits, holds === 'marker' ? bits : TRANSACTIONAL_BIT);
 }
 
+/** Leaves the CRC stale. */
+export function clearTransactional(buffer: Buffer, at: number): void {
+  setAttributeBits(buffer, at, TRANSACTIONAL_BIT, 0);
+}
+
 /** Leaves the CRC stale, and the records' timestamp deltas too. */
 export function setDeleteHorizon(buffer: Buffer, at: number, horizonMs: number): void {
   setAttributeBits(buffer, at, DELETE_HORIZON_BIT, DELETE_HORIZON_BIT);

@@ -1,0 +1,80 @@
+import type { Clock, Timer } from '../../ports/clock';
+import type { Log } from '../log';
+
+/** The setting allows 0, which would keep an idle broker busy. */
+const MIN_BACKOFF_MS = 50;
+/** The rest of the cleaner's memory is for its reads, its writes and the batch at hand. */
+const MAP_SHARE = 7 / 8;
+
+/** Each is read when it is needed. */
+export interface CleanerOptions {
+  /** `log.cleaner.backoff.ms` */
+  readonly backoffMs: number;
+  /** `log.cleaner.dedupe.buffer.size` */
+  readonly memoryBytes: number;
+  /** `log.cleaner.io.max.bytes.per.second` */
+  readonly maxBytesPerSecond: number;
+  logs(): readonly Log[];
+  /** For each log, an offset that every replica has cleaned up to: 0 when that isn't known. Never rejects. */
+  replicasCleanedOffsets(logs: readonly Log[]): Promise<readonly number[]>;
+}
+
+/** Compacts a broker's logs, one at a time, in slices between its requests. */
+export class Cleaner {
+  private timer: Timer | undefined;
+  private round: Promise<void> = Promise.resolve();
+  private isStopped = false;
+
+  constructor(
+    private readonly options: CleanerOptions,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Also for when `backoffMs` has changed. */
+  start(): void {
+    this.timer?.cancel();
+    if (this.isStopped) return;
+    this.timer = this.clock.after(Math.max(this.options.backoffMs, MIN_BACKOFF_MS), () => {
+      this.timer = undefined;
+      this.round = this.round.then(() => this.cleanAll());
+    });
+  }
+
+  /** A pass under way ends at its next slice. */
+  stop(): Promise<void> {
+    this.isStopped = true;
+    this.timer?.cancel();
+    return this.round;
+  }
+
+  private async cleanAll(): Promise<void> {
+    const logs = (): Log[] => this.options.logs().filter((log) => log.config.compacts);
+    for (const log of logs()) if (!this.isStopped) await log.compaction.rollIfOverdue();
+    while (!this.isStopped && (await this.cleanDue(logs())));
+    this.start();
+  }
+
+  /** Gives each log that is due one pass, so that a busy one can't starve the rest. True when one was cleaned. */
+  private async cleanDue(logs: readonly Log[]): Promise<boolean> {
+    const { options } = this;
+    const waiting = logs.filter((log) => log.compaction.awaitsClearance);
+    const offsets = waiting.length === 0 ? [] : await options.replicasCleanedOffsets(waiting);
+    const clearances = new Map(waiting.map((log, index) => [log, offsets[index]]));
+    const due = logs.flatMap((log) => {
+      const clearance = clearances.get(log) ?? 0;
+      const urgency = log.compaction.urgency(clearance);
+      return urgency === undefined ? [] : [{ log, clearance, urgency }];
+    });
+    let hasCleaned = false;
+    for (const { log, clearance } of due.sort((left, right) => right.urgency - left.urgency)) {
+      if (this.isStopped) break;
+      const isCleaned = await log.compaction.clean(clearance, {
+        mapBytes: options.memoryBytes * MAP_SHARE,
+        bytesPerSecond: () => options.maxBytesPerSecond,
+        isWanted: () => !this.isStopped,
+      });
+      hasCleaned ||= isCleaned;
+    }
+    return hasCleaned;
+  }
+}

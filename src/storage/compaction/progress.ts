@@ -1,0 +1,49 @@
+/** A cleaned file, and the segments that it replaces: those with base offsets from `from` up to `to`. */
+export interface Swap {
+  /** Counts a log's swaps, so that the file of an unfinished pass is never taken for this one. */
+  readonly number: number;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** A batch with tombstones, or a marker, that waits for its delete horizon. */
+export interface Purge {
+  /** The batch's last. */
+  readonly offset: number;
+  readonly horizonMs: number;
+}
+
+/** How far compaction has got in one log. The checkpoint holds it. */
+export interface CleaningProgress {
+  /** Below it no record is part of a transaction, and no key occurs twice. */
+  readonly cleanedOffset: number;
+  /** Nothing has been removed or rewritten because of a record or a marker at or above it. */
+  readonly reachOffset: number;
+  /** The first one in the log. */
+  readonly nextPurge: Purge;
+  readonly lastSwap: Swap;
+}
+
+export const NO_PURGE: Purge = { offset: Infinity, horizonMs: Infinity };
+
+export const NEVER_CLEANED: CleaningProgress = {
+  cleanedOffset: 0,
+  reachOffset: 0,
+  nextPurge: NO_PURGE,
+  lastSwap: { number: 0, from: 0, to: 0 },
+};
+
+/** None for a log that was never cleaned. */
+export function progressToWords(progress: CleaningProgress): number[] {
+  if (progress === NEVER_CLEANED) return [];
+  const { cleanedOffset, reachOffset, nextPurge, lastSwap } = progress;
+  const { number, from, to } = lastSwap;
+  return [cleanedOffset, reachOffset, nextPurge.offset, nextPurge.horizonMs, number, from, to];
+}
+
+export function progressFromWords(words: readonly string[]): CleaningProgress {
+  if (words.length === 0) return NEVER_CLEANED;
+  const [cleanedOffset = 0, reachOffset = 0, offset = Infinity, horizonMs = Infinity, ...swap] = words.map(Number);
+  const [number = 0, from = 0, to = 0] = swap;
+  return { cleanedOffset, reachOffset, nextPurge: { offset, horizonMs }, lastSwap: { number, from, to } };
+}
