@@ -11,6 +11,7 @@ import { ClusterLink, type Joining } from './cluster/cluster-link';
 import { handOver } from './cluster/hand-over';
 import { PeerLanes } from './cluster/peer-lanes';
 import { unlessAborted, waitAtMost } from './cluster/waiters';
+import { assembleCleaner } from './compaction/cleaner-assembly';
 import { ProducerIds } from './producer-ids';
 import { assembleReplicas, type Replication } from './replica-assembly';
 import { brokerRoutes } from './routes/broker-routes';
@@ -135,6 +136,8 @@ async function assemble(start: Start): Promise<Assembly> {
   const writer: Pick<MarkerWriter, 'write'> = { write: (marker, places) => markers.write(marker, places) };
   const { brokerId, interBrokerListenerName: listenerName } = atStart;
   const lanes = new PeerLanes({ brokerId, listenerName, cluster }, host);
+  const cleaner = assembleCleaner({ settings, cluster, logs, lanes }, clock);
+  teardown.add(() => cleaner.stop());
   teardown.add(() => lanes.close());
   const { transactions, writeGate } = assembleTransactions({ settings, cluster, writer, producerIds, lanes }, host);
   const replication: Replication = assembleReplicas(
@@ -182,6 +185,7 @@ async function assemble(start: Start): Promise<Assembly> {
     onImage(image, previous) {
       lanes.imageChanged();
       replication.follow(image, previous);
+      cleaner.applyLimits();
       if (shared) producerIds.fetchAhead();
     },
   });

@@ -20,6 +20,10 @@ export interface TopicPolicy {
   readonly deletes: boolean;
   /** `cleanup.policy` holds `compact`. */
   readonly compacts: boolean;
+  readonly minCleanableDirtyRatio: number;
+  readonly minCompactionLagMs: number;
+  readonly maxCompactionLagMs: number;
+  readonly deleteRetentionMs: number;
   readonly maxMessageBytes: number;
   /** Of one record in a compressed batch. */
   readonly maxDecompressedMessageBytes: number;
@@ -68,6 +72,10 @@ export function topicPolicyOf(values: TopicSettingValues): TopicPolicy {
     fileDeleteDelayMs: values.fileDeleteDelayMs,
     deletes: values.cleanupPolicy.includes('delete'),
     compacts: values.cleanupPolicy.includes('compact'),
+    minCleanableDirtyRatio: values.minCleanableDirtyRatio,
+    minCompactionLagMs: values.minCompactionLagMs,
+    maxCompactionLagMs: values.maxCompactionLagMs,
+    deleteRetentionMs: values.deleteRetentionMs,
     maxMessageBytes: values.maxMessageBytes,
     maxDecompressedMessageBytes: values.maxDecompressedMessageBytes,
     compressionType: values.compressionType,

@@ -13,7 +13,6 @@ import { int, long, MAX_LONG } from '../base/settings/whole-numbers';
 
 /** Why a setting that is checked, stored and described changes nothing on this broker. */
 export const DORMANCY_NOTES = {
-  compaction: 'It has no effect: Millrace does not compact yet.',
   'remote storage': 'It has no effect: Millrace has no remote storage.',
   preallocation: 'It has no effect: files grow as they are written.',
 };
@@ -53,7 +52,7 @@ export const TOPIC_SETTINGS = {
     default: 'delete',
     synonyms: ['log.cleanup.policy'],
     description:
-      'With delete, retention removes old segments. A topic with compact in the list, or with an empty list, keeps every record: Millrace does not compact yet.',
+      'With delete, retention removes old segments. With compact, the cleaner removes records whose key has a later one. An empty list keeps every record.',
   },
   'compression.gzip.level': {
     type: int({ min: -1, max: 9, except: 0 }),
@@ -83,7 +82,6 @@ export const TOPIC_SETTINGS = {
     type: long({ min: 0, unit: 'ms' }),
     default: '86400000',
     synonyms: ['log.cleaner.delete.retention.ms'],
-    needs: 'compaction',
     description: 'How long a tombstone outlives the compaction that first met it.',
   },
   'file.delete.delay.ms': {
@@ -149,7 +147,6 @@ export const TOPIC_SETTINGS = {
     type: long({ min: 1, unit: 'ms' }),
     default: MAX_LONG,
     synonyms: ['log.cleaner.max.compaction.lag.ms'],
-    needs: 'compaction',
     description: 'The longest that a record waits to be compacted.',
   },
   'max.decompressed.message.bytes': {
@@ -187,14 +184,12 @@ export const TOPIC_SETTINGS = {
     type: ratio,
     default: '0.5',
     synonyms: ['log.cleaner.min.cleanable.ratio'],
-    needs: 'compaction',
     description: 'The share of a log that must be uncompacted before it is compacted again.',
   },
   'min.compaction.lag.ms': {
     type: long({ min: 0, unit: 'ms' }),
     default: '0',
     synonyms: ['log.cleaner.min.compaction.lag.ms'],
-    needs: 'compaction',
     description: 'How long a new record is safe from compaction.',
   },
   'min.insync.replicas': {

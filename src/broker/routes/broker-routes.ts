@@ -5,8 +5,9 @@ import { handleApiVersions, unsupportedApiVersionsResponse } from '../handlers/a
 import { adminRoutes } from './admin';
 import { dataRoutes } from './data';
 import { groupRoutes } from './groups';
+import { internalRoutes } from './internal';
 import { type BrokerParts, routesWith } from './route-table';
-import { internalTransactionRoutes, transactionRoutes } from './transactions';
+import { transactionRoutes } from './transactions';
 
 /** The dispatch table. ApiVersions advertises all of it but what only brokers send. */
 export function brokerRoutes(broker: BrokerParts, host: Host): Route[] {
@@ -20,7 +21,7 @@ export function brokerRoutes(broker: BrokerParts, host: Host): Route[] {
   const apiVersions = routesWith({ ...broker, servedApis })(apiVersionsApi, handleApiVersions);
   return [
     ...routes,
-    ...internalTransactionRoutes(broker),
+    ...internalRoutes(broker),
     { ...apiVersions, unsupportedVersionResponse: unsupportedApiVersionsResponse },
   ];
 }

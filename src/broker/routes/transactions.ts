@@ -8,12 +8,9 @@ import { initProducerIdApi } from '../../protocol/apis/init-producer-id';
 import { listTransactionsApi } from '../../protocol/apis/list-transactions';
 import { txnOffsetCommitApi } from '../../protocol/apis/txn-offset-commit';
 import { writeTxnMarkersApi } from '../../protocol/apis/write-txn-markers';
-import { deliverMarkersApi } from '../../protocol/internal/deliver-markers';
 import type { Route } from '../../rpc/route';
-import { onlyOn } from '../cluster/internal-routes';
 import { handleAddOffsetsToTxn } from '../handlers/add-offsets-to-txn';
 import { FIRST_BATCHED_VERSION, handleAddPartitionsToTxn } from '../handlers/add-partitions-to-txn';
-import { handleDeliverMarkers } from '../handlers/deliver-markers';
 import { handleDescribeProducers } from '../handlers/describe-producers';
 import { handleDescribeTransactions } from '../handlers/describe-transactions';
 import { handleEndTxn } from '../handlers/end-txn';
@@ -46,15 +43,4 @@ export function transactionRoutes(broker: BrokerParts, { regularExpressions }: H
     route(describeTransactionsApi, handleDescribeTransactions),
     route(listTransactionsApi, handleListTransactions),
   ];
-}
-
-/** What coordinators and leaders ask each other. */
-export function internalTransactionRoutes(broker: BrokerParts): Route[] {
-  const deliverMarkers: Route<typeof deliverMarkersApi> = {
-    api: deliverMarkersApi,
-    overlaps: true,
-    handle: (request, exchange) => handleDeliverMarkers(broker, request, exchange),
-  };
-  const routes: Route[] = [deliverMarkers];
-  return routes.map((route) => onlyOn(broker.settings.broker.interBrokerListenerName, route));
 }

@@ -1,5 +1,6 @@
 import type { SettingValues } from '../../base/settings/setting-table';
 import type { Endpoint } from '../../metadata/cluster-image';
+import { CLEANER } from './sections/cleaner';
 import { GROUPS } from './sections/groups';
 import { IDENTITY_AND_DATA } from './sections/identity-and-data';
 import { NETWORK } from './sections/network';
@@ -18,6 +19,7 @@ export const BROKER_SETTING_SECTIONS = {
   Topics: TOPICS,
   'Groups and offsets': GROUPS,
   Transactions: TRANSACTIONS,
+  Compaction: CLEANER,
   'Defaults of topic settings': TOPIC_DEFAULTS,
 };
 
@@ -29,6 +31,7 @@ export const BROKER_SETTINGS = {
   ...TOPICS,
   ...GROUPS,
   ...TRANSACTIONS,
+  ...CLEANER,
   ...TOPIC_DEFAULTS,
 };
 

@@ -9,8 +9,6 @@ function inert(type: SettingType<number>): Setting {
 /** Kafka's tools set these on a running broker. They are stored and described, so that such a script carries on. */
 export const INERT_SETTINGS: Readonly<Record<string, Setting>> = {
   'background.threads': inert(int({ min: 1 })),
-  'log.cleaner.backoff.ms': inert(long({ min: 0 })),
-  'log.cleaner.dedupe.buffer.size': inert(long()),
   'log.cleaner.io.buffer.size': inert(int({ min: 0 })),
   'log.cleaner.threads': inert(int({ min: 1 })),
   'num.io.threads': inert(int({ min: 1 })),

@@ -26,8 +26,7 @@ export const UNUSED_NAMES: readonly string[] = `
   controller.socket.timeout.ms delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
   group.consumer.regex.refresh.interval.ms
   group.coordinator.append.linger.ms group.coordinator.rebalance.protocols group.coordinator.threads
-  inter.broker.protocol.version log.cleaner.backoff.ms log.cleaner.dedupe.buffer.size log.cleaner.enable
-  log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size log.cleaner.io.max.bytes.per.second log.cleaner.threads
+  inter.broker.protocol.version log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size log.cleaner.threads
   log.dir.failure.timeout.ms log.flush.start.offset.checkpoint.interval.ms log.initial.task.delay.ms
   log.message.downconversion.enable log.message.format.version log.message.timestamp.difference.max.ms
   max.connection.creation.rate max.connections max.connections.per.ip max.connections.per.ip.overrides metric.reporters

@@ -6,14 +6,17 @@ const MIN_BACKOFF_MS = 50;
 /** The rest of the cleaner's memory is for its reads, its writes and the batch at hand. */
 const MAP_SHARE = 7 / 8;
 
-/** Each is read when it is needed. */
-export interface CleanerOptions {
+export interface CleanerLimits {
   /** `log.cleaner.backoff.ms` */
   readonly backoffMs: number;
   /** `log.cleaner.dedupe.buffer.size` */
   readonly memoryBytes: number;
   /** `log.cleaner.io.max.bytes.per.second` */
   readonly maxBytesPerSecond: number;
+}
+
+export interface CleanerOptions {
+  limits(): CleanerLimits;
   logs(): readonly Log[];
   /** For each log, an offset that every replica has cleaned up to: 0 when that isn't known. Never rejects. */
   replicasCleanedOffsets(logs: readonly Log[]): Promise<readonly number[]>;
@@ -23,6 +26,7 @@ export interface CleanerOptions {
 export class Cleaner {
   private timer: Timer | undefined;
   private round: Promise<void> = Promise.resolve();
+  private backoffMs: number | undefined;
   private isStopped = false;
 
   constructor(
@@ -30,28 +34,34 @@ export class Cleaner {
     private readonly clock: Clock,
   ) {}
 
-  /** Also for when `backoffMs` has changed. */
-  start(): void {
-    this.timer?.cancel();
-    if (this.isStopped) return;
-    this.timer = this.clock.after(Math.max(this.options.backoffMs, MIN_BACKOFF_MS), () => {
-      this.timer = undefined;
-      this.round = this.round.then(() => this.cleanAll());
-    });
+  /** The first call starts it. */
+  applyLimits(): void {
+    const isResting = this.timer !== undefined || this.backoffMs === undefined;
+    if (isResting && this.backoffMs !== this.options.limits().backoffMs) this.rest();
   }
 
-  /** A pass under way ends at its next slice. */
+  /** A pass under way ends at its next slice, and a question to other replicas must be ended by the caller. */
   stop(): Promise<void> {
     this.isStopped = true;
     this.timer?.cancel();
     return this.round;
   }
 
+  private rest(): void {
+    this.timer?.cancel();
+    if (this.isStopped) return;
+    this.backoffMs = this.options.limits().backoffMs;
+    this.timer = this.clock.after(Math.max(this.backoffMs, MIN_BACKOFF_MS), () => {
+      this.timer = undefined;
+      this.round = this.cleanAll();
+    });
+  }
+
   private async cleanAll(): Promise<void> {
     const logs = (): Log[] => this.options.logs().filter((log) => log.config.compacts);
     for (const log of logs()) if (!this.isStopped) await log.compaction.rollIfOverdue();
     while (!this.isStopped && (await this.cleanDue(logs())));
-    this.start();
+    this.rest();
   }
 
   /** Gives each log that is due one pass, so that a busy one can't starve the rest. True when one was cleaned. */
@@ -69,8 +79,8 @@ export class Cleaner {
     for (const { log, clearance } of due.sort((left, right) => right.urgency - left.urgency)) {
       if (this.isStopped) break;
       const isCleaned = await log.compaction.clean(clearance, {
-        mapBytes: options.memoryBytes * MAP_SHARE,
-        bytesPerSecond: () => options.maxBytesPerSecond,
+        mapBytes: options.limits().memoryBytes * MAP_SHARE,
+        bytesPerSecond: () => options.limits().maxBytesPerSecond,
         isWanted: () => !this.isStopped,
       });
       hasCleaned ||= isCleaned;
