@@ -10,7 +10,8 @@ import { listTransactionsApi } from '../../src/protocol/apis/list-transactions';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { deliverMarkersApi } from '../../src/protocol/internal/deliver-markers';
-import { markerOf } from '../../src/protocol/records/control-batch';
+import { lastOffsetOf } from '../../src/protocol/records/batch-header';
+import { markerOf, type Marker } from '../../src/protocol/records/control-batch';
 import type { Settings } from '../../src/entry/broker-options';
 import { readBatches } from '../support/batches';
 import { startFaultyBroker } from '../support/faulty-broker';
@@ -29,9 +30,12 @@ async function brokerWithProducer(settings: Settings = {}) {
   return { ...broker, wire, producer: await TransactionalProducer.start(wire) };
 }
 
-async function markersIn(client: RecordClient, partition = 0) {
-  const { records } = await client.fetch(0, { partition });
-  return readBatches(records).flatMap(({ bytes }) => markerOf(bytes, 0) ?? []);
+async function markersIn(client: RecordClient, partition = 0, offset = 0): Promise<Marker[]> {
+  const batches = readBatches((await client.fetch(offset, { partition })).records);
+  const last = batches.at(-1);
+  // A reply ends with its segment.
+  const later = last ? await markersIn(client, partition, lastOffsetOf(last.bytes, 0) + 1) : [];
+  return [...batches.flatMap(({ bytes }) => markerOf(bytes, 0) ?? []), ...later];
 }
 
 describe('on one broker', () => {

@@ -4,6 +4,7 @@ import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/metadata/internal-t
 import { fetchApi } from '../../src/protocol/apis/fetch';
 import { offsetFetchApi } from '../../src/protocol/apis/offset-fetch';
 import { ErrorCode } from '../../src/protocol/error-codes';
+import { lastOffsetOf } from '../../src/protocol/records/batch-header';
 import { markerOf } from '../../src/protocol/records/control-batch';
 import { readBatches } from './batches';
 import { wantedPartitions } from './record-client';
@@ -46,20 +47,26 @@ export async function startTransactionCluster(settingsOf?: (brokerId: number) =>
   const place = (partition: number, topic = 'orders') => ({ topic, partition, via: leaderOf(topic, partition) });
 
   /** What a read_committed consumer gets, once no transaction is open in the partition. */
-  async function committedValues(partition: number, topic = 'orders') {
-    const request = { isolationLevel: READ_COMMITTED, topics: wantedPartitions([{ partition }], topic) };
+  async function committedValues(partition: number, topic = 'orders', fetchOffset = 0): Promise<(string | null)[]> {
+    const request = { isolationLevel: READ_COMMITTED, topics: wantedPartitions([{ partition, fetchOffset }], topic) };
     const { records, abortedTransactions } = await untilAccepted(async () => {
       const answer = (await leaderOf(topic, partition).send(fetchApi, 12, request)).responses[0]!.partitions[0]!;
       const isOpen = answer.lastStableOffset < answer.highWatermark;
       return isOpen ? { ...answer, errorCode: ErrorCode.OFFSET_NOT_AVAILABLE } : answer;
     });
     const aborting = new Set<number>();
-    return readBatches(records).flatMap(({ bytes, baseOffset, producerId, records: batchRecords }) => {
-      if (abortedTransactions?.some(({ firstOffset }) => firstOffset === baseOffset)) aborting.add(producerId);
-      if (markerOf(bytes, 0) === undefined) return aborting.has(producerId) ? [] : batchRecords.map(({ value }) => value);
+    const waiting = [...(abortedTransactions ?? [])].sort((left, right) => left.firstOffset - right.firstOffset);
+    const batches = readBatches(records);
+    const values = batches.flatMap(({ bytes, baseOffset, producerId, records: batchRecords }) => {
+      while (waiting[0] && waiting[0].firstOffset <= baseOffset) aborting.add(Number(waiting.shift()!.producerId));
+      if (markerOf(bytes, 0) === undefined)
+        return aborting.has(producerId) ? [] : batchRecords.map(({ value }) => value);
       aborting.delete(producerId);
       return [];
     });
+    // A reply ends with its segment.
+    const last = batches.at(-1);
+    return last ? [...values, ...(await committedValues(partition, topic, lastOffsetOf(last.bytes, 0) + 1))] : values;
   }
 
   async function stableOffset() {

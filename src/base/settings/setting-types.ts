@@ -74,20 +74,26 @@ export function listOf<const Choice extends string>(...choices: Choice[]): Setti
   };
 }
 
-export const ratio: SettingType<number> = {
-  kind: 'double',
-  accepts: 'a number from 0 to 1',
-  parse(text) {
-    const value = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i.test(text) ? Number(text) : NaN;
-    return value >= 0 && value <= 1 ? { value, text: asJavaPrints(value) } : refusal(this.accepts, text);
-  },
-};
+function decimal(accepts: string, isAccepted: (value: number) => boolean): SettingType<number> {
+  return {
+    kind: 'double',
+    accepts,
+    parse(text) {
+      const value = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i.test(text) ? Number(text) : NaN;
+      return isAccepted(value) ? { value, text: asJavaPrints(value) } : refusal(accepts, text);
+    },
+  };
+}
 
-function asJavaPrints(fraction: number): string {
-  if (Number.isInteger(fraction)) return fraction.toFixed(1);
-  if (fraction >= 0.001) return String(fraction);
-  return fraction
+export const ratio = decimal('a number from 0 to 1', (value) => value >= 0 && value <= 1);
+
+export const positiveNumber = decimal('a number above 0', (value) => value > 0 && value < Infinity);
+
+function asJavaPrints(value: number): string {
+  if (value === 0 || (value >= 0.001 && value < 1e7)) return Number.isInteger(value) ? value.toFixed(1) : String(value);
+  return value
     .toExponential()
     .replace(/^(\d)e/, '$1.0e')
+    .replace('+', '')
     .toUpperCase();
 }
