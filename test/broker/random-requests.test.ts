@@ -77,7 +77,7 @@ function requestMaker(seed: number) {
     for (const [name, value] of Object.entries(reply)) {
       const known = (seen as Record<string, unknown[] | undefined>)[name];
       if (known === undefined) learn(value);
-      else if (!known.includes(value)) known.push(value);
+      else if (value !== null && !known.includes(value)) known.push(value);
     }
   }
 
@@ -90,6 +90,7 @@ test.each([1, 2])(
     const settings = {
       'offsets.topic.num.partitions': 2,
       'offsets.retention.check.interval.ms': 2 ** 28,
+      'log.cleaner.backoff.ms': 2 ** 28,
       'log.retention.check.interval.ms': 2 ** 28,
       'producer.id.expiration.check.interval.ms': 2 ** 28,
       'log.flush.offset.checkpoint.interval.ms': 2 ** 28,

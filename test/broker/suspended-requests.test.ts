@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { handleListOffsets } from '../../src/broker/handlers/list-offsets';
 import { handleProduce } from '../../src/broker/handlers/produce';
+import { WriteGate } from '../../src/broker/transactions/write-gate';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { ParkedFetch } from '../../src/replication/parked-fetch';
 import { leaderRig } from '../leader/leader-rig';
@@ -18,7 +19,11 @@ async function slowlyValidated() {
     const verdict = { batch: Buffer.from(records) };
     return validated.push(Buffer.from(records)) === 1 ? Promise.resolve(verdict) : verdict;
   };
-  const parts = { ...rig.parts, validator: { validate } };
+  const parts = {
+    ...rig.parts,
+    validator: { validate },
+    writeGate: new WriteGate({ ask: vi.fn(), verifiesOlderProtocol: () => true }),
+  };
   return { log, leader, clock, parts, validated, exchange: { apiVersion: 12, reply: vi.fn() } };
 }
 
@@ -53,7 +58,7 @@ test('a look-up by time gives no offset when its leader closed during the search
 
 test('a fetch does not wait for records that arrived between its read and its parking', async () => {
   const { leader, log, clock } = await slowlyValidated();
-  const awaited = [{ leader, committedBytesAtOffset: log.committedBytes, maxBytes: 1000 }];
+  const awaited = [{ leader, isStableOnly: false, visibleBytesAtOffset: log.committedBytes, maxBytes: 1000 }];
   leader.append(makeBatch(['a']));
   const ready = vi.fn();
   new ParkedFetch(awaited, 1, 60_000, clock, ready);

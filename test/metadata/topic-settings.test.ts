@@ -8,6 +8,10 @@ test("a topic that sets nothing has Kafka's defaults, with no limit as Infinity"
   expect(topicPolicy()).toEqual({
     segmentBytes: 2 ** 30,
     minInsyncReplicas: 1,
+    minCleanableDirtyRatio: 0.5,
+    minCompactionLagMs: 0,
+    maxCompactionLagMs: Infinity,
+    deleteRetentionMs: 86_400_000,
     uncleanLeaderElection: false,
     throttlesLeader: expect.any(Function),
     throttlesFollower: expect.any(Function),

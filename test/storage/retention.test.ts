@@ -64,15 +64,18 @@ test('retention stops at the watermark', async () => {
   expect(rig.log.logStartOffset).toBe(2);
 });
 
-test.each([{ compacts: true }, { deletes: false }])('with %o only the log start deletes', async (policy) => {
-  const rig = await openLog({ config: { segmentBytes, retentionMs: 1, retentionBytes: 1, ...policy } });
-  appendNumbered(rig.log, 7);
-  await pass(rig, RETENTION_CHECK_MS);
-  expect(segmentsOn(rig.disk)).toEqual([0, 2, 4, 6]);
-  await rig.log.advanceLogStart(5);
-  await pass(rig, RETENTION_CHECK_MS);
-  expect([segmentsOn(rig.disk), rig.log.logStartOffset]).toEqual([[4, 6], 5]);
-});
+test.each([{ compacts: true, deletes: false }, { deletes: false }])(
+  'with %o only the log start deletes',
+  async (policy) => {
+    const rig = await openLog({ config: { segmentBytes, retentionMs: 1, retentionBytes: 1, ...policy } });
+    appendNumbered(rig.log, 7);
+    await pass(rig, RETENTION_CHECK_MS);
+    expect(segmentsOn(rig.disk)).toEqual([0, 2, 4, 6]);
+    await rig.log.advanceLogStart(5);
+    await pass(rig, RETENTION_CHECK_MS);
+    expect([segmentsOn(rig.disk), rig.log.logStartOffset]).toEqual([[4, 6], 5]);
+  },
+);
 
 test('a new log start is durable when it is answered, never goes back, and never passes the watermark', async () => {
   const rig = await openLog();

@@ -31,6 +31,10 @@ export const logConfig = (changes: Partial<LogConfig> = {}): LogConfig => ({
   fileDeleteDelayMs: 0,
   deletes: true,
   compacts: false,
+  minCleanableDirtyRatio: 0,
+  minCompactionLagMs: 0,
+  maxCompactionLagMs: Infinity,
+  deleteRetentionMs: 86_400_000,
   ...changes,
 });
 

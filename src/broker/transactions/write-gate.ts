@@ -29,8 +29,8 @@ export interface WriteGateParts {
 
 /** The leave of one write to enter one leader's log. */
 export class Ticket {
-  /** The coordinator's. */
-  answer: ErrorCode = ErrorCode.NONE;
+  /** The coordinator's, unless the log itself knows that the producer is fenced. */
+  answer: ErrorCode;
   readonly guard: WriteGuard;
 
   constructor(
@@ -38,6 +38,8 @@ export class Ticket {
     readonly applicant: Applicant,
     baseSequence: number,
   ) {
+    const isFenced = leader.log.producerEpochOf(applicant.producerId) > applicant.producerEpoch;
+    this.answer = isFenced ? ErrorCode.INVALID_PRODUCER_EPOCH : ErrorCode.NONE;
     this.guard = leader.guards.open(applicant.producerId, applicant.producerEpoch, baseSequence);
   }
 
@@ -58,7 +60,8 @@ export class WriteGate {
   /** For tickets of one applicant. Undefined when there is nothing to ask, as after a transaction's first write. */
   answer(tickets: readonly Ticket[]): Promise<void> | undefined {
     const unproven = tickets.filter(
-      ({ leader, guard }) => !leader.log.hasOpenTransaction(guard.producerId, guard.producerEpoch),
+      ({ leader, guard, answer }) =>
+        answer === ErrorCode.NONE && !leader.log.hasOpenTransaction(guard.producerId, guard.producerEpoch),
     );
     const applicant = unproven[0]?.applicant;
     if (applicant === undefined || !(applicant.speaksVersion2 || this.parts.verifiesOlderProtocol())) return undefined;
