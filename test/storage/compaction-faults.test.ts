@@ -91,6 +91,7 @@ test('reads at every step of a swap get one log or the other, and a region from 
   while (!isOver) {
     const latest = new Map((await readAll(log)).map(({ key, value }) => [key, value]));
     expect([latest.get('a'), latest.get('c')]).toEqual(['3', '1']);
+    await new Promise((resolve) => setImmediate(resolve));
   }
   expect([await cleaning, valuesIn(bytesOf(early))]).toEqual([true, ['2']]);
   put(log, 'd=1');

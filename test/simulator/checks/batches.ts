@@ -72,13 +72,14 @@ export class Batch {
     return this.records[0]!.key === COMMIT_KEY ? 'committed' : 'aborted';
   }
 
-  /** Whether it is that batch, with perhaps some records taken out. */
+  /** Whether it is that batch, with perhaps some records taken out, and perhaps no longer part of a transaction. */
   isRemainderOf(original: Batch) {
     if (this.isFiller) return this.endOffset === original.endOffset;
     const fields = ['baseOffset', 'endOffset', 'producerId', 'producerEpoch', 'baseSequence'] as const;
     if (fields.some((field) => this[field] !== original[field])) return false;
     if (this.crc === original.crc) return true;
-    if (this.records.length > 0 && this.kind !== original.kind) return false;
+    const isResolved = this.kind === 'plain' && original.kind === 'transactional';
+    if (this.records.length > 0 && this.kind !== original.kind && !isResolved) return false;
     return this.records.every(({ offset, key, value }) => {
       const written = original.records[offset - original.baseOffset];
       return written?.key === key && written.value === value;

@@ -36,10 +36,14 @@ export function wrongValueIn(whole: readonly Batch[], kept: readonly Batch[]) {
 export function brokenTransactionIn(whole: readonly Batch[], kept: readonly Batch[]) {
   const markers = markersIn(whole);
   const keptOffsets = offsetsIn(kept);
+  const plainOffsets = offsetsIn(kept.filter(({ kind }) => kind === 'plain'));
   for (const batch of whole.filter(({ kind }) => kind === 'transactional')) {
     const keptCount = batch.records.filter(({ offset }) => keptOffsets.has(offset)).length;
     const marker = markers.get(batch);
-    if (marker === undefined) {
+    if (batch.records.some(({ offset }) => plainOffsets.has(offset))) {
+      // A follower may have copied it from a leader before it has the marker.
+      if (marker?.outcome === 'aborted') return `has made ${describeBatch(batch)} count, which was aborted`;
+    } else if (marker === undefined) {
       if (keptCount < batch.records.length) return `has cleaned ${describeBatch(batch)}, whose transaction is open`;
     } else if (keptCount > 0 && !keptOffsets.has(marker.baseOffset)) {
       return `has ${describeBatch(batch)} without ${describeBatch(marker)}`;
