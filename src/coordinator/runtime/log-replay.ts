@@ -56,7 +56,7 @@ export async function replayLog(
       }
       let records: ReturnType<typeof decodeRecords> | 'too-large' = [];
       if (recordCountOf(buffer, at) === 0) {
-        // Compaction keeps the header of a producer's last batch.
+        // Compaction has left only the header.
       } else if (isControl(buffer, at)) {
         const marker = markerOf(buffer, at);
         if (marker === undefined) return unreadable('the control batch is no marker');
@@ -69,6 +69,7 @@ export async function replayLog(
       if (typeof records === 'string') return unreadable(`the batch is ${records}`);
 
       const producerId = isTransactional(buffer, at) ? producerIdOf(buffer, at) : undefined;
+      if (producerId !== undefined && producerId < 0) return unreadable('the transaction has no producer');
       for (const record of records) {
         if (record.offset < offset) continue;
         offset = record.offset;

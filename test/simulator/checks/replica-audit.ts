@@ -89,8 +89,8 @@ export class ReplicaAudit {
     const machine = this.world.machine(brokerId);
     if (partition.isDeleted || machine.hasUntoldLoss || !electableIn(partition.state).includes(brokerId)) return;
     const log = this.logs.get(brokerId)!.of(partition);
-    // A crash can leave a swap half done, which the next start finishes.
-    if (!machine.isServing && log?.hasSwapFile) return;
+    // Some records may be in that file alone. However the swap ends, also at the next start, this is called again.
+    if (log?.hasSwapFile) return;
     const whole = partition.lineage?.upTo(log?.lastBatch, news?.baseOffset);
     const originals = whole && new Map(whole.map((batch) => [batch.baseOffset, batch]));
     const lacked = (news ? [news] : partition.ledger.batches).find((batch) => {
@@ -132,6 +132,7 @@ export class ReplicaAudit {
       if (log?.endOffset !== leaderLog.endOffset) {
         return [`${replica} ends at ${log?.endOffset}, and its leader at ${leaderLog.endOffset}`];
       }
+      if (log.hasSwapFile) return [`${replica} is being compacted`];
       if (partition.lineage) {
         this.checkCleaning(replica, partition, log);
         const isSameLog = log.lastBatch?.leaderEpoch === leaderLog.lastBatch?.leaderEpoch;

@@ -74,8 +74,20 @@ export class StoredLog {
 
   private list() {
     this.isListed = true;
-    for (const baseOffset of offsetsOfFiles(this.disk.namesIn(this.folder), 'log')) {
-      const path = `${this.folder}/${offsetFileName(baseOffset, 'log')}`;
+    const names = this.disk.namesIn(this.folder);
+    const files = offsetsOfFiles(names, 'log').map((baseOffset) => ({
+      baseOffset,
+      name: offsetFileName(baseOffset, 'log'),
+    }));
+    // For a moment, a cleaned file has replaced its sources and doesn't have their name yet.
+    for (const name of names.filter((each) => each.endsWith('.swap'))) {
+      const batches = wholeBatchesIn(this.disk.contentOf(`${this.folder}/${name}`));
+      const [from, to] = [batches[0]?.baseOffset, batches.at(-1)?.endOffset ?? 0];
+      if (from === undefined || files.some(({ baseOffset }) => baseOffset >= from && baseOffset < to)) continue;
+      files.push({ baseOffset: from, name });
+    }
+    for (const { baseOffset, name } of files.sort((left, right) => left.baseOffset - right.baseOffset)) {
+      const path = `${this.folder}/${name}`;
       if (this.segments.has(path)) continue;
       this.segments.set(path, { baseOffset, batches: new Map(), readBytes: 0 });
       this.grownPaths.add(path);
