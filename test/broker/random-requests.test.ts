@@ -3,6 +3,7 @@ import { ZERO_UUID } from '../../src/base/uuid';
 import { TOPIC_SETTINGS } from '../../src/metadata/topic-settings';
 import { findCoordinatorApi } from '../../src/protocol/apis/find-coordinator';
 import { listGroupsApi } from '../../src/protocol/apis/list-groups';
+import { listTransactionsApi } from '../../src/protocol/apis/list-transactions';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { isNullableIn, isPresentIn, type Field, type Fields } from '../../src/protocol/schema/fields';
 import { allApis, versionsOf } from '../support/all-apis';
@@ -11,7 +12,7 @@ import { seededRandom } from '../support/seeded-random';
 
 const LONGEST_WAIT_MS = 2 ** 31;
 /** These wait for other members, or for the clock. */
-const HELD_APIS = ['JoinGroup', 'SyncGroup'];
+const HELD_APIS = ['JoinGroup', 'SyncGroup', 'InitProducerId'];
 const RECORD_APIS = ['Produce', 'Fetch'];
 
 const TOPICS = ['orders', 'orders', 'a.b', 'a_b', '__consumer_offsets'];
@@ -116,6 +117,8 @@ test.each([1, 2])(
       if (step % 100 === 0) await broker.clock.advance(3000);
     }
     await expect.poll(() => broker.clock.advance(LONGEST_WAIT_MS).then(() => held.size)).toBe(0);
+    const unfinished = { stateFilters: ['PrepareCommit', 'PrepareAbort'] };
+    expect((await broker.client.wire.send(listTransactionsApi, 0, unfinished)).transactionStates).toEqual([]);
 
     await broker.stop();
     const { client, logger } = await startFaultyBroker(settings, broker.disk, seed + 100);

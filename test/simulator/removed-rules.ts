@@ -116,4 +116,90 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
     needs: ['plain'],
     patches: [{ file: 'src/controller/partition-review.ts', from: 'after.leader !== before.leader || ', to: '' }],
   },
+  // Without it, a late write can follow its transaction's marker.
+  'verifying-transactional-writes': {
+    breaks: [
+      'no transaction is left hanging',
+      'transactions are atomic',
+      'read_committed shows just what was committed',
+    ],
+    needs: ['transactions'],
+    patches: [
+      {
+        file: 'src/broker/transactions/write-gate.ts',
+        from: 'applicant.speaksVersion2 || this.parts.verifiesOlderProtocol()',
+        to: 'applicant.speaksVersion2',
+      },
+    ],
+  },
+  // Without it, what a zombie left open is committed.
+  'aborting-at-a-new-producer': {
+    breaks: ['transactions are atomic', 'read_committed shows just what was committed'],
+    needs: ['transactions'],
+    patches: [
+      {
+        file: 'src/coordinator/transaction/init-producer.ts',
+        from: 'preparedWithBump(transaction, false, nowMs)',
+        to: 'preparedWithBump(transaction, true, nowMs)',
+      },
+    ],
+  },
+  // Without it, a read_committed consumer is sent records whose fate is open.
+  'reading-below-the-stable-offset': {
+    breaks: ['read_committed shows just what was committed'],
+    needs: ['transactions'],
+    patches: [
+      {
+        file: 'src/storage/log-reader.ts',
+        from: 'this.readBelow(state.stableByte,',
+        to: 'this.readBelow(state.committed.byte,',
+      },
+    ],
+  },
+  // Without it, the cleaner takes aborted records for committed.
+  'cleaning-by-the-abort-index': {
+    breaks: ['markers outlive their records', 'every replica has the latest value of each key'],
+    needs: ['transactions', 'compaction'],
+    patches: [
+      {
+        file: 'src/storage/compaction/abort-window.ts',
+        from: 'if (!isTransactional(buffer, at)) return false;',
+        to: 'if (isTransactional(buffer, at) || true) return false;',
+      },
+    ],
+  },
+  // Without it, a tombstone or a marker goes while a replica is away.
+  'waiting-for-every-replica': {
+    breaks: [
+      'every replica has the latest value of each key',
+      'markers outlive their records',
+      'no transaction is left hanging',
+    ],
+    needs: ['compaction'],
+    patches: [
+      {
+        file: 'src/storage/compaction/plan.ts',
+        from: 'Math.min(replicasCleanedOffset, cleanedOffset)',
+        to: 'cleanedOffset',
+      },
+    ],
+  },
+  // Without it, a tombstone goes at its second cleaning, however soon that is.
+  'delete-horizons': {
+    breaks: ['tombstones stay for their time'],
+    needs: ['compaction'],
+    patches: [{ file: 'src/storage/compaction/sifter.ts', from: ' + config.deleteRetentionMs', to: '' }],
+  },
+  // Without it, a member is given a partition that another still reads.
+  'revoking-before-assigning': {
+    breaks: ['one owner per partition'],
+    needs: ['groups'],
+    patches: [
+      {
+        file: 'src/coordinator/consumer-group/reconciliation.ts',
+        from: 'filtered(target, (topicId, partition) => group.isFreeFor(member, topicId, partition))',
+        to: 'target',
+      },
+    ],
+  },
 };
