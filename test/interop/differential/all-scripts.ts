@@ -17,6 +17,8 @@ import { replicaAdminScripts } from './scripts/replica-admin';
 import { staticMemberScripts } from './scripts/static-members';
 import { topicAdminScripts } from './scripts/topic-admin';
 import { transactionCoordinatorScripts } from './scripts/transaction-coordinator';
+import { transactionalDataScripts } from './scripts/transactional-data';
+import { transactionalOffsetScripts } from './scripts/transactional-offsets';
 
 /** A new API joins with a file in scripts/ and a line here. */
 export const allScripts = [
@@ -35,6 +37,8 @@ export const allScripts = [
   ...offsetScripts,
   ...groupAdminScripts,
   ...transactionCoordinatorScripts,
+  ...transactionalDataScripts,
+  ...transactionalOffsetScripts,
   ...consumerGroupScripts,
   ...consumerGroupAdminScripts,
   ...mixedGroupScripts,

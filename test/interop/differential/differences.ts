@@ -10,17 +10,21 @@ export const differences: readonly Difference[] = [
     script: 'ApiVersions: beyond what we serve',
     steps: ['other APIs', 'features'],
     values: [
-      ['count', 44, 0],
-      ['count', 6, 0],
+      ['count', 33, 0],
+      ['count', 6, 2],
     ],
   },
   {
-    row: 'Transactions',
-    script: 'InitProducerId: a transactional id',
-    values: [
-      ['errorCode', 'NOT_COORDINATOR', 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED'],
-      ['x/errorCode', 'COORDINATOR_NOT_AVAILABLE', 'UNSUPPORTED_VERSION'],
-    ],
+    row: 'A commit of a transaction that has been aborted',
+    script: 'EndTxn: in each state',
+    steps: ['the opposite of the abort'],
+    values: [['errorCode', 'INVALID_TXN_STATE', 'PRODUCER_FENCED']],
+  },
+  {
+    row: 'A commit of a transaction that has been aborted',
+    script: 'EndTxn: after a timeout',
+    steps: ['a commit in version 2'],
+    values: [['errorCode', 'INVALID_TXN_STATE', 'PRODUCER_FENCED']],
   },
   {
     row: 'Settings of client metrics and loggers',
@@ -194,7 +198,7 @@ export const differences: readonly Difference[] = [
     ],
   },
   {
-    row: 'Repeats in OffsetFetch and DescribeGroups',
+    row: 'Repeats in OffsetFetch and the descriptions of groups',
     script: 'OffsetFetch: reading',
     steps: ['one partition twice', 'several groups'],
     values: [
@@ -203,15 +207,21 @@ export const differences: readonly Difference[] = [
     ],
   },
   {
-    row: 'Repeats in OffsetFetch and DescribeGroups',
+    row: 'Repeats in OffsetFetch and the descriptions of groups',
     script: 'OffsetFetch: a topic that is made anew',
     steps: ['by name'],
     values: [['topics/t again', 'present', 'absent']],
   },
   {
-    row: 'Repeats in OffsetFetch and DescribeGroups',
+    row: 'Repeats in OffsetFetch and the descriptions of groups',
     script: 'DescribeGroups: each state',
     steps: ['several groups'],
+    values: [['groups/g again', 'present', 'absent']],
+  },
+  {
+    row: 'Repeats in OffsetFetch and the descriptions of groups',
+    script: 'ConsumerGroupDescribe: each state',
+    steps: ['one group twice'],
     values: [['groups/g again', 'present', 'absent']],
   },
 ];

@@ -12,6 +12,7 @@ import { checkContents, createTopic, produceTo, range } from '../topic-steps';
 
 const software = { clientSoftwareName: 'differential-test', clientSoftwareVersion: '1.0' };
 const isServed = ({ apiKey }: { apiKey: number }) => allApis.some(({ key }) => key === apiKey);
+const isOurFeature = ({ name }: { name: string }) => ['group.version', 'transaction.version'].includes(name);
 
 const versions = inEveryVersion(apiVersionsApi, 'ranges', async (s) => {
   const view = ({ errorCode, throttleTimeMs, apiKeys }: ApiVersionsResponse) => ({
@@ -20,6 +21,13 @@ const versions = inEveryVersion(apiVersionsApi, 'ranges', async (s) => {
     apiKeys: apiKeys.filter(isServed),
   });
   await s.check('the APIs that we serve', apiVersionsApi, software, { view });
+  await s.check('the features that we have', apiVersionsApi, software, {
+    view: ({ supportedFeatures, finalizedFeatures, finalizedFeaturesEpoch }) => ({
+      supported: supportedFeatures.filter(isOurFeature),
+      finalized: finalizedFeatures.filter(isOurFeature),
+      hasEpoch: finalizedFeaturesEpoch >= 0,
+    }),
+  });
   await s.check('no software name', apiVersionsApi, {}, { view });
   await s.check('a software name with a space', apiVersionsApi, { ...software, clientSoftwareName: 'a b' }, { view });
   await s.check('a version that ends in a dot', apiVersionsApi, { ...software, clientSoftwareVersion: '1.' }, { view });

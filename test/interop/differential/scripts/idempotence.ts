@@ -1,4 +1,3 @@
-import { findCoordinatorApi } from '../../../../src/protocol/apis/find-coordinator';
 import { initProducerIdApi } from '../../../../src/protocol/apis/init-producer-id';
 import { produceApi } from '../../../../src/protocol/apis/produce';
 import { makeBatch } from '../../../support/batches';
@@ -70,10 +69,4 @@ const strangers = inLatestVersion(produceApi, 'producers that the partition has 
   await stamped('a retry of a stamped batch', 0);
 });
 
-// Kafka answers so only until the first look-up has made its transaction log, so no earlier script may make one.
-const transactions = inLatestVersion(initProducerIdApi, 'a transactional id', async (s) => {
-  await s.check('its producer id', initProducerIdApi, { transactionalId: 'x', transactionTimeoutMs: 1000 });
-  await s.check('its coordinator', findCoordinatorApi, { keyType: 1, coordinatorKeys: ['x'] });
-});
-
-export const idempotenceScripts = [producerIds, sequences, strangers, transactions];
+export const idempotenceScripts = [producerIds, sequences, strangers];
