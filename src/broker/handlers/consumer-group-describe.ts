@@ -22,5 +22,7 @@ export async function handleConsumerGroupDescribe(
     const errorMessage = `There is no group ${quoted(groupId)} of the consumer protocol.`;
     return { groupId, errorCode: description, errorMessage };
   };
-  return { groups: await parts.groups.answerEach([...new Set(request.groupIds)], describe) };
+  // As in Kafka, the answer that names no group comes first.
+  const groupIds = new Set([...request.groupIds.filter((groupId) => groupId === ''), ...request.groupIds]);
+  return { groups: await parts.groups.answerEach([...groupIds], describe) };
 }

@@ -1,9 +1,10 @@
+import { randomUuid } from '../../base/uuid';
 import type { HeartbeatRequest } from '../../protocol/apis/heartbeat';
 import type { JoinGroupRequest, JoinGroupResponseInput } from '../../protocol/apis/join-group';
 import type { SyncGroupRequest, SyncGroupResponseInput } from '../../protocol/apis/sync-group';
 import { CONSUMER_PROTOCOL_TYPE } from '../../protocol/consumer-protocol';
 import { ErrorCode } from '../../protocol/error-codes';
-import { type JoiningClient, joinsTwice, newMemberId, profileOf } from '../classic-group/join';
+import { type JoiningClient, joinsTwice, profileOf } from '../classic-group/join';
 import type { Departure } from '../classic-group/leave';
 import type { Protocols } from '../classic-group/protocol-selection';
 import type { MemberIdentity } from '../classic-group/roster';
@@ -31,11 +32,9 @@ export function joinAsClassic(
 ): JoinGroupResponseInput | ErrorCode {
   const { groupInstanceId } = request;
   const offered = profileOf(request, client);
-  const subscription = subscriptionOf(offered.protocols);
   if (
     context.settings.groupConsumerMigrationPolicy === 'disabled' ||
     request.protocolType !== CONSUMER_PROTOCOL_TYPE ||
-    subscription === undefined ||
     !haveProtocolInCommon(group, offered.protocols)
   ) {
     return ErrorCode.INCONSISTENT_GROUP_PROTOCOL;
@@ -45,15 +44,18 @@ export function joinAsClassic(
     const known = group.identify(request);
     if (typeof known === 'number') return known;
   }
+  const memberId = isNew ? randomUuid(context.random) : request.memberId;
+  const idOffer = isNew && joinsTwice(request, client) && { errorCode: ErrorCode.MEMBER_ID_REQUIRED, memberId };
+  const subscription = subscriptionOf(offered.protocols);
+  if (subscription === undefined) return idOffer || ErrorCode.INCONSISTENT_GROUP_PROTOCOL;
   const applicant = {
-    memberId: isNew ? newMemberId(groupInstanceId ?? client.clientId, context.random) : request.memberId,
+    memberId,
     profile: consumerProfileOf(groupInstanceId, offered, subscription),
     predecessor: isNew ? group.getStatic(groupInstanceId) : undefined,
     owned: assignmentOfNamed(subscription.owned, context.imageSource.image),
   };
-  const { memberId } = applicant;
   if (!hasRoomFor(context, group, applicant)) return ErrorCode.GROUP_MAX_SIZE_REACHED;
-  if (isNew && joinsTwice(request, client)) return { errorCode: ErrorCode.MEMBER_ID_REQUIRED, memberId };
+  if (idOffer) return idOffer;
 
   const member = enrol(context, group, applicant);
   if (typeof member === 'number') return member;
