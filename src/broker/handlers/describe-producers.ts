@@ -1,3 +1,4 @@
+import type { ImageSource } from '../../metadata/cluster-image';
 import { topicNameProblem } from '../../metadata/topic-name';
 import type { DescribeProducersRequest, DescribeProducersResponseInput } from '../../protocol/apis/describe-producers';
 import { ErrorCode } from '../../protocol/error-codes';
@@ -8,7 +9,7 @@ import { leaderByName, type Leaders } from '../../replication/local-replicas';
 export const MAX_DESCRIBED_PRODUCERS = 1_000_000;
 
 export function handleDescribeProducers(
-  { leaders }: { readonly leaders: Leaders },
+  { leaders, cluster }: { readonly leaders: Leaders; readonly cluster: ImageSource },
   request: DescribeProducersRequest,
 ): DescribeProducersResponseInput {
   let producerCount = 0;
@@ -28,7 +29,12 @@ export function handleDescribeProducers(
         if (errorMessage !== undefined)
           return { partitionIndex, errorCode: ErrorCode.INVALID_TOPIC_EXCEPTION, errorMessage };
         const leader = leaderByName(leaders, name, partitionIndex);
-        return { partitionIndex, ...(typeof leader === 'number' ? { errorCode: leader } : describe(leader)) };
+        if (typeof leader !== 'number') return { partitionIndex, ...describe(leader) };
+        return {
+          partitionIndex,
+          errorCode: leader,
+          errorMessage: cluster.image.topics.has(name) ? null : 'There is no such topic.',
+        };
       });
       return { name, partitions };
     }),

@@ -71,7 +71,7 @@ export class Completer {
       records: [{ transactionalId, value: completed(transaction, this.clock.nowMs()) }],
       afterAppend: (errorCode) => {
         if (errorCode === ErrorCode.NONE) this.release(transactionalId);
-        else this.schedule(REFUSED_WRITE_PAUSE_MS, () => void this.finish(transactionalId, transaction));
+        else this.schedule(REFUSED_WRITE_PAUSE_MS, () => this.finish(transactionalId, transaction));
       },
     });
   }

@@ -3,7 +3,7 @@ import { consumerGroupHeartbeatApi } from '../../../src/protocol/apis/consumer-g
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import type { RequestInputOf, ResponseOf } from '../../../src/protocol/schema/api';
 import type { Session } from './session';
-import { succeeded, type Topic } from './topic-steps';
+import { settle, succeeded, type Topic } from './topic-steps';
 
 export type Heartbeat = RequestInputOf<typeof consumerGroupHeartbeatApi>;
 type Reply = ResponseOf<typeof consumerGroupHeartbeatApi>;
@@ -11,6 +11,9 @@ type Described = ResponseOf<typeof consumerGroupDescribeApi>;
 type Assignment = { topicPartitions: { topicId: string; partitions: number[] }[] };
 
 export const [JOINING, LEAVING, LEAVING_FOR_A_WHILE] = [0, -1, -2];
+
+/** Kafka's coordinator hears of a topic a moment after its partitions are led. */
+const knownToCoordinator = new WeakSet<Topic>();
 
 /** An assignment is a set. */
 const sorted = <A extends Assignment | null>(assignment: A) =>
@@ -47,7 +50,9 @@ export class ConsumerMember {
     private readonly settings: Heartbeat = {},
   ) {}
 
-  join(step?: string, changes: Heartbeat = {}) {
+  async join(step?: string, changes: Heartbeat = {}) {
+    if (this.topics.some((topic) => !knownToCoordinator.has(topic))) await settle(this.s);
+    for (const topic of this.topics) knownToCoordinator.add(topic);
     return this.heartbeat(step, {
       memberEpoch: JOINING,
       rebalanceTimeoutMs: 60_000,

@@ -18,5 +18,19 @@ export function startProducer(
 }
 
 export function checkTransaction(s: Session, step: string, { transactionalId }: { transactionalId: string }) {
-  return s.check(step, describeTransactionsApi, { transactionalIds: [transactionalId] });
+  return s.check(
+    step,
+    describeTransactionsApi,
+    { transactionalIds: [transactionalId] },
+    {
+      // A transaction's partitions are a set.
+      view: ({ transactionStates, ...reply }) => ({
+        ...reply,
+        transactionStates: transactionStates.map((state) => ({
+          ...state,
+          topics: state.topics.map((topic) => ({ ...topic, partitions: topic.partitions.toSorted() })),
+        })),
+      }),
+    },
+  );
 }
