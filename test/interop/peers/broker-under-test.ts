@@ -15,6 +15,11 @@ function isKafka(): boolean {
   throw new Error(`INTEROP_BROKER must be millrace or kafka, got "${BROKER_UNDER_TEST}".`);
 }
 
+/** A killed broker is missed within seconds. */
+export const QUICK_DEATH_SETTINGS: Settings = isKafka()
+  ? { 'broker.session.timeout.ms': 4000, 'broker.heartbeat.interval.ms': 500 }
+  : { 'zookeeper.session.timeout.ms': 3000, 'zookeeper.connection.timeout.ms': 60_000 };
+
 export async function startBrokerUnderTest(settings: Settings = {}): Promise<BrokerProcess> {
   return isKafka() ? startKafka(settings) : startMillrace(settings);
 }

@@ -6,8 +6,13 @@ import { filesIn } from './files-in';
 export const partitionFolder = (broker: BrokerProcess, topic: string, partition = 0): string =>
   join(broker.dataFolder, `${topic}-${partition}`);
 
-/** One replica's segments, end to end. Replicas may roll at different offsets, but these bytes are the same. */
-export async function storedLog(broker: BrokerProcess, topic: string, partition = 0): Promise<Buffer> {
-  const segments = await filesIn(partitionFolder(broker, topic, partition), '.log');
+/** One replica's segments, or their indexes, end to end. Replicas may roll at different offsets. */
+export async function storedLog(
+  broker: BrokerProcess,
+  topic: string,
+  partition = 0,
+  extension = '.log',
+): Promise<Buffer> {
+  const segments = await filesIn(partitionFolder(broker, topic, partition), extension);
   return Buffer.concat(await Promise.all(segments.map((segment) => readFile(segment))));
 }
