@@ -94,7 +94,7 @@ export class ShardState<Record, State extends StateMachine<Record>> {
           return;
         }
         this.awaitingCommit.push({ endOffset: this.replayedOffset, answer });
-        if (this.isStalled && !this.isDiscarded) this.watchCommit(false);
+        if (this.isStalled) this.watchCommit(false);
       };
 
       this.unanswered.add(resolve);
@@ -157,7 +157,7 @@ export class ShardState<Record, State extends StateMachine<Record>> {
     const startOffset = this.log.endOffset;
     const errorCode = coordinatorErrorOf(this.appendAndReplay(write));
     write.afterAppend?.(errorCode);
-    if (this.log.endOffset > startOffset && !this.isDiscarded) this.watchCommit(true);
+    if (this.log.endOffset > startOffset) this.watchCommit(true);
     return errorCode;
   }
 
@@ -187,6 +187,7 @@ export class ShardState<Record, State extends StateMachine<Record>> {
   }
 
   private watchCommit(isOurWrite: boolean): void {
+    if (this.isDiscarded) return;
     const { endOffset } = this.log;
     this.replayedOffset = endOffset;
     this.isStalled = false;

@@ -4,6 +4,7 @@ import { freePort, LOOPBACK } from '../peers/loopback';
 import { type MillraceCluster, startMillraceCluster } from '../peers/millrace-cluster';
 import { askOnce } from '../peers/one-request';
 import { connectString, type ZooKeeperEnsemble } from '../peers/zookeeper';
+import { TRANSACTION_SETTINGS } from '../transactions/settings';
 import type { Network } from './network';
 import { QUICK_FAILOVER_SETTINGS, TOPIC, WORKLOAD_SETTINGS } from './workload';
 
@@ -21,6 +22,7 @@ const BROKER_IDS = [1, 2, 3, 4];
 const SETTINGS = {
   ...WORKLOAD_SETTINGS,
   ...QUICK_FAILOVER_SETTINGS,
+  ...TRANSACTION_SETTINGS,
   'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,PRIVATE:PLAINTEXT',
   'inter.broker.listener.name': 'PRIVATE',
   // Small, so that catching up takes many fetches.

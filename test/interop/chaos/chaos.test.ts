@@ -4,6 +4,8 @@ import type { Random } from '../../../src/ports/random';
 import { seededRandom } from '../../support/seeded-random';
 import { partitionIn } from '../peers/broker-cluster';
 import { startZooKeeper } from '../peers/zookeeper';
+import { violationsInBank } from '../transactions/bank/audit';
+import { Bank } from '../transactions/bank/bank';
 import { createTopic, restoreLeaders, startArena } from './arena';
 import { finalHistory } from './audit';
 import { keepEvidence } from './evidence';
@@ -29,7 +31,7 @@ const SEED = wholeNumberIn('CHAOS_SEED', randomInt(1_000_000), 0);
 const FAULT_COUNT = wholeNumberIn('CHAOS_FAULTS', 30, KINDS.length);
 const ROUND_INTERVAL_MS = 25;
 const ATTEMPTS_PER_FAULT = 3;
-const TIMEOUT_MS = 300_000 + FAULT_COUNT * 30_000;
+const TIMEOUT_MS = 300_000 + FAULT_COUNT * 45_000;
 
 /** Every kind once, and the rest by chance, in a random order. */
 function schedule(random: Random): Fault[] {
@@ -60,7 +62,7 @@ async function inflictAndHeal(fault: Fault, arena: Omit<Scene, 'view' | 'partiti
 }
 
 test(
-  `through ${FAULT_COUNT} faults, nothing acknowledged is lost, doubled or reordered (CHAOS_SEED=${SEED})`,
+  `through ${FAULT_COUNT} faults, nothing acknowledged is lost, doubled or reordered, and every transfer is made once (CHAOS_SEED=${SEED})`,
   { timeout: TIMEOUT_MS },
   async ({ onTestFinished }) => {
     const journal: string[] = [];
@@ -71,24 +73,29 @@ test(
     onTestFinished(() => network.close());
     const cluster = await startArena(zooKeeper, network);
     const traffic = new Traffic(cluster, ROUND_INTERVAL_MS);
+    const bank = new Bank(cluster, seededRandom(SEED));
     onTestFinished(async ({ task }) => {
-      await traffic.close();
+      await Promise.all([traffic.close(), bank.close()]);
       if (task.result?.state === 'fail') {
-        const texts = new Map([...traffic.logs, ['faults', journal.join('\n')]]);
+        const texts = new Map([...traffic.logs, ...bank.logs, ['faults', journal.join('\n')]]);
         console.error(`${journal.join('\n')}\nLogs and data: ${await keepEvidence(cluster, `chaos ${SEED}`, texts)}`);
       }
       await cluster.close();
     });
     await createTopic(cluster);
     await traffic.start();
+    await bank.start();
 
     const random = seededRandom(SEED);
     for (const [index, fault] of schedule(random).entries()) {
       note(`Fault ${index + 1}: ${fault.name}`);
       await inflictAndHeal(fault, { cluster, network, traffic, random, note });
+      note('the producers and the group go on');
+      await bank.untilAllCommit();
     }
 
     note('The faults are over');
+    expect(violationsInBank(await bank.finalHistory()).slice(0, 20)).toEqual([]);
     await traffic.untilAllAreMembers();
     const history = await finalHistory(cluster, traffic);
     expect(violationsIn(history).slice(0, 20)).toEqual([]);

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { GroupRecordFormat } from '../../../src/coordinator/group-record-format';
-import { payloadOf } from '../../../src/protocol/records/batch-header';
+import { isTransactional, payloadOf } from '../../../src/protocol/records/batch-header';
 import { decodeRecords } from '../../../src/protocol/records/record-reader';
 import { readBatches } from '../../support/batches';
 import { type BrokerCluster, partitionIn, viewFrom } from '../peers/broker-cluster';
@@ -61,11 +61,13 @@ export class CommitWatch {
   }
 }
 
-/** By partition, the offsets that a log of the offsets topic holds, in order. */
+/** By partition, the group's offsets in a log of the offsets topic, in order. */
 export function commitsIn(offsetsLog: Buffer): number[][] {
   const format = new GroupRecordFormat();
   const commits: number[][] = PARTITIONS.map(() => []);
   for (const { bytes } of readBatches(offsetsLog)) {
+    // The tellers' offsets, and their markers.
+    if (isTransactional(bytes, 0)) continue;
     const records = decodeRecords(bytes, 0, payloadOf(bytes, 0));
     if (records === 'corrupt') throw new Error('The offsets topic has a damaged batch.');
     for (const record of records.map((each) => format.decode(each))) {

@@ -2,6 +2,7 @@ import type { Random } from '../../../src/ports/random';
 import { type ClusterView, partitionIn, type PartitionView, viewFrom } from '../peers/broker-cluster';
 import type { BrokerProcess } from '../peers/broker-process';
 import type { MillraceCluster } from '../peers/millrace-cluster';
+import { TRANSACTION_LOG } from '../transactions/settings';
 import type { Network } from './network';
 import type { Traffic } from './traffic';
 import { OFFSETS_TOPIC, TOPIC } from './workload';
@@ -28,11 +29,15 @@ export interface Fault {
   readonly inflict: (scene: Scene) => Promise<void>;
 }
 
-export type Role = 'leader' | 'controller' | 'coordinator';
+export type Role = 'leader' | 'controller' | 'coordinator' | 'transaction coordinator';
 
 export function holderOf(role: Role, { cluster, view, partition, note }: Scene): BrokerProcess {
-  const coordinator = Number(partitionIn(view, OFFSETS_TOPIC)?.leader);
-  const id = { leader: partition.leader, controller: view.controllerId, coordinator }[role];
+  const id = {
+    leader: partition.leader,
+    controller: view.controllerId,
+    coordinator: Number(partitionIn(view, OFFSETS_TOPIC)?.leader),
+    'transaction coordinator': Number(partitionIn(view, TRANSACTION_LOG)?.leader),
+  }[role];
   note(`the ${role} is broker ${id}`);
   return cluster.broker(id);
 }

@@ -41,9 +41,11 @@ export const PROCESS_FAULTS: readonly Fault[] = [
   blowTo('leader', 'kill -9'),
   blowTo('controller', 'kill -9'),
   blowTo('coordinator', 'kill -9'),
+  blowTo('transaction coordinator', 'kill -9'),
   blowTo('leader', 'SIGSTOP'),
   blowTo('controller', 'SIGSTOP'),
   blowTo('coordinator', 'SIGSTOP'),
+  blowTo('transaction coordinator', 'SIGSTOP'),
   blowTo('controller', 'SIGTERM'),
   {
     name: 'a wiped follower',

@@ -13,6 +13,8 @@ IMPATIENCE = {
     "metadata.max.age.ms": 900_000,
     "retry.backoff.max.ms": 200,
     "reconnect.backoff.max.ms": 500,
+    # After it has lost every broker and started over, a producer sends offsets to a handle that it has closed, for ever.
+    "metadata.recovery.strategy": "none",
 }
 CALL_TIMEOUT_S = 60
 output_lock = threading.Lock()
