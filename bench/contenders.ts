@@ -32,9 +32,9 @@ const dataPathOf = ({ portable }: Tuning): Settings => (portable ? { 'millrace.d
 const nodeFlagsOf = ({ cpuProf }: Tuning): string[] =>
   cpuProf === undefined ? [] : ['--cpu-prof', `--cpu-prof-dir=${resolve(cpuProf)}`];
 
-export function startLoneBroker(contender: Contender, tuning: Tuning): Promise<BrokerProcess> {
-  if (contender === 'Kafka') return startKafka(SETTINGS, KAFKA_JVM_FLAGS);
-  return startMillrace({ ...SETTINGS, ...dataPathOf(tuning) }, nodeFlagsOf(tuning));
+export function startLoneBroker(contender: Contender, tuning: Tuning, settings: Settings = {}): Promise<BrokerProcess> {
+  if (contender === 'Kafka') return startKafka({ ...SETTINGS, ...settings }, KAFKA_JVM_FLAGS);
+  return startMillrace({ ...SETTINGS, ...dataPathOf(tuning), ...settings }, nodeFlagsOf(tuning));
 }
 
 /** Three brokers and one ZooKeeper server. */

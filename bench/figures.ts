@@ -12,7 +12,12 @@ export type Metric =
   | 'resumeMs'
   | 'restartPauseMs'
   | 'moveMs'
-  | 'idleCorePercent';
+  | 'idleCorePercent'
+  | 'offsetsTopicMb'
+  | 'loadMs'
+  | 'compactionSeconds'
+  | 'compactionMb'
+  | 'compactionP99Ms';
 
 export type Sample = Partial<Record<Metric, number>>;
 

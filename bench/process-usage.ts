@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 
 // Linux reports these ticks to programs whatever rate the kernel runs at.
 const TICKS_PER_SECOND = 100;
@@ -16,6 +16,11 @@ export function residentMbOf(pid: number, moment: 'now' | 'peak'): number {
   const kibibytes = new RegExp(`${field}:\\s+(\\d+) kB`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
   if (kibibytes === undefined) throw new Error(`This kernel reports no ${field} in /proc/${pid}/status.`);
   return (Number(kibibytes) * 1024) / 1e6;
+}
+
+/** Its peak starts again from what is resident now. */
+export function forgetPeakMemoryOf(pid: number): void {
+  writeFileSync(`/proc/${pid}/clear_refs`, '5');
 }
 
 export function bytesWrittenToDiskBy(pid: number): number {

@@ -14,6 +14,11 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   restartPauseMs: 'Longest send during restarts, ms',
   moveMs: 'From a noticed death to writes on all new leaders, ms',
   idleCorePercent: "The busiest broker's CPU, % of a core",
+  offsetsTopicMb: 'The largest that __consumer_offsets gets, MB',
+  loadMs: 'From the spawn to served offsets, after a crash, ms',
+  compactionSeconds: 'Compaction time, s',
+  compactionMb: 'Growth of resident memory while compacting, MB',
+  compactionP99Ms: 'Produce latency p99 while compacting, ms',
 };
 
 const LEGEND = `Each figure is the median of the runs, with the lowest and highest in brackets. A ratio is Millrace's median

@@ -12,6 +12,8 @@ interface Target {
 
 const RESUME_LIMIT_MS = Number(BROKER_SETTINGS['zookeeper.session.timeout.ms'].default) + TICK_TIME_MS + 1000;
 
+const CLEANER_MB = Number(BROKER_SETTINGS['log.cleaner.dedupe.buffer.size'].default) / 1e6;
+
 const TARGETS: readonly Target[] = [
   { metric: 'megabytesPerSecond', on: 'ratio', text: "throughput at least 0.9× Kafka's", isMetBy: (x) => x >= 0.9 },
   { metric: 'cpuSecondsPerGb', on: 'ratio', text: "CPU per GB at most 1.2× Kafka's", isMetBy: (x) => x <= 1.2 },
@@ -27,6 +29,16 @@ const TARGETS: readonly Target[] = [
   { metric: 'restartPauseMs', on: 'max', text: 'a restart pauses no send for over 1 s', isMetBy: (ms) => ms <= 1000 },
   { metric: 'moveMs', on: 'max', text: 'leaders move within 2 s', isMetBy: (ms) => ms <= 2000 },
   { metric: 'idleCorePercent', on: 'max', text: 'under 3% of a core when idle', isMetBy: (percent) => percent < 3 },
+  // Uncompacted, the commits take over 600 MB.
+  { metric: 'offsetsTopicMb', on: 'max', text: '__consumer_offsets stays under 150 MB', isMetBy: (mb) => mb < 150 },
+  { metric: 'loadMs', on: 'max', text: 'offsets load in under 2 s', isMetBy: (ms) => ms < 2000 },
+  {
+    metric: 'compactionMb',
+    on: 'max',
+    text: "compaction stays within the cleaner's memory setting",
+    isMetBy: (mb) => mb <= CLEANER_MB,
+  },
+  { metric: 'compactionP99Ms', on: 'max', text: 'produce p99 under 50 ms while compacting', isMetBy: (ms) => ms < 50 },
 ];
 
 export interface Verdict {

@@ -15,10 +15,11 @@ const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, startMs: 3000, idl
 test('figures just inside every limit meet all the targets', () => {
   const millrace = { megabytesPerSecond: 90, cpuSecondsPerGb: 12, startMs: 299, idleMb: 79, peakMb: 249 };
   const failover = { resumeMs: 7200, restartPauseMs: 1000, moveMs: 2000, idleCorePercent: 2.9 };
+  const cleaning = { offsetsTopicMb: 149, loadMs: 1999, compactionMb: 134, compactionP99Ms: 49 };
 
-  const { met, ...rest } = judge(figuresOf([millrace, failover], [KAFKA]));
+  const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning], [KAFKA]));
 
-  expect(met).toHaveLength(9);
+  expect(met).toHaveLength(13);
   expect(rest).toEqual({ missed: [], unchecked: [] });
 });
 
@@ -26,8 +27,9 @@ test('figures just outside every limit name each miss, with its row and value', 
   const millrace = { megabytesPerSecond: 89, cpuSecondsPerGb: 12.1, startMs: 300, idleMb: 80, peakMb: 250 };
   const worst = { resumeMs: 7201, restartPauseMs: 1001, moveMs: 2001, idleCorePercent: 3 };
   const usual = { resumeMs: 1, restartPauseMs: 1, moveMs: 1, idleCorePercent: 1 };
+  const cleaning = { offsetsTopicMb: 150, loadMs: 2000, compactionMb: 135, compactionP99Ms: 50 };
 
-  expect(judge(figuresOf([millrace, usual, worst, usual], [KAFKA]))).toEqual({
+  expect(judge(figuresOf([millrace, usual, worst, usual, cleaning], [KAFKA]))).toEqual({
     met: [],
     unchecked: [],
     missed: [
@@ -40,6 +42,10 @@ test('figures just outside every limit name each miss, with its row and value', 
       'a restart pauses no send for over 1 s: produce gave 1,001',
       'leaders move within 2 s: produce gave 2,001',
       'under 3% of a core when idle: produce gave 3.00',
+      '__consumer_offsets stays under 150 MB: produce gave 150',
+      'offsets load in under 2 s: produce gave 2,000',
+      "compaction stays within the cleaner's memory setting: produce gave 135",
+      'produce p99 under 50 ms while compacting: produce gave 50.0',
     ],
   });
 });
@@ -48,7 +54,7 @@ test('a target that was not measured is not reported as met', () => {
   const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
 
   expect(met).toEqual(['ready in under 300 ms']);
-  expect(unchecked).toHaveLength(8);
+  expect(unchecked).toHaveLength(12);
 });
 
 test('the report gives medians, their spread and their ratio', () => {
