@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { readBatches } from '../../support/batches';
 import { type BrokerCluster, partitionIn, viewFrom } from '../peers/broker-cluster';
 import { storedLog } from '../peers/stored-log';
-import { transactionsIn } from './stored-transactions';
+import { abortedRangesIn, transactionsIn } from './stored-transactions';
 
 export interface ReplicaFiles {
   readonly brokerId: number;
@@ -21,6 +21,10 @@ export function replicaFiles(cluster: BrokerCluster, topic: string, index: numbe
     const files = await Promise.all(replicas.map(filesAt));
     const ends = files.map(({ log }) => readBatches(log).at(-1)?.lastOffset);
     if (new Set(ends).size > 1) throw new Error(`Brokers ${replicas.join()} end at ${ends.join()}.`);
+    const unsaved = files.find(
+      (each) => abortedRangesIn(each.abortIndex).length < transactionsIn(each.log).aborted.length,
+    );
+    if (unsaved) throw new Error(`Broker ${unsaved.brokerId} has aborts that aren't in its index.`);
     return isDeepStrictEqual(files, await Promise.all(replicas.map(filesAt))) && files;
   });
 }

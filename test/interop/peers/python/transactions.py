@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
 
@@ -13,10 +14,9 @@ IMPATIENCE = {
     "metadata.max.age.ms": 900_000,
     "retry.backoff.max.ms": 200,
     "reconnect.backoff.max.ms": 500,
-    # After it has lost every broker and started over, a producer sends offsets to a handle that it has closed, for ever.
-    "metadata.recovery.strategy": "none",
 }
 CALL_TIMEOUT_S = 60
+IMPATIENT_CALL_TIMEOUT_S = 5
 output_lock = threading.Lock()
 sessions = {}
 
@@ -64,6 +64,8 @@ class Session:
         if isImpatient:
             settings["request.timeout.ms"] = 1000
         self.producer = Producer(common_settings(isImpatient) | settings)
+        self.patience_s = IMPATIENT_CALL_TIMEOUT_S if isImpatient else CALL_TIMEOUT_S
+        self.sender = ThreadPoolExecutor(1)
         self.source = source
         self.taken = []
         self.membership = None
@@ -110,7 +112,9 @@ class Session:
 
     def sendOffsets(self):
         ends = {record["partition"]: record["offset"] + 1 for record in self.taken}
-        self.producer.send_offsets_to_transaction(self.places(ends), self.membership, CALL_TIMEOUT_S)
+        # If the group's coordinator has been missing from the metadata, this can outlast any timeout and send nothing.
+        send = self.producer.send_offsets_to_transaction
+        self.sender.submit(send, self.places(ends), self.membership, CALL_TIMEOUT_S).result(self.patience_s)
 
     def commit(self):
         try:
