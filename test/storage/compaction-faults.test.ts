@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { repairLog } from '../../src/storage/repair';
 import { valuesIn, withRecordBytes } from '../support/batches';
-import type { FakeDisk } from '../support/fake-disk';
+import { FakeDisk, type DiskOperation } from '../support/fake-disk';
 import { seededRandom } from '../support/seeded-random';
 import {
   bytesOf,
   flipByte,
   ORDERS_PATH,
+  pass,
   quiet,
   readAll,
   segmentPath,
@@ -18,8 +19,8 @@ import { clean, contentOf, inTransaction, keyed, marker, openCompacted, put, put
 const BEFORE = '0:a=1 1:b=1 2:b=aborted 3:marker 4:a=2 5:c=1 6:a=3';
 const AFTER = '1:b=1 3:marker 5:c=1 6:a=3';
 
-async function dirtyLog() {
-  const rig = await openCompacted({ config: { indexIntervalBytes: 0 } });
+async function dirtyLog(disk = new FakeDisk()) {
+  const rig = await openCompacted({ disk, config: { indexIntervalBytes: 0 } });
   await putSegment(rig.log, 'a=1', 'b=1', inTransaction(keyed('b=aborted', { producerId: 1 })), marker(1, 'abort'));
   await putSegment(rig.log, 'a=2');
   await putSegment(rig.log, 'c=1', 'a=3');
@@ -106,6 +107,35 @@ test('a full disk puts the pass off, and the log takes writes meanwhile', async 
   put(log, 'd=1');
   expect([await clean(log), await contentOf(log)]).toEqual([true, `${AFTER} 7:d=1`]);
 });
+
+test.each(['full', 'exhausted'] as const)(
+  'a disk that is %s for a while, from any step on, loses nothing',
+  async (fault) => {
+    for (let steps = 0, isDone = false; !isDone; steps++) {
+      // A small disk has a small reserve to fill.
+      const rig = await dirtyLog(Object.assign(new FakeDisk(), { capacityBytes: 160_000 }));
+      const { log, disk } = rig;
+      const operations: DiskOperation[] = fault === 'full' ? ['write', 'rename'] : ['open', 'syncFolder'];
+      let stepsLeft = steps;
+      disk.onOperation = (step) => {
+        if (!operations.includes(step) || stepsLeft-- !== 0) return;
+        for (const operation of operations) disk.fail({ operation, fault, times: Infinity });
+      };
+      const cleaning = clean(log);
+      await quiet(disk);
+      isDone = stepsLeft >= 0;
+      stepsLeft = -1;
+      await pass(rig, 300);
+      disk.heal();
+      expect([BEFORE, AFTER]).toContain(await contentOf(log));
+      await pass(rig, 1000);
+      await cleaning;
+      await clean(log);
+      const again = await rig.reopen(disk.afterKill());
+      expect([await contentOf(log), await contentOf(again.log)]).toEqual([AFTER, AFTER]);
+    }
+  },
+);
 
 test('a failed sync of the cleaned file takes the log offline, with its old segments', async () => {
   const { log, disk, reopen } = await dirtyLog();

@@ -1,4 +1,4 @@
-import type { DiskFile } from '../../ports/disk';
+import { DiskError, type DiskFile } from '../../ports/disk';
 import { BATCH_HEADER_BYTES } from '../../protocol/records/batch-header';
 import { buildFiller, isFiller, offsetRunOf, type OffsetRun } from '../../protocol/records/empty-batch';
 import { offsetFileName } from '../file-names';
@@ -9,6 +9,8 @@ import { emptySegment, MAX_RELATIVE_OFFSET, Segment } from '../segment';
 const CHUNK_BYTES = 256 * 1024;
 /** One sync of a whole segment would hold up the syncs that producers wait for. */
 const SYNC_INTERVAL_BYTES = 16 * 1024 * 1024;
+/** The room that a cleaned file leaves to producers. A smaller file leaves as much as it takes. */
+const SPARED_BYTES = 16 * 1024 * 1024;
 
 /** What is left of a run of segments, as it is written to a `.swap` file. */
 export class CleanedFile {
@@ -120,9 +122,15 @@ export class CleanedFile {
   }
 
   private write(bytes: Buffer, length: number): void {
+    const { folder, host } = this.context;
     // The path may be a new topic's by now.
-    this.context.folder.checkOpen();
-    if (length > 0) this.file.writeSync(bytes, 0, length, this.writtenBytes);
+    folder.checkOpen();
+    if (length === 0) return;
+    // To fill the disk, even for a moment, would have it refuse records.
+    if (host.disk.space(folder.path).usableBytes - length < Math.min(this.writtenBytes + length, SPARED_BYTES)) {
+      throw new DiskError('full', 'The disk has too little room for a cleaned segment');
+    }
+    this.file.writeSync(bytes, 0, length, this.writtenBytes);
     this.writtenBytes += length;
   }
 }

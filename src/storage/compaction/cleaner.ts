@@ -47,11 +47,15 @@ export class Cleaner {
     return this.round;
   }
 
+  private get restMs(): number {
+    return Math.max(this.options.limits().backoffMs, MIN_BACKOFF_MS);
+  }
+
   private rest(): void {
     this.timer?.cancel();
     if (this.isStopped) return;
     this.backoffMs = this.options.limits().backoffMs;
-    this.timer = this.clock.after(Math.max(this.backoffMs, MIN_BACKOFF_MS), () => {
+    this.timer = this.clock.after(this.restMs, () => {
       this.timer = undefined;
       this.round = this.cleanAll();
     });
@@ -59,8 +63,13 @@ export class Cleaner {
 
   private async cleanAll(): Promise<void> {
     const logs = (): Log[] => this.options.logs().filter((log) => log.config.compacts);
-    for (const log of logs()) if (!this.isStopped) await log.compaction.rollIfOverdue();
-    while (!this.isStopped && (await this.cleanDue(logs())));
+    let nextRollMs = -Infinity;
+    do {
+      // A busy log may keep this loop going for good. But a roll in each round could do so itself.
+      if (this.clock.monotonicMs() < nextRollMs) continue;
+      for (const log of logs()) if (!this.isStopped) await log.compaction.rollIfOverdue();
+      nextRollMs = this.clock.monotonicMs() + this.restMs;
+    } while (!this.isStopped && (await this.cleanDue(logs())));
     this.rest();
   }
 

@@ -47,7 +47,7 @@ export class LogCompaction {
     if (plan === undefined) return false;
     const pass = new Pass(state, this.upkeep, plan, {
       ...limits,
-      isWanted: () => this.isUsable() && limits.isWanted(),
+      isWanted: () => this.isCleanable && limits.isWanted(),
     });
     const startMs = host.clock.monotonicMs();
     try {

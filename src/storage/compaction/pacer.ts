@@ -39,12 +39,16 @@ export class Pacer {
     await yieldTurn(clock);
     while (true) {
       this.checkWanted();
-      const waitMs = this.sliceStartMs + (1000 * this.diskBytes) / this.bytesPerSecond() - clock.monotonicMs();
-      if (waitMs < 1) break;
+      const endMs = this.sliceStartMs + (1000 * this.diskBytes) / this.bytesPerSecond();
+      const waitMs = endMs - clock.monotonicMs();
+      if (waitMs < 1) {
+        this.sliceBytes = this.diskBytes = 0;
+        // A wait too short for a timer is left to the next slice.
+        this.sliceStartMs = Math.max(endMs, clock.monotonicMs());
+        return;
+      }
       await new Promise<void>((resolve) => clock.after(Math.min(waitMs, LONGEST_REST_MS), resolve));
     }
-    this.sliceBytes = this.diskBytes = 0;
-    this.sliceStartMs = clock.monotonicMs();
   }
 
   checkWanted(): void {

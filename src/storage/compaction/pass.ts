@@ -51,8 +51,7 @@ export class Pass {
 
   /** Once it isn't, whatever the pass rejects with says nothing of the log. */
   get isWanted(): boolean {
-    const { truncationCount, context } = this.state;
-    return truncationCount === this.truncationCount && context.config.compacts && this.limits.isWanted();
+    return this.state.truncationCount === this.truncationCount && this.limits.isWanted();
   }
 
   /** Rejects with PassAbandoned, UnreadableBatch or a DiskError. What it has swapped in by then stays. */
@@ -64,7 +63,9 @@ export class Pass {
       const sifter = new Sifter(state, { keys, mappedOffset, clearanceOffset: plan.clearanceOffset }, pacer);
       const waiting = plan.segments.filter((segment) => segment.baseOffset < mappedOffset).reverse();
       for (let first = waiting.pop(); first !== undefined; first = waiting.pop()) {
-        await this.cleanRun(first, waiting, sifter);
+        // Were retention to end the pass, one that outlasts its interval might never finish.
+        const isDeleted = first.baseOffset < (state.segments[0]?.baseOffset ?? 0);
+        if (!isDeleted) await this.cleanRun(first, waiting, sifter);
       }
       pacer.checkWanted();
       state.cleaning = { ...state.cleaning, cleanedOffset: mappedOffset, reachOffset, nextPurge: sifter.nextPurge };

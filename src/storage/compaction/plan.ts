@@ -21,17 +21,16 @@ export function planPass(state: LogState, replicasCleanedOffset: number): PassPl
   const from = Math.max(cleanedOffset, state.startOffset);
   const segments = cleanableSegments(state, from);
   const dirty = segments.filter((segment) => segment.endOffset > from && segment.sizeBytes > 0);
-  const [oldest] = dirty;
-  if (oldest !== undefined) {
+  if (dirty.length > 0) {
     const dirtyShare = bytesOf(dirty) / bytesOf(segments);
-    const isLate = isOverdue(state, oldest);
+    const isLate = dirty.some((segment) => isOverdue(state, segment));
     if (isLate || dirtyShare > state.context.config.minCleanableDirtyRatio) {
       const to = segments.at(-1)?.endOffset ?? from;
       return { segments, dirty: { from, to }, clearanceOffset, urgency: dirtyShare + Number(isLate) };
     }
   }
   if (!awaitsClearance(state) || nextPurge.offset >= clearanceOffset) return undefined;
-  const purged = segments.filter((each) => each.endOffset > nextPurge.offset && each.baseOffset < cleanedOffset);
+  const purged = segments.filter((each) => each.endOffset > nextPurge.firstOffset && each.baseOffset < cleanedOffset);
   return { segments: purged, dirty: { from: cleanedOffset, to: cleanedOffset }, clearanceOffset, urgency: 0 };
 }
 

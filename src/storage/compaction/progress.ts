@@ -6,11 +6,13 @@ export interface Swap {
   readonly to: number;
 }
 
-/** A batch with tombstones, or a marker, that waits for its delete horizon. */
+/** Of the batches with tombstones or a marker that wait for their delete horizon, the one that can go first. */
 export interface Purge {
   /** The batch's last. */
   readonly offset: number;
   readonly horizonMs: number;
+  /** None of them ends below it. */
+  readonly firstOffset: number;
 }
 
 /** How far compaction has got in one log. The checkpoint holds it. */
@@ -19,12 +21,11 @@ export interface CleaningProgress {
   readonly cleanedOffset: number;
   /** Nothing has been removed or rewritten because of a record or a marker at or above it. */
   readonly reachOffset: number;
-  /** The first one in the log. */
   readonly nextPurge: Purge;
   readonly lastSwap: Swap;
 }
 
-export const NO_PURGE: Purge = { offset: Infinity, horizonMs: Infinity };
+export const NO_PURGE: Purge = { offset: Infinity, horizonMs: Infinity, firstOffset: Infinity };
 
 export const NEVER_CLEANED: CleaningProgress = {
   cleanedOffset: 0,
@@ -38,12 +39,12 @@ export function progressToWords(progress: CleaningProgress): number[] {
   if (progress === NEVER_CLEANED) return [];
   const { cleanedOffset, reachOffset, nextPurge, lastSwap } = progress;
   const { number, from, to } = lastSwap;
-  return [cleanedOffset, reachOffset, nextPurge.offset, nextPurge.horizonMs, number, from, to];
+  return [cleanedOffset, reachOffset, nextPurge.offset, nextPurge.horizonMs, number, from, to, nextPurge.firstOffset];
 }
 
 export function progressFromWords(words: readonly string[]): CleaningProgress {
   if (words.length === 0) return NEVER_CLEANED;
-  const [cleanedOffset = 0, reachOffset = 0, offset = Infinity, horizonMs = Infinity, ...swap] = words.map(Number);
-  const [number = 0, from = 0, to = 0] = swap;
-  return { cleanedOffset, reachOffset, nextPurge: { offset, horizonMs }, lastSwap: { number, from, to } };
+  const [cleanedOffset = 0, reachOffset = 0, offset = Infinity, horizonMs = Infinity, ...rest] = words.map(Number);
+  const [number = 0, from = 0, to = 0, firstOffset = offset] = rest;
+  return { cleanedOffset, reachOffset, nextPurge: { offset, horizonMs, firstOffset }, lastSwap: { number, from, to } };
 }

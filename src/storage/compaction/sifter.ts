@@ -27,7 +27,7 @@ export interface SiftingRules {
 
 /** Decides what is left of each batch, in one walk up a log's stable part. */
 export class Sifter {
-  /** The first of what it has left. */
+  /** Of what it has left. */
   nextPurge: Purge = NO_PURGE;
 
   private readonly aborts: AbortWindow;
@@ -116,8 +116,11 @@ export class Sifter {
     if (offset >= this.rules.mappedOffset) return undefined;
     const { config, host } = this.state.context;
     const stampedMs = deleteHorizonOf(batch, 0);
-    const horizonMs = stampedMs ?? Math.min(host.clock.nowMs() + config.deleteRetentionMs, Number.MAX_SAFE_INTEGER);
-    if (this.nextPurge === NO_PURGE) this.nextPurge = { offset, horizonMs };
+    const nowMs = host.clock.nowMs();
+    const horizonMs = stampedMs ?? Math.min(nowMs + config.deleteRetentionMs, Number.MAX_SAFE_INTEGER);
+    // Of those whose horizon has passed, the first is the first that all replicas will have cleaned past.
+    const isSooner = Math.max(horizonMs, nowMs) < this.nextPurge.horizonMs;
+    if (isSooner) this.nextPurge = { offset, horizonMs, firstOffset: Math.min(offset, this.nextPurge.firstOffset) };
     return stampedMs === undefined ? horizonMs : undefined;
   }
 }

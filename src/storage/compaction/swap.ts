@@ -29,7 +29,9 @@ export async function swapIn(parts: LogParts, checkpointer: Checkpointer, order:
   if (index < 0 || state.truncationCount !== order.truncationCount) return;
 
   const { endOffset } = required(sources.at(-1), "a cleaned file's source");
-  const lastSwap = { number: swapNumber, from: segment.baseOffset, to: endOffset };
+  // Not `endOffset`: an empty source ends where it begins, and its files must go too.
+  const { baseOffset: to } = required(state.segments[index + sources.length], 'a segment after a rolled one');
+  const lastSwap = { number: swapNumber, from: segment.baseOffset, to };
   // After a repair, the last source may end in offsets that no batch holds.
   segment.endOffset = endOffset;
   state.replaceRolled(index, sources.length, segment);
