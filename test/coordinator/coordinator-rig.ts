@@ -1,5 +1,7 @@
 import { expect } from 'vitest';
 import { randomUuid } from '../../src/base/uuid';
+import { handleConsumerGroupDescribe } from '../../src/broker/handlers/consumer-group-describe';
+import { handleConsumerGroupHeartbeat } from '../../src/broker/handlers/consumer-group-heartbeat';
 import { handleDeleteGroups } from '../../src/broker/handlers/delete-groups';
 import { handleDescribeGroups } from '../../src/broker/handlers/describe-groups';
 import { handleFindCoordinator } from '../../src/broker/handlers/find-coordinator';
@@ -18,6 +20,7 @@ import type { ClusterImage, TopicImage } from '../../src/metadata/cluster-image'
 import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
 import { crc32c } from '../../src/platform/checksum';
 import { systemCompression } from '../../src/platform/compression/compression';
+import { systemRegularExpressions } from '../../src/platform/regular-expressions';
 import { describeGroupsApi } from '../../src/protocol/apis/describe-groups';
 import { heartbeatApi } from '../../src/protocol/apis/heartbeat';
 import { joinGroupApi, type JoinGroupRequestInput } from '../../src/protocol/apis/join-group';
@@ -38,6 +41,7 @@ import { seededRandom } from '../support/seeded-random';
 import { FakeCoordinatorLog } from './fake-coordinator-log';
 
 export const SESSION_MS = 10_000;
+export const HEARTBEAT_MS = 3000;
 export const REBALANCE_MS = 30_000;
 export const MINUTE_MS = 60_000;
 
@@ -47,6 +51,15 @@ const DEFAULT_SETTINGS: GroupSettings = {
   groupMaxSessionTimeoutMs: 30 * MINUTE_MS,
   groupInitialRebalanceDelayMs: 0,
   groupMaxSize: 2 ** 31 - 1,
+  groupConsumerSessionTimeoutMs: SESSION_MS,
+  groupConsumerMinSessionTimeoutMs: 6000,
+  groupConsumerMaxSessionTimeoutMs: MINUTE_MS,
+  groupConsumerHeartbeatIntervalMs: HEARTBEAT_MS,
+  groupConsumerMinHeartbeatIntervalMs: 1000,
+  groupConsumerMaxHeartbeatIntervalMs: 5000,
+  groupConsumerMaxSize: 2 ** 31 - 1,
+  groupConsumerAssignors: ['uniform', 'range'],
+  groupConsumerMigrationPolicy: 'bidirectional',
   millraceGroupsMaxBytes: 2 ** 28,
   offsetMetadataMaxBytes: 4096,
   offsetsRetentionMinutes: 10,
@@ -56,6 +69,8 @@ const DEFAULT_SETTINGS: GroupSettings = {
 };
 
 const HANDLERS: Record<string, (parts: never, request: never, context: RequestContext) => Promise<object>> = {
+  ConsumerGroupDescribe: handleConsumerGroupDescribe,
+  ConsumerGroupHeartbeat: handleConsumerGroupHeartbeat,
   DeleteGroups: handleDeleteGroups,
   DescribeGroups: handleDescribeGroups,
   FindCoordinator: handleFindCoordinator,
@@ -69,7 +84,7 @@ const HANDLERS: Record<string, (parts: never, request: never, context: RequestCo
   SyncGroup: handleSyncGroup,
 };
 
-function written(write: (writer: Writer) => void) {
+export function written(write: (writer: Writer) => void) {
   const writer = new Writer();
   write(writer);
   return writer.buffer.subarray(0, writer.length);
@@ -113,6 +128,7 @@ export class CoordinatorRig {
     topicsById: new Map(),
     deletions: new Map(),
     brokerConfigs: new Map(),
+    groupConfigs: new Map(),
   };
   groups: GroupCoordinator;
   autoCreation = { create: async () => void this.createTopic(OFFSETS_TOPIC, 50) };
@@ -144,6 +160,11 @@ export class CoordinatorRig {
     const topic = { name, id: randomUuid(this.random), partitions: Array(partitionCount).fill(partition) };
     this.replaceTopic(name, [{ ...topic, configs: new Map() }]);
     return topic.id;
+  }
+
+  growTopic(name: string, partitionCount: number) {
+    const topic = this.image.topics.get(name)!;
+    this.replaceTopic(name, [{ ...topic, partitions: Array(partitionCount).fill(topic.partitions[0]) }]);
   }
 
   deleteTopic(name: string) {
@@ -185,7 +206,7 @@ export class CoordinatorRig {
   }
 
   /** Lets time pass while these members send heartbeats. */
-  async advance(durationMs: number, ...living: TestMember[]) {
+  async advance(durationMs: number, ...living: { heartbeat(): Promise<unknown> }[]) {
     for (let leftMs = durationMs; leftMs > 0; leftMs -= SESSION_MS / 2) {
       for (const member of living) await member.heartbeat();
       await this.clock.advance(Math.min(leftMs, SESSION_MS / 2));
@@ -234,7 +255,14 @@ export class CoordinatorRig {
 
   private newCoordinator() {
     const { clock, random, logger } = this;
-    const host = { clock, random, logger, crc32c, compression: systemCompression };
+    const host = {
+      clock,
+      random,
+      logger,
+      crc32c,
+      compression: systemCompression,
+      regularExpressions: systemRegularExpressions,
+    };
     return new GroupCoordinator({ ...DEFAULT_SETTINGS, ...this.settings }, this, host);
   }
 }

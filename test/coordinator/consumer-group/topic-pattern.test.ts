@@ -4,9 +4,9 @@ import {
   matchingTopics,
   MAX_PATTERN_LENGTH,
   type TopicPattern,
-} from '../../src/coordinator/consumer-group/patterns/topic-pattern';
-import { systemRegularExpressions } from '../../src/platform/regular-expressions';
-import type { Clock } from '../../src/ports/clock';
+} from '../../../src/coordinator/consumer-group/patterns/topic-pattern';
+import { systemRegularExpressions } from '../../../src/platform/regular-expressions';
+import type { Clock } from '../../../src/ports/clock';
 
 const compile = (source: string) => compileTopicPattern(source, { regularExpressions: systemRegularExpressions });
 
