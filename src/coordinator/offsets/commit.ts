@@ -82,18 +82,25 @@ function admitCommitter({ groups, consumerGroups, rebalancer }: OffsetContext, c
   const group = groups.get(committer.groupId);
   if (group === undefined) return generation < 0 ? ErrorCode.NONE : ErrorCode.GROUP_ID_NOT_FOUND;
   if (generation < 0 && group.state === 'Empty') return ErrorCode.NONE;
-  if (committer.producer && generation < 0 && committer.memberId === '') return ErrorCode.NONE;
+  if (isAnonymousProducer(committer)) return ErrorCode.NONE;
   const member = group.currentMember(committer, generation);
   if (typeof member === 'number') return member;
+  // A producer takes REBALANCE_IN_PROGRESS as fatal, and its commit doesn't show that the member is alive.
+  if (committer.producer !== undefined) return ErrorCode.NONE;
   // Commits do count in a join phase: that is when members save their place in the partitions that they give up.
   if (group.state === 'CompletingRebalance') return ErrorCode.REBALANCE_IN_PROGRESS;
   rebalancer.renewSession(group, member);
   return ErrorCode.NONE;
 }
 
+/** Older producers can't name the member for which they commit. */
+function isAnonymousProducer({ producer, generationIdOrMemberEpoch, memberId, groupInstanceId }: Committer): boolean {
+  return producer !== undefined && generationIdOrMemberEpoch < 0 && memberId === '' && groupInstanceId === null;
+}
+
 function admitToConsumerGroup(group: ConsumerGroup, committer: Committer): ErrorCode {
   const { generationIdOrMemberEpoch: epoch, memberId, producer } = committer;
-  if (epoch < 0 && (group.members.size === 0 || (producer && memberId === ''))) return ErrorCode.NONE;
+  if ((epoch < 0 && group.members.size === 0) || isAnonymousProducer(committer)) return ErrorCode.NONE;
   const member = group.members.get(memberId);
   if (member === undefined) return ErrorCode.UNKNOWN_MEMBER_ID;
   const knowsEpochs = member.profile.classic === null && producer === undefined;
