@@ -33,7 +33,7 @@ export interface ConsumerAssignment {
 /** Undefined if it is malformed. */
 export function decodeSubscription(bytes: Buffer): Subscription | undefined {
   return decode(bytes, (reader, version) => {
-    const topics = readList(reader, () => reader.string(reader.int16()));
+    const topics = readTopics(reader);
     skipUserData(reader);
     const owned = version >= FIRST_VERSION_WITH_OWNED ? readPartitions(reader) : [];
     if (version < FIRST_VERSION_WITH_RACK) return { version, topics, owned, rackId: null };
@@ -41,6 +41,11 @@ export function decodeSubscription(bytes: Buffer): Subscription | undefined {
     const rackLength = reader.int16();
     return { version, topics, owned, rackId: rackLength > 0 ? reader.string(rackLength) : null };
   });
+}
+
+/** Reads only as far as the topics. Some clients put their assignor's version first, whatever fields follow. */
+export function decodeSubscribedTopics(bytes: Buffer): string[] | undefined {
+  return decode(bytes, readTopics);
 }
 
 /** Undefined if it is malformed. A member that was given nothing may have no bytes at all. */
@@ -75,6 +80,10 @@ function decode<Value>(bytes: Buffer, read: (reader: Reader, version: number) =>
 
 function readList<Item>(reader: Reader, readItem: () => Item): Item[] {
   return Array.from({ length: reader.count(reader.int32()) }, readItem);
+}
+
+function readTopics(reader: Reader): string[] {
+  return readList(reader, () => reader.string(reader.int16()));
 }
 
 function readPartitions(reader: Reader): NamedPartitions[] {
