@@ -100,7 +100,6 @@ export class GroupCoordinator {
 
   /** Answers every request that is waiting. */
   close(): void {
-    this.patternMatcher.close();
     this.runtime.close();
   }
 

@@ -51,6 +51,8 @@ export class Rebalancer {
   resume(group: ClassicGroup): void {
     for (const member of group.members) this.renewSession(group, member);
     if (group.members.size > this.settings.groupMaxSize) this.begin(group, 'the group is over group.max.size');
+    // Only a group that left the consumer protocol in the middle of a change is stored without one.
+    if (group.members.size > 0 && group.leaderId === null) this.begin(group, 'the group has no leader');
   }
 
   /** A member whose request we hold can't send heartbeats, so its session starts again when it is answered. */

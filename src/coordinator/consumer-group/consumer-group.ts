@@ -2,7 +2,7 @@ import type { Uuid } from '../../base/uuid';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { MemberIdentity } from '../classic-group/roster';
 import type { Footprint } from '../footprint';
-import { BLANK_PROFILE, type ConsumerMember, NO_PROGRESS, sizeOfProfile, sizeOfTarget } from './consumer-member';
+import { BLANK_PROFILE, type ConsumerMember, NO_PROGRESS, sizeOfHoldings, sizeOfProfile } from './consumer-member';
 import { type ConsumerProfile, type ConsumerRecord, type Progress, Stage } from './consumer-record';
 import { NOTHING } from './partition-sets';
 import { Subscriptions, UNKNOWN_TOPICS } from './subscriptions';
@@ -30,6 +30,8 @@ export class ConsumerGroup {
   changedAtMs = 0;
   /** Of all the profiles. */
   sizeBytes = 0;
+  /** The last targets that couldn't be stored: what they were for, why not, and when to try again. */
+  setback: { epoch: number; topicsHash: number; errorCode: ErrorCode; untilMs: number } | undefined;
   readonly members = new Map<string, ConsumerMember>();
   readonly subscriptions: Subscriptions;
   private readonly byInstanceId = new Map<string, ConsumerMember>();
@@ -130,8 +132,9 @@ export class ConsumerGroup {
   }
 
   private setTarget(member: ConsumerMember, target: ConsumerMember['target']): void {
-    this.footprint.members += sizeOfTarget(target) - sizeOfTarget(member.target);
+    this.footprint.members -= sizeOfHoldings(member);
     member.target = target;
+    this.footprint.members += sizeOfHoldings(member);
   }
 
   private setProgress(member: ConsumerMember, progress: Progress): void {
@@ -140,7 +143,9 @@ export class ConsumerGroup {
       for (const partition of partitions) if (holders?.get(partition) === member) holders.delete(partition);
       if (holders?.size === 0) this.holders.delete(topicId);
     }
+    this.footprint.members -= sizeOfHoldings(member);
     member.progress = progress;
+    this.footprint.members += sizeOfHoldings(member);
     for (const [topicId, partitions] of [...progress.assigned, ...progress.revoking]) {
       const holders = this.holders.get(topicId) ?? new Map<number, ConsumerMember>();
       for (const partition of partitions) holders.set(partition, member);

@@ -15,17 +15,12 @@ import { BLANK_PROFILE, type ConsumerMember, subscribeAlike, topicNamesOf } from
 import { AWAY, type ConsumerProfile, JOINING, LEAVING, Stage } from './consumer-record';
 import { clearDeadline, removeMembers, resumeMembers, startDeadline } from './departures';
 import { type Applicant, enrol, hasRoomFor } from './enrolment';
-import { type Refusal, UNCHANGED_TIMEOUT } from './heartbeat-checks';
+import { GROUP_IS_FULL, type Refusal, UNCHANGED_TIMEOUT } from './heartbeat-checks';
 import { upgrade } from './migration';
 import { areSame, assignmentOf, isWithin, listOf, NOTHING } from './partition-sets';
 
 /** A member whose pattern is being matched asks again soon, rather than idle for a whole interval. */
 const MATCHING_INTERVAL_MS = 250;
-
-const GROUP_IS_FULL: Refusal = {
-  errorCode: ErrorCode.GROUP_MAX_SIZE_REACHED,
-  errorMessage: 'The group is at group.consumer.max.size, or groups take all of millrace.groups.max.bytes.',
-};
 
 export function consumerHeartbeat(
   context: ConsumerContext,
@@ -66,7 +61,7 @@ function join(context: ConsumerContext, request: Request, client: JoiningClient)
   const { groupId, instanceId } = request;
   const refusal =
     checkPattern(context, context.consumerGroups.get(groupId), request.subscribedTopicRegex ?? '') ??
-    takeOverClassicGroup(context, groupId);
+    takeOverClassicGroup(context, request);
   if (refusal !== undefined) return refusal;
 
   const memberId = request.memberId || randomUuid(context.random);
@@ -88,10 +83,10 @@ function join(context: ConsumerContext, request: Request, client: JoiningClient)
   return created === undefined ? errorCode : advance(context, created, applicant, request);
 }
 
-function takeOverClassicGroup(context: ConsumerContext, groupId: string): Refusal | ErrorCode | undefined {
-  const classic = context.groups.get(groupId);
+function takeOverClassicGroup(context: ConsumerContext, request: Request): Refusal | ErrorCode | undefined {
+  const classic = context.groups.get(request.groupId);
   if (classic === undefined) return undefined;
-  const group = upgrade(context, classic);
+  const group = upgrade(context, classic, request.instanceId);
   if (!(group instanceof ConsumerGroup)) return group;
   resumeMembers(context, group);
   return undefined;

@@ -49,9 +49,19 @@ export function sizeOfProfile(memberId: string, profile: ConsumerProfile): numbe
   return sizeBytes;
 }
 
+function sizeOfPartitions(partitions: Assignment): number {
+  return partitions.size * TOPIC_BYTES + countOf(partitions) * PARTITION_BYTES;
+}
+
 /** It counts twice, for the progress that will follow it. */
 export function sizeOfTarget(target: Assignment): number {
-  return 2 * (target.size * TOPIC_BYTES + countOf(target) * PARTITION_BYTES);
+  return 2 * sizeOfPartitions(target);
+}
+
+/** What a member holds beyond its target counts too, as it chooses how long it may take to give that up. */
+export function sizeOfHoldings({ target, progress }: ConsumerMember): number {
+  const targetBytes = sizeOfPartitions(target);
+  return targetBytes + Math.max(targetBytes, sizeOfPartitions(progress.assigned) + sizeOfPartitions(progress.revoking));
 }
 
 export function subscribeAlike(left: ConsumerProfile, right: ConsumerProfile): boolean {

@@ -39,7 +39,8 @@ export function enrol(
   group: ConsumerGroup,
   applicant: Applicant,
 ): ConsumerMember | ErrorCode {
-  const { memberId, owned } = applicant;
+  const { memberId, predecessor, owned } = applicant;
+  const isNewcomer = ((predecessor ?? group.members.get(memberId))?.progress.epoch ?? JOINING) === JOINING;
   let errorCode = context.write({ records: profileRecords(context, group, applicant) });
   if (errorCode !== ErrorCode.NONE) return errorCode;
   const member = required(group.members.get(memberId), 'the member that was just stored');
@@ -47,9 +48,9 @@ export function enrol(
 
   errorCode = refreshTargets(context, group);
   if (errorCode === ErrorCode.GROUP_MAX_SIZE_REACHED) {
-    // Those who were here before carry on with what they have.
-    if (member.progress.epoch !== JOINING) return member;
-    removeMembers(context, group, new Set([member]));
+    // Those who were here before carry on towards the old targets.
+    if (isNewcomer) removeMembers(context, group, new Set([member]));
+    else errorCode = ErrorCode.NONE;
   }
   if (errorCode !== ErrorCode.NONE) return errorCode;
 

@@ -13,6 +13,11 @@ export interface Refusal {
   readonly errorMessage: string;
 }
 
+export const GROUP_IS_FULL: Refusal = {
+  errorCode: ErrorCode.GROUP_MAX_SIZE_REACHED,
+  errorMessage: 'The group is at group.consumer.max.size, or groups take all of millrace.groups.max.bytes.',
+};
+
 /** What can be judged without the group. */
 export function checkHeartbeat(
   request: ConsumerGroupHeartbeatRequest,

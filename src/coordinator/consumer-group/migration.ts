@@ -2,16 +2,18 @@ import { required } from '../../base/assert';
 import type { ClusterImage } from '../../metadata/cluster-image';
 import { CONSUMER_PROTOCOL_TYPE, decodeAssignment } from '../../protocol/consumer-protocol';
 import { ErrorCode } from '../../protocol/error-codes';
+import { MAX_GROUP_BYTES } from '../classic-group/admission';
 import type { ClassicGroup } from '../classic-group/classic-group';
 import { selectProtocol } from '../classic-group/protocol-selection';
 import type { Profile } from '../classic-group/roster';
+import { MEMBER_BYTES } from '../footprint';
 import { groupTombstone, type StoredGroup } from '../group-record';
 import type { GroupSettings } from '../group-settings';
 import type { Assignment } from './assignors/assignment';
 import { classicAssignmentOf, consumerProfileOf, subscriptionOf } from './classic-profile';
 import type { ConsumerContext } from './consumer-context';
 import type { ConsumerGroup } from './consumer-group';
-import type { ConsumerMember } from './consumer-member';
+import { type ConsumerMember, sizeOfProfile, sizeOfTarget } from './consumer-member';
 import {
   consumerGroupTombstones,
   type ConsumerRecord,
@@ -19,7 +21,7 @@ import {
   memberTombstones,
   Stage,
 } from './consumer-record';
-import type { Refusal } from './heartbeat-checks';
+import { GROUP_IS_FULL, type Refusal } from './heartbeat-checks';
 import { assignmentOfNamed, countOf, filtered } from './partition-sets';
 import { UNKNOWN_TOPICS } from './subscriptions';
 
@@ -27,15 +29,21 @@ function allows({ groupConsumerMigrationPolicy }: GroupSettings, direction: 'upg
   return groupConsumerMigrationPolicy === direction || groupConsumerMigrationPolicy === 'bidirectional';
 }
 
-/** Makes a classic group one of the consumer protocol. Its members stay, each with the partitions that it holds. */
-export function upgrade(context: ConsumerContext, classic: ClassicGroup): ConsumerGroup | Refusal | ErrorCode {
+/**
+ * Makes a classic group one of the consumer protocol, for a joiner with this instance id. Its members stay, each with the
+ * partitions that it holds.
+ */
+export function upgrade(
+  context: ConsumerContext,
+  classic: ClassicGroup,
+  instanceId: string | null,
+): ConsumerGroup | Refusal | ErrorCode {
   const { image } = context.imageSource;
   const isEmpty = classic.members.size === 0;
-  const members = isEmpty ? [] : (obstacleToUpgrade(context.settings, classic) ?? upgradedMembers(classic, image));
-  if (typeof members === 'string') {
-    const errorMessage = `The group uses the classic protocol and can't change while it has members: ${members}.`;
-    return { errorCode: ErrorCode.GROUP_ID_NOT_FOUND, errorMessage };
-  }
+  const members = isEmpty
+    ? []
+    : (obstacleToUpgrade(context.settings, classic, instanceId) ?? upgradedMembers(context, classic));
+  if (!Array.isArray(members)) return members;
   const groupId = classic.id;
   const wasStable = classic.state === 'Stable';
   const epoch = isEmpty ? 0 : classic.generation;
@@ -62,32 +70,56 @@ export function upgrade(context: ConsumerContext, classic: ClassicGroup): Consum
   return group;
 }
 
-function obstacleToUpgrade(settings: GroupSettings, classic: ClassicGroup): string | undefined {
-  if (!allows(settings, 'upgrade')) return 'group.consumer.migration.policy forbids it';
-  if (classic.protocolType !== CONSUMER_PROTOCOL_TYPE) return 'they are not consumers';
-  return classic.members.size > settings.groupConsumerMaxSize ? 'it is over group.consumer.max.size' : undefined;
+function mustStayClassic(reason: string): Refusal {
+  const errorMessage = `The group uses the classic protocol and can't change while it has members: ${reason}.`;
+  return { errorCode: ErrorCode.GROUP_ID_NOT_FOUND, errorMessage };
 }
 
-/** A string says why they can't be. */
-function upgradedMembers(classic: ClassicGroup, image: ClusterImage): ConsumerRecord[] | string {
+function obstacleToUpgrade(
+  settings: GroupSettings,
+  classic: ClassicGroup,
+  instanceId: string | null,
+): Refusal | undefined {
+  const { members } = classic;
+  if (!allows(settings, 'upgrade')) return mustStayClassic('group.consumer.migration.policy forbids it');
+  if (classic.protocolType !== CONSUMER_PROTOCOL_TYPE) return mustStayClassic('they are not consumers');
+  if (members.size > settings.groupConsumerMaxSize) return mustStayClassic('it is over group.consumer.max.size');
+  const hasPlace = members.size < settings.groupConsumerMaxSize || members.getStatic(instanceId) !== undefined;
+  return hasPlace ? undefined : GROUP_IS_FULL;
+}
+
+function upgradedMembers(
+  { imageSource: { image }, budget }: ConsumerContext,
+  classic: ClassicGroup,
+): ConsumerRecord[] | Refusal {
   const claimed = new Set<string>();
   const claim = (wanted: Assignment): Assignment =>
     filtered(wanted, (topicId, partition) => claimed.size < claimed.add(`${partition} ${topicId}`).size);
   const members = [];
+  let [profileBytes, targetBytes] = [0, 0];
   for (const member of classic.members) {
     const subscription = subscriptionOf(member.profile.protocols);
     const given = decodeAssignment(member.assignment);
-    if (subscription === undefined || given === undefined) return "a subscription or an assignment can't be read";
-    if (given.hasUserData) return "their assignor passes data to them, and the broker's can't";
-    members.push({ member, subscription, assigned: claim(assignmentOfNamed(given.assigned, image)) });
+    if (subscription === undefined || given === undefined)
+      return mustStayClassic("a subscription or an assignment can't be read");
+    if (given.hasUserData) return mustStayClassic("their assignor passes data to them, and the broker's can't");
+    const profile = consumerProfileOf(member.instanceId, member.profile, subscription);
+    const assigned = claim(assignmentOfNamed(given.assigned, image));
+    // Names and partitions take many times the room that they took as bytes.
+    profileBytes += sizeOfProfile(member.id, profile);
+    targetBytes += sizeOfTarget(assigned);
+    if (profileBytes > MAX_GROUP_BYTES) return GROUP_IS_FULL;
+    members.push({ id: member.id, profile, assigned, owned: assignmentOfNamed(subscription.owned, image) });
   }
+  const classicBytes = members.length * MEMBER_BYTES + classic.members.sizeBytes + classic.assignedBytes;
+  if (!budget.hasRoom('members', profileBytes + targetBytes - classicBytes)) return GROUP_IS_FULL;
   const epoch = classic.generation;
-  return members.flatMap(({ member, subscription, assigned }) => {
+  return members.flatMap(({ id, profile, assigned, owned }) => {
     // A cooperative member may still read what it owned when it last joined.
-    const revoking = claim(assignmentOfNamed(subscription.owned, image));
+    const revoking = claim(owned);
     const stage = revoking.size === 0 ? Stage.SETTLED : Stage.REVOKING;
-    return memberRecords(classic.id, member.id, {
-      profile: consumerProfileOf(member.instanceId, member.profile, subscription),
+    return memberRecords(classic.id, id, {
+      profile,
       target: assigned,
       progress: { epoch, previousEpoch: epoch, stage, assigned, revoking },
     });
@@ -123,7 +155,6 @@ export function downgrade(context: ConsumerContext, group: ConsumerGroup): void 
     profiles.set(member, { ...classic, clientId, clientHost, rebalanceTimeoutMs });
   }
   const groupId = group.id;
-  const wasStable = group.state === 'Stable';
   context.write({
     records: [
       ...[...group.members.keys()].flatMap((memberId) => memberTombstones(groupId, memberId)),
@@ -136,7 +167,6 @@ export function downgrade(context: ConsumerContext, group: ConsumerGroup): void 
   // The record holds only the chosen protocol.
   for (const [{ id }, profile] of profiles) classic.members.update(required(classic.members.get(id), id), profile);
   rebalancer.resume(classic);
-  if (!wasStable) rebalancer.begin(classic, 'the last member of the consumer protocol left');
 }
 
 function storedGroupOf(
@@ -156,7 +186,8 @@ function storedGroupOf(
     protocolType: CONSUMER_PROTOCOL_TYPE,
     generation: group.targetEpoch,
     protocol,
-    leader: members[0]?.memberId ?? null,
+    // A stored group passes for stable. Having no leader makes it rebalance, under the next coordinator too.
+    leader: group.state === 'Stable' ? (members[0]?.memberId ?? null) : null,
     currentStateTimestamp: clock.nowMs(),
     members,
   };

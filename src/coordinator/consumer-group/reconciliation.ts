@@ -32,7 +32,7 @@ export function nextProgress(group: ConsumerGroup, member: ConsumerMember, owned
 /** Whether a member has a step to take that it can only learn of by joining again. */
 export function mustRejoin(group: ConsumerGroup, member: ConsumerMember): boolean {
   const { epoch, stage, assigned } = member.progress;
-  if (epoch !== group.epoch || stage === Stage.REVOKING) return true;
+  if (epoch !== group.targetEpoch || stage === Stage.REVOKING) return true;
   const isHeldByOther = (topicId: string, partition: number): boolean => !group.isFreeFor(member, topicId, partition);
   return stage === Stage.AWAITING && !anyOf(without(member.target, assigned), isHeldByOther);
 }

@@ -2,6 +2,7 @@ import type { ClusterImage, TopicImage } from '../../metadata/cluster-image';
 import type { Crc32c } from '../../ports/checksum';
 import type { Footprint } from '../footprint';
 import type { ConsumerProfile } from './consumer-record';
+import type { Matching } from './patterns/pattern-matcher';
 
 /** The hash while some pattern has yet to be matched. */
 export const UNKNOWN_TOPICS = 0;
@@ -15,7 +16,7 @@ export interface SubscribedPattern {
   matches?: ReadonlySet<string>;
   /** The pattern matcher's count of changes when the last match began. */
   matchedAt?: number;
-  isMatching: boolean;
+  matching?: Matching | undefined;
 }
 
 export function sizeOfMatches(matches: ReadonlySet<string> | undefined): number {
@@ -38,10 +39,11 @@ export class Subscriptions {
       else this.subscribersByName.set(name, subscribers);
     }
     if (source === '') return;
-    const pattern = this.patterns.get(source) ?? { source, subscribers: 0, isMatching: false };
+    const pattern = this.patterns.get(source) ?? { source, subscribers: 0 };
     this.patterns.set(source, pattern);
     pattern.subscribers += sign;
     if (pattern.subscribers > 0) return;
+    pattern.matching?.cancel();
     this.footprint.members -= sizeOfMatches(pattern.matches);
     this.patterns.delete(source);
   }
@@ -53,7 +55,7 @@ export class Subscriptions {
   }
 
   abandon(): void {
-    for (const pattern of this.patterns.values()) pattern.subscribers = 0;
+    for (const pattern of this.patterns.values()) pattern.matching?.cancel();
   }
 
   isUnmatched(source: string): boolean {

@@ -9,6 +9,9 @@ import type { ConsumerRecord } from './consumer-record';
 import { areSame, NOTHING } from './partition-sets';
 import { sizeOfMatches, UNKNOWN_TOPICS } from './subscriptions';
 
+/** Or each heartbeat would run the assignor, for as long as the memory or the disk is full. */
+const RETRY_DELAY_MS = 1000;
+
 /** The one that most members name. A tie goes by the order of the setting. */
 export function assignorOf(group: ConsumerGroup, { groupConsumerAssignors }: GroupSettings): AssignorName {
   const votes = new Map<string | null, number>();
@@ -26,8 +29,18 @@ export function refreshTargets(context: ConsumerContext, group: ConsumerGroup): 
   const isDue = group.epoch !== group.targetEpoch;
   if (!isDue && (topicsHash === group.topicsHash || topicsHash === UNKNOWN_TOPICS)) return ErrorCode.NONE;
 
+  const { setback } = group;
+  const nowMs = context.clock.monotonicMs();
+  if (setback?.epoch === group.epoch && setback.topicsHash === topicsHash && nowMs < setback.untilMs)
+    return setback.errorCode;
+  const errorCode = storeTargets(context, group, isDue ? group.epoch : nextEpoch(group.epoch), topicsHash);
+  if (errorCode !== ErrorCode.NONE)
+    group.setback = { epoch: group.epoch, topicsHash, errorCode, untilMs: nowMs + RETRY_DELAY_MS };
+  return errorCode;
+}
+
+function storeTargets(context: ConsumerContext, group: ConsumerGroup, epoch: number, topicsHash: number): ErrorCode {
   const groupId = group.id;
-  const epoch = isDue ? group.epoch : nextEpoch(group.epoch);
   const records: ConsumerRecord[] = [];
   if (topicsHash !== group.topicsHash) {
     records.push({ type: 'group-epoch', groupId, value: { epoch, topicsHash, changedAtMs: context.clock.nowMs() } });
@@ -50,17 +63,12 @@ export function refreshTargets(context: ConsumerContext, group: ConsumerGroup): 
 function refreshMatches({ patternMatcher, budget }: ConsumerContext, { subscriptions }: ConsumerGroup): void {
   const { changeCount } = patternMatcher;
   for (const pattern of subscriptions.patterns.values()) {
-    if (pattern.isMatching || pattern.matchedAt === changeCount) continue;
-    pattern.isMatching = true;
-    patternMatcher.match({
-      source: pattern.source,
-      isWanted: () => pattern.subscribers > 0,
-      done(matches) {
-        pattern.isMatching = false;
-        if (!budget.hasRoom('members', sizeOfMatches(matches) - sizeOfMatches(pattern.matches))) return;
-        pattern.matchedAt = changeCount;
-        subscriptions.setMatches(pattern, matches);
-      },
+    if (pattern.matching !== undefined || pattern.matchedAt === changeCount) continue;
+    pattern.matching = patternMatcher.match(pattern.source, (matches) => {
+      pattern.matching = undefined;
+      if (!budget.hasRoom('members', sizeOfMatches(matches) - sizeOfMatches(pattern.matches))) return;
+      pattern.matchedAt = changeCount;
+      subscriptions.setMatches(pattern, matches);
     });
   }
 }

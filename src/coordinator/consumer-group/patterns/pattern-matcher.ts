@@ -1,4 +1,3 @@
-import { Queue } from '../../../base/queue';
 import type { ImageSource } from '../../../metadata/cluster-image';
 import { yieldTurn } from '../../../ports/clock';
 import type { Host } from '../../../ports/host';
@@ -7,13 +6,13 @@ import { compileTopicPattern, matchingTopics } from './topic-pattern';
 /** After this long, a pattern goes to the back of the queue, so that a slow one can't hold up the others. */
 const QUANTUM_MS = 50;
 
-export interface MatchRequest {
-  readonly source: string;
-  isWanted(): boolean;
-  done(matches: ReadonlySet<string>): void;
+export interface Matching {
+  cancel(): void;
 }
 
-interface Job extends MatchRequest {
+interface Job {
+  readonly source: string;
+  readonly done: (matches: ReadonlySet<string>) => void;
   readonly names: Iterator<string>;
   readonly matches: Set<string>;
   isFinished: boolean;
@@ -23,9 +22,9 @@ interface Job extends MatchRequest {
 export class PatternMatcher {
   /** Grows whenever a topic is created. */
   changeCount = 0;
-  private readonly jobs = new Queue<Job>();
+  /** In the order of their turns. A cancelled one goes at once, however long the others take. */
+  private readonly jobs = new Set<Job>();
   private isWorking = false;
-  private isClosed = false;
 
   constructor(
     private readonly imageSource: ImageSource,
@@ -38,23 +37,28 @@ export class PatternMatcher {
     return typeof pattern === 'string' ? pattern : undefined;
   }
 
-  match(request: MatchRequest): void {
-    this.jobs.push({ ...request, names: this.imageSource.image.topics.keys(), matches: new Set(), isFinished: false });
+  /** Against the topics that exist now. */
+  match(source: string, done: Job['done']): Matching {
+    const job: Job = {
+      source,
+      done,
+      names: this.imageSource.image.topics.keys(),
+      matches: new Set(),
+      isFinished: false,
+    };
+    this.jobs.add(job);
     if (!this.isWorking) void this.work();
-  }
-
-  close(): void {
-    this.isClosed = true;
+    return { cancel: () => this.jobs.delete(job) };
   }
 
   private async work(): Promise<void> {
     this.isWorking = true;
-    for (let job = this.jobs.shift(); job !== undefined && !this.isClosed; job = this.jobs.shift()) {
-      if (!job.isWanted()) continue;
+    for (const job of this.jobs) {
       await yieldTurn(this.host.clock);
-      await this.advance(job);
-      if (!job.isFinished) this.jobs.push(job);
-      else if (job.isWanted()) job.done(job.matches);
+      if (this.jobs.has(job)) await this.advance(job);
+      if (!this.jobs.delete(job)) continue;
+      if (job.isFinished) job.done(job.matches);
+      else this.jobs.add(job);
     }
     this.isWorking = false;
   }
