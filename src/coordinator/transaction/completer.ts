@@ -66,7 +66,7 @@ export class Completer {
     }
   }
 
-  private finish(transactionalId: string, transaction: Transaction): void {
+  private finish(transactionalId: string, transaction: Transaction): undefined {
     this.shard.write({
       records: [{ transactionalId, value: completed(transaction, this.clock.nowMs()) }],
       afterAppend: (errorCode) => {
