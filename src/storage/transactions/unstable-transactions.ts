@@ -56,6 +56,8 @@ export class UnstableTransactions {
   addBatch(buffer: Buffer, at: number, position: number): AbortedTransaction | undefined {
     if (!isTransactional(buffer, at)) return undefined;
     const producerId = producerIdOf(buffer, at);
+    // No marker could end it.
+    if (producerId < 0) return undefined;
     const open = this.openByProducer.get(producerId);
     if (isControl(buffer, at)) {
       return open && this.end(open, baseOffsetOf(buffer, at), markerOf(buffer, at)?.isCommit === false);
