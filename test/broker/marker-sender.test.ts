@@ -53,7 +53,7 @@ function senderRig(...leaders: number[]) {
       lastReplies.set(brokerId, reply);
       return reply as never;
     }
-    return { request, dropDeparted: () => undefined, close: () => undefined };
+    return { request };
   }
   const sender = new MarkerSender({ brokerId: 1, cluster, writer: writerOf(1), newPeers }, { clock, logger });
   return {

@@ -16,13 +16,12 @@ export const LONGEST_PAUSE_MS = 1000;
 /** About 10 seconds of pauses, which an ordinary failover stays under. */
 const FAILURES_BEFORE_WARNING = 16;
 
-type LanePeers = Pick<Peers, 'request' | 'dropDeparted' | 'close'>;
-
 export interface MarkerSenderParts {
   readonly brokerId: number;
   readonly cluster: ImageSource;
   readonly writer: Pick<MarkerWriter, 'write'>;
-  newPeers(): LanePeers;
+  /** Whoever gives them out closes them. */
+  newPeers(): Pick<Peers, 'request'>;
 }
 
 interface TrackedParcel extends Parcel {
@@ -40,7 +39,6 @@ const keyOf = ({ topic, partition }: TopicPartition): string => `${topic}-${part
  * waiting gets its next ones over a second connection, where they hold up only their like.
  */
 export class MarkerSender implements MarkerDelivery {
-  private readonly peers: LanePeers[] = [];
   private readonly quickLane: MarkerLane<TrackedParcel>;
   private readonly patientLane: MarkerLane<TrackedParcel>;
   private readonly stalledPartitions = new Set<string>();
@@ -79,21 +77,14 @@ export class MarkerSender implements MarkerDelivery {
 
   /** A marker whose partition has changed needn't sit out its pause. */
   imageChanged(): void {
-    for (const peers of this.peers) peers.dropDeparted();
     for (const parcel of [...this.paused.keys()]) {
       if (this.partitionOf(parcel) !== parcel.partition) this.dispatch(parcel);
     }
   }
 
-  close(): void {
-    for (const peers of this.peers) peers.close();
-  }
-
   private newLane(maxWaitMs: number): MarkerLane<TrackedParcel> {
-    const peers = this.parts.newPeers();
-    this.peers.push(peers);
     return new MarkerLane({
-      peers,
+      peers: this.parts.newPeers(),
       maxWaitMs,
       cluster: this.parts.cluster,
       clock: this.host.clock,

@@ -16,6 +16,4 @@ export interface MarkerDelivery {
   /** Tries for as long as it takes. Calls back, never before it returns, once no partition lacks a committed marker. */
   deliver(marker: VersionedMarker, partitions: readonly TopicPartition[], done: () => void): Delivery;
   imageChanged(): void;
-  /** Cancel the deliveries first. */
-  close(): void;
 }

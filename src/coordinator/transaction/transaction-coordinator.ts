@@ -76,7 +76,6 @@ export class TransactionCoordinator {
   /** Answers every request that is waiting. */
   close(): void {
     this.runtime.close();
-    this.parts.markers.close();
   }
 
   async initProducer(transactionalId: string, request: InitRequest): Answer<Producer> {

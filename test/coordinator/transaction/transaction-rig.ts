@@ -56,7 +56,6 @@ export class TransactionRig {
         producerIds: { take: async () => (this.hasProducerIds ? this.nextProducerId++ : undefined) },
         markers: {
           imageChanged: () => undefined,
-          close: () => undefined,
           deliver: (marker, partitions, done) => {
             this.sent.push({ ...marker, partitions: partitions.map(({ partition }) => partition) });
             return this.dispatch(done);
