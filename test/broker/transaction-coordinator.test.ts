@@ -10,6 +10,7 @@ import { listTransactionsApi } from '../../src/protocol/apis/list-transactions';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { deliverMarkersApi } from '../../src/protocol/internal/deliver-markers';
+import { INTERNAL_VERSION } from '../../src/protocol/internal/internal-api';
 import { lastOffsetOf } from '../../src/protocol/records/batch-header';
 import { markerOf, type Marker } from '../../src/protocol/records/control-batch';
 import type { Settings } from '../../src/entry/broker-options';
@@ -39,6 +40,17 @@ async function markersIn(client: RecordClient, partition = 0, offset = 0): Promi
 }
 
 describe('on one broker', () => {
+  test('the largest producer id is refused in offsets and in markers, even with nothing verified', async () => {
+    const { wire, producer } = await brokerWithProducer({ 'transaction.partition.verification.enable': false });
+    await untilAccepted(() => producer.addOffsets('billing'));
+    const stranger = Object.assign(producer.frozen(), { transactionVersion: 1, producerId: 2 ** 63 });
+    expect(await stranger.txnOffsetCommit('billing', 2)).toBe(ErrorCode.INVALID_PRODUCER_ID_MAPPING);
+    const caller = { clusterId: (await wire.send(metadataApi, 12, { topics: [] })).clusterId! };
+    const markers = [{ ...stranger.identity, topic: 'orders', partition: 0 }];
+    const { errorCodes } = await wire.send(deliverMarkersApi, INTERNAL_VERSION, { caller, maxWaitMs: 1000, markers });
+    expect(errorCodes).toEqual([ErrorCode.INVALID_REQUEST]);
+  });
+
   test('the transaction log is created on demand, with its settings and the one replica that there can be', async () => {
     const { wire } = await brokerWithProducer({
       'transaction.state.log.num.partitions': 3,

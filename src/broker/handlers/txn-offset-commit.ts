@@ -1,6 +1,7 @@
 import type { GroupCoordinator } from '../../coordinator/group-coordinator';
 import { BROKERS_RETENTION, type NewOffset } from '../../coordinator/offsets/commit';
 import { partitionOfKey } from '../../coordinator/runtime/partition-of-key';
+import { isPossibleProducer } from '../../coordinator/transaction/transaction';
 import type { ImageSource } from '../../metadata/cluster-image';
 import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
 import type { TxnOffsetCommitRequest, TxnOffsetCommitResponseInput } from '../../protocol/apis/txn-offset-commit';
@@ -45,7 +46,7 @@ async function commit(
   const topic = leaders.byName(OFFSETS_TOPIC);
   const leader = topic?.leader(partitionOfKey(groupId, topic.image.partitions.length));
   if (leader === undefined || typeof leader === 'number') return ErrorCode.NOT_COORDINATOR;
-  if (producerId < 0 || producerEpoch < 0) return ErrorCode.INVALID_PRODUCER_ID_MAPPING;
+  if (!isPossibleProducer(request)) return ErrorCode.INVALID_PRODUCER_ID_MAPPING;
 
   const producer = { producerId, producerEpoch };
   const applicant = {

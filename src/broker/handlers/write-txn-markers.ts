@@ -22,9 +22,8 @@ export async function handleWriteTxnMarkers(
     );
   });
   await answerInSlices(writes, clock, async ({ marker, topic, partition, answers }) => {
-    const answer: Answer = { partitionIndex: partition, errorCode: ErrorCode.INVALID_REQUEST };
+    const answer: Answer = { partitionIndex: partition, errorCode: ErrorCode.NONE };
     answers.of({ name: topic }).push(answer);
-    if (marker.producerId < 0 || marker.producerEpoch < 0) return;
     [answer.errorCode = ErrorCode.UNKNOWN_SERVER_ERROR] = await markers.write(marker, [{ topic, partition }]);
   });
   return { markers: Array.from(byProducer, ([producerId, { topics }]) => ({ producerId, topics })) };

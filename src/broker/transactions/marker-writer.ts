@@ -1,5 +1,6 @@
 import type { TopicPartition } from '../../coordinator/offsets/offset-table';
 import type { VersionedMarker } from '../../coordinator/transaction/marker-delivery';
+import { isPossibleProducer } from '../../coordinator/transaction/transaction';
 import type { Host } from '../../ports/host';
 import { ErrorCode } from '../../protocol/error-codes';
 import { buildMarker } from '../../protocol/records/control-batch';
@@ -20,6 +21,7 @@ export class MarkerWriter {
 
   /** Appends them before it returns. One code for each place: NONE once the marker is committed there. */
   write(marker: VersionedMarker, places: readonly TopicPartition[]): Promise<ErrorCode[]> {
+    if (!isPossibleProducer(marker)) return Promise.resolve(places.map(() => ErrorCode.INVALID_REQUEST));
     const { leaders, clock, crc32c } = this.parts;
     const batch = buildMarker(marker, clock.nowMs(), crc32c);
     const bumpsEpoch = marker.transactionVersion >= FIRST_TRANSACTION_VERSION_WITH_BUMPS;

@@ -44,6 +44,11 @@ export interface TransactionRecord {
   readonly value: Transaction | null;
 }
 
+/** No coordinator gives out any other, and the largest ids, once read as numbers, can't be written into a batch. */
+export function isPossibleProducer({ producerId, producerEpoch }: Producer): boolean {
+  return producerId >= 0 && Number.isSafeInteger(producerId) && producerEpoch >= 0;
+}
+
 export function isSameProducer(known: Producer | undefined, other: Producer): boolean {
   return known?.producerId === other.producerId && known.producerEpoch === other.producerEpoch;
 }
