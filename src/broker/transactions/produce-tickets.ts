@@ -20,9 +20,12 @@ export interface TicketRefusal {
   readonly errorMessage: string | null;
 }
 
-/** The tickets of a Produce request's transactional batches. They all belong to the producer of the first. */
-export class ProduceTickets<Write> {
-  private readonly byWrite = new Map<Write, Ticket>();
+/**
+ * The tickets of a Produce request's transactional batches, which all belong to the producer of the first. A partition
+ * has one however often it is named, so that the work of asking and guarding is bounded by what this broker leads.
+ */
+export class ProduceTickets {
+  private readonly byLeader = new Map<Leader, Ticket>();
   private applicant: Applicant | undefined;
 
   constructor(
@@ -31,11 +34,11 @@ export class ProduceTickets<Write> {
   ) {}
 
   get all(): Ticket[] {
-    return [...this.byWrite.values()];
+    return [...this.byLeader.values()];
   }
 
   /** The bytes aren't validated yet. */
-  issue(write: Write, leader: Leader, records: Buffer | null): void {
+  issue(leader: Leader, records: Buffer | null): void {
     if (records === null || records.length < BATCH_HEADER_BYTES) return;
     if (magicOf(records, 0) !== BATCH_MAGIC || !isTransactional(records, 0)) return;
     this.applicant ??= {
@@ -46,30 +49,31 @@ export class ProduceTickets<Write> {
       knowsAbortable: this.apiVersion >= FIRST_VERSION_WITH_ABORTABLE,
       tryAgain: ErrorCode.NOT_ENOUGH_REPLICAS,
     };
-    if (this.isOfApplicant(records))
-      this.byWrite.set(write, new Ticket(leader, this.applicant, baseSequenceOf(records, 0)));
+    if (!this.isOfApplicant(records) || this.byLeader.has(leader)) return;
+    this.byLeader.set(leader, new Ticket(leader, this.applicant, baseSequenceOf(records, 0)));
   }
 
   /** For a valid transactional batch, right before its append. */
-  refusalOf(write: Write, leader: Leader, batch: Buffer): TicketRefusal | undefined {
+  refusalOf(leader: Leader, batch: Buffer): TicketRefusal | undefined {
     if (this.applicant !== undefined && !this.isOfApplicant(batch)) {
       const errorMessage = 'The transactional batches of one request must be of one producer and epoch.';
       return { errorCode: ErrorCode.INVALID_PRODUCER_ID_MAPPING, errorMessage };
     }
-    const ticket = this.byWrite.get(write);
+    const ticket = this.byLeader.get(leader);
     // This leader began after the request did.
-    if (ticket?.leader !== leader) return { errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER, errorMessage: null };
+    if (ticket === undefined) return { errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER, errorMessage: null };
     const { errorCode, guard, applicant } = ticket;
     if (errorCode !== ErrorCode.NONE) return { errorCode, errorMessage: explanationOf(errorCode) };
     if (leader.log.hasProducer(guard.producerId)) return undefined;
+    const sequence = baseSequenceOf(batch, 0);
     // In version 2 every transaction starts from sequence 0.
-    const isEarly = applicant.speaksVersion2 ? guard.baseSequence !== 0 : leader.guards.hasEarlierThan(guard);
-    const errorMessage = `Producer ${guard.producerId} sent sequence ${guard.baseSequence} before an earlier one was written`;
+    const isEarly = applicant.speaksVersion2 ? sequence !== 0 : leader.guards.hasEarlierThan(guard);
+    const errorMessage = `Producer ${guard.producerId} sent sequence ${sequence} before an earlier one was written`;
     return isEarly ? { errorCode: ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, errorMessage } : undefined;
   }
 
   close(): void {
-    for (const ticket of this.byWrite.values()) ticket.close();
+    for (const ticket of this.byLeader.values()) ticket.close();
   }
 
   private isOfApplicant(batch: Buffer): boolean {
