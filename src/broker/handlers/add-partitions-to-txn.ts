@@ -55,12 +55,15 @@ async function add(
   );
   const errorCodes = await parts.transactions.addPartitions({ ...producer, partitions, mode });
   const answers = new AnswersByTopic<TopicResults[number]['resultsByPartition'][number]>();
-  for (const [index, { topic, partition }] of partitions.entries()) {
-    const errorCode = errorCodes[index] ?? ErrorCode.UNKNOWN_SERVER_ERROR;
-    answers.of({ name: topic }).push({
-      partitionIndex: partition,
-      partitionErrorCode: inTermsOfVersion(errorCode, apiVersion, FIRST_VERSION_WITH_FENCED),
-    });
+  let next = 0;
+  for (const { name, partitions: indexes } of topics) {
+    if (indexes.length === 0) continue;
+    const results = answers.of({ name });
+    for (const partitionIndex of indexes) {
+      const errorCode = errorCodes[next++] ?? ErrorCode.UNKNOWN_SERVER_ERROR;
+      const partitionErrorCode = inTermsOfVersion(errorCode, apiVersion, FIRST_VERSION_WITH_FENCED);
+      results.push({ partitionIndex, partitionErrorCode });
+    }
   }
   return answers.topics.map(({ name, partitions: resultsByPartition }) => ({ name, resultsByPartition }));
 }

@@ -1,42 +1,68 @@
 import type { ImageSource } from '../../metadata/cluster-image';
 import { topicNameProblem } from '../../metadata/topic-name';
+import { type Clock, yieldTurn } from '../../ports/clock';
 import type { DescribeProducersRequest, DescribeProducersResponseInput } from '../../protocol/apis/describe-producers';
 import { ErrorCode } from '../../protocol/error-codes';
-import type { Leader } from '../../replication/leader';
 import { leaderByName, type Leaders } from '../../replication/local-replicas';
+import type { ActiveProducer } from '../../storage/producer-states';
 
 /** A reply with more would take too much memory. The partitions beyond it can be asked for in another request. */
 export const MAX_DESCRIBED_PRODUCERS = 1_000_000;
+const PRODUCERS_PER_TURN = 10_000;
+const TOO_MANY = {
+  errorCode: ErrorCode.INVALID_REQUEST,
+  errorMessage: `One request may describe ${MAX_DESCRIBED_PRODUCERS} producers. Ask for fewer partitions.`,
+};
 
-export function handleDescribeProducers(
-  { leaders, cluster }: { readonly leaders: Leaders; readonly cluster: ImageSource },
+interface Parts {
+  readonly leaders: Leaders;
+  readonly cluster: ImageSource;
+  readonly clock: Clock;
+}
+
+interface Description {
+  readonly errorCode?: ErrorCode;
+  readonly errorMessage?: string | null;
+  readonly activeProducers?: ActiveProducer[];
+}
+
+export async function handleDescribeProducers(
+  parts: Parts,
   request: DescribeProducersRequest,
-): DescribeProducersResponseInput {
+): Promise<DescribeProducersResponseInput> {
+  const topics = [];
   let producerCount = 0;
-  const describe = ({ log }: Leader): object => {
-    if (producerCount >= MAX_DESCRIBED_PRODUCERS) {
-      const errorMessage = `One request may describe ${MAX_DESCRIBED_PRODUCERS} producers. Ask for fewer partitions.`;
-      return { errorCode: ErrorCode.INVALID_REQUEST, errorMessage };
+  let yieldAtCount = PRODUCERS_PER_TURN;
+  for (const [name, indexes] of distinctPartitions(request)) {
+    const partitions = [];
+    for (const partitionIndex of indexes) {
+      const description = describe(parts, name, partitionIndex, producerCount < MAX_DESCRIBED_PRODUCERS);
+      partitions.push({ partitionIndex, ...description });
+      producerCount += description.activeProducers?.length ?? 0;
+      if (producerCount < yieldAtCount) continue;
+      yieldAtCount = producerCount + PRODUCERS_PER_TURN;
+      await yieldTurn(parts.clock);
     }
-    const activeProducers = log.activeProducers();
-    producerCount += activeProducers.length;
-    return { activeProducers };
-  };
-  return {
-    topics: request.topics.map(({ name, partitionIndexes }) => {
-      const errorMessage = topicNameProblem(name);
-      const partitions = partitionIndexes.map((partitionIndex) => {
-        if (errorMessage !== undefined)
-          return { partitionIndex, errorCode: ErrorCode.INVALID_TOPIC_EXCEPTION, errorMessage };
-        const leader = leaderByName(leaders, name, partitionIndex);
-        if (typeof leader !== 'number') return { partitionIndex, ...describe(leader) };
-        return {
-          partitionIndex,
-          errorCode: leader,
-          errorMessage: cluster.image.topics.has(name) ? null : 'There is no such topic.',
-        };
-      });
-      return { name, partitions };
-    }),
-  };
+    topics.push({ name, partitions });
+  }
+  return { topics };
+}
+
+/** Or a small request could ask for a huge reply. */
+function distinctPartitions({ topics }: DescribeProducersRequest): Map<string, Set<number>> {
+  const byTopic = new Map<string, Set<number>>();
+  for (const { name, partitionIndexes } of topics) {
+    const indexes = byTopic.get(name) ?? new Set<number>();
+    for (const index of partitionIndexes) indexes.add(index);
+    byTopic.set(name, indexes);
+  }
+  return byTopic;
+}
+
+function describe({ leaders, cluster }: Parts, name: string, partition: number, hasRoom: boolean): Description {
+  const errorMessage = topicNameProblem(name);
+  if (errorMessage !== undefined) return { errorCode: ErrorCode.INVALID_TOPIC_EXCEPTION, errorMessage };
+  const leader = leaderByName(leaders, name, partition);
+  if (typeof leader !== 'number') return hasRoom ? { activeProducers: leader.log.activeProducers() } : TOO_MANY;
+  return { errorCode: leader, errorMessage: cluster.image.topics.has(name) ? null : 'There is no such topic.' };
 }
