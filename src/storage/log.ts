@@ -1,5 +1,5 @@
 import type { Uuid } from '../base/uuid';
-import { asDiskError, DiskError, type DiskFile } from '../ports/disk';
+import { DiskError, type DiskFile } from '../ports/disk';
 import { ErrorCode } from '../protocol/error-codes';
 import { NO_LEADER_EPOCH, NO_PRODUCER_EPOCH } from '../protocol/records/batch-header';
 import { refusedAppend, type AppendResult } from './append-result';
@@ -8,16 +8,17 @@ import { LogCompaction } from './compaction/log-compaction';
 import type { EpochEnd } from './epoch-history';
 import { Flusher } from './flusher';
 import { UNKNOWN_TOPIC_CONFIG, type LogConfig } from './log-config';
-import { emptyRead, LogReader, type ReadLimit, type ReadResult } from './log-reader';
+import { LogHealth } from './log-health';
+import { LogQueries } from './log-queries';
+import { LogReader, type ReadLimit, type ReadResult } from './log-reader';
 import type { LogState } from './log-state';
 import { LogTail } from './log-tail';
 import { reportOffline } from './offline-report';
 import type { ActiveProducer } from './producer-states';
 import type { RecoveredLog } from './recovery';
 import { Roller } from './roller';
-import { spotCheck } from './spot-check';
-import { ClosedError, LogDamageError } from './storage-errors';
-import { TimeLookup, type TimeLookupResult } from './time-lookup';
+import { LogDamageError } from './storage-errors';
+import type { TimeLookupResult } from './time-lookup';
 import { Upkeep } from './upkeep';
 import { Watermark } from './watermark';
 
@@ -53,34 +54,35 @@ export class Log implements LogIdentity {
   readonly upkeep: Upkeep;
   readonly compaction: LogCompaction;
 
-  private status: 'open' | 'closing' | 'closed' | 'offline' = 'open';
-  private lastCut: Promise<ErrorCode> | undefined;
+  private readonly health: LogHealth;
   private readonly state: LogState;
   private readonly flusher: Flusher;
   private readonly appender: Appender;
   private readonly watermark: Watermark;
-  private readonly reader: LogReader;
+  private readonly queries: LogQueries;
 
-  constructor(
-    identity: LogIdentity,
-    { state, flushedOffset, saved }: RecoveredLog,
-    private readonly owner: LogOwner,
-  ) {
+  constructor(identity: LogIdentity, { state, flushedOffset, saved }: RecoveredLog, owner: LogOwner) {
     this.topic = identity.topic;
     this.topicId = identity.topicId;
     this.partition = identity.partition;
     this.folder = state.context.folder.reserve.folder;
     this.state = state;
+    this.health = new LogHealth(state.context, (error) => {
+      reportOffline(this, error, state.context);
+      this.isDamaged = error instanceof LogDamageError;
+      this.abandon();
+      owner.onOffline(this);
+    });
     const onError = (error: unknown): ErrorCode => this.fail(error);
     const onSettled = (): void => this.onSettled();
     const tail = new LogTail(state.endOffset, state.endByte);
     this.flusher = new Flusher(state, flushedOffset, { onSettled, onError });
-    this.reader = new LogReader(state, tail, owner.searchWindow);
+    this.queries = new LogQueries(state, new LogReader(state, tail, owner.searchWindow), this.health);
     this.watermark = new Watermark(state, tail, owner.searchWindow, { onMoved: onSettled, onError });
     const parts = { state, tail, flusher: this.flusher, roller: new Roller(state), onError };
     this.upkeep = new Upkeep(parts, saved);
     this.appender = new Appender(parts, this.upkeep);
-    this.compaction = new LogCompaction(parts, this.upkeep, () => this.isUsable);
+    this.compaction = new LogCompaction(parts, this.upkeep, () => this.health.isUsable);
   }
 
   get config(): LogConfig {
@@ -91,13 +93,13 @@ export class Log implements LogIdentity {
     const old = this.config;
     this.state.context.config = config;
     // Only now can the flush policy be applied to what the recovery found.
-    if (old === UNKNOWN_TOPIC_CONFIG && this.isUsable) this.flusher.admit(this.highWatermark);
+    if (old === UNKNOWN_TOPIC_CONFIG && this.health.isUsable) this.flusher.admit(this.highWatermark);
     else this.flusher.applyNewConfig(old.flushMs);
   }
 
   /** After a disk error or damage, until the next start. */
   get isOffline(): boolean {
-    return this.status === 'offline';
+    return this.health.status === 'offline';
   }
 
   get sizeBytes(): number {
@@ -158,7 +160,7 @@ export class Log implements LogIdentity {
    * wait for the disk, and then moves later and calls `onSettled`.
    */
   advanceHighWatermark(offset: number): void {
-    if (this.isUsable) this.watermark.advance(offset);
+    if (this.health.isUsable) this.watermark.advance(offset);
   }
 
   /** The log end, if a repair has left no batch from the offset on. Else the offset. */
@@ -207,8 +209,8 @@ export class Log implements LogIdentity {
 
   /** Takes exactly one valid batch, and stamps it in place. The buffer is free afterwards. */
   appendAsLeader(batch: Buffer, leaderEpoch: number): AppendResult {
-    if (this.isUsable) return this.appender.asLeader(batch, leaderEpoch);
-    return refusedAppend(this.unavailable(), "The partition's log is offline or closed");
+    if (this.health.isUsable) return this.appender.asLeader(batch, leaderEpoch);
+    return refusedAppend(this.health.unavailable(), "The partition's log is offline or closed");
   }
 
   /**
@@ -216,7 +218,7 @@ export class Log implements LogIdentity {
    * one are kept. That is CORRUPT_MESSAGE, or OFFSET_OUT_OF_RANGE if it begins below the log end.
    */
   appendAsFollower(batches: Buffer): ErrorCode {
-    return this.isUsable ? this.appender.asFollower(batches) : this.unavailable();
+    return this.health.isUsable ? this.appender.asFollower(batches) : this.health.unavailable();
   }
 
   /** Durably keeps the batches that are wholly below the offset. Below the log start, it restarts the log there. */
@@ -231,24 +233,12 @@ export class Log implements LogIdentity {
 
   /** Undefined when no truncation or restart is under way. Until then the log takes no append and serves no read. */
   whenSettled(): Promise<void> | undefined {
-    return this.lastCut?.then(() => this.whenSettled());
+    return this.health.whenSettled();
   }
 
   /** From the batch that holds the offset, within one segment, and perhaps ending in part of a batch. */
   read(offset: number, maxBytes: number, atLeastOneBatch: boolean, upTo: ReadLimit): ReadResult | Promise<ReadResult> {
-    if (!this.isUsable) return emptyRead(this.unavailable());
-    try {
-      const result = this.reader.read(offset, maxBytes, atLeastOneBatch, upTo);
-      if (!(result instanceof Promise)) return result;
-      const { truncationCount } = this.state;
-      return result.catch((error: unknown) => {
-        if (this.state.truncationCount !== truncationCount) return emptyRead(this.unavailable());
-        if (error instanceof ClosedError) return this.read(offset, maxBytes, atLeastOneBatch, upTo);
-        return emptyRead(this.fail(error));
-      });
-    } catch (error) {
-      return emptyRead(this.fail(error));
-    }
+    return this.queries.read(offset, maxBytes, atLeastOneBatch, upTo);
   }
 
   /** For a caller whose read of a region failed or came up short. A file that has since been cut is no fault. */
@@ -258,33 +248,22 @@ export class Log implements LogIdentity {
   }
 
   /** For a batch that a reader couldn't use. The log stays online: pass what this finds to `fail`, or live with it. */
-  async findDamageAround(offset: number): Promise<LogDamageError | undefined> {
-    const { state } = this;
-    const { truncationCount } = state;
-    const segment = state.segmentFrom(offset);
-    if (!this.isUsable || segment === undefined) return undefined;
-    try {
-      await spotCheck(segment, offset);
-    } catch (error) {
-      if (state.truncationCount !== truncationCount || !state.segments.includes(segment)) return undefined;
-      if (error instanceof LogDamageError) return error;
-      this.fail(error);
-    }
-    return undefined;
+  findDamageAround(offset: number): Promise<LogDamageError | undefined> {
+    return this.queries.findDamageAround(offset);
   }
 
   /** The first readable record at or after the time. */
   offsetForTimestamp(timestampMs: number): Promise<TimeLookupResult> {
-    return this.lookUp((lookup) => lookup.firstAtOrAfter(timestampMs));
+    return this.queries.lookUp((lookup) => lookup.firstAtOrAfter(timestampMs));
   }
 
   offsetOfMaxTimestamp(): Promise<TimeLookupResult> {
-    return this.lookUp((lookup) => lookup.largest());
+    return this.queries.lookUp((lookup) => lookup.largest());
   }
 
   /** Durable before it resolves. It never goes back, and past the watermark it is OFFSET_OUT_OF_RANGE. */
   advanceLogStart(offset: number): Promise<ErrorCode> {
-    if (this.status !== 'open') return Promise.resolve(this.unavailable());
+    if (this.health.status !== 'open') return Promise.resolve(this.health.unavailable());
     if (offset > this.highWatermark) return Promise.resolve(ErrorCode.OFFSET_OUT_OF_RANGE);
     return this.upkeep.advanceStart(offset);
   }
@@ -297,8 +276,8 @@ export class Log implements LogIdentity {
 
   /** Leaves a checkpoint at the log end, so that the next start has nothing to scan. True when all is synced. */
   async close(): Promise<boolean> {
-    if (this.status !== 'open') return false;
-    this.status = 'closing';
+    if (this.health.status !== 'open') return false;
+    this.health.status = 'closing';
     const errorCode = await this.upkeep.checkpoint();
     this.abandon();
     return errorCode === ErrorCode.NONE;
@@ -306,57 +285,20 @@ export class Log implements LogIdentity {
 
   /** Lets go of the files at once, and writes nothing more. */
   abandon(): void {
-    if (this.status !== 'offline') this.status = 'closed';
+    if (!this.isOffline) this.health.status = 'closed';
     this.flusher.close();
     this.state.close();
   }
 
   /** Deals with a disk error as its fault asks, and says what a client should hear. */
   fail(cause: unknown): ErrorCode {
-    const error = asDiskError(cause);
-    const { folder, host } = this.state.context;
-    if (this.status === 'closed' || this.status === 'offline') return this.unavailable();
-    if (error.fault === 'full') folder.reserve.release();
-    else if (error.fault === 'exhausted') host.logger.warn('Out of open files or memory', { cause: error.message });
-    else this.goOffline(error);
-    return ErrorCode.KAFKA_STORAGE_ERROR;
-  }
-
-  private get isUsable(): boolean {
-    return this.status === 'open' && this.lastCut === undefined;
+    return this.health.fail(cause);
   }
 
   private cut(offset: number, start: () => Promise<ErrorCode>): Promise<ErrorCode> {
-    if (this.status !== 'open') return Promise.resolve(this.unavailable());
+    if (this.health.status !== 'open') return Promise.resolve(this.health.unavailable());
     if (offset < 0 || !Number.isSafeInteger(offset)) return Promise.resolve(ErrorCode.OFFSET_OUT_OF_RANGE);
     this.state.truncationCount++;
-    const outcome = start().finally(() => {
-      if (this.lastCut === outcome) this.lastCut = undefined;
-    });
-    return (this.lastCut = outcome);
-  }
-
-  private async lookUp(search: (lookup: TimeLookup) => Promise<TimeLookupResult>): Promise<TimeLookupResult> {
-    const { truncationCount } = this.state;
-    while (this.isUsable) {
-      const [outcome] = await Promise.allSettled([search(new TimeLookup(this.state))]);
-      if (this.state.truncationCount !== truncationCount) break;
-      if (outcome.status === 'fulfilled') return outcome.value;
-      // Otherwise retention or the cleaner took a segment from under the search.
-      if (!(outcome.reason instanceof ClosedError)) return this.fail(outcome.reason);
-    }
-    return this.unavailable();
-  }
-
-  private unavailable(): ErrorCode {
-    return this.status === 'offline' ? ErrorCode.KAFKA_STORAGE_ERROR : ErrorCode.NOT_LEADER_OR_FOLLOWER;
-  }
-
-  private goOffline(error: DiskError): void {
-    reportOffline(this, error, this.state.context);
-    this.isDamaged = error instanceof LogDamageError;
-    this.status = 'offline';
-    this.abandon();
-    this.owner.onOffline(this);
+    return this.health.pauseFor(start());
   }
 }
