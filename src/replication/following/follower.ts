@@ -165,6 +165,8 @@ export class Follower {
     const { logEndOffset } = log;
     if (this.isThrottled) this.parts.throttle.record(records.length);
     const errorCode = log.appendAsFollower(records);
+    const committedOffset = Math.min(this.leaderHighWatermark, log.logEndOffset);
+    if (committedOffset > logEndOffset) log.compaction.copiedCommitted(committedOffset);
     // A leader sends its first batch whole, so one that seems cut short has a damaged length.
     return errorCode === ErrorCode.NONE && log.logEndOffset === logEndOffset ? ErrorCode.CORRUPT_MESSAGE : errorCode;
   }

@@ -78,7 +78,8 @@ function copyShifted({ bytes, cursor, end }: KeyedRecords, shift: bigint, target
 
 /** In all 64 bits, since a producer may choose any timestamp. */
 function shiftedVarlong(varlong: Uint8Array, shift: bigint): number[] {
-  const zigzag = varlong.reduceRight((high, byte) => (high << 7n) | BigInt(byte & 0x7f), 0n);
+  const bits = varlong.reduceRight((high, byte) => (high << 7n) | BigInt(byte & 0x7f), 0n);
+  const zigzag = BigInt.asUintN(64, bits);
   const value = BigInt.asIntN(64, ((zigzag >> 1n) ^ -(zigzag & 1n)) + shift);
   const groups: number[] = [];
   let rest = (value << 1n) ^ (value >> 63n);

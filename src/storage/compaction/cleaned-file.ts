@@ -1,10 +1,11 @@
 import { DiskError, type DiskFile } from '../../ports/disk';
-import { BATCH_HEADER_BYTES } from '../../protocol/records/batch-header';
+import { baseOffsetOf, BATCH_HEADER_BYTES } from '../../protocol/records/batch-header';
 import { buildFiller, isFiller, offsetRunOf, type OffsetRun } from '../../protocol/records/empty-batch';
 import { offsetFileName } from '../file-names';
 import type { LogContext } from '../log-context';
 import { syncFile } from '../partition-folder';
 import { emptySegment, MAX_RELATIVE_OFFSET, Segment } from '../segment';
+import { UnreadableBatch } from './keyed-records';
 
 const CHUNK_BYTES = 256 * 1024;
 /** One sync of a whole segment would hold up the syncs that producers wait for. */
@@ -111,6 +112,10 @@ export class CleanedFile {
 
   private append(batch: Buffer): void {
     const { segment } = this;
+    // A horizon lengthens records, and we may compress less well than their producer.
+    if (segment.sizeBytes + batch.length > MAX_RELATIVE_OFFSET) {
+      throw new UnreadableBatch(baseOffsetOf(batch, 0), 'too large for their segment once they are rewritten');
+    }
     if (segment.sizeBytes - this.writtenBytes + batch.length > CHUNK_BYTES) this.writeChunk();
     if (batch.length > CHUNK_BYTES) this.write(batch, batch.length);
     else batch.copy(this.chunk, segment.sizeBytes - this.writtenBytes);

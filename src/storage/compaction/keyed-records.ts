@@ -3,7 +3,7 @@ import { baseOffsetOf, codecOf, payloadOf } from '../../protocol/records/batch-h
 import { RecordCursor } from '../../protocol/records/record-cursor';
 import { inflateRecords, MAX_INFLATED_BYTES } from '../../protocol/records/record-reader';
 
-/** A batch has the right checksum, and yet its records can't be read. */
+/** A batch has the right checksum, and yet its records can't be read or rewritten. */
 export class UnreadableBatch extends Error {
   constructor(baseOffset: number, reason: string) {
     super(`The records of the batch at offset ${baseOffset} are ${reason}`);

@@ -6,6 +6,7 @@ import { UnreadableBatch } from './keyed-records';
 import { PassAbandoned } from './pacer';
 import { Pass, type PassLimits } from './pass';
 import { awaitsClearance, isOverdue, planPass } from './plan';
+import { withReach } from './progress';
 
 /** One log, as the cleaner and the other replicas see it. */
 export class LogCompaction {
@@ -26,6 +27,12 @@ export class LogCompaction {
   /** Whether it matters now how far the other replicas have cleaned. */
   get awaitsClearance(): boolean {
     return this.isCleanable && awaitsClearance(this.parts.state);
+  }
+
+  /** For a follower that has copied what its leader had committed, and so may have cleaned, up to the offset. */
+  copiedCommitted(offset: number): void {
+    const { state } = this.parts;
+    if (state.context.config.compacts) state.cleaning = withReach(state.cleaning, offset);
   }
 
   /** Undefined when no pass is due. */

@@ -9,6 +9,7 @@ import { KeyMap } from './key-map';
 import { surveyKeys } from './key-survey';
 import { Pacer, PassAbandoned } from './pacer';
 import type { PassPlan } from './plan';
+import { withReach } from './progress';
 import { Sifter } from './sifter';
 
 export interface PassLimits {
@@ -41,7 +42,7 @@ export class Pass {
   ) {
     this.truncationCount = state.truncationCount;
     // A transaction's fate may come from any committed marker.
-    this.reachOffset = Math.max(state.committed.offset, state.cleaning.reachOffset);
+    this.reachOffset = state.committed.offset;
     this.pacer = new Pacer(
       state.context.host.clock,
       () => limits.bytesPerSecond(),
@@ -68,7 +69,8 @@ export class Pass {
         if (!isDeleted) await this.cleanRun(first, waiting, sifter);
       }
       pacer.checkWanted();
-      state.cleaning = { ...state.cleaning, cleanedOffset: mappedOffset, reachOffset, nextPurge: sifter.nextPurge };
+      const { nextPurge } = sifter;
+      state.cleaning = { ...withReach(state.cleaning, reachOffset), cleanedOffset: mappedOffset, nextPurge };
       state.context.revision++;
       return {
         keys: keys.size,

@@ -19,7 +19,7 @@ export interface Purge {
 export interface CleaningProgress {
   /** Below it no record is part of a transaction, and no key occurs twice. */
   readonly cleanedOffset: number;
-  /** Nothing has been removed or rewritten because of a record or a marker at or above it. */
+  /** Nothing has been removed or rewritten, here or before we copied it, because of what is at or above it. */
   readonly reachOffset: number;
   readonly nextPurge: Purge;
   readonly lastSwap: Swap;
@@ -33,6 +33,10 @@ export const NEVER_CLEANED: CleaningProgress = {
   nextPurge: NO_PURGE,
   lastSwap: { number: 0, from: 0, to: 0 },
 };
+
+export function withReach(progress: CleaningProgress, offset: number): CleaningProgress {
+  return offset > progress.reachOffset ? { ...progress, reachOffset: offset } : progress;
+}
 
 /** None for a log that was never cleaned. */
 export function progressToWords(progress: CleaningProgress): number[] {

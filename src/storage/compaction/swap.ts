@@ -4,6 +4,7 @@ import { offsetFileName } from '../file-names';
 import { insist } from '../insist';
 import type { LogParts } from '../log-parts';
 import type { CleanedFile } from './cleaned-file';
+import { withReach } from './progress';
 import { discardReplaced, nameCleanedFile } from './swap-files';
 
 export interface SwapOrder {
@@ -35,7 +36,7 @@ export async function swapIn(parts: LogParts, checkpointer: Checkpointer, order:
   // After a repair, the last source may end in offsets that no batch holds.
   segment.endOffset = endOffset;
   state.replaceRolled(index, sources.length, segment);
-  state.cleaning = { ...state.cleaning, reachOffset: order.reachOffset, lastSwap };
+  state.cleaning = { ...withReach(state.cleaning, order.reachOffset), lastSwap };
   tail.forgetBelow(endOffset);
 
   const steps = [
