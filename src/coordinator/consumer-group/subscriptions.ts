@@ -3,10 +3,20 @@ import type { Crc32c } from '../../ports/checksum';
 import type { Footprint } from '../footprint';
 import type { ConsumerProfile } from './consumer-record';
 import type { Matching } from './patterns/pattern-matcher';
+import { hashOfAllTopics, hashOfTopics } from './topic-hashes';
 
 /** The hash while some pattern has yet to be matched. */
 export const UNKNOWN_TOPICS = 0;
+/** Of all of a group's patterns. The assignor looks at each in one turn. */
+export const MAX_MATCHES = 250_000;
 const MATCH_BYTES = 32;
+export const NO_MATCHES: ReadonlySet<string> = new Set();
+
+/** It holds for as long as the hash of all topics is the same. */
+interface KnownHash {
+  readonly ofAllTopics: number;
+  readonly hash: number;
+}
 
 /** Matches aren't stored: a new coordinator works them out again. */
 export interface SubscribedPattern {
@@ -17,6 +27,7 @@ export interface SubscribedPattern {
   /** The pattern matcher's count of changes when the last match began. */
   matchedAt?: number;
   matching?: Matching | undefined;
+  cached?: KnownHash | undefined;
 }
 
 export function sizeOfMatches(matches: ReadonlySet<string> | undefined): number {
@@ -27,7 +38,8 @@ export function sizeOfMatches(matches: ReadonlySet<string> | undefined): number 
 export class Subscriptions {
   readonly patterns = new Map<string, SubscribedPattern>();
   private readonly subscribersByName = new Map<string, number>();
-  private cached: { readonly topics: ClusterImage['topics']; readonly hash: number } | undefined;
+  private cached: KnownHash | undefined;
+  private matchCount = 0;
 
   constructor(private readonly footprint: Footprint) {}
 
@@ -44,12 +56,17 @@ export class Subscriptions {
     pattern.subscribers += sign;
     if (pattern.subscribers > 0) return;
     pattern.matching?.cancel();
-    this.footprint.members -= sizeOfMatches(pattern.matches);
+    this.setMatches(pattern, NO_MATCHES);
     this.patterns.delete(source);
   }
 
+  hasPlaceFor(pattern: SubscribedPattern, matches: ReadonlySet<string>): boolean {
+    return this.matchCount + matches.size - (pattern.matches?.size ?? 0) <= MAX_MATCHES;
+  }
+
   setMatches(pattern: SubscribedPattern, matches: ReadonlySet<string>): void {
-    this.cached = undefined;
+    this.cached = pattern.cached = undefined;
+    this.matchCount += matches.size - (pattern.matches?.size ?? 0);
     this.footprint.members += sizeOfMatches(matches) - sizeOfMatches(pattern.matches);
     pattern.matches = matches;
   }
@@ -81,23 +98,19 @@ export class Subscriptions {
 
   /** Changes when a subscribed topic is created, grown or deleted. Every coordinator arrives at the same. */
   hashOf({ topics }: ClusterImage, crc32c: Crc32c): number {
-    if (this.cached?.topics === topics) return this.cached.hash;
-    // A sum doesn't depend on the order.
-    const hashOfNames = (names: Iterable<string>, prefix: string): number => {
-      let sum = 0;
-      for (const name of names) {
-        const topic = topics.get(name);
-        if (topic !== undefined) sum += checksum(`${prefix} ${topic.id} ${topic.partitions.length}`);
+    const ofAllTopics = hashOfAllTopics(topics, crc32c);
+    if (this.cached?.ofAllTopics === ofAllTopics) return this.cached.hash;
+    let hash = 1;
+    for (const pattern of this.patterns.values()) {
+      if (pattern.matches === undefined) return UNKNOWN_TOPICS;
+      if (pattern.cached?.ofAllTopics !== ofAllTopics) {
+        const text = `${hashOfTopics(pattern.matches, topics, crc32c)} ${pattern.source}`;
+        pattern.cached = { ofAllTopics, hash: crc32c(Buffer.from(text)) };
       }
-      return sum;
-    };
-    const checksum = (text: string): number => crc32c(Buffer.from(text));
-    let hash = 1 + hashOfNames(this.subscribersByName.keys(), '');
-    for (const { source, matches } of this.patterns.values()) {
-      if (matches === undefined) return UNKNOWN_TOPICS;
-      hash = 1 + ((hash - 1 + hashOfNames(matches, String(checksum(source)))) % 2 ** 52);
+      hash += pattern.cached.hash;
     }
-    this.cached = { topics, hash };
+    hash += hashOfTopics(this.subscribersByName.keys(), topics, crc32c);
+    this.cached = { ofAllTopics, hash };
     return hash;
   }
 }

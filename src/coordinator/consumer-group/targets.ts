@@ -7,7 +7,7 @@ import { type ConsumerGroup, nextEpoch } from './consumer-group';
 import { sizeOfTarget } from './consumer-member';
 import type { ConsumerRecord } from './consumer-record';
 import { areSame, NOTHING } from './partition-sets';
-import { sizeOfMatches, UNKNOWN_TOPICS } from './subscriptions';
+import { NO_MATCHES, sizeOfMatches, UNKNOWN_TOPICS } from './subscriptions';
 
 /** Or each heartbeat would run the assignor, for as long as the memory or the disk is full. */
 const RETRY_DELAY_MS = 1000;
@@ -66,6 +66,11 @@ function refreshMatches({ patternMatcher, budget }: ConsumerContext, { subscript
     if (pattern.matching !== undefined || pattern.matchedAt === changeCount) continue;
     pattern.matching = patternMatcher.match(pattern.source, (matches) => {
       pattern.matching = undefined;
+      if (!subscriptions.hasPlaceFor(pattern, matches)) {
+        // While a pattern is unmatched, its group takes no notice of changes to topics.
+        if (pattern.matches === undefined) subscriptions.setMatches(pattern, NO_MATCHES);
+        return;
+      }
       if (!budget.hasRoom('members', sizeOfMatches(matches) - sizeOfMatches(pattern.matches))) return;
       pattern.matchedAt = changeCount;
       subscriptions.setMatches(pattern, matches);

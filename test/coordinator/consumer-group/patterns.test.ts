@@ -1,5 +1,6 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { PatternMatcher } from '../../../src/coordinator/consumer-group/patterns/pattern-matcher';
+import { MAX_MATCHES } from '../../../src/coordinator/consumer-group/subscriptions';
 import { systemRegularExpressions } from '../../../src/platform/regular-expressions';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { settle } from '../../support/fake-clock';
@@ -7,6 +8,14 @@ import { HEARTBEAT_MS } from '../coordinator-rig';
 import { allReads, ConsumerRig, ORDERS } from './consumer-rig';
 
 const matching = (subscribedTopicRegex: string) => ({ subscribedTopicNames: [], subscribedTopicRegex });
+
+function haveEveryPatternMatch(names: ReadonlySet<string>) {
+  const spy = vi.spyOn(PatternMatcher.prototype, 'match').mockImplementation((_source, done) => {
+    setImmediate(done, names);
+    return { cancel() {} };
+  });
+  onTestFinished(() => spy.mockRestore());
+}
 
 test('a join is answered before its pattern is matched, and the member asks again soon', async () => {
   const rig = new ConsumerRig();
@@ -90,4 +99,30 @@ test('a slow pattern holds up neither other work nor other patterns', async () =
     }
   });
   expect([finished, longestTurnMs]).toEqual([['quick 23', 'slow 23'], 10]);
+});
+
+test("a group's patterns match only so many topics together, as the assignor has to look at each", async () => {
+  const rig = new ConsumerRig();
+  const members = await rig.stableConsumers(matching('orders'));
+  const everything = new Set(Array.from({ length: MAX_MATCHES }, (_, index) => `topic${index}`)).add('payments');
+  haveEveryPatternMatch(everything);
+  const greedy = rig.consumer('b', matching('.*'));
+  await rig.converge(greedy);
+  rig.growTopic('orders', 4);
+  await rig.converge(...members, greedy);
+  expect([allReads(...members), greedy.reads]).toEqual([[...ORDERS, 'orders-3'], []]);
+});
+
+test("matches are looked through again when a topic grows, but not when only its replicas' state changes", async () => {
+  const rig = new ConsumerRig();
+  const matches = new Set(['orders']);
+  haveEveryPatternMatch(matches);
+  const [a] = await rig.stableConsumers(matching('orders'));
+  const reading = vi.spyOn(matches, Symbol.iterator);
+  rig.growTopic('orders', 3);
+  await a.poll();
+  expect(reading).not.toHaveBeenCalled();
+  rig.growTopic('orders', 4);
+  await a.poll();
+  expect(a.reads).toHaveLength(4);
 });
