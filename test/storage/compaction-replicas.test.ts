@@ -71,9 +71,8 @@ function tableOf(records: readonly string[]) {
   return new Map([...latest].filter(([, value]) => value !== ''));
 }
 
-const STEPS = 'write write write write end fetch fetch fetch fetch roll clean clean clean wait elect crash wipe'.split(
-  ' ',
-);
+const STEPS =
+  'write write write write end fetch fetch fetch fetch roll clean clean clean read wait elect crash wipe'.split(' ');
 
 test.each(range(0, 12))('replicas that clean at their own times all hold the same table (seed %i)', async (seed) => {
   const random = seededRandom(seed);
@@ -130,9 +129,14 @@ test.each(range(0, 12))('replicas that clean at their own times all hold the sam
     }
   }
 
-  function cleanOnce(log: Log) {
+  const passes = new Map<Log, Promise<boolean>>();
+
+  /** The pass goes on beside the next steps. */
+  async function beginPass(log: Log) {
+    await passes.get(log);
     const others = rigs.filter((rig) => rig.log !== log).map((rig) => rig.log.compaction.cleanedOffset);
-    return clean(log, { replicasCleanedOffset: Math.min(...others), mapBytes: pick([100, 2000]) });
+    passes.set(log, clean(log, { replicasCleanedOffset: Math.min(...others), mapBytes: pick([100, 2000]) }));
+    return { isCleaned: passes.get(log) };
   }
 
   /** One that is behind may lack a record that a later one has outdated. */
@@ -152,7 +156,8 @@ test.each(range(0, 12))('replicas that clean at their own times all hold the sam
     else if (step === 'end') [1, 2].slice(random.below(2)).forEach(endTransaction);
     else if (step === 'fetch') await fetch(log, pick([1, 3, 100]));
     else if (step === 'roll') await log.upkeep.roll();
-    else if (step === 'clean') await cleanOnce(log).then(() => check(log));
+    else if (step === 'clean') await beginPass(log);
+    else if (step === 'read') await check(log);
     else if (step === 'wait') await Promise.all(rigs.map((each) => each.clock.advance(RETENTION_MS)));
     else if (index === leader.index) continue;
     else if (step === 'crash') rigs[index] = await rig.reopen(disk.afterPowerLoss(random));
@@ -168,13 +173,14 @@ test.each(range(0, 12))('replicas that clean at their own times all hold the sam
     }
   }
 
+  await Promise.all(passes.values());
   [1, 2].forEach(endTransaction);
   for (const { log } of [...rigs, ...rigs]) await fetch(log, Infinity);
   for (let rounds = 0; rounds < 2; rounds++) {
     for (const { log, clock } of rigs) {
       await clock.advance(RETENTION_MS);
       await log.upkeep.roll();
-      while (await cleanOnce(log));
+      while (await (await beginPass(log)).isCleaned);
     }
   }
   const table = tableOf(committedIn(history, history.length));
