@@ -6,19 +6,23 @@ export interface TopicLabel {
   readonly topicId?: Uuid;
 }
 
+type TopicAnswers<Partition> = TopicLabel & { partitions: Partition[] };
+
 /** Gathers answers for partitions under their topics, in the order in which each topic first came up. */
 export class AnswersByTopic<Partition> {
-  private readonly byLabel = new Map<string, TopicLabel & { partitions: Partition[] }>();
-
-  get topics(): (TopicLabel & { partitions: Partition[] })[] {
-    return [...this.byLabel.values()];
-  }
+  readonly topics: TopicAnswers<Partition>[] = [];
+  // Two, since a key that is put together would be hashed anew for each partition, however long the name.
+  private readonly byName = new Map<string, TopicAnswers<Partition>>();
+  private readonly byId = new Map<string, TopicAnswers<Partition>>();
 
   /** The list to add to. From this call on the topic is in the reply, even with no partitions. */
   of({ name, topicId }: TopicLabel): Partition[] {
-    const key = name === '' ? `id ${topicId ?? ''}` : `name ${name}`;
-    let topic = this.byLabel.get(key);
-    if (topic === undefined) this.byLabel.set(key, (topic = { name, topicId, partitions: [] }));
+    const [byKey, key] = name === '' ? [this.byId, topicId ?? ''] : [this.byName, name];
+    let topic = byKey.get(key);
+    if (topic === undefined) {
+      byKey.set(key, (topic = { name, topicId, partitions: [] }));
+      this.topics.push(topic);
+    }
     return topic.partitions;
   }
 }
