@@ -175,9 +175,10 @@ test.each(range(0, 12))('replicas that clean at their own times all hold the sam
 
   await Promise.all(passes.values());
   [1, 2].forEach(endTransaction);
-  for (const { log } of [...rigs, ...rigs]) await fetch(log, Infinity);
-  for (let rounds = 0; rounds < 2; rounds++) {
-    for (const { log, clock } of rigs) {
+  // One follower comes back only when the others have cleaned all that they may.
+  for (const present of [rigs.toSpliced((leader.index + 1) % 3, 1), rigs]) {
+    for (const { log } of [...present, ...present]) await fetch(log, Infinity);
+    for (const { log, clock } of [...present, ...present]) {
       await clock.advance(RETENTION_MS);
       await log.upkeep.roll();
       while (await (await beginPass(log)).isCleaned);
