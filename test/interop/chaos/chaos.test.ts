@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { expect, test } from 'vitest';
 import type { Random } from '../../../src/ports/random';
+import { topicResource } from '../../support/config-requests';
 import { seededRandom } from '../../support/seeded-random';
 import { partitionIn } from '../peers/broker-cluster';
 import { startZooKeeper } from '../peers/zookeeper';
@@ -16,7 +17,7 @@ import { NETWORK_FAULTS } from './network-faults';
 import { PROCESS_FAULTS } from './process-faults';
 import { REASSIGNMENT_FAULTS } from './reassignment-faults';
 import { Traffic } from './traffic';
-import { PARTITIONS, TOPIC } from './workload';
+import { OFFSETS_TOPIC, PARTITIONS, TOPIC } from './workload';
 import { ZOOKEEPER_FAULTS } from './zookeeper-faults';
 
 const KINDS = [...PROCESS_FAULTS, ...NETWORK_FAULTS, ...ZOOKEEPER_FAULTS, ...REASSIGNMENT_FAULTS];
@@ -85,6 +86,8 @@ test(
     await createTopic(cluster);
     await traffic.start();
     await bank.start();
+    // The audit follows the group's commits one by one.
+    await cluster.setConfigs(topicResource(OFFSETS_TOPIC), { 'min.compaction.lag.ms': TIMEOUT_MS });
 
     const random = seededRandom(SEED);
     for (const [index, fault] of schedule(random).entries()) {

@@ -18,7 +18,8 @@ export const CLEANER = {
     type: long({ min: 1024, unit: 'bytes' }),
     default: '134217728',
     dynamic: true,
-    description: 'The memory that the cleaner may take while it works. A log with more keys takes more passes.',
+    description:
+      'The memory that the cleaner may take for a pass, unless one batch is larger than an eighth of it. More keys take more passes.',
   },
   'log.cleaner.io.max.bytes.per.second': {
     type: positiveNumber,
