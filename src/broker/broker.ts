@@ -4,8 +4,8 @@ import type { ClusterImage, Endpoint } from '../metadata/cluster-image';
 import type { Host } from '../ports/host';
 import type { MetadataStore } from '../ports/metadata-store';
 import { RpcServer } from '../rpc/rpc-server';
+import type { Cleaner } from '../storage/compaction/cleaner';
 import { DataFolders } from '../storage/data-folders';
-import type { Log } from '../storage/log';
 import { LogStore, type LogStoreOptions } from '../storage/log-store';
 import { ClusterLink, type Joining } from './cluster/cluster-link';
 import { handOver } from './cluster/hand-over';
@@ -124,7 +124,10 @@ async function assemble(start: Start): Promise<Assembly> {
   await folders.claim(cluster.clusterId);
 
   const settings = new LiveSettings(atStart, cluster);
-  const logOptions = logStoreOptions(settings, cluster, shared !== undefined, (log) => replication.logWentOffline(log));
+  const logOptions = logStoreOptions(settings, cluster, shared !== undefined, {
+    onRolled: (log) => cleaner.logRolled(log),
+    onOffline: (log) => replication.logWentOffline(log),
+  });
   const logs = await LogStore.open(folders, logOptions, host);
   teardown.add(() => logs.close());
   // Before the logs are synced, which can take long, so that the others needn't wait to take over.
@@ -136,7 +139,7 @@ async function assemble(start: Start): Promise<Assembly> {
   const writer: Pick<MarkerWriter, 'write'> = { write: (marker, places) => markers.write(marker, places) };
   const { brokerId, interBrokerListenerName: listenerName } = atStart;
   const lanes = new PeerLanes({ brokerId, listenerName, cluster }, host);
-  const cleaner = assembleCleaner({ settings, cluster, logs, lanes }, clock);
+  const cleaner: Cleaner = assembleCleaner({ settings, cluster, logs, lanes }, clock);
   teardown.add(() => cleaner.stop());
   teardown.add(() => lanes.close());
   const { transactions, writeGate } = assembleTransactions({ settings, cluster, writer, producerIds, lanes }, host);
@@ -233,7 +236,7 @@ function logStoreOptions(
   settings: LiveSettings,
   cluster: ClusterLink,
   hasPeers: boolean,
-  onOffline: (log: Log) => void,
+  listener: Pick<LogStoreOptions, 'onRolled' | 'onOffline'>,
 ): LogStoreOptions {
   const { broker } = settings;
   return {
@@ -245,7 +248,7 @@ function logStoreOptions(
     },
     configOf: (topic, topicId) => (cluster.image.topicsById.has(topicId) ? settings.topicPolicy(topic) : undefined),
     hasPeers,
-    onOffline,
+    ...listener,
   };
 }
 

@@ -16,7 +16,6 @@ import { refusedAppend, type AppendResult } from './append-result';
 import { isPlausibleHeader } from './batch-scan';
 import type { LogParts } from './log-parts';
 import { hasFault } from './storage-errors';
-import type { Upkeep } from './upkeep';
 
 const DISK_FULL = "The broker's disk is full";
 
@@ -27,7 +26,7 @@ export class Appender {
 
   constructor(
     private readonly parts: LogParts,
-    private readonly upkeep: Pick<Upkeep, 'checkpoint'>,
+    private readonly onRolled: () => void,
   ) {}
 
   asLeader(batch: Buffer, leaderEpoch: number): AppendResult {
@@ -129,7 +128,7 @@ export class Appender {
     const baseOffset = baseOffsetOf(buffer, at);
     if (baseOffset <= state.endOffset && !roller.isDueBefore(buffer, at, at, nowMs)) return;
     roller.roll(baseOffset);
-    void this.upkeep.checkpoint();
+    this.onRolled();
   }
 
   private append(buffer: Buffer, from: number, to: number, nowMs: number): void {

@@ -43,6 +43,8 @@ export interface LogStoreOptions {
   readonly hasPeers?: boolean;
   /** For the logs that are found at the start. With undefined, a log deletes nothing until it is given a `config`. */
   configOf(topic: string, topicId: Uuid): LogConfig | undefined;
+  /** An append has begun a new segment. */
+  onRolled?(log: Log): void;
   /** Called from inside the call that failed. Not for a log that is already offline when the store has opened. */
   onOffline(log: Log): void;
 }
@@ -87,6 +89,7 @@ export class LogStore {
     }));
     this.owner = {
       searchWindow: Buffer.allocUnsafeSlow(SEARCH_WINDOW_BYTES),
+      onRolled: (log) => options.onRolled?.(log),
       onOffline: (log) => {
         this.hasLostLog = true;
         if (this.isRunning) options.onOffline(log);

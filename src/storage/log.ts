@@ -33,6 +33,7 @@ export interface LogIdentity {
 export interface LogOwner {
   /** For reads on the event loop, of `SEARCH_WINDOW_BYTES`. */
   readonly searchWindow: Buffer;
+  onRolled(log: Log): void;
   onOffline(log: Log): void;
 }
 
@@ -81,7 +82,10 @@ export class Log implements LogIdentity {
     this.watermark = new Watermark(state, tail, owner.searchWindow, { onMoved: onSettled, onError });
     const parts = { state, tail, flusher: this.flusher, roller: new Roller(state), onError };
     this.upkeep = new Upkeep(parts, saved);
-    this.appender = new Appender(parts, this.upkeep);
+    this.appender = new Appender(parts, () => {
+      void this.upkeep.checkpoint();
+      owner.onRolled(this);
+    });
     this.compaction = new LogCompaction(parts, this.upkeep, () => this.health.isUsable);
   }
 

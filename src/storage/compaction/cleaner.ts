@@ -3,6 +3,8 @@ import type { Log } from '../log';
 
 /** The setting allows 0, which would keep an idle broker busy. */
 const MIN_BACKOFF_MS = 50;
+/** Time for the rolled segment's last records to be committed, and their transactions to end. */
+const REST_AFTER_ROLL_MS = 500;
 /** The rest of the cleaner's memory is for its reads, its writes and the batch at hand. */
 const MAP_SHARE = 7 / 8;
 
@@ -25,6 +27,7 @@ export interface CleanerOptions {
 /** Compacts a broker's logs, one at a time, in slices between its requests. */
 export class Cleaner {
   private timer: Timer | undefined;
+  private restEndMs = Infinity;
   private round: Promise<void> = Promise.resolve();
   private backoffMs: number | undefined;
   private isStopped = false;
@@ -40,6 +43,12 @@ export class Cleaner {
     if (isResting && this.backoffMs !== this.options.limits().backoffMs) this.rest();
   }
 
+  /** Cuts the rest short, or a busy log would grow for all of it. */
+  logRolled(log: Log): void {
+    const isLongRest = this.timer !== undefined && this.restEndMs > this.clock.monotonicMs() + REST_AFTER_ROLL_MS;
+    if (isLongRest && log.config.compacts) this.rest(REST_AFTER_ROLL_MS);
+  }
+
   /** A pass under way ends at its next slice, and a question to other replicas must be ended by the caller. */
   stop(): Promise<void> {
     this.isStopped = true;
@@ -51,11 +60,12 @@ export class Cleaner {
     return Math.max(this.options.limits().backoffMs, MIN_BACKOFF_MS);
   }
 
-  private rest(): void {
+  private rest(durationMs = this.restMs): void {
     this.timer?.cancel();
     if (this.isStopped) return;
     this.backoffMs = this.options.limits().backoffMs;
-    this.timer = this.clock.after(this.restMs, () => {
+    this.restEndMs = this.clock.monotonicMs() + durationMs;
+    this.timer = this.clock.after(durationMs, () => {
       this.timer = undefined;
       this.round = this.cleanAll();
     });

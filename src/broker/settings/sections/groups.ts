@@ -71,7 +71,7 @@ export const GROUPS = {
   },
   'offsets.topic.segment.bytes': {
     type: TOPIC_SETTINGS['segment.bytes'].type,
-    default: '104857600',
+    default: '8388608',
     description: 'The segment.bytes that __consumer_offsets is created with.',
   },
 } as const satisfies Record<string, BrokerSetting>;

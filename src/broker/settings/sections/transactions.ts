@@ -61,7 +61,7 @@ export const TRANSACTIONS = {
   },
   'transaction.state.log.segment.bytes': {
     type: TOPIC_SETTINGS['segment.bytes'].type,
-    default: '104857600',
+    default: '8388608',
     description: 'The segment.bytes that __transaction_state is created with.',
   },
 } as const satisfies Record<string, BrokerSetting>;
