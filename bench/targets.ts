@@ -29,7 +29,6 @@ const TARGETS: readonly Target[] = [
   { metric: 'restartPauseMs', on: 'max', text: 'a restart pauses no send for over 1 s', isMetBy: (ms) => ms <= 1000 },
   { metric: 'moveMs', on: 'max', text: 'leaders move within 2 s', isMetBy: (ms) => ms <= 2000 },
   { metric: 'idleCorePercent', on: 'max', text: 'under 3% of a core when idle', isMetBy: (percent) => percent < 3 },
-  // Uncompacted, the commits take over 600 MB.
   { metric: 'offsetsTopicMb', on: 'max', text: '__consumer_offsets stays under 150 MB', isMetBy: (mb) => mb < 150 },
   { metric: 'loadMs', on: 'max', text: 'offsets load in under 2 s', isMetBy: (ms) => ms < 2000 },
   {

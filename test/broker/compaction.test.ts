@@ -78,6 +78,14 @@ describe('one broker', () => {
     expect(broker.passes()[0]!.fields).toMatchObject({ keys: 35, mapBytes: 880 });
   });
 
+  test('cleans a log soon after it rolls, however long the backoff', async () => {
+    const broker = await dirtyBroker({ 'log.cleaner.backoff.ms': 3_600_000 });
+    await broker.client.createTopic('busy', 1, { 'cleanup.policy': 'compact', 'internal.segment.bytes': 150 });
+    for (const text of ['a=1', 'a=2', 'a=3']) await broker.client.produce(keyed(text), { topic: 'busy' });
+    await pass(broker, 500);
+    await expect.poll(broker.passes, PATIENTLY).toMatchObject([{ fields: { cleanedOffset: 2 } }]);
+  });
+
   test('takes a new rate in the middle of a pass', async () => {
     const broker = await dirtyBroker({ [RATE]: 1 }, LARGE, 'a=2');
     for (let step = 0; step < 5; step++) await pass(broker, 100);
