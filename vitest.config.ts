@@ -3,6 +3,17 @@ import { defineConfig } from 'vitest/config';
 /** A wait ends as soon as its condition holds, so the limit only has to outlast a slow machine. */
 const expect = { poll: { timeout: 30_000 } };
 
+const interop = { testTimeout: 180_000, hookTimeout: 600_000, expect };
+
+/** They start dozens of processes, or compare timeouts of a tenth of a second. */
+const NEED_THE_MACHINE = [
+  'test/interop/chaos/chaos.test.ts',
+  'test/interop/clients/each-client.test.ts',
+  'test/interop/differential/*.test.ts',
+];
+
+const SAFETY_RULES = 'test/simulator/removed-rules.test.ts';
+
 export default defineConfig({
   test: {
     projects: [
@@ -10,7 +21,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/interop/**'],
+          exclude: ['test/interop/**', SAFETY_RULES],
           // By default one core is left idle, which on two of them is half.
           maxWorkers: '100%',
           testTimeout: 60_000,
@@ -20,15 +31,24 @@ export default defineConfig({
       },
       {
         test: {
-          name: 'interop',
+          ...interop,
+          name: 'interop-in-pairs',
           include: ['test/interop/**/*.test.ts'],
-          testTimeout: 180_000,
-          hookTimeout: 600_000,
-          fileParallelism: false,
+          exclude: NEED_THE_MACHINE,
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
-          expect,
         },
       },
+      {
+        test: {
+          ...interop,
+          name: 'interop-alone',
+          include: NEED_THE_MACHINE,
+          fileParallelism: false,
+          sequence: { groupOrder: 2 },
+        },
+      },
+      { test: { name: 'rules', include: [SAFETY_RULES], testTimeout: 900_000, sequence: { groupOrder: 3 } } },
     ],
   },
 });

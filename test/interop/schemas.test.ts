@@ -27,6 +27,7 @@ interface KafkaMessage {
   flexibleVersions: string;
   latestVersionUnstable?: boolean;
   fields: KafkaField[];
+  commonStructs?: Pick<KafkaField, 'name' | 'fields'>[];
 }
 
 let folder: string;
@@ -40,7 +41,13 @@ afterAll(() => rm(folder, { recursive: true, force: true }));
 
 async function kafkaMessage(name: string): Promise<KafkaMessage> {
   const text = await readFile(join(folder, 'common', 'message', `${name}.json`), 'utf8');
-  return JSON.parse(text.replace(/^\s*\/\/.*$/gm, ''));
+  const message: KafkaMessage = JSON.parse(text.replace(/^\s*\/\/.*$/gm, ''));
+  // A struct that a message has in several places is defined once, and named there.
+  const writtenOut = (field: KafkaField): KafkaField => {
+    const { fields } = message.commonStructs?.find((each) => each.name === field.type.replace('[]', '')) ?? field;
+    return { ...field, fields: fields?.map(writtenOut) };
+  };
+  return { ...message, fields: message.fields.map(writtenOut) };
 }
 
 function covers(range = 'none', version: number) {

@@ -1,7 +1,10 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { PROJECT_ROOT } from '../../scripts/bundle';
 import { FAULTS } from './faults/storm';
-import { hasWork } from './plan';
 import { REMOVED_RULES } from './removed-rules';
+import { patched } from './runner/bundle';
 import { describeFailure, totalTally } from './runner/report';
 import { runSeeds, seedRange } from './runner/run-seeds';
 import type { Outcome } from './simulation';
@@ -55,17 +58,14 @@ describe('200 seeds', () => {
   });
 });
 
-test.for(Object.entries(REMOVED_RULES))(
-  'one of those seeds fails without the rule %s',
-  { timeout },
-  async ([name, { patches, breaks, needs }]) => {
-    const seeds = CI_SEEDS.filter((seed) => hasWork(seed, needs));
-    const isCaught = ({ failure }: Outcome) => failure !== undefined && breaks.includes(failure.check);
-    const caught = (await runSeeds(seeds, { patches, onOutcome: isCaught })).find(isCaught);
-    expect(caught).toBeDefined();
-    expect(describeFailure(caught!, name)).toContain(`--seed ${caught!.seed} --trace --without ${name}`);
-  },
-);
+test('the patch of every removed rule still applies', async () => {
+  for (const { patches } of Object.values(REMOVED_RULES)) {
+    for (const patch of patches) {
+      const source = await readFile(join(PROJECT_ROOT, patch.file), 'utf8');
+      expect(patched(source, patch)).not.toBe(source);
+    }
+  }
+});
 
 test.for([
   ['text that is gone', { file: 'src/base/assert.ts', from: 'no such text', to: '' }],

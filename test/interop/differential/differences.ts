@@ -90,6 +90,12 @@ export const differences: readonly Difference[] = [
     ],
   },
   {
+    row: '`offsets.topic.segment.bytes`, `transaction.state.log.segment.bytes`',
+    script: 'DescribeConfigs: topics and brokers',
+    steps: ['an internal topic'],
+    values: [['segment.bytes/value', '104857600', '8388608']],
+  },
+  {
     row: 'Default `node.id`',
     script: 'DescribeConfigs: topics and brokers',
     steps: ['this broker'],

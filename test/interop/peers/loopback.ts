@@ -5,6 +5,8 @@ export const LOOPBACK = '127.0.0.1';
 
 /** A port is unbound until its server starts, and again while that restarts, so none is given out twice. */
 const givenPorts = new Set<number>();
+/** Nor by two test files that run side by side: one has the even ports, and the other the odd. */
+const PARITY = Number(process.env.VITEST_POOL_ID ?? 0) % 2;
 
 /**
  * Below the range that systems give to outgoing connections. While a broker restarts, one of those could take its
@@ -12,7 +14,7 @@ const givenPorts = new Set<number>();
  */
 export async function freePort(): Promise<number> {
   for (let attempt = 0; attempt < 100; attempt++) {
-    const port = randomInt(20_000, 32_000);
+    const port = 2 * randomInt(10_000, 16_000) + PARITY;
     if (givenPorts.has(port)) continue;
     givenPorts.add(port);
     const isFree = await new Promise<boolean>((resolve) => {

@@ -10,7 +10,7 @@ export interface Patch {
   readonly to: string;
 }
 
-function patched(source: string, { file, from, to }: Patch) {
+export function patched(source: string, { file, from, to }: Patch) {
   const parts = source.split(from);
   if (parts.length === 2) return parts.join(to);
   throw new Error(
