@@ -2,6 +2,16 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { NodeDisk } from '../../../src/platform/disk/node-disk';
 import { repairLog } from '../../../src/storage/repair';
+import {
+  clean,
+  inTransaction,
+  keyed,
+  marker,
+  openCompacted,
+  put,
+  putSegment,
+  RETENTION_MS,
+} from '../../storage/compaction-rig';
 import { appendNumbered, NUMBERED_BYTES, openLog, range, storageHost } from '../../support/storage-rig';
 import { temporaryFolder } from '../../support/temporary-folder';
 import { runKafkaTool } from '../peers/kafka';
@@ -40,4 +50,29 @@ test("Kafka's tool verifies the segments and indexes of a repaired log", async (
   const dumped = await dump(files);
   expect(dumped.complaints).toEqual([]);
   expect(fieldIn(dumped, files, /^baseOffset: (\d+)/).map(Number)).toEqual(range(0, 12).filter((at) => at !== 3));
+});
+
+test("Kafka's tool verifies a compacted log, and reads its delete horizons and the index of aborts after it", async () => {
+  const folder = temporaryFolder();
+  const { log, clock, close } = await openCompacted({
+    disk: new NodeDisk(),
+    paths: [folder],
+    config: { indexIntervalBytes: 0 },
+  });
+  await putSegment(log, 'a=1', inTransaction(keyed('b=1 c=1', { producerId: 7, codec: 'lz4' })), marker(7, 'commit'));
+  await putSegment(log, 'a=2 b=');
+  await clean(log);
+  put(log, inTransaction(keyed('a=3', { producerId: 8 })), marker(8, 'abort'));
+  await close();
+  const pathsOf = (pattern: RegExp) =>
+    readdirSync(`${folder}/orders-0`).flatMap((name) => (pattern.test(name) ? `${folder}/orders-0/${name}` : []));
+  const files = pathsOf(/\.(log|index|timeindex)$/);
+  const dumped = await dump(files, '--deep-iteration');
+  expect(dumped.complaints).toEqual([]);
+  expect(fieldIn(dumped, files, /^\| offset: (\d+)/).map(Number)).toEqual([2, 3, 4, 5, 6, 7]);
+  expect(fieldIn(dumped, files, /deleteHorizonMs: OptionalLong\[(\d+)/)).toEqual([
+    String(clock.nowMs() + RETENTION_MS),
+  ]);
+  const { stdout } = await runKafkaTool('kafka.tools.DumpLogSegments', ['--files', pathsOf(/\.txnindex$/).join()]);
+  expect(stdout).toContain('producerId: 8 firstOffset: 6 lastOffset: 7 lastStableOffset: 8');
 });
