@@ -17,14 +17,15 @@ const layers = {
   replication: ['ports', 'protocol', 'rpc', 'storage', 'metadata'],
   coordinator: ['ports', 'protocol', 'metadata'],
   broker: serverLayers,
+  client: ['ports', 'protocol', 'rpc'],
   platform: ['ports'],
-  entry: [...serverLayers, 'broker', 'platform'],
-  testing: [...serverLayers, 'broker', 'platform', 'entry'],
-  cli: [...serverLayers, 'broker', 'platform', 'entry', 'testing'],
+  entry: [...serverLayers, 'broker', 'client', 'platform'],
+  testing: [...serverLayers, 'broker', 'client', 'platform', 'entry'],
+  cli: [...serverLayers, 'broker', 'client', 'platform', 'entry', 'testing'],
 };
 
 /** These reach the outside only through ports, so that tests can run them on a fake clock, disk and network. */
-const portOnlyLayers = ['base', ...serverLayers, 'broker'];
+const portOnlyLayers = ['base', ...serverLayers, 'broker', 'client'];
 const usePort = 'Use a port: this layer must also run on a fake clock, disk and network.';
 
 export default defineConfig(

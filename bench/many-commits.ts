@@ -1,7 +1,7 @@
 import { offsetCommitApi } from '../src/protocol/apis/offset-commit';
 import { offsetFetchApi } from '../src/protocol/apis/offset-fetch';
 import { describeLogDirsApi } from '../src/protocol/apis/describe-log-dirs';
-import { OFFSETS_TOPIC } from '../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../src/protocol/internal-topics';
 import { ErrorCode } from '../src/protocol/error-codes';
 import { BrokerCluster } from '../test/interop/peers/broker-cluster';
 import type { BrokerProcess } from '../test/interop/peers/broker-process';

@@ -6,10 +6,14 @@ import { build } from 'esbuild';
 export const PROJECT_ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 /** The source of each of the package's exports. */
-export const PUBLIC_ENTRIES = { broker: 'src/entry/broker.ts', testing: 'src/testing/start-cluster.ts' };
+export const PUBLIC_ENTRIES = {
+  client: 'src/entry/client.ts',
+  broker: 'src/entry/broker.ts',
+  testing: 'src/testing/start-cluster.ts',
+};
 
 /**
- * Writes cli.js, broker.js and testing.js as CommonJS, which ESM, `require` and Jest can all load.
+ * Writes cli.js and a file for each export as CommonJS, which ESM, `require` and Jest can all load.
  * Dependencies stay outside, so the folder must be able to reach node_modules: put it under .cache/.
  */
 export async function bundle(folder: string): Promise<void> {

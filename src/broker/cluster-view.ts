@@ -1,6 +1,6 @@
 import type { Uuid } from '../base/uuid';
 import { NO_LEADER, type ClusterImage, type PartitionImage } from '../metadata/cluster-image';
-import { topicNameProblem } from '../metadata/topic-name';
+import { topicNameProblem } from '../protocol/topic-name';
 import { ErrorCode } from '../protocol/error-codes';
 import type { RequestContext } from '../rpc/request-context';
 import { advertisedEndpoint } from './advertised-endpoint';

@@ -1,5 +1,5 @@
 import type { NewTopic } from '../controller/controller-api';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/internal-topics';
 import type { BrokerSettings } from './settings/broker-settings';
 
 interface CoordinatorTopic {

@@ -3,7 +3,7 @@ import type { ControllerApi } from '../controller/controller-api';
 import type { GroupCoordinator } from '../coordinator/group-coordinator';
 import type { TransactionCoordinator } from '../coordinator/transaction/transaction-coordinator';
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/internal-topics';
 import type { Host } from '../ports/host';
 import { Fetchers } from '../replication/following/fetchers';
 import { IsrKeeper } from '../replication/isr-keeper';

@@ -1,8 +1,8 @@
 import { isRefusal, type ControllerApi, type NewTopic } from '../controller/controller-api';
 import { MAX_PARTITIONS_PER_REQUEST } from '../controller/partition-limits';
 import type { ImageSource } from '../metadata/cluster-image';
-import { isInternalTopic } from '../metadata/internal-topics';
-import { KRAFT_METADATA_TOPIC, topicNameProblem } from '../metadata/topic-name';
+import { isInternalTopic } from '../protocol/internal-topics';
+import { KRAFT_METADATA_TOPIC, topicNameProblem } from '../protocol/topic-name';
 import type { Host } from '../ports/host';
 import { ErrorCode } from '../protocol/error-codes';
 import { waitAtMost } from './cluster/waiters';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { hostAndPort } from '../broker/settings/listener-types';
+import { hostAndPort } from '../ports/network';
 import { launchBroker } from '../entry/launch-broker';
 import { readPropertiesFile } from '../entry/properties-file';
 import { stderrLogger, STDOUT, writeLine } from '../platform/logger';

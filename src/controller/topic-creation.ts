@@ -1,7 +1,7 @@
 import { randomUuid } from '../base/uuid';
 import type { ClusterImage } from '../metadata/cluster-image';
 import type { ImageChange } from '../metadata/image-delta';
-import { topicNameProblem } from '../metadata/topic-name';
+import { topicNameProblem } from '../protocol/topic-name';
 import type { Random } from '../ports/random';
 import { ErrorCode } from '../protocol/error-codes';
 import { BrokerLoad } from './broker-load';

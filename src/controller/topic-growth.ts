@@ -1,7 +1,7 @@
 import { required } from '../base/assert';
 import type { TopicImage } from '../metadata/cluster-image';
 import type { ImageChange } from '../metadata/image-delta';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/internal-topics';
 import { ErrorCode } from '../protocol/error-codes';
 import { BrokerLoad } from './broker-load';
 import { assignmentRefusal, badAssignment } from './chosen-replicas';

@@ -1,5 +1,5 @@
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
-import { OFFSETS_TOPIC } from '../metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../protocol/internal-topics';
 import { yieldTurn } from '../ports/clock';
 import type { Host } from '../ports/host';
 import type { DescribedConsumerGroup } from '../protocol/apis/consumer-group-describe';

@@ -1,4 +1,4 @@
-import type { AssignorName } from './consumer-group/assignors/assignors';
+import type { AssignorName } from '../protocol/assignors/assignors';
 
 /** The broker settings of the same names. */
 export interface GroupSettings {

@@ -1,6 +1,7 @@
 import { stderrLogger } from '../platform/logger';
 import type { BrokerOptions, RunningBroker } from './broker-options';
-import { checkOptionNames, loggerOption, propertiesFileOption, settingsOption } from './check-options';
+import { checkOptionNames, settingsOption } from './check-options';
+import { loggerOption, propertiesFileOption } from './common-options';
 import { launchBroker } from './launch-broker';
 
 export type { BrokerOptions, RunningBroker } from './broker-options';

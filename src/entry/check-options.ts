@@ -1,18 +1,11 @@
-import { MillraceError } from '../base/millrace-error';
 import { nearestName } from '../base/settings/nearest-name';
 import { quoted } from '../base/settings/quoted';
 import type { SettingEntry } from '../base/settings/setting-table';
 import { MAX_LONG } from '../base/settings/whole-numbers';
 import { isUnknownSetting, nearestBrokerSetting } from '../broker/settings/ignored-settings';
-import { LOG_LEVELS } from '../platform/logger';
-import type { Logger } from '../ports/logger';
-import { readPropertiesFile } from './properties-file';
+import { invalidOption } from './common-options';
 
 // Callers may be plain JavaScript, so nothing here trusts the declared types.
-
-export function invalidOption(caller: string, problem: string): MillraceError {
-  return new MillraceError('INVALID_SETTING', `${caller}: ${problem}`);
-}
 
 function isPlainObject(value: unknown): value is Record<string, unknown> {
   // Unlike a check of the prototype, this holds across realms, such as Jest's.
@@ -30,19 +23,6 @@ export function checkOptionNames(caller: string, options: unknown, knownNames: r
     const advice = option === undefined ? asSetting : `Did you mean ${option}?`;
     throw invalidOption(caller, `there is no option ${quoted(name)}. ${advice}`);
   }
-}
-
-export function loggerOption(caller: string, logger: unknown): Logger | undefined {
-  if (logger === undefined) return undefined;
-  const methods = (logger ?? {}) as Record<string, unknown>;
-  if (LOG_LEVELS.every((level) => typeof methods[level] === 'function')) return logger as Logger;
-  throw invalidOption(caller, `logger must have the methods ${LOG_LEVELS.join(', ')}.`);
-}
-
-export function propertiesFileOption(caller: string, path: unknown): SettingEntry[] {
-  if (path === undefined) return [];
-  if (typeof path !== 'string') throw invalidOption(caller, 'propertiesFile must be a path, as a string.');
-  return readPropertiesFile(path);
 }
 
 /** A file may be shared with other programs, so an unknown name there is a warning. In code it is a mistake. */

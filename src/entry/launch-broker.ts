@@ -1,6 +1,6 @@
 import type { SettingEntry } from '../base/settings/setting-table';
 import { Broker, type SharedStore } from '../broker/broker';
-import { hostAndPort } from '../broker/settings/listener-types';
+import { hostAndPort } from '../ports/network';
 import type { ClusterImage } from '../metadata/cluster-image';
 import { nodeHost } from '../platform/node-host';
 import type { Logger } from '../ports/logger';

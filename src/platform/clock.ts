@@ -2,7 +2,7 @@ import { DeadlineHeap } from '../base/deadline-heap';
 import type { Clock, Timer } from '../ports/clock';
 
 /** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** All deadlines share one heap and one Node timer, which is moved only when a new deadline is earlier. */
 export class SystemClock implements Clock {

@@ -1,6 +1,7 @@
 import type { Crc32c } from './checksum';
 import type { Clock } from './clock';
 import type { Compression } from './compression';
+import type { Diagnostics } from './diagnostics';
 import type { Disk } from './disk';
 import type { Logger } from './logger';
 import type { Network } from './network';
@@ -17,4 +18,12 @@ export interface Host {
   readonly crc32c: Crc32c;
   readonly regularExpressions: RegularExpressions;
   readonly logger: Logger;
+}
+
+/** Everything outside a client. */
+export interface ClientHost extends Pick<Host, 'clock' | 'random' | 'compression' | 'crc32c' | 'logger'> {
+  readonly network: Pick<Network, 'connect'>;
+  readonly diagnostics: Diagnostics;
+  /** Keeps the process alive until the result is called. Timers don't, and with every broker down no socket does. */
+  holdProcess(): () => void;
 }

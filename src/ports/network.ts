@@ -34,14 +34,17 @@ export interface Socket {
   close(): void;
 }
 
-export interface ListenOptions {
+/** −1 leaves the system's choice. */
+export interface SocketBuffers {
+  readonly sendBufferBytes: number;
+  readonly receiveBufferBytes: number;
+}
+
+export interface ListenOptions extends SocketBuffers {
   /** Empty for every interface. */
   readonly host: string;
   /** 0 for a free one. */
   readonly port: number;
-  /** −1 leaves the system's choice. */
-  readonly sendBufferBytes: number;
-  readonly receiveBufferBytes: number;
 }
 
 export interface Listener {
@@ -57,9 +60,14 @@ export interface Address {
   readonly port: number;
 }
 
+/** `host:port`, as clients take it. */
+export function hostAndPort(host: string, port: number): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
 export interface Network {
   /** The socket takes sends at once. If no connection comes of it, it closes, though never inside this call. */
-  connect(address: Address, events: SocketEvents): Socket;
+  connect(address: Address, events: SocketEvents, buffers?: SocketBuffers): Socket;
   /** Rejects with a MillraceError whose code is LISTEN_FAILED. */
   listen(options: ListenOptions, accept: (socket: Socket) => SocketEvents): Promise<Listener>;
 }

@@ -5,6 +5,7 @@ import { Writer } from './wire/writer';
 export const CONSUMER_PROTOCOL_TYPE = 'consumer';
 
 const FIRST_VERSION_WITH_OWNED = 1;
+const FIRST_VERSION_WITH_GENERATION = 2;
 const FIRST_VERSION_WITH_RACK = 3;
 /** A later version only adds fields at the end. */
 const NEWEST_VERSION = 3;
@@ -21,6 +22,8 @@ export interface Subscription {
   readonly topics: readonly string[];
   /** What it goes on reading while it joins. */
   readonly owned: readonly NamedPartitions[];
+  /** In which it was given that, or −1. */
+  readonly generation: number;
   readonly rackId: string | null;
 }
 
@@ -36,10 +39,9 @@ export function decodeSubscription(bytes: Buffer): Subscription | undefined {
     const topics = readTopics(reader);
     skipUserData(reader);
     const owned = version >= FIRST_VERSION_WITH_OWNED ? readPartitions(reader) : [];
-    if (version < FIRST_VERSION_WITH_RACK) return { version, topics, owned, rackId: null };
-    reader.int32();
-    const rackLength = reader.int16();
-    return { version, topics, owned, rackId: rackLength > 0 ? reader.string(rackLength) : null };
+    const generation = version >= FIRST_VERSION_WITH_GENERATION ? reader.int32() : -1;
+    const rackLength = version >= FIRST_VERSION_WITH_RACK ? reader.int16() : NULL_LENGTH;
+    return { version, topics, owned, generation, rackId: rackLength > 0 ? reader.string(rackLength) : null };
   });
 }
 
@@ -57,14 +59,31 @@ export function decodeAssignment(bytes: Buffer): ConsumerAssignment | undefined 
 export function encodeAssignment(version: number, assigned: readonly NamedPartitions[]): Buffer {
   const writer = new Writer();
   writer.int16(Math.min(version, NEWEST_VERSION));
-  writer.int32(assigned.length);
-  for (const { topic, partitions } of assigned) {
+  writePartitions(writer, assigned);
+  writer.int32(NULL_LENGTH);
+  return Buffer.from(writer.buffer.subarray(0, writer.length));
+}
+
+export function encodeSubscription({ topics, owned, generation, rackId }: Omit<Subscription, 'version'>): Buffer {
+  const writer = new Writer();
+  writer.int16(NEWEST_VERSION);
+  writer.int32(topics.length);
+  for (const topic of topics) writer.string(topic, false);
+  writer.int32(NULL_LENGTH);
+  writePartitions(writer, owned);
+  writer.int32(generation);
+  if (rackId === null) writer.int16(NULL_LENGTH);
+  else writer.string(rackId, false);
+  return Buffer.from(writer.buffer.subarray(0, writer.length));
+}
+
+function writePartitions(writer: Writer, listed: readonly NamedPartitions[]): void {
+  writer.int32(listed.length);
+  for (const { topic, partitions } of listed) {
     writer.string(topic, false);
     writer.int32(partitions.length);
     for (const partition of partitions) writer.int32(partition);
   }
-  writer.int32(NULL_LENGTH);
-  return Buffer.from(writer.buffer.subarray(0, writer.length));
 }
 
 function decode<Value>(bytes: Buffer, read: (reader: Reader, version: number) => Value): Value | undefined {

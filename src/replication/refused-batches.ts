@@ -1,4 +1,4 @@
-import { topicNameProblem } from '../metadata/topic-name';
+import { topicNameProblem } from '../protocol/topic-name';
 import type { Clock } from '../ports/clock';
 import { ErrorCode } from '../protocol/error-codes';
 import {

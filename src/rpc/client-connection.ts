@@ -1,8 +1,8 @@
 import type { BufferPool } from '../base/buffer-pool';
 import { Queue } from '../base/queue';
 import type { Timer } from '../ports/clock';
-import type { Host } from '../ports/host';
-import type { Address, Socket, SocketEvents } from '../ports/network';
+import type { ClientHost } from '../ports/host';
+import type { Address, Socket, SocketBuffers, SocketEvents } from '../ports/network';
 import { readResponseHeader, writeRequestHeader } from '../protocol/headers';
 import type { Api, Codec, RequestInputOf, ResponseOf } from '../protocol/schema/api';
 import { Reader } from '../protocol/wire/reader';
@@ -13,6 +13,8 @@ import { FrameReader, SIZE_PREFIX_BYTES, type FrameSink } from './frame-reader';
 const MAX_CALLS_IN_FLIGHT = 1024;
 const CORRELATION_IDS = 2 ** 31;
 const REQUEST_BUFFER_BYTES = 4096;
+/** A buffer that has grown is kept up to this size, so that a producer doesn't grow one for each request. */
+const MAX_KEPT_REQUEST_BYTES = 2 * 1024 * 1024 + REQUEST_BUFFER_BYTES;
 /** We chose this server, so a large reply gets its whole buffer at once, which spares copying it as it grows. */
 const TRUSTED_RESPONSE_BYTES = 16 * 1024 * 1024;
 
@@ -22,15 +24,25 @@ export class RpcFailure {
     readonly reason: string,
     /** False only when the server can't have seen the request. */
     readonly wasSent: boolean,
+    /** Sending it again is no use. */
+    readonly isRequestAtFault = false,
   ) {}
 }
 
 export type Outcome = ResponseOf<Api> | RpcFailure;
 
-export interface ClientParts extends Pick<Host, 'network' | 'clock'> {
+export interface ClientParts extends Pick<ClientHost, 'network' | 'clock'> {
   readonly clientId: string;
   readonly maxResponseBytes: number;
   readonly pool: BufferPool;
+  readonly socketBuffers?: SocketBuffers;
+  /** Called once, before the calls in flight fail. */
+  readonly onFailure?: (reason: string) => void;
+}
+
+interface OneWayCall {
+  readonly timer: Timer;
+  readonly done: (failure: RpcFailure | undefined) => void;
 }
 
 interface Call {
@@ -47,6 +59,8 @@ export class ClientConnection implements SocketEvents, FrameSink {
   private readonly socket: Socket;
   private readonly frames: FrameReader;
   private readonly calls = new Queue<Call>();
+  /** Those that the socket still has bytes of. */
+  private readonly oneWayCalls: OneWayCall[] = [];
   /** A reply may describe the whole cluster, so only its size bounds its elements. */
   private readonly reader = new Reader(Infinity);
   private readonly requestBuffer = Buffer.allocUnsafeSlow(REQUEST_BUFFER_BYTES);
@@ -58,32 +72,25 @@ export class ClientConnection implements SocketEvents, FrameSink {
     private readonly parts: ClientParts,
   ) {
     this.frames = new FrameReader(this, parts.maxResponseBytes, parts.pool, TRUSTED_RESPONSE_BYTES);
-    this.socket = parts.network.connect(address, this);
+    this.socket = parts.network.connect(address, this, parts.socketBuffers);
   }
 
   send(codec: Codec, request: RequestInputOf<Api>, timeoutMs: number, ownsBytes: boolean, done: Call['done']): void {
-    const { clock, clientId } = this.parts;
-    const refuse = (reason: string): void => clock.nextTurn(() => done(new RpcFailure(reason, false)));
-    if (this.calls.length >= MAX_CALLS_IN_FLIGHT) {
-      refuse(`${MAX_CALLS_IN_FLIGHT} calls are waiting already`);
-      return;
-    }
     const correlationId = this.nextCorrelationId;
-    this.nextCorrelationId = (correlationId + 1) % CORRELATION_IDS;
-    const writer = this.writer.reset(this.requestBuffer);
-    writer.reserve(SIZE_PREFIX_BYTES);
-    writeRequestHeader(writer, codec, correlationId, clientId);
-    try {
-      codec.encodeRequest(writer, request);
-    } catch (error) {
-      if (!(error instanceof UnencodableValueError)) throw error;
-      refuse(`the request can't be encoded: ${error.message}`);
-      return;
-    }
-    writer.int32At(0, writer.length - SIZE_PREFIX_BYTES);
-    const timer = clock.after(timeoutMs, () => this.fail(`no reply came within ${timeoutMs} ms`));
+    if (!this.encode(codec, request, done)) return;
+    const timer = this.parts.clock.after(timeoutMs, () => this.fail(`no reply came within ${timeoutMs} ms`));
     this.calls.push({ codec, correlationId, ownsBytes, timer, done });
-    this.socket.send(writer.buffer, 0, writer.length);
+    this.transmit();
+  }
+
+  /** For a request that gets no reply. It is done once the system has all its bytes. */
+  sendOneWay(codec: Codec, request: RequestInputOf<Api>, timeoutMs: number, done: OneWayCall['done']): void {
+    const { clock } = this.parts;
+    if (!this.encode(codec, request, done)) return;
+    const timer = clock.after(timeoutMs, () => this.fail(`a request wasn't taken within ${timeoutMs} ms`));
+    this.oneWayCalls.push({ timer, done });
+    this.transmit();
+    if (this.socket.backlogBytes === 0) clock.nextTurn(() => this.socket.backlogBytes === 0 && this.drained());
   }
 
   fail(reason: string): void {
@@ -91,6 +98,8 @@ export class ClientConnection implements SocketEvents, FrameSink {
     this.isOpen = false;
     const failure = new RpcFailure(reason, !this.socket.isConnecting);
     this.socket.close();
+    this.parts.onFailure?.(reason);
+    this.endOneWayCalls(failure);
     for (let call = this.calls.shift(); call !== undefined; call = this.calls.shift()) {
       call.timer.cancel();
       call.done(failure);
@@ -106,7 +115,7 @@ export class ClientConnection implements SocketEvents, FrameSink {
   }
 
   drained(): void {
-    // The calls in flight bound the backlog.
+    this.endOneWayCalls(undefined);
   }
 
   closed(cause?: string): void {
@@ -140,5 +149,42 @@ export class ClientConnection implements SocketEvents, FrameSink {
     this.calls.shift();
     call.timer.cancel();
     call.done(response);
+  }
+
+  /** False if it is refused, which `done` then hears. */
+  private encode(codec: Codec, request: RequestInputOf<Api>, done: (failure: RpcFailure) => void): boolean {
+    const { clock, clientId } = this.parts;
+    const refuse = (reason: string, isRequestAtFault: boolean): false => {
+      clock.nextTurn(() => done(new RpcFailure(reason, false, isRequestAtFault)));
+      return false;
+    };
+    if (this.calls.length >= MAX_CALLS_IN_FLIGHT)
+      return refuse(`${MAX_CALLS_IN_FLIGHT} calls are waiting already`, false);
+    const writer = this.writer.reset();
+    try {
+      writer.reserve(SIZE_PREFIX_BYTES);
+      writeRequestHeader(writer, codec, this.nextCorrelationId, clientId);
+      codec.encodeRequest(writer, request);
+    } catch (error) {
+      if (!(error instanceof UnencodableValueError)) throw error;
+      return refuse(`the request can't be encoded: ${error.message}`, true);
+    }
+    this.nextCorrelationId = (this.nextCorrelationId + 1) % CORRELATION_IDS;
+    writer.int32At(0, writer.length - SIZE_PREFIX_BYTES);
+    return true;
+  }
+
+  private transmit(): void {
+    const { writer } = this;
+    this.socket.send(writer.buffer, 0, writer.length);
+    if (writer.buffer.length > MAX_KEPT_REQUEST_BYTES) writer.reset(this.requestBuffer);
+  }
+
+  private endOneWayCalls(failure: RpcFailure | undefined): void {
+    if (this.oneWayCalls.length === 0) return;
+    for (const { timer, done } of this.oneWayCalls.splice(0)) {
+      timer.cancel();
+      done(failure);
+    }
   }
 }

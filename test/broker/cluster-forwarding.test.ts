@@ -7,7 +7,7 @@ import { ProducerIds } from '../../src/broker/producer-ids';
 import { MAX_CREATION_WAIT_MS, TopicAutoCreator } from '../../src/broker/topic-auto-creation';
 import { PRODUCER_ID_BLOCK_SIZE } from '../../src/controller/controller';
 import type { ConfigEdit } from '../../src/controller/controller-api';
-import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { brokerSettings } from '../support/broker-settings';
 import { newTopic } from '../support/test-cluster';

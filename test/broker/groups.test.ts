@@ -1,6 +1,6 @@
 import { Kafka, logLevel, Partitioners, type ConsumerConfig } from 'kafkajs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { createPartitionsApi } from '../../src/protocol/apis/create-partitions';
 import { createTopicsApi } from '../../src/protocol/apis/create-topics';
 import { deleteTopicsApi } from '../../src/protocol/apis/delete-topics';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { partitionOfKey } from '../../src/coordinator/runtime/partition-of-key';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/internal-topics';
 import { addPartitionsToTxnApi } from '../../src/protocol/apis/add-partitions-to-txn';
 import { describeConfigsApi } from '../../src/protocol/apis/describe-configs';
 import { describeTransactionsApi } from '../../src/protocol/apis/describe-transactions';

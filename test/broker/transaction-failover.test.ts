@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { TRANSACTIONS_TOPIC } from '../../src/metadata/internal-topics';
+import { TRANSACTIONS_TOPIC } from '../../src/protocol/internal-topics';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { startTransactionCluster } from '../support/transaction-cluster';
 import { untilAccepted } from '../support/transactional-client';

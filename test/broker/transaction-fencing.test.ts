@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { emptyTransaction, FINAL_EPOCH } from '../../src/coordinator/transaction/transaction';
 import { TransactionRecordFormat } from '../../src/coordinator/transaction/transaction-record-format';
-import { TRANSACTIONS_TOPIC } from '../../src/metadata/internal-topics';
+import { TRANSACTIONS_TOPIC } from '../../src/protocol/internal-topics';
 import { crc32c } from '../../src/platform/checksum';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { buildBatch } from '../../src/protocol/records/batch-builder';

@@ -17,7 +17,7 @@ import { GroupCoordinator } from '../../src/coordinator/group-coordinator';
 import { GroupRecordFormat } from '../../src/coordinator/group-record-format';
 import type { GroupSettings } from '../../src/coordinator/group-settings';
 import type { ClusterImage, TopicImage } from '../../src/metadata/cluster-image';
-import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { crc32c } from '../../src/platform/checksum';
 import { systemCompression } from '../../src/platform/compression/compression';
 import { systemRegularExpressions } from '../../src/platform/regular-expressions';

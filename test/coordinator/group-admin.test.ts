@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { partitionOfKey } from '../../src/coordinator/runtime/partition-of-key';
-import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { deleteGroupsApi } from '../../src/protocol/apis/delete-groups';
 import { describeGroupsApi } from '../../src/protocol/apis/describe-groups';
 import { findCoordinatorApi } from '../../src/protocol/apis/find-coordinator';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { MAX_NAME_LENGTH, MAX_PROTOCOL_TYPE_LENGTH } from '../../src/coordinator/classic-group/admission';
 import { GROUP_BYTES, MEMBER_BYTES, OFFSET_BYTES } from '../../src/coordinator/footprint';
-import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { deleteGroupsApi } from '../../src/protocol/apis/delete-groups';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { CoordinatorRig, MINUTE_MS, offering, REBALANCE_MS } from './coordinator-rig';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LeaderLog } from '../../src/broker/leader-log';
-import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { findCoordinatorApi } from '../../src/protocol/apis/find-coordinator';
 import { heartbeatApi } from '../../src/protocol/apis/heartbeat';
 import { joinGroupApi } from '../../src/protocol/apis/join-group';

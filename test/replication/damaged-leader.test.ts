@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { OFFSETS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { deleteRecordsApi } from '../../src/protocol/apis/delete-records';
 import { electLeadersApi } from '../../src/protocol/apis/elect-leaders';
 import { findCoordinatorApi } from '../../src/protocol/apis/find-coordinator';

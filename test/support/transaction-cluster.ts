@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import type { Settings } from '../../src/entry/broker-options';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/internal-topics';
 import { fetchApi } from '../../src/protocol/apis/fetch';
 import { offsetFetchApi } from '../../src/protocol/apis/offset-fetch';
 import { ErrorCode } from '../../src/protocol/error-codes';

@@ -11,7 +11,7 @@ import {
   type TopicImage,
 } from '../../metadata/cluster-image';
 import { LayeredMap } from '../../metadata/layered-map';
-import { topicNameProblem } from '../../metadata/topic-name';
+import { topicNameProblem } from '../../protocol/topic-name';
 import type { ImagePatch, ImagePatchInput } from '../../protocol/internal/fetch-image';
 
 type TopicPatch = ImagePatch['topics'][number];

@@ -8,7 +8,7 @@ import type { MetadataSession, StoreOperation } from '../../ports/metadata-store
 import { identifyBrokerApi } from '../../protocol/internal/identify-broker';
 import { INTERNAL_VERSION } from '../../protocol/internal/internal-api';
 import { RpcFailure, type RpcClient } from '../../rpc/rpc-client';
-import { hostAndPort } from '../settings/listener-types';
+import { hostAndPort } from '../../ports/network';
 import { brokerClient } from './remote-controller';
 
 /** A server may grant a longer session than was asked for, and renews every session when it restarts. */

@@ -1,4 +1,4 @@
-import { topicNameProblem } from '../../metadata/topic-name';
+import { topicNameProblem } from '../../protocol/topic-name';
 import type { Host } from '../../ports/host';
 import type { FetchRequest } from '../../protocol/apis/fetch';
 import { ErrorCode } from '../../protocol/error-codes';

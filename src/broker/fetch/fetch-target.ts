@@ -1,5 +1,5 @@
 import type { Uuid } from '../../base/uuid';
-import { MAX_TOPIC_NAME_LENGTH } from '../../metadata/topic-name';
+import { MAX_TOPIC_NAME_LENGTH } from '../../protocol/topic-name';
 import type { FetchRequest } from '../../protocol/apis/fetch';
 
 export const FIRST_VERSION_WITH_TOPIC_IDS = 13;

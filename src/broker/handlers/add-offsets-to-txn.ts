@@ -1,7 +1,7 @@
 import { partitionOfKey } from '../../coordinator/runtime/partition-of-key';
 import type { TransactionCoordinator } from '../../coordinator/transaction/transaction-coordinator';
 import type { ImageSource } from '../../metadata/cluster-image';
-import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../protocol/internal-topics';
 import type { AddOffsetsToTxnRequest, AddOffsetsToTxnResponseInput } from '../../protocol/apis/add-offsets-to-txn';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';

@@ -1,7 +1,7 @@
 import { required } from '../../base/assert';
 import { NAMED_TWICE } from '../../controller/common-refusals';
 import { isRefusal, refusal, UNSET, type ControllerApi, type NewTopic } from '../../controller/controller-api';
-import { KRAFT_METADATA_TOPIC } from '../../metadata/topic-name';
+import { KRAFT_METADATA_TOPIC } from '../../protocol/topic-name';
 import type { Clock } from '../../ports/clock';
 import type { CreateTopicsRequest, CreateTopicsResponseInput } from '../../protocol/apis/create-topics';
 import { ErrorCode } from '../../protocol/error-codes';

@@ -1,4 +1,4 @@
-import { isInternalTopic } from '../../metadata/internal-topics';
+import { isInternalTopic } from '../../protocol/internal-topics';
 import type { Clock } from '../../ports/clock';
 import type { DeleteRecordsRequest, DeleteRecordsResponseInput } from '../../protocol/apis/delete-records';
 import { ErrorCode } from '../../protocol/error-codes';

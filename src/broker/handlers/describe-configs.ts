@@ -1,7 +1,7 @@
 import { NO_SUCH_TOPIC } from '../../controller/common-refusals';
 import { isRefusal, refusal, type ConfigResource, type Refusal } from '../../controller/controller-api';
 import type { ImageSource } from '../../metadata/cluster-image';
-import { topicNameProblem } from '../../metadata/topic-name';
+import { topicNameProblem } from '../../protocol/topic-name';
 import type { DescribeConfigsRequest, DescribeConfigsResponseInput } from '../../protocol/apis/describe-configs';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { ConfigDescription } from '../settings/config-descriptions';

@@ -1,5 +1,5 @@
 import type { ImageSource } from '../../metadata/cluster-image';
-import { topicNameProblem } from '../../metadata/topic-name';
+import { topicNameProblem } from '../../protocol/topic-name';
 import { type Clock, yieldTurn } from '../../ports/clock';
 import type { DescribeProducersRequest, DescribeProducersResponseInput } from '../../protocol/apis/describe-producers';
 import { ErrorCode } from '../../protocol/error-codes';

@@ -1,5 +1,5 @@
 import type { ImageSource } from '../../metadata/cluster-image';
-import { isInternalTopic } from '../../metadata/internal-topics';
+import { isInternalTopic } from '../../protocol/internal-topics';
 import type {
   DescribeTopicPartitionsRequest,
   DescribeTopicPartitionsResponseInput,

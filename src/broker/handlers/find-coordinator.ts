@@ -1,7 +1,7 @@
 import { partitionOfKey } from '../../coordinator/runtime/partition-of-key';
 import { refusal } from '../../controller/controller-api';
 import { type ClusterImage, type ImageSource, NO_LEADER } from '../../metadata/cluster-image';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
 import type { FindCoordinatorRequest, FindCoordinatorResponseInput } from '../../protocol/apis/find-coordinator';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';

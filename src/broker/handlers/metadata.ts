@@ -1,6 +1,6 @@
 import { ZERO_UUID, type Uuid } from '../../base/uuid';
 import { NO_LEADER, type ClusterImage, type ImageSource, type TopicImage } from '../../metadata/cluster-image';
-import { isInternalTopic } from '../../metadata/internal-topics';
+import { isInternalTopic } from '../../protocol/internal-topics';
 import type { MetadataRequest, MetadataResponseInput } from '../../protocol/apis/metadata';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';

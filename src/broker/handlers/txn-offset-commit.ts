@@ -3,7 +3,7 @@ import { BROKERS_RETENTION, type NewOffset } from '../../coordinator/offsets/com
 import { partitionOfKey } from '../../coordinator/runtime/partition-of-key';
 import { isPossibleProducer } from '../../coordinator/transaction/transaction';
 import type { ImageSource } from '../../metadata/cluster-image';
-import { OFFSETS_TOPIC } from '../../metadata/internal-topics';
+import { OFFSETS_TOPIC } from '../../protocol/internal-topics';
 import type { TxnOffsetCommitRequest, TxnOffsetCommitResponseInput } from '../../protocol/apis/txn-offset-commit';
 import { ErrorCode } from '../../protocol/error-codes';
 import { NO_SEQUENCE } from '../../protocol/records/batch-header';

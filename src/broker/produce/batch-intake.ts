@@ -1,5 +1,5 @@
 import type { ImageSource } from '../../metadata/cluster-image';
-import { isInternalTopic } from '../../metadata/internal-topics';
+import { isInternalTopic } from '../../protocol/internal-topics';
 import type { ProduceRequest } from '../../protocol/apis/produce';
 import { ErrorCode } from '../../protocol/error-codes';
 import { BATCH_HEADER_BYTES, isTransactional, producerIdOf } from '../../protocol/records/batch-header';

@@ -1,6 +1,6 @@
 import { quoted } from '../../base/settings/quoted';
 import { isRefusal, refusal, type ConfigEdit, type ControllerApi, type Refusal } from '../../controller/controller-api';
-import { topicNameProblem } from '../../metadata/topic-name';
+import { topicNameProblem } from '../../protocol/topic-name';
 import { yieldTurn, type Clock } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
 import { splitRepeated } from '../repeated-items';

@@ -4,7 +4,7 @@ import { splitList } from '../../base/settings/setting-types';
 import { refusal, type ConfigRules, type Refusal } from '../../controller/controller-api';
 import { GROUP_CONFIGS, type PolicySettings } from '../../coordinator/group-policy';
 import type { ConfigOverrides } from '../../metadata/cluster-image';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
 import { TOPIC_SETTINGS, topicConfigProblem, topicSettingWithSynonym } from '../../metadata/topic-settings';
 import { ErrorCode } from '../../protocol/error-codes';
 import { BROKER_SETTINGS } from './broker-settings';

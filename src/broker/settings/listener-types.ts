@@ -5,11 +5,6 @@ const MAX_PORT = 65_535;
 const ENDPOINT = /^([\w-]+):\/\/(?:\[([\da-f:.]+(?:%[\w.-]+)?)\]|([\w.-]*)):(\d{1,5})$/i;
 const PROTOCOL_PAIR = /^([\w-]+)\s*:\s*(PLAINTEXT|SSL|SASL_PLAINTEXT|SASL_SSL)$/;
 
-/** `host:port`, as clients take it. */
-export function hostAndPort(host: string, port: number): string {
-  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
-}
-
 /** 0.0.0.0 or ::, however it is spelled. */
 export function isWildcardAddress(host: string): boolean {
   return /^[0.:]+$/.test(host);

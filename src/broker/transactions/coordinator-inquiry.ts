@@ -2,7 +2,7 @@ import { partitionOfKey } from '../../coordinator/runtime/partition-of-key';
 import type { AddRequest } from '../../coordinator/transaction/add-partitions';
 import type { TransactionCoordinator } from '../../coordinator/transaction/transaction-coordinator';
 import { type ImageSource, NO_LEADER } from '../../metadata/cluster-image';
-import { TRANSACTIONS_TOPIC } from '../../metadata/internal-topics';
+import { TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
 import { addPartitionsToTxnApi } from '../../protocol/apis/add-partitions-to-txn';
 import { ErrorCode } from '../../protocol/error-codes';
 import { RpcFailure } from '../../rpc/rpc-client';

@@ -1,4 +1,4 @@
-import { MAX_TOPIC_NAME_LENGTH } from '../../metadata/topic-name';
+import { MAX_TOPIC_NAME_LENGTH } from '../../protocol/topic-name';
 import { CONSUMER_PROTOCOL_TYPE, decodeSubscribedTopics } from '../../protocol/consumer-protocol';
 import type { ClassicGroup } from './classic-group';
 

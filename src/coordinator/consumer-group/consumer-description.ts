@@ -1,7 +1,7 @@
 import type { DescribedConsumerGroup } from '../../protocol/apis/consumer-group-describe';
 import { CONSUMER_PROTOCOL_TYPE } from '../../protocol/consumer-protocol';
 import type { GroupListing } from '../classic-group/description';
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 import type { ConsumerContext } from './consumer-context';
 import type { ConsumerGroup } from './consumer-group';
 import { namedListOf } from './partition-sets';

@@ -8,7 +8,7 @@ import { ErrorCode } from '../../protocol/error-codes';
 import { sizeOfGroup } from '../classic-group/classic-group';
 import type { JoiningClient } from '../classic-group/join';
 import { groupPolicyOf } from '../group-policy';
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 import type { ConsumerContext } from './consumer-context';
 import { ConsumerGroup } from './consumer-group';
 import { BLANK_PROFILE, type ConsumerMember, subscribeAlike, topicNamesOf } from './consumer-member';

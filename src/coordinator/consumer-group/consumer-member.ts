@@ -1,6 +1,6 @@
 import type { Timer } from '../../ports/clock';
 import { MEMBER_BYTES } from '../footprint';
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 import { type ConsumerProfile, JOINING, type Progress, Stage } from './consumer-record';
 import { countOf, NOTHING } from './partition-sets';
 

@@ -1,5 +1,5 @@
 import type { Protocols } from '../classic-group/protocol-selection';
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 
 /** Member epochs that a heartbeat sends in place of its own. */
 export const JOINING = 0;

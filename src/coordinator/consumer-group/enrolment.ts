@@ -1,7 +1,7 @@
 import { required } from '../../base/assert';
 import { ErrorCode } from '../../protocol/error-codes';
 import { MAX_GROUP_BYTES, MAX_MEMBERS } from '../classic-group/admission';
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 import type { ConsumerContext } from './consumer-context';
 import type { ConsumerGroup } from './consumer-group';
 import { type ConsumerMember, sizeOfProfile, subscribeAlike } from './consumer-member';

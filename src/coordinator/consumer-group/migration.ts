@@ -9,7 +9,7 @@ import type { Profile } from '../classic-group/roster';
 import { MEMBER_BYTES } from '../footprint';
 import { groupTombstone, type StoredGroup } from '../group-record';
 import type { GroupSettings } from '../group-settings';
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 import { classicAssignmentOf, consumerProfileOf, subscriptionOf } from './classic-profile';
 import type { ConsumerContext } from './consumer-context';
 import type { ConsumerGroup } from './consumer-group';

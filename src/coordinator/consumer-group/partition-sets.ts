@@ -1,7 +1,7 @@
 import type { Uuid } from '../../base/uuid';
 import type { ClusterImage } from '../../metadata/cluster-image';
 import type { NamedPartitions } from '../../protocol/consumer-protocol';
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 
 export const NOTHING: Assignment = new Map();
 

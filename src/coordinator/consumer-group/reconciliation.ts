@@ -1,4 +1,4 @@
-import type { Assignment } from './assignors/assignment';
+import type { Assignment } from '../../protocol/assignors/assignment';
 import type { ConsumerGroup } from './consumer-group';
 import type { ConsumerMember } from './consumer-member';
 import { type Progress, Stage } from './consumer-record';

@@ -1,7 +1,7 @@
 import type { Uuid } from '../../base/uuid';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { GroupSettings } from '../group-settings';
-import { type AssignedMember, type Assignment, type AssignorName, ASSIGNORS } from './assignors/assignors';
+import { type AssignedMember, type Assignment, type AssignorName, ASSIGNORS } from '../../protocol/assignors/assignors';
 import type { ConsumerContext } from './consumer-context';
 import { type ConsumerGroup, nextEpoch } from './consumer-group';
 import { sizeOfTarget } from './consumer-member';

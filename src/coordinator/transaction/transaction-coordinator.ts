@@ -1,5 +1,5 @@
 import type { ImageSource } from '../../metadata/cluster-image';
-import { TRANSACTIONS_TOPIC } from '../../metadata/internal-topics';
+import { TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { CoordinatorLog } from '../coordinator-log';
 import { CoordinatorRuntime } from '../runtime/coordinator-runtime';

@@ -3,7 +3,7 @@ import type { BufferPool } from '../../base/buffer-pool';
 import type { FileRegion } from '../../ports/disk';
 import type { Address, Socket, SocketEvents } from '../../ports/network';
 import type { SystemCalls } from '../system-calls';
-import { takeOver, type DirectReads } from './socket-handle';
+import { descriptorOf, takeOver, type DirectReads } from './socket-handle';
 import { SocketSender } from './socket-sender';
 
 export const KEEP_ALIVE_DELAY_MS = 60_000;
@@ -46,7 +46,11 @@ export class NodeSocket implements Socket {
     return new NodeSocket(ends, (reads) => (reads ? takeOver(accepted, reads) : { stream: accepted }), parts);
   }
 
-  static connect({ host, port }: Address, parts: SocketParts): NodeSocket {
+  static connect(
+    { host, port }: Address,
+    parts: SocketParts,
+    onConnect?: (descriptor: number | undefined) => void,
+  ): NodeSocket {
     const open: OpenStream = (reads) => ({ stream: new Stream({ onread: reads } as SocketConstructorOpts) });
     const socket = new NodeSocket({ remoteHost: host, remotePort: port, localHost: '' }, open, parts);
     const { stream } = socket;
@@ -56,6 +60,7 @@ export class NodeSocket implements Socket {
       stream.connect({ host, port }, () => {
         socket.isConnecting = false;
         socket.localHost = plainAddress(stream.localAddress);
+        onConnect?.(descriptorOf(stream));
       });
       stream.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_DELAY_MS);
     } catch (error) {

@@ -19,10 +19,15 @@ export interface DirectReads {
   callback(length: number, buffer: Buffer): void;
 }
 
-/** A listening server's handle is of the same class as its sockets'. On Windows it has no descriptor. */
+/** On Windows there is none. */
+export function descriptorOf(owner: Socket | Server): number | undefined {
+  const descriptor = (owner as WithHandle)._handle?.fd;
+  return typeof descriptor === 'number' && descriptor >= 0 ? descriptor : undefined;
+}
+
+/** A listening server's handle is of the same class as its sockets'. */
 export function supportsDirectAccess(server: Server): boolean {
-  const handle = (server as WithHandle)._handle;
-  return typeof handle?.fd === 'number' && handle.fd >= 0 && typeof handle.useUserBuffer === 'function';
+  return descriptorOf(server) !== undefined && typeof (server as WithHandle)._handle?.useUserBuffer === 'function';
 }
 
 /** Moves a connection that was accepted paused to a socket that reads straight into our buffers. */

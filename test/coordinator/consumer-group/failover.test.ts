@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { ASSIGNORS } from '../../../src/coordinator/consumer-group/assignors/assignors';
+import { ASSIGNORS } from '../../../src/protocol/assignors/assignors';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { isWaiting, REBALANCE_MS, SESSION_MS } from '../coordinator-rig';
 import { allReads, ConsumerRig, ORDERS } from './consumer-rig';

@@ -5,7 +5,7 @@ import { TransactionCoordinator } from '../../../src/coordinator/transaction/tra
 import { TransactionRecordFormat } from '../../../src/coordinator/transaction/transaction-record-format';
 import type { Settings } from '../../../src/entry/broker-options';
 import type { ClusterImage } from '../../../src/metadata/cluster-image';
-import { TRANSACTIONS_TOPIC } from '../../../src/metadata/internal-topics';
+import { TRANSACTIONS_TOPIC } from '../../../src/protocol/internal-topics';
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
 import { errorNameOf } from '../../../src/protocol/error-codes';

@@ -1,5 +1,5 @@
 import { partitionOfKey } from '../../../src/coordinator/runtime/partition-of-key';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/metadata/internal-topics';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/protocol/internal-topics';
 import { findCoordinatorApi } from '../../../src/protocol/apis/find-coordinator';
 import type { Api, RequestInputOf } from '../../../src/protocol/schema/api';
 import type { Client } from './client';

@@ -1,4 +1,4 @@
-import { isInternalTopic } from '../../../src/metadata/internal-topics';
+import { isInternalTopic } from '../../../src/protocol/internal-topics';
 import type { ClusterHistory } from '../checks/cluster-history';
 import type { PartitionHistory } from '../checks/partition-history';
 import type { TransactionAudit } from '../checks/transaction-audit';

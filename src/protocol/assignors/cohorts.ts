@@ -1,4 +1,4 @@
-import type { Uuid } from '../../../base/uuid';
+import type { Uuid } from '../../base/uuid';
 import { compareIds, type AssignedMember } from './assignment';
 
 /**

@@ -1,6 +1,6 @@
-import type { Uuid } from '../../../base/uuid';
+import type { Uuid } from '../../base/uuid';
 
-/** Partition indexes by topic id. A topic with none is left out. */
+/** Partition indexes by topic id, or by name in a classic group's leader. A topic with none is left out. */
 export type Assignment = ReadonlyMap<Uuid, ReadonlySet<number>>;
 
 export interface AssignedMember {

@@ -4,7 +4,7 @@ import {
   ASSIGNORS,
   type AssignedMember,
   type Assignment,
-} from '../../../src/coordinator/consumer-group/assignors/assignors';
+} from '../../src/protocol/assignors/assignors';
 
 type Assignments = ReadonlyMap<string, Assignment>;
 type Counts = ReadonlyMap<string, number>;

@@ -1,4 +1,4 @@
-import type { Uuid } from '../../../base/uuid';
+import type { Uuid } from '../../base/uuid';
 import { compareIds, type AssignedMember, type Assignment } from './assignment';
 import { cohortsOf } from './cohorts';
 
@@ -40,7 +40,7 @@ export function assignRanges(
 }
 
 /** A static member's id changes when it restarts, and its place must not. */
-function staticFirst(left: AssignedMember, right: AssignedMember): number {
+export function staticFirst(left: AssignedMember, right: AssignedMember): number {
   return (
     Number(left.instanceId === null) - Number(right.instanceId === null) ||
     compareIds(left.instanceId ?? '', right.instanceId ?? '') ||

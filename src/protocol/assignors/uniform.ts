@@ -1,5 +1,5 @@
-import { required } from '../../../base/assert';
-import type { Uuid } from '../../../base/uuid';
+import { required } from '../../base/assert';
+import type { Uuid } from '../../base/uuid';
 import { compareIds, type AssignedMember, type Assignment } from './assignment';
 import { cohortsOf } from './cohorts';
 import { Cohort, Holder, Topic } from './holdings';

@@ -1,5 +1,5 @@
-import { required } from '../../../base/assert';
-import type { Uuid } from '../../../base/uuid';
+import { required } from '../../base/assert';
+import type { Uuid } from '../../base/uuid';
 import type { Assignment } from './assignment';
 
 /**

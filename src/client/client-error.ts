@@ -1,0 +1,96 @@
+import { ErrorCode, errorNameOf, isRetriable, type ErrorName } from '../protocol/error-codes';
+
+/** A broker's refusal goes by Kafka's name for it. The others arise in the client. */
+export type ClientErrorCode =
+  | Exclude<ErrorName, 'NONE'>
+  | 'INVALID_SETTING'
+  | 'INVALID_ARGUMENT'
+  | 'INVALID_STATE'
+  | 'CLOSED'
+  | 'ABORTED'
+  | 'TIMED_OUT'
+  | 'BUFFER_FULL'
+  | 'RECORD_TOO_LARGE'
+  | 'SERIALIZATION_FAILED'
+  | 'DESERIALIZATION_FAILED'
+  | 'HANDLER_FAILED'
+  | 'PROCESSING_TIMED_OUT'
+  | 'NO_OFFSET'
+  | 'LOG_TRUNCATED'
+  | 'NOT_ASSIGNED'
+  | 'TRANSACTION_ABORTED'
+  | 'COMMIT_UNKNOWN';
+
+export interface ClientErrorDetails {
+  readonly cause?: unknown;
+  readonly retriable?: boolean | undefined;
+  readonly topic?: string | undefined;
+  readonly partition?: number | undefined;
+  readonly offset?: number | undefined;
+}
+
+export class ClientError extends Error {
+  override readonly name: string = 'ClientError';
+  readonly code: ClientErrorCode;
+  /** Whether the same request may succeed later. The client has already retried for as long as its settings allow. */
+  readonly retriable: boolean;
+  /** What it is about, where that is known. */
+  declare readonly topic?: string;
+  declare readonly partition?: number;
+  declare readonly offset?: number;
+
+  constructor(code: ClientErrorCode, message: string, details: ClientErrorDetails = {}) {
+    const { cause, retriable = false, topic, partition, offset } = details;
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.retriable = retriable;
+    if (topic !== undefined) this.topic = topic;
+    if (partition !== undefined) this.partition = partition;
+    if (offset !== undefined) this.offset = offset;
+  }
+}
+
+const ADVICE: Partial<Record<ErrorName, string>> = {
+  UNKNOWN_TOPIC_OR_PARTITION: 'Check the name, or create the topic.',
+  NOT_ENOUGH_REPLICAS: 'Fewer replicas are in sync than min.insync.replicas asks for.',
+  OFFSET_OUT_OF_RANGE: 'The partition has no such offset.',
+  INVALID_SESSION_TIMEOUT: "Keep session.timeout.ms within the broker's group.min/max.session.timeout.ms.",
+  INVALID_TRANSACTION_TIMEOUT: "Keep transaction.timeout.ms within the broker's transaction.max.timeout.ms.",
+  INCONSISTENT_GROUP_PROTOCOL: "Add the assignor of the group's other members to partition.assignment.strategy.",
+  FENCED_INSTANCE_ID: 'Another consumer has the same group.instance.id.',
+  UNRELEASED_INSTANCE_ID: 'Another consumer has the same group.instance.id.',
+  PRODUCER_FENCED: 'Another producer has taken over this transactional.id. Close this one.',
+  NON_EMPTY_GROUP: "Stop the group's consumers first.",
+};
+
+/** `doing` completes "Couldn't …". `explanation` is the broker's own. */
+export function brokerError(
+  errorCode: number,
+  doing: string,
+  details: ClientErrorDetails & { readonly explanation?: string | null } = {},
+): ClientError {
+  const name = errorNameOf(errorCode);
+  const reason = details.explanation || (name && ADVICE[name]);
+  const message = `Couldn't ${doing}: ${name ?? `error ${errorCode}`}.${reason ? ` ${reason}` : ''}`;
+  const code = name === undefined || name === 'NONE' ? 'UNKNOWN_SERVER_ERROR' : name;
+  return new ClientError(code, message, { retriable: isRetriable(errorCode), ...details });
+}
+
+export function throwIfError(errorCode: number, doing: string, details?: Parameters<typeof brokerError>[2]): void {
+  if (errorCode !== ErrorCode.NONE) throw brokerError(errorCode, doing, details);
+}
+
+export function hasCode<Code extends ClientErrorCode>(
+  error: unknown,
+  ...codes: Code[]
+): error is ClientError & { code: Code } {
+  return error instanceof ClientError && codes.includes(error.code as Code);
+}
+
+export function mayRetry(error: unknown): error is ClientError & { retriable: true } {
+  return error instanceof ClientError && error.retriable;
+}
+
+export function closedError(what: string): ClientError {
+  return new ClientError('CLOSED', `The ${what} is closed.`);
+}

@@ -1,0 +1,200 @@
+import type { Backoff } from '../../base/backoff';
+import type { BufferPool } from '../../base/buffer-pool';
+import type { Timer } from '../../ports/clock';
+import type { ClientHost } from '../../ports/host';
+import { hostAndPort, type Address } from '../../ports/network';
+import type { Api, RequestInputOf, ResponseOf } from '../../protocol/schema/api';
+import { ClientConnection, RpcFailure } from '../../rpc/client-connection';
+import { eventChannel, type Events } from '../channels';
+import { ClientError } from '../client-error';
+import type { ConnectionSettings } from '../settings/connection-settings';
+import { BrokerVersions, negotiateVersions } from './broker-versions';
+import { backoffOf, type Waits } from './waits';
+
+const MAX_RESPONSE_BYTES = 2 ** 30;
+
+export interface LinkParts {
+  readonly host: ClientHost;
+  readonly settings: ConnectionSettings;
+  readonly waits: Waits;
+  readonly pool: BufferPool;
+}
+
+export interface RequestOptions<A extends Api> {
+  /** The newest version that the caller can speak. */
+  readonly newest?: number;
+  /** How long the request asks the broker to wait, which is added to its timeout. */
+  readonly waitMs?: number;
+  /** In the place of `request.timeout.ms`. */
+  readonly timeoutMs?: number;
+  /** Runs as the reply arrives. Its `records` aren't copied then, and are overwritten once this returns. */
+  readonly keep?: (response: ResponseOf<A>) => void;
+}
+
+/** A function gets the version that was agreed. */
+export type RequestSource<A extends Api> = RequestInputOf<A> | ((version: number) => RequestInputOf<A>);
+
+/** One connection to one address, made on demand and again after a failure. A broker answers it in order. */
+export class BrokerLink {
+  readonly name: string;
+  /** As of the last connection. */
+  versions = new BrokerVersions();
+  private connection: ClientConnection | undefined;
+  private isNegotiated = false;
+  private isClosed = false;
+  private opening: Promise<void> | undefined;
+  private readonly backoff: Backoff;
+  private reconnectAtMs = 0;
+  /** A broker that throttles us reads nothing until then. */
+  private mutedUntilMs = 0;
+  private pendingCount = 0;
+  private lastUsedMs = 0;
+  private idleTimer: Timer | undefined;
+  private readonly connections: Events<'millrace:connection'>;
+  private readonly requests: Events<'millrace:request'>;
+
+  constructor(
+    readonly address: Address,
+    private readonly parts: LinkParts,
+  ) {
+    this.name = hostAndPort(address.host, address.port);
+    this.backoff = backoffOf(parts.settings.reconnectBackoffMs, parts.settings.reconnectBackoffMaxMs);
+    this.connections = eventChannel(parts.host.diagnostics, 'millrace:connection');
+    this.requests = eventChannel(parts.host.diagnostics, 'millrace:request');
+  }
+
+  /** Then a request is written before the call returns. */
+  get isReady(): boolean {
+    return this.isNegotiated;
+  }
+
+  /** One try. Rejects with a retriable error if the broker can't be reached. */
+  open(): Promise<void> {
+    if (this.isNegotiated) return Promise.resolve();
+    return (this.opening ??= this.connect().finally(() => (this.opening = undefined)));
+  }
+
+  /** One try. A failed connection is a retriable NETWORK_EXCEPTION. Error codes in the reply are the caller's to read. */
+  async request<A extends Api>(
+    api: A,
+    source: RequestSource<A>,
+    options: RequestOptions<A> = {},
+  ): Promise<ResponseOf<A>> {
+    if (!this.isNegotiated) await this.open();
+    const { clock } = this.parts.host;
+    const version = this.versions.choose(api, options.newest, this.name);
+    const request = typeof source === 'function' ? source(version) : source;
+    const startMs = clock.monotonicMs();
+    const { timeoutMs = this.parts.settings.requestTimeoutMs, waitMs = 0, keep } = options;
+    const patienceMs = Math.ceil(timeoutMs + waitMs + Math.max(0, this.mutedUntilMs - startMs));
+    const response = await this.use<ResponseOf<A>>((connection, done) => {
+      connection.send(api.codec(version), request, patienceMs, keep === undefined, (outcome) => {
+        if (!(outcome instanceof RpcFailure)) keep?.(outcome);
+        done(outcome);
+      });
+    });
+    const { throttleTimeMs = 0 } = response as { throttleTimeMs?: number };
+    if (throttleTimeMs > 0) this.mutedUntilMs = this.lastUsedMs + throttleTimeMs;
+    if (this.requests.hasSubscribers) {
+      const { clientId } = this.parts.settings;
+      this.requests.publish({
+        clientId,
+        address: this.name,
+        api: api.name,
+        version,
+        durationMs: this.lastUsedMs - startMs,
+      });
+    }
+    return response;
+  }
+
+  /** For a request that gets no reply, on a link that is ready. Resolves once the system has its bytes. */
+  async tell<A extends Api>(api: A, request: RequestInputOf<A>, newest: number): Promise<void> {
+    const codec = api.codec(this.versions.choose(api, newest, this.name));
+    await this.use<undefined>((connection, done) => {
+      connection.sendOneWay(codec, request, this.parts.settings.requestTimeoutMs, done);
+    });
+  }
+
+  /** Fails the requests in flight. The next one connects again. */
+  drop(reason: string): void {
+    this.connection?.fail(reason);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.drop('the client closed it');
+  }
+
+  private use<Result>(
+    send: (connection: ClientConnection, done: (outcome: Result | RpcFailure) => void) => void,
+  ): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.connection === undefined) throw this.unreachable('the connection was lost');
+      send(this.connection, (outcome) => {
+        this.pendingCount--;
+        this.lastUsedMs = this.parts.host.clock.monotonicMs();
+        if (!(outcome instanceof RpcFailure)) resolve(outcome);
+        else if (outcome.isRequestAtFault)
+          reject(new ClientError('INVALID_ARGUMENT', `${this.name}: ${outcome.reason}.`));
+        else reject(this.unreachable(outcome.reason));
+      });
+      this.pendingCount++;
+    });
+  }
+
+  private async connect(): Promise<void> {
+    const { host, settings, waits, pool } = this.parts;
+    const pauseMs = this.reconnectAtMs - host.clock.monotonicMs();
+    if (pauseMs > 0) await waits.sleep(pauseMs);
+    if (this.isClosed) throw this.unreachable('the client closed it');
+    const connection = new ClientConnection(this.address, {
+      network: host.network,
+      clock: host.clock,
+      clientId: settings.clientId,
+      maxResponseBytes: MAX_RESPONSE_BYTES,
+      pool,
+      socketBuffers: settings,
+      onFailure: (reason) => this.lost(reason),
+    });
+    this.connection = connection;
+    const versions = await negotiateVersions(connection, settings.socketConnectionSetupTimeoutMs);
+    if (versions instanceof RpcFailure) connection.fail(versions.reason);
+    if (versions instanceof RpcFailure) throw this.unreachable(versions.reason);
+    if (!connection.isOpen) throw this.unreachable('the connection was lost');
+    this.versions = versions;
+    this.isNegotiated = true;
+    this.backoff.reset();
+    this.lastUsedMs = host.clock.monotonicMs();
+    this.closeWhenIdle();
+    this.connections.publish({ clientId: settings.clientId, address: this.name, state: 'open' });
+  }
+
+  private lost(reason: string): void {
+    const { host, settings } = this.parts;
+    this.connection = undefined;
+    this.isNegotiated = false;
+    this.idleTimer?.cancel();
+    this.reconnectAtMs = host.clock.monotonicMs() + this.backoff.nextMs();
+    host.logger.debug('A connection ended', { clientId: settings.clientId, address: this.name, reason });
+    this.connections.publish({ clientId: settings.clientId, address: this.name, state: 'closed', reason });
+  }
+
+  private closeWhenIdle(): void {
+    const { clock } = this.parts.host;
+    const idleMs = this.pendingCount > 0 ? 0 : clock.monotonicMs() - this.lastUsedMs;
+    const leftMs = this.parts.settings.connectionsMaxIdleMs - idleMs;
+    if (leftMs > 0) {
+      this.idleTimer = clock.after(leftMs, () => this.closeWhenIdle());
+    } else {
+      this.drop('it was idle');
+      this.reconnectAtMs = 0;
+    }
+  }
+
+  private unreachable(reason: string): ClientError {
+    return new ClientError('NETWORK_EXCEPTION', `The connection to ${this.name} failed: ${reason}.`, {
+      retriable: true,
+    });
+  }
+}

@@ -1,0 +1,92 @@
+import { quoted } from '../../base/settings/quoted';
+import { findCoordinatorApi } from '../../protocol/apis/find-coordinator';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { Address } from '../../ports/network';
+import type { Api, ResponseOf } from '../../protocol/schema/api';
+import { hasCode, throwIfError } from '../client-error';
+import type { BrokerLink, RequestOptions, RequestSource } from './broker-link';
+import type { Cluster } from './cluster';
+
+const KEY_TYPES = { group: 0, transaction: 1 };
+const FIRST_BATCHED_VERSION = 4;
+
+export type CoordinatorKind = keyof typeof KEY_TYPES;
+
+/** One try. */
+export async function findCoordinator(
+  cluster: Cluster,
+  kind: CoordinatorKind,
+  key: string,
+): Promise<Address & { nodeId: number }> {
+  const keyType = KEY_TYPES[kind];
+  const reply = await cluster.links.askAny((link) =>
+    link.request(findCoordinatorApi, (version) =>
+      version >= FIRST_BATCHED_VERSION ? { keyType, coordinatorKeys: [key] } : { keyType, key },
+    ),
+  );
+  const { errorCode, errorMessage, nodeId, host, port } = reply.coordinators[0] ?? reply;
+  if (errorCode !== ErrorCode.NONE) cluster.links.tryAnother();
+  throwIfError(errorCode, `find the coordinator of ${kind} ${quoted(key)}`, { explanation: errorMessage });
+  return { nodeId, host, port };
+}
+
+/** A connection of its own to the coordinator of one group or transactional id, wherever that moves. */
+export class CoordinatorLink {
+  private link: BrokerLink | undefined;
+  private isStale = true;
+  private finding: Promise<BrokerLink> | undefined;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly kind: CoordinatorKind,
+    private readonly key: string,
+  ) {}
+
+  /** One try. */
+  async open(): Promise<BrokerLink> {
+    const link = this.isStale || this.link === undefined ? await this.find() : this.link;
+    await link.open().catch(this.noteFailure);
+    return link;
+  }
+
+  /** One try. Pass the reply's error codes to `check`. */
+  async request<A extends Api>(api: A, source: RequestSource<A>, options?: RequestOptions<A>): Promise<ResponseOf<A>> {
+    return (await this.open()).request(api, source, options).catch(this.noteFailure);
+  }
+
+  /** Throws for an error. If that says that the coordinator has moved, the next request looks for it. */
+  check(errorCode: number, doing: string, details?: Parameters<typeof throwIfError>[2]): void {
+    if (errorCode === ErrorCode.NOT_COORDINATOR || errorCode === ErrorCode.COORDINATOR_NOT_AVAILABLE) this.doubt();
+    throwIfError(errorCode, doing, details);
+  }
+
+  /** Fails the requests in flight. */
+  drop(reason: string): void {
+    this.link?.drop(reason);
+  }
+
+  close(): void {
+    if (this.link !== undefined) this.cluster.links.discard(this.link);
+    this.link = undefined;
+  }
+
+  private doubt(): void {
+    this.isStale = true;
+    this.cluster.links.tryAnother();
+  }
+
+  private readonly noteFailure = (error: unknown): never => {
+    if (hasCode(error, 'NETWORK_EXCEPTION')) this.doubt();
+    throw error;
+  };
+
+  private find(): Promise<BrokerLink> {
+    return (this.finding ??= findCoordinator(this.cluster, this.kind, this.key)
+      .then((address) => {
+        if (this.link?.address.host !== address.host || this.link.address.port !== address.port) this.close();
+        this.isStale = false;
+        return (this.link ??= this.cluster.links.dedicate(address));
+      })
+      .finally(() => (this.finding = undefined)));
+  }
+}

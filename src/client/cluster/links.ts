@@ -1,0 +1,128 @@
+import type { Timer } from '../../ports/clock';
+import { hostAndPort, type Address } from '../../ports/network';
+import { ClientError } from '../client-error';
+import { deferred } from '../thenable';
+import { BrokerLink, type LinkParts } from './broker-link';
+
+/** Produce and Fetch can wait long at the broker, so all else takes another connection. */
+export type Lane = 'data' | 'control';
+
+/** A question that any broker can answer goes to a second one too, if the first takes this long. */
+const SECOND_OPINION_MS = 1000;
+
+/** The connections of one producer, consumer or admin. */
+export class Links {
+  /** By id, as the last metadata listed them. */
+  brokers: ReadonlyMap<number, Address> = new Map();
+  private readonly shared: Record<Lane, Map<string, BrokerLink>> = { data: new Map(), control: new Map() };
+  private readonly dedicated = new Set<BrokerLink>();
+  private favourite: BrokerLink | undefined;
+  private isClosed = false;
+  private releaseProcess: (() => void) | undefined;
+
+  constructor(private readonly parts: LinkParts) {}
+
+  /** Undefined for a broker that the last metadata didn't list. */
+  to(brokerId: number, lane: Lane): BrokerLink | undefined {
+    const address = this.brokers.get(brokerId);
+    return address && this.sharedLink(address, lane);
+  }
+
+  /** One that nobody else uses, until `discard`. */
+  dedicate(address: Address): BrokerLink {
+    const link = this.newLink(address);
+    this.dedicated.add(link);
+    return link;
+  }
+
+  discard(link: BrokerLink): void {
+    this.dedicated.delete(link);
+    link.close();
+  }
+
+  /** For a question that is safe to ask twice. Goes through the known brokers, then the bootstrap list, once. */
+  askAny<Answer>(ask: (link: BrokerLink) => Promise<Answer>): Promise<Answer> {
+    const { clock } = this.parts.host;
+    const candidates = this.candidates();
+    const { promise, resolve, reject } = deferred<Answer>();
+    let unansweredCount = candidates.length;
+    let timer: Timer | undefined;
+    const askNext = (): void => {
+      timer?.cancel();
+      const link = candidates.shift();
+      if (link === undefined) return;
+      timer = clock.after(SECOND_OPINION_MS, askNext);
+      ask(link).then(
+        (answer) => {
+          if (unansweredCount > 0) this.favourite = link;
+          finish();
+          resolve(answer);
+        },
+        (error: unknown) => {
+          if (error instanceof ClientError && error.code === 'NETWORK_EXCEPTION' && --unansweredCount > 0) {
+            askNext();
+          } else {
+            finish();
+            reject(error);
+          }
+        },
+      );
+    };
+    const finish = (): void => {
+      timer?.cancel();
+      unansweredCount = candidates.length = 0;
+    };
+    askNext();
+    return promise;
+  }
+
+  /** A broker that is cut off from its cluster goes on answering, with what it last knew. */
+  tryAnother(): void {
+    this.favourite = undefined;
+  }
+
+  update(brokers: ReadonlyMap<number, Address>): void {
+    this.brokers = brokers;
+    const listed = [...brokers.values(), ...this.parts.settings.bootstrapServers];
+    const names = new Set(listed.map(({ host, port }) => hostAndPort(host, port)));
+    for (const links of Object.values(this.shared)) {
+      for (const [name, link] of links) {
+        if (names.has(name)) continue;
+        links.delete(name);
+        link.close();
+        if (link === this.favourite) this.favourite = undefined;
+      }
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const links of [this.shared.data, this.shared.control, this.dedicated]) {
+      for (const link of links.values()) link.close();
+    }
+    this.releaseProcess?.();
+  }
+
+  private candidates(): BrokerLink[] {
+    const fromAnywhere = (addresses: readonly Address[]): BrokerLink[] => {
+      const start = this.parts.host.random.below(Math.max(1, addresses.length));
+      return [...addresses.slice(start), ...addresses.slice(0, start)].map((each) => this.sharedLink(each, 'control'));
+    };
+    const others = [...fromAnywhere([...this.brokers.values()]), ...fromAnywhere(this.parts.settings.bootstrapServers)];
+    return [...new Set(this.favourite?.isReady ? [this.favourite, ...others] : others)];
+  }
+
+  private sharedLink(address: Address, lane: Lane): BrokerLink {
+    const name = hostAndPort(address.host, address.port);
+    let link = this.shared[lane].get(name);
+    if (link === undefined) this.shared[lane].set(name, (link = this.newLink(address)));
+    return link;
+  }
+
+  private newLink({ host, port }: Address): BrokerLink {
+    const link = new BrokerLink({ host, port }, this.parts);
+    if (this.isClosed) link.close();
+    else this.releaseProcess ??= this.parts.host.holdProcess();
+    return link;
+  }
+}

@@ -1,0 +1,52 @@
+import type { AssignedPartition, ConsumerOptions } from '../api/consumer';
+import { checkArray, checkFunction, checkNames, checkPartition, invalidArgument } from '../arguments';
+import { nameOf } from '../partitions';
+import type { ConsumerSettings } from '../settings/consumer-settings';
+import { checkStartingPoint } from './cursors';
+import { checkPolicy, type Policy } from './handing/failures';
+import type { Callbacks } from './ownership';
+import { Subscription } from './subscription';
+
+export const CALLER = 'client.consumer';
+
+const CALLBACK_NAMES = ['onPartitionsAssigned', 'onPartitionsRevoked', 'onPartitionsLost'] as const;
+
+/** The options that aren't Kafka's settings. */
+export const OTHER_OPTIONS = ['topics', 'partitions', 'key', 'value', 'interceptors', 'onFailure', ...CALLBACK_NAMES];
+
+export interface Plan {
+  readonly subscription: Subscription | undefined;
+  readonly partitions: readonly AssignedPartition[];
+  readonly policy: Policy;
+  readonly callbacks: Callbacks;
+}
+
+export function checkAssigned(caller: string, partitions: readonly AssignedPartition[]): AssignedPartition[] {
+  const checked = checkArray(caller, 'partitions', partitions).map((given) => {
+    checkNames(caller, given, ['topic', 'partition', 'from']);
+    const from = given.from === undefined ? undefined : checkStartingPoint(caller, 'from', given.from);
+    return { ...checkPartition(caller, given), from };
+  });
+  if (new Set(checked.map(nameOf)).size < checked.length) throw invalidArgument(caller, 'a partition is listed twice.');
+  return checked;
+}
+
+export function planOf<Key, Value>(options: ConsumerOptions<Key, Value>, settings: ConsumerSettings): Plan {
+  const { topics, partitions, onFailure = {}, onPartitionsAssigned, onPartitionsRevoked, onPartitionsLost } = options;
+  if ((topics === undefined) === (partitions === undefined)) {
+    throw invalidArgument(CALLER, "give either topics, like ['orders'], or partitions.");
+  }
+  for (const name of CALLBACK_NAMES) if (options[name] !== undefined) checkFunction(CALLER, name, options[name]);
+  const subscription =
+    topics === undefined ? undefined : new Subscription(CALLER, topics, settings.excludeInternalTopics);
+  const policy = checkPolicy(CALLER, onFailure);
+  if (policy.deadLetterTopic !== undefined && subscription?.covers(policy.deadLetterTopic)) {
+    throw invalidArgument(CALLER, 'topics covers onFailure.deadLetterTopic, so a bad record would go round for ever.');
+  }
+  return {
+    subscription,
+    partitions: partitions === undefined ? [] : checkAssigned(CALLER, partitions),
+    policy,
+    callbacks: { onPartitionsAssigned, onPartitionsRevoked, onPartitionsLost },
+  };
+}

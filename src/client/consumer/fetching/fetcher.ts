@@ -1,0 +1,176 @@
+import { ErrorCode, isRetriable } from '../../../protocol/error-codes';
+import { brokerError, mayRetry, type ClientError } from '../../client-error';
+import { leaderlessError } from '../../cluster/ask-leaders';
+import type { BrokerLink } from '../../cluster/broker-link';
+import type { Cluster } from '../../cluster/cluster';
+import { NO_LEADER } from '../../cluster/topic-view';
+import { groupBy, nameOf } from '../../partitions';
+import type { FetchSettings } from '../../settings/consumer-settings';
+import { ignore } from '../../thenable';
+import type { Cursor } from '../cursor';
+import type { Cursors } from '../cursors';
+import { fetchFrom, type FetchedPartition, type Wanted } from './fetch-call';
+import type { Positions } from './positions';
+import type { RecordStream } from './record-stream';
+
+/** Below the size of a batch, each fetch would serve only one partition. */
+const SMALLEST_SHARE_BYTES = 64 * 1024;
+const SHORTEST_WAIT_MS = 2;
+
+interface Target extends Wanted {
+  readonly cursor: Cursor;
+  readonly stream: RecordStream;
+}
+
+/** The fetches from one broker, which go one at a time. */
+class Source {
+  isFetching = false;
+  /** While a partition is left out as full, a long wait for the others would starve it once it has been read. */
+  shortWaitMs = SHORTEST_WAIT_MS;
+}
+
+/** Keeps each cursor's buffer filled from its leader, within its share of `max.buffered.bytes`. */
+export class Fetcher {
+  /** The last failure, until a fetch succeeds. */
+  trouble: ClientError | undefined;
+  private readonly sources = new WeakMap<BrokerLink, Source>();
+  private isAwake = false;
+  private servedCount = 0;
+
+  constructor(
+    private readonly settings: FetchSettings,
+    private readonly cluster: Cluster,
+    private readonly cursors: Cursors,
+    private readonly positions: Positions,
+    private readonly fail: (error: unknown) => void,
+  ) {}
+
+  readonly wake = (): void => {
+    if (this.isAwake) return;
+    this.isAwake = true;
+    queueMicrotask(this.pump);
+  };
+
+  private readonly pump = (): void => {
+    const { cluster, settings } = this;
+    this.isAwake = false;
+    if (cluster.waits.isClosed) return;
+    this.positions.resolve();
+    let freeBytes = settings.maxBufferedBytes;
+    const reading: Cursor[] = [];
+    for (const cursor of this.cursors.all.values()) {
+      freeBytes -= cursor.stream?.bufferedBytes ?? 0;
+      if (cursor.isOpen && !cursor.isPaused && cursor.stream !== undefined) reading.push(cursor);
+    }
+    // Half of a share is being read while the other half is fetched.
+    const halfShareBytes = Math.max(SMALLEST_SHARE_BYTES, settings.maxBufferedBytes / this.cursors.all.size / 2);
+    const partitionBytes = Math.floor(Math.min(settings.maxPartitionFetchBytes, halfShareBytes));
+
+    for (const [leaderId, led] of groupBy(reading, (cursor) => cluster.partitionOf(cursor)?.leaderId ?? NO_LEADER)) {
+      const link = cluster.links.to(leaderId, 'data');
+      if (link === undefined) {
+        if (led[0] !== undefined) this.trouble = leaderlessError(cluster, led[0], 'fetch');
+        void cluster.refresh();
+        continue;
+      }
+      let source = this.sources.get(link);
+      if (source === undefined) this.sources.set(link, (source = new Source()));
+      if (source.isFetching) continue;
+      const targets = this.targetsAmong(led, freeBytes > 0 ? partitionBytes : 0);
+      if (targets.length === 0) continue;
+      const maxWaitMs = Math.min(settings.fetchMaxWaitMs, targets.length < led.length ? source.shortWaitMs : Infinity);
+      const maxBytes = Math.min(settings.fetchMaxBytes, Math.max(freeBytes, partitionBytes));
+      void this.fetch(link, source, targets, { maxWaitMs, maxBytes, partitionMaxBytes: partitionBytes });
+    }
+  };
+
+  /** Only the first may get a batch that is over the limits, so those that were served longest ago come first. */
+  private targetsAmong(cursors: Cursor[], maxBufferedBytes: number): Target[] {
+    return cursors
+      .sort((left, right) => left.servedAt - right.servedAt)
+      .flatMap((cursor) => {
+        const { topic, partition } = cursor;
+        if (this.isOfAnotherTopic(cursor)) this.positions.reset(cursor, 'was deleted and created again');
+        const { stream } = cursor;
+        if (stream === undefined || cursor.isFetchBlocked || stream.bufferedBytes > maxBufferedBytes) return [];
+        return { topic, partition, offset: stream.fetchOffset, epoch: stream.fetchEpoch, cursor, stream };
+      });
+  }
+
+  private isOfAnotherTopic(cursor: Cursor): boolean {
+    const before = cursor.topicId;
+    cursor.topicId = this.cluster.topics.get(cursor.topic)?.id;
+    return before !== undefined && before !== cursor.topicId;
+  }
+
+  private async fetch(
+    link: BrokerLink,
+    source: Source,
+    targets: readonly Target[],
+    limits: { maxWaitMs: number; maxBytes: number; partitionMaxBytes: number },
+  ): Promise<void> {
+    const { cluster, settings } = this;
+    const { fetchMinBytes: minBytes, isolationLevel } = settings;
+    const servedBefore = this.servedCount;
+    const refused: Cursor[] = [];
+    const answered: Cursor[] = [];
+    source.isFetching = true;
+    for (const { cursor } of targets) cursor.isFetchBlocked = true;
+    try {
+      await fetchFrom(cluster, link, targets, { ...limits, minBytes, isolationLevel }, (target, fetched) => {
+        if (target.cursor.stream === target.stream)
+          (this.take(target, fetched) ? answered : refused).push(target.cursor);
+      });
+      if (refused.length === 0) this.trouble = undefined;
+    } catch (error) {
+      if (mayRetry(error)) this.trouble = error;
+      else if (!cluster.waits.isClosed) this.fail(error);
+      // A failed connection pauses by itself, but an error in the reply doesn't.
+      await cluster.refresh();
+    }
+    for (const { cursor } of targets) cursor.isFetchBlocked = false;
+    if (refused.length > 0) void this.holdBack(refused);
+    for (const cursor of answered) cursor.noteArrival();
+    const wasFruitful = this.servedCount > servedBefore;
+    source.shortWaitMs = wasFruitful ? SHORTEST_WAIT_MS : Math.min(2 * source.shortWaitMs, settings.fetchMaxWaitMs + 1);
+    // With no wait at the broker, an idle consumer would ask without a pause.
+    if (!wasFruitful && (limits.maxWaitMs === 0 || minBytes === 0))
+      await cluster.waits.sleep(SHORTEST_WAIT_MS).catch(ignore);
+    source.isFetching = false;
+    this.wake();
+  }
+
+  /** They sit out until there is newer metadata, while the broker's other partitions go on. */
+  private async holdBack(cursors: readonly Cursor[]): Promise<void> {
+    for (const cursor of cursors) cursor.isFetchBlocked = true;
+    await this.cluster.refresh();
+    for (const cursor of cursors) cursor.isFetchBlocked = false;
+    this.wake();
+  }
+
+  /** False for an error that may pass. */
+  private take({ cursor, stream, offset }: Target, fetched: FetchedPartition): boolean {
+    const { errorCode, divergingEpoch, records, abortedTransactions } = fetched;
+    const isCommittedOnly = this.settings.isolationLevel === 'read_committed';
+    if (errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
+      // What was fetched before retention caught up with us is still good.
+      if (stream.bufferedBytes > 0) return false;
+      this.positions.reset(cursor, `has no offset ${offset}`);
+    } else if (errorCode !== ErrorCode.NONE) {
+      const error = brokerError(errorCode, `fetch from ${nameOf(cursor)}`, {
+        topic: cursor.topic,
+        partition: cursor.partition,
+      });
+      if (isRetriable(errorCode) || errorCode === ErrorCode.UNKNOWN_SERVER_ERROR) this.trouble = error;
+      else this.fail(error);
+      return false;
+    } else if (divergingEpoch.endOffset >= 0) {
+      this.positions.truncated(cursor, stream, divergingEpoch.endOffset, divergingEpoch.epoch);
+    } else {
+      cursor.endOffset = isCommittedOnly ? fetched.lastStableOffset : fetched.highWatermark;
+      const aborts = isCommittedOnly ? (abortedTransactions ?? []) : [];
+      if (records !== null && stream.push(records, aborts)) cursor.servedAt = ++this.servedCount;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,30 @@
+import { channel, tracingChannel } from 'node:diagnostics_channel';
+import type { Diagnostics, TraceChannel } from '../ports/diagnostics';
+import type { ClientHost } from '../ports/host';
+import type { Logger } from '../ports/logger';
+import { crc32c } from './checksum';
+import { LONGEST_TIMER_MS, SystemClock } from './clock';
+import { systemCompression } from './compression/compression';
+import { OutgoingNetwork } from './network/outgoing-network';
+import { systemRandom } from './random';
+
+const diagnostics: Diagnostics = {
+  channel,
+  tracingChannel: <Context>(name: string) => tracingChannel(name) as unknown as TraceChannel<Context>,
+};
+
+export function nodeClientHost(logger: Logger): ClientHost {
+  return {
+    clock: new SystemClock(),
+    random: systemRandom,
+    network: new OutgoingNetwork(logger),
+    compression: systemCompression,
+    crc32c,
+    logger,
+    diagnostics,
+    holdProcess() {
+      const timer = setInterval(() => undefined, LONGEST_TIMER_MS);
+      return () => clearInterval(timer);
+    },
+  };
+}
