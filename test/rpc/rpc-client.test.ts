@@ -130,7 +130,7 @@ describe.each([
 
     const refused = await client.request(echoApi, 0, { small: 1000 }, TIMEOUT_MS);
 
-    expect(refused).toEqual(new RpcFailure(expect.stringContaining("can't be encoded") as string, false));
+    expect(refused).toEqual(new RpcFailure(expect.stringContaining("can't be encoded") as string, false, true));
     expect(await ask('next')).toEqual({ payload: Buffer.from('next') });
   });
 

@@ -9,7 +9,7 @@ import {
 import type { Api, RequestOf, ResponseInputOf, ResponseOf } from '../../../src/protocol/schema/api';
 import { Reader } from '../../../src/protocol/wire/reader';
 import { Writer } from '../../../src/protocol/wire/writer';
-import { ALL_APIS } from '../../support/all-apis';
+import { allApis } from '../../support/all-apis';
 
 const LOOPBACK = '127.0.0.1';
 
@@ -116,7 +116,7 @@ export class KafkaProxy {
     onFrames(client, (frame) => {
       const reader = new Reader(Infinity).reset(frame, 4);
       const { apiKey, apiVersion: version, correlationId, clientId } = readRequestHeader(reader);
-      const api = ALL_APIS.find(({ key }) => key === apiKey)!;
+      const api = allApis.find(({ key }) => key === apiKey)!;
       const codec = api.codec(version);
       finishRequestHeader(reader, codec);
       const request = codec.decodeRequest(reader);
