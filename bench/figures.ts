@@ -61,7 +61,7 @@ export class Figures {
   }
 }
 
-function summarize(values: number[]): Summary | undefined {
+export function summarize(values: number[]): Summary | undefined {
   if (values.length === 0) return undefined;
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;

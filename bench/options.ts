@@ -11,6 +11,7 @@ export interface Options {
   readonly rate: number;
   readonly portable?: true;
   readonly cpuProf?: string;
+  readonly clientNode?: string;
 }
 
 function wholeNumber(min: number, max: number) {
@@ -46,7 +47,11 @@ export function parseOptions(): Options {
     .option('--partitions <count>', 'partitions in the topic', wholeNumber(1, 100), 6)
     .option('--rate <count>', 'records a second in the end-to-end row', wholeNumber(1, 100_000), 2000)
     .option('--portable', "use Millrace's portable data path")
-    .option('--cpu-prof <folder>', 'write a CPU profile of the loaded Millrace there; this slows it')
+    .option(
+      '--cpu-prof <folder>',
+      'write a CPU profile of the loaded Millrace broker, or in the client rows of its client, there; this slows it',
+    )
+    .option('--client-node <path>', 'the Node that runs the client rows: 22.22 or later')
     .parse()
     .opts<Options>();
 }

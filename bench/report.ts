@@ -26,24 +26,32 @@ over Kafka's. MB and GB are 10^6 and 10^9 bytes; for traffic they count record v
 request's round trip in the produce and consume rows. In the end-to-end row it is the time from when a record was due
 to be sent until a consumer has it. The higher the client's share of the CPU, the less throughput says about the broker.`;
 
-export function markdownReport(setup: string, figures: Figures, { met, missed, unchecked }: Verdict): string {
+export function markdownReport(
+  setup: string,
+  figures: Figures,
+  { met, missed, unchecked }: Verdict,
+  clientSections: readonly string[] = [],
+): string {
   const tables = (Object.keys(HEADINGS) as Metric[]).flatMap((metric) => {
     const rows = figures
       .compare(metric)
       .map(({ row, millrace, kafka, ratio }) => [row, cell(millrace), cell(kafka), ratio?.toFixed(2) ?? '–']);
-    if (rows.length === 0) return [];
-    const lines = [[HEADINGS[metric], 'Millrace', 'Kafka', 'Ratio'], ['---', '--:', '--:', '--:'], ...rows];
-    return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+    return rows.length === 0 ? [] : markdownTable([HEADINGS[metric], 'Millrace', 'Kafka', 'Ratio'], rows);
   });
   const targets = [
     ...met.map((text) => `- Met: ${text}`),
     ...unchecked.map((text) => `- Not measured: ${text}`),
     ...missed.map((text) => `- **Missed**: ${text}`),
   ];
-  return [setup, LEGEND, ...tables, targets.join('\n')].join('\n\n');
+  return [setup, LEGEND, ...tables, ...clientSections, targets.join('\n')].join('\n\n');
 }
 
-function cell(summary: Summary | undefined): string {
+export function markdownTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
+  const alignments = headings.map((_, index) => (index === 0 ? '---' : '--:'));
+  return [headings, alignments, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+export function cell(summary: Summary | undefined): string {
   if (summary === undefined) return '–';
   const { median, min, max } = summary;
   return min === max ? rounded(median) : `${rounded(median)} (${rounded(min)}–${rounded(max)})`;

@@ -86,7 +86,7 @@ export async function runWorkload(
 }
 
 /** Or the next run would pay for this one's clearing up. */
-async function awaitDeletion(broker: BrokerProcess, topic: string): Promise<void> {
+export async function awaitDeletion(broker: BrokerProcess, topic: string): Promise<void> {
   const deadlineMs = performance.now() + DELETION_TIMEOUT_MS;
   while ((await readdir(broker.dataFolder)).some((name) => name.startsWith(`${topic}-`))) {
     if (performance.now() > deadlineMs) throw new Error(`The files of ${topic} are still in ${broker.dataFolder}.`);
