@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { format, resolveConfig } from 'prettier';
 import { MAX_LONG } from '../src/base/settings/whole-numbers';
 import { BROKER_SETTING_SECTIONS } from '../src/broker/settings/broker-settings';
 import { documentationOf } from '../src/broker/settings/config-descriptions';
@@ -9,6 +8,7 @@ import { MAX_CONFIGURED_GROUPS, MAX_GROUP_NODE_NAME_LENGTH } from '../src/contro
 import { GROUP_CONFIGS } from '../src/coordinator/group-policy';
 import { TOPIC_SETTINGS, type TopicSetting } from '../src/metadata/topic-settings';
 import { PROJECT_ROOT } from './bundle';
+import { code, escaped, formattedPage, shownDefault, table } from './reference-page';
 
 export const REFERENCE_PATH = join(PROJECT_ROOT, 'docs/settings.md');
 
@@ -71,22 +71,6 @@ the nearest that they do. Up to ${MAX_CONFIGURED_GROUPS.toLocaleString('en')} gr
 percent-encoded.
 `;
 
-const code = (text: string): string => `\`${text}\``;
-
-function shownDefault(text: string | null): string {
-  if (text === null) return 'unset';
-  if (text === MAX_LONG) return 'no limit';
-  return text === '' ? 'empty' : code(text);
-}
-
-function table(headings: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
-  return [headings, headings.map(() => '---'), ...rows].map(line).join('\n');
-}
-
-/** Descriptions are plain text, since DescribeConfigs serves them too. */
-const escaped = (text: string): string => text.replace(/[_*[\]]/g, '\\$&');
-
 function brokerSection([heading, settings]: [string, Record<string, BrokerSetting>]): string {
   const rows = Object.entries(settings).map(([name, setting]) => [
     code(name) + (setting.dynamic ? ' (live)' : ''),
@@ -118,8 +102,8 @@ function groupSection(): string {
   return table(['Setting', 'Values', 'Default from', 'Meaning'], rows);
 }
 
-export async function settingsReference(): Promise<string> {
-  const page = [
+export function settingsReference(): Promise<string> {
+  return formattedPage(REFERENCE_PATH, [
     INTRODUCTION,
     `Kafka's tools also set these on a running broker. They are stored and described, and have no effect: ${Object.keys(INERT_SETTINGS).map(code).join(', ')}. Any other name is refused.`,
     '## Broker settings',
@@ -130,6 +114,5 @@ export async function settingsReference(): Promise<string> {
     '## Group settings',
     GROUP_INTRODUCTION,
     groupSection(),
-  ].join('\n\n');
-  return format(page, { ...(await resolveConfig(REFERENCE_PATH)), filepath: REFERENCE_PATH });
+  ]);
 }

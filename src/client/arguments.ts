@@ -23,6 +23,11 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+export function isBytes(value: unknown): value is Uint8Array {
+  // The second test is for bytes from another realm, such as Jest's.
+  return value instanceof Uint8Array || Object.prototype.toString.call(value) === '[object Uint8Array]';
+}
+
 export function checkNames(caller: string, options: unknown, knownNames: readonly string[]): void {
   if (!isObject(options)) throw invalidArgument(caller, `expected an object, got ${kindOf(options)}.`);
   for (const name of Object.keys(options)) {

@@ -1,5 +1,5 @@
 import type { Serde, Serdes, StandardSchema } from './api/serde';
-import { invalidArgument, kindOf } from './arguments';
+import { invalidArgument, isBytes, kindOf } from './arguments';
 import { isThenable } from './thenable';
 
 function expecting(expected: string, value: unknown): TypeError {
@@ -44,6 +44,7 @@ function toJson(value: unknown): string {
 type Validation = Awaited<ReturnType<StandardSchema<unknown, unknown>['~standard']['validate']>>;
 
 const MAX_ISSUES_SHOWN = 5;
+const BYTE_ORDER_MARK = '\ufeff';
 
 function validValue(validation: Validation): unknown {
   if (validation.issues === undefined) return validation.value;
@@ -55,7 +56,10 @@ function validValue(validation: Validation): unknown {
 }
 
 function json(schema?: StandardSchema<unknown, unknown>): Serde<unknown> {
-  const parse = (bytes: Buffer): unknown => JSON.parse(bytes.toString());
+  const parse = (bytes: Buffer): unknown => {
+    const text = bytes.toString();
+    return JSON.parse(text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text);
+  };
   if (schema === undefined) return { serialize: toJson, deserialize: parse };
   if (typeof (schema as Partial<typeof schema> | null)?.['~standard']?.validate !== 'function') {
     throw invalidArgument('serdes.json', 'the schema must follow Standard Schema, as those of Zod and Valibot do.');
@@ -84,7 +88,7 @@ export const serdes: Serdes = Object.freeze({
   },
   bytes: {
     serialize(value: Uint8Array): Uint8Array {
-      if (!ArrayBuffer.isView(value)) throw expecting('bytes', value);
+      if (!isBytes(value)) throw expecting('bytes', value);
       return value;
     },
     deserialize: (bytes: Buffer) => bytes,

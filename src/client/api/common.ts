@@ -1,4 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+/// <reference types="node" preserve="true" />
 import type { Logger } from '../../ports/logger';
 
 /** Lets a caller write `option: undefined` for one that it leaves unset. */

@@ -35,6 +35,8 @@ export interface ReadSettings<Table> {
   readonly values: SettingValues<Table> & Pick<ConnectionSettings, 'bootstrapServers'>;
   readonly given: readonly GivenSetting[];
   readonly isGiven: (name: keyof Table & string) => boolean;
+  /** By the caller itself, and not for all that the client makes. */
+  readonly isOwn: (name: keyof Table & string) => boolean;
   readonly refuse: (name: keyof Table & string, problem: string) => ClientError;
 }
 
@@ -47,6 +49,12 @@ const KAFKAJS_NAMES: Readonly<Record<string, string>> = {
   compression: 'compressionType',
   maxInFlightRequests: 'maxInFlightRequestsPerConnection',
   topic: 'topics',
+};
+
+/** What a user may give to the client, though it belongs to something that the client makes. */
+const HOMES = {
+  'client.producer': ['acks', 'lingerMs', 'compressionType', 'transactionalId'],
+  'client.consumer': ['groupId', 'autoOffsetReset', 'topics'],
 };
 
 export function invalidSetting(origin: string, problem: string): ClientError {
@@ -78,6 +86,7 @@ export function readSettings<Table extends SettingTable>(table: Table, sources: 
     values: values as ReadSettings<Table>['values'],
     given,
     isGiven: (name) => winners.has(name),
+    isOwn: (name) => winners.get(name)?.origin === sources.caller,
     refuse(name, problem) {
       const { origin = sources.caller, shownName = camelCase(name) } = winners.get(name) ?? {};
       return invalidSetting(origin, `${shownName} ${problem}`);
@@ -107,6 +116,8 @@ function settingsInCode(table: SettingTable, { caller, options, otherNames }: Se
 }
 
 function unknownOption(caller: string, name: string, knownNames: readonly string[]): ClientError {
+  const [home] = Object.entries(HOMES).find(([, names]) => names.includes(name)) ?? [];
+  if (home !== undefined) return invalidSetting(caller, `${name} is an option of ${home}.`);
   const candidates = [findSetting(KAFKAJS_NAMES, name), nearestName(name, knownNames)];
   const meant = candidates.find((candidate) => candidate !== undefined && knownNames.includes(candidate));
   const advice = meant === undefined ? 'docs/client-settings.md lists them all.' : `Did you mean ${meant}?`;
