@@ -1,6 +1,8 @@
 import type { SettingEntry } from '../base/settings/setting-table';
 import type { ClientHost } from '../ports/host';
-import type { ConsumerRecord, WaitOptions } from './api/common';
+import { KafkaAdmin } from './admin/admin';
+import type { Admin } from './api/admin';
+import type { ConnectionOptions, ConsumerRecord, WaitOptions } from './api/common';
 import type { Consumer, ConsumerOptions } from './api/consumer';
 import type { Producer, ProducerOptions } from './api/producer';
 import type { FetchOptions, FetchResult, ReadOptions } from './api/reading';
@@ -50,6 +52,10 @@ export class ClientCore {
   consumer<Key, Value>(options: ConsumerOptions<Key, Value>): Consumer<Key, Value> {
     if (this.closed !== undefined) throw closedError('client');
     return this.keep(this.consumers, new KafkaConsumer(options, this.given, this.host));
+  }
+
+  admin(options: ConnectionOptions): Admin {
+    return this.keep(this.others, new KafkaAdmin(options, this.given, this.host));
   }
 
   read<Key, Value>(options: ReadOptions<Key, Value>): AsyncIterableIterator<ConsumerRecord<Key, Value>> {

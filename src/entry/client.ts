@@ -1,5 +1,6 @@
 import { MillraceError } from '../base/millrace-error';
-import type { ClientOptions, ConsumerRecord, Header, WaitOptions } from '../client/api/common';
+import type { Admin } from '../client/api/admin';
+import type { ClientOptions, ConnectionOptions, ConsumerRecord, Header, WaitOptions } from '../client/api/common';
 import type { Consumer, ConsumerOptions } from '../client/api/consumer';
 import type { Producer, ProducerOptions } from '../client/api/producer';
 import type { FetchOptions, FetchResult, ReadOptions } from '../client/api/reading';
@@ -11,12 +12,18 @@ import { stderrLogger } from '../platform/logger';
 import { nodeClientHost } from '../platform/node-client-host';
 import { loggerOption, propertiesFileOption } from './common-options';
 
+export type * from '../client/api/admin';
+export type * from '../client/api/admin-cluster';
+export type * from '../client/api/admin-groups';
+export type * from '../client/api/admin-topics';
+export type * from '../client/api/admin-transactions';
 export type * from '../client/api/common';
 export type * from '../client/api/consumer';
 export type * from '../client/api/events';
 export type * from '../client/api/producer';
 export type * from '../client/api/reading';
 export type * from '../client/api/serde';
+export { ItemsError, outcomesOf } from '../client/admin/outcomes';
 export { ClientError, type ClientErrorCode } from '../client/client-error';
 export { serdes } from '../client/serdes';
 
@@ -44,6 +51,10 @@ export class Client implements AsyncDisposable {
 
   consumer<Key = Buffer, Value = Buffer>(options: ConsumerOptions<Key, Value>): Consumer<Key, Value> {
     return this.core.consumer(options);
+  }
+
+  admin(options: ConnectionOptions = {}): Admin {
+    return this.core.admin(options);
   }
 
   /** The records of a topic, up to where it ends when the loop begins. They are in order within each partition. */
