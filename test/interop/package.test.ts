@@ -1,7 +1,18 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -17,6 +28,7 @@ import { Reader } from '../../src/protocol/wire/reader';
 import { makeBatch, readBatches, valuesIn } from '../support/batches';
 import { temporaryFolder } from '../support/temporary-folder';
 import { requestFrame } from '../support/wire-client';
+import { CLIENT_SCENARIO, TYPED_CLIENT } from './packaged-client';
 import { Program, run } from './peers/program';
 import { connectString, startZooKeeper, type ZooKeeperEnsemble } from './peers/zookeeper';
 
@@ -215,11 +227,14 @@ describe('installed from npm pack, with --ignore-scripts', () => {
     await broker.close();
     const settings = { 'zookeeper.connect': '${connectString(zooKeeper.servers, `/${randomUUID()}`)}', listeners: 'PLAINTEXT://127.0.0.1:0' };
     await (await startBroker({ settings: { ...settings, 'log.dirs': fs.mkdtempSync('data-') } })).close();
+    await (${CLIENT_SCENARIO})();
   }`;
   const IMPORTS = `import fs from 'node:fs'; import net from 'node:net';
-    import { startBroker } from 'millrace/broker'; import { startCluster } from 'millrace/testing';`;
+    import { startBroker } from 'millrace/broker'; import { startCluster } from 'millrace/testing';
+    import { Client, serdes } from 'millrace';`;
   const REQUIRES = `const fs = require('node:fs'); const net = require('node:net');
-    const { startBroker } = require('millrace/broker'); const { startCluster } = require('millrace/testing');`;
+    const { startBroker } = require('millrace/broker'); const { startCluster } = require('millrace/testing');
+    const { Client, serdes } = require('millrace');`;
 
   test.each([
     ['ESM', 'use.mjs', () => `${IMPORTS} await (${scenario()})();`, []],
@@ -233,10 +248,11 @@ describe('installed from npm pack, with --ignore-scripts', () => {
   ])(
     'the entry points work with every codec, three brokers and ZooKeeper under %s',
     async (_loader, file, source, runner) => {
-      rmSync(join(project, 'last-reply'), { force: true });
+      for (const name of ['last-reply', 'read']) rmSync(join(project, name), { force: true });
       write(file, source());
       const { stderr } = await node(...runner, file);
       expect(stderr).not.toMatch(/did not exit|WARN|ERROR/);
+      expect(readFileSync(join(project, 'read'), 'utf8')).toBe(`none,${CODECS}`);
       const reader = new Reader(Infinity).reset(readFileSync(join(project, 'last-reply')));
       readResponseHeader(reader, fetchApi.codec(12));
       const { responses } = fetchApi.codec(12).decodeResponse(reader);
@@ -279,9 +295,53 @@ describe('installed from npm pack, with --ignore-scripts', () => {
     },
   );
 
+  test("the client's types flow from its serdes, and the examples check against them", async () => {
+    const typed = join(project, 'typed');
+    const examples = readdirSync(join(project, 'node_modules/millrace/examples'));
+    mkdirSync(join(typed, 'node_modules'), { recursive: true });
+    for (const name of ['@types', '@opentelemetry', 'zod']) {
+      symlinkSync(join(PROJECT_ROOT, 'node_modules', name), join(typed, 'node_modules', name));
+    }
+    for (const name of examples) cpSync(join(project, 'node_modules/millrace/examples', name), join(typed, name));
+    const compilerOptions = {
+      module: 'nodenext',
+      target: 'es2023',
+      strict: true,
+      noEmit: true,
+      types: ['node'],
+      exactOptionalPropertyTypes: true,
+    };
+    write('typed/client.ts', TYPED_CLIENT);
+    write('typed/package.json', '{ "type": "module" }');
+    write('typed/tsconfig.json', JSON.stringify({ compilerOptions }));
+    expect(examples).toContain('keep-order.ts');
+    await node(join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc'), '--project', typed);
+  });
+
+  test('importing the client loads no broker code, and no codec', async () => {
+    const script = `require('millrace'); console.log(Object.keys(require.cache).join())`;
+    const file = join(realpathSync(project), 'node_modules/millrace/dist/client.js');
+    expect((await node('--eval', script)).stdout.trim()).toBe(file);
+    const sources = Array.from(readFileSync(file, 'utf8').matchAll(/^\/\/ src\/(\w+)\//gm), ([, layer]) => layer);
+    expect([...new Set(sources)].sort()).toEqual(['base', 'client', 'entry', 'platform', 'ports', 'protocol', 'rpc']);
+  });
+
+  test('a process lives while its client waits for a broker that is down', async () => {
+    const script = `
+      const { Client } = require('millrace');
+      const server = require('node:net').createServer((socket) => socket.destroy()).unref();
+      server.listen(0, '127.0.0.1', () => {
+        const client = new Client({ bootstrapServers: '127.0.0.1:' + server.address().port });
+        client.producer({ maxBlockMs: 500 }).send({ topic: 'a', value: '' }).catch(({ code }) => client.close().then(() => console.log(code)));
+      });`;
+    expect((await node('--eval', script)).stdout).toBe('TIMED_OUT\n');
+  });
+
   test('nothing but the documented names is exported', async () => {
-    const script = `console.log(['broker', 'testing'].flatMap((name) => Object.keys(require('millrace/' + name))).join())`;
-    expect((await node('--eval', script)).stdout).toBe('startBroker,startCluster\n');
+    const script = `console.log(['', '/broker', '/testing'].flatMap((name) => Object.keys(require('millrace' + name))).join())`;
+    expect((await node('--eval', script)).stdout).toBe(
+      'Client,ClientError,headerText,partitionForKey,serdes,startBroker,startCluster\n',
+    );
     await expect(node('--eval', "require('millrace/dist/cli.js')")).rejects.toThrow('ERR_PACKAGE_PATH_NOT_EXPORTED');
   });
 });
