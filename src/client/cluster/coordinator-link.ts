@@ -3,7 +3,7 @@ import { findCoordinatorApi } from '../../protocol/apis/find-coordinator';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Address } from '../../ports/network';
 import type { Api, ResponseOf } from '../../protocol/schema/api';
-import { hasCode, throwIfError } from '../client-error';
+import { ClientError, hasCode, throwIfError } from '../client-error';
 import type { BrokerLink, RequestOptions, RequestSource } from './broker-link';
 import type { Cluster } from './cluster';
 
@@ -34,6 +34,7 @@ export async function findCoordinator(
 export class CoordinatorLink {
   private link: BrokerLink | undefined;
   private isStale = true;
+  private isClosed = false;
   private finding: Promise<BrokerLink> | undefined;
 
   constructor(
@@ -44,6 +45,7 @@ export class CoordinatorLink {
 
   /** One try. */
   async open(): Promise<BrokerLink> {
+    this.checkOpen();
     const link = this.isStale || this.link === undefined ? await this.find() : this.link;
     await link.open().catch(this.noteFailure);
     return link;
@@ -65,7 +67,17 @@ export class CoordinatorLink {
     this.link?.drop(reason);
   }
 
+  /** For good: no request is sent after it, not even one that was waiting for the connection. */
   close(): void {
+    this.isClosed = true;
+    this.discard();
+  }
+
+  private checkOpen(): void {
+    if (this.isClosed) throw new ClientError('CLOSED', 'The connection to the coordinator is closed.');
+  }
+
+  private discard(): void {
     if (this.link !== undefined) this.cluster.links.discard(this.link);
     this.link = undefined;
   }
@@ -83,7 +95,8 @@ export class CoordinatorLink {
   private find(): Promise<BrokerLink> {
     return (this.finding ??= findCoordinator(this.cluster, this.kind, this.key)
       .then((address) => {
-        if (this.link?.address.host !== address.host || this.link.address.port !== address.port) this.close();
+        this.checkOpen();
+        if (this.link?.address.host !== address.host || this.link.address.port !== address.port) this.discard();
         this.isStale = false;
         return (this.link ??= this.cluster.links.dedicate(address));
       })

@@ -1,4 +1,5 @@
 import { quoted } from '../../base/settings/quoted';
+import { ZERO_UUID, type Uuid } from '../../base/uuid';
 import { offsetCommitApi } from '../../protocol/apis/offset-commit';
 import { offsetFetchApi } from '../../protocol/apis/offset-fetch';
 import { ErrorCode, isRetriable } from '../../protocol/error-codes';
@@ -8,7 +9,7 @@ import { checkPartition, checkText, checkWhole, MAX_INT32 } from '../arguments';
 import { byTopic, nameOf } from '../partitions';
 import type { CoordinatorLink } from './coordinator-link';
 
-/** From 10 both requests name topics by id, which a group's offsets don't need. */
+/** From 10 both requests name topics by id. */
 const NEWEST_WITH_NAMES = 9;
 const FIRST_BATCHED_FETCH = 8;
 
@@ -81,21 +82,20 @@ export function checkOutcomes(coordinator: CoordinatorLink, topics: Outcomes, do
   if (failure !== undefined) coordinator.check(failure.errorCode, `${doing} (${nameOf(failure)})`, failure);
 }
 
-/** One try. */
+/** One try. It goes by `topicIds` if they cover every topic and the broker can, and else by name. */
 export async function commitOffsets(
   coordinator: CoordinatorLink,
   { groupId, memberId, generation, instanceId }: Committer,
   offsets: readonly PartitionOffset[],
+  topicIds: ReadonlyMap<string, Uuid> = new Map(),
 ): Promise<void> {
-  const request = {
-    groupId,
-    memberId,
-    generationIdOrMemberEpoch: generation,
-    groupInstanceId: instanceId,
-    topics: offsetsOnWire(offsets),
-  };
-  const reply = await coordinator.request(offsetCommitApi, request, { newest: NEWEST_WITH_NAMES });
-  checkOutcomes(coordinator, reply.topics, `commit offsets for group ${quoted(groupId)}`);
+  const topics = offsetsOnWire(offsets).map((topic) => ({ ...topic, topicId: topicIds.get(topic.name) ?? ZERO_UUID }));
+  const request = { groupId, memberId, generationIdOrMemberEpoch: generation, groupInstanceId: instanceId, topics };
+  const hasIds = topics.every(({ topicId }) => topicId !== ZERO_UUID);
+  const reply = await coordinator.request(offsetCommitApi, request, hasIds ? {} : { newest: NEWEST_WITH_NAMES });
+  const names = new Map(topics.map(({ topicId, name }) => [topicId, name]));
+  const outcomes = reply.topics.map((topic) => ({ ...topic, name: topic.name || (names.get(topic.topicId) ?? '') }));
+  checkOutcomes(coordinator, outcomes, `commit offsets for group ${quoted(groupId)}`);
 }
 
 /**

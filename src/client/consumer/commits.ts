@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/millrace-error';
+import { quoted } from '../../base/settings/quoted';
 import type { Timer } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { PartitionOffset, TopicPartition, WaitOptions } from '../api/common';
@@ -9,21 +10,12 @@ import { CoordinatorLink } from '../cluster/coordinator-link';
 import { commitOffsets, fetchOffsets, outsider, type Committer, type PendingCommit } from '../cluster/group-offsets';
 import { nameOf } from '../partitions';
 import type { ConsumerSettings } from '../settings/consumer-settings';
-import { deferred, type Deferred } from '../thenable';
+import { CommitQueue, type Claim, type IdentifiedClaim } from './commit-queue';
 import type { Cursor } from './cursor';
 import type { Cursors } from './cursors';
 import type { Member } from './group/member';
 
-/** An offset, and the cursor that must still be ours for it to be committed. */
-export interface Claim {
-  readonly offset: PartitionOffset;
-  readonly cursor: Cursor | undefined;
-}
-
-interface Call {
-  readonly claims: readonly Claim[];
-  readonly done: Deferred;
-}
+export type { Claim };
 
 export interface CommitParts {
   readonly settings: ConsumerSettings;
@@ -34,26 +26,30 @@ export interface CommitParts {
   readonly onCommit: (offsets: readonly PartitionOffset[]) => void;
 }
 
-function lostError({ topic, partition }: TopicPartition): ClientError {
-  const message = `Couldn't commit: ${nameOf({ topic, partition })} is no longer assigned to this consumer.`;
-  return new ClientError('NOT_ASSIGNED', message, { topic, partition });
+function checkOwned(claims: readonly Claim[]): void {
+  const lost = claims.find(({ cursor }) => cursor?.stage === 'gone')?.offset;
+  if (lost === undefined) return;
+  throw new ClientError('NOT_ASSIGNED', `Couldn't commit: ${nameOf(lost)} is no longer assigned to this consumer.`, {
+    topic: lost.topic,
+    partition: lost.partition,
+  });
 }
 
-function firstLost(claims: readonly Claim[]): Cursor | undefined {
-  return claims.find(({ cursor }) => cursor?.stage === 'gone')?.cursor;
-}
-
-/** A consumer's offsets. Commits go one at a time, so none overtakes another, and those that wait share a request. */
+/** A consumer's offsets: what is committed, when, and under whose name. */
 export class Commits {
   private link: CoordinatorLink | undefined;
-  private waiting: Call[] = [];
-  private isSending = false;
+  private readonly queue: CommitQueue;
+  private isClosed = false;
   private timer: Timer | undefined;
   private isTimerDue = false;
   private readonly events: Events<'millrace:commit'>;
 
   constructor(private readonly parts: CommitParts) {
     this.events = eventChannel(parts.cluster.host.diagnostics, 'millrace:commit');
+    this.queue = new CommitQueue(parts.cluster, {
+      open: () => this.coordinator.open(),
+      send: (claims) => this.send(claims),
+    });
   }
 
   private get groupId(): string {
@@ -67,6 +63,10 @@ export class Commits {
     return (this.link ??= new CoordinatorLink(this.parts.cluster, 'group', this.groupId));
   }
 
+  private get doing(): string {
+    return `commit offsets for group ${quoted(this.groupId)}`;
+  }
+
   private get isAutomatic(): boolean {
     return this.parts.settings.enableAutoCommit && this.parts.settings.groupId !== null;
   }
@@ -77,14 +77,14 @@ export class Commits {
   }
 
   async commit(claims: readonly Claim[], wait: WaitOptions): Promise<void> {
-    const doing = `commit offsets for group ${this.groupId}`;
+    const { doing } = this;
     if (claims.length === 0) return;
-    await this.parts.cluster.waits.within(doing, wait, () => {
-      const done = deferred();
-      this.waiting.push({ claims, done });
-      if (!this.isSending) void this.sendWaiting(doing);
-      return done.promise;
-    });
+    const identified = claims.map((claim) => ({ ...claim, topicId: claim.cursor?.topicId }));
+    const stillOwned = (): IdentifiedClaim[] => {
+      checkOwned(claims);
+      return identified;
+    };
+    await this.queue.add(doing, { claims: stillOwned, isAutomatic: false }, wait);
   }
 
   /** For a transaction to commit. */
@@ -100,22 +100,21 @@ export class Commits {
       groupId,
       offsets: claims.map(({ offset }) => offset),
       asMember: async (commit) => {
-        const lost = firstLost(claims);
-        if (lost !== undefined) throw lostError(lost);
+        checkOwned(claims);
         await this.asMember(commit);
       },
     };
   }
 
   /** The timer runs only when there may be something to commit. */
-  noteProgress(): void {
-    if (this.isTimerDue || !this.isAutomatic) return;
+  noteProgress(leastPauseMs = 0): void {
+    if (this.isTimerDue || this.isClosed || !this.isAutomatic) return;
     const { cluster, cursors, settings } = this.parts;
     this.isTimerDue = true;
-    this.timer = cluster.host.clock.after(settings.autoCommitIntervalMs, () => {
+    this.timer = cluster.host.clock.after(Math.max(settings.autoCommitIntervalMs, leastPauseMs), () => {
       void this.commitFinished(cursors.owned()).then(() => {
-        this.isTimerDue = cluster.waits.isClosed;
-        if (this.unsettled(cursors.owned()).length > 0) this.noteProgress();
+        this.isTimerDue = false;
+        if (this.unsettled(cursors.owned()).length > 0) this.noteProgress(settings.retryBackoffMs);
       });
     });
   }
@@ -124,56 +123,42 @@ export class Commits {
   async commitFinished(cursors: readonly Cursor[], wait: WaitOptions = {}): Promise<void> {
     if (!this.isAutomatic) return;
     const { cluster, settings } = this.parts;
-    const claims = this.unsettled(cursors);
+    const claims = (): IdentifiedClaim[] => this.unsettled(cursors);
+    if (claims().length === 0) return;
     try {
-      await this.commit(claims, wait);
+      await this.queue.add(this.doing, { claims, isAutomatic: true }, wait);
     } catch (error) {
       if (hasCode(error, 'CLOSED', 'NOT_ASSIGNED')) return;
       const { clientId, groupId } = settings;
       cluster.host.logger.warn('An automatic commit failed', { clientId, groupId, cause: messageOf(error) });
-      await cluster.refresh();
     }
   }
 
   close(): void {
     this.timer?.cancel();
-    this.isTimerDue = true;
+    this.isClosed = true;
   }
 
-  private unsettled(cursors: readonly Cursor[]): Claim[] {
+  private unsettled(cursors: readonly Cursor[]): IdentifiedClaim[] {
     return cursors.flatMap((cursor) => {
-      const offset = cursor.finished;
-      const isDeleted = this.parts.cluster.topics.get(cursor.topic)?.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-      return offset === undefined || offset.offset === cursor.settledOffset || isDeleted ? [] : { offset, cursor };
+      const { finished: offset, topicId, stage, settledOffset } = cursor;
+      const isDue = offset !== undefined && offset.offset !== settledOffset && stage !== 'gone';
+      return isDue && !this.isOfDeletedTopic(cursor) ? { offset, cursor, topicId } : [];
     });
   }
 
-  private async sendWaiting(doing: string): Promise<void> {
-    this.isSending = true;
-    while (this.waiting.length > 0) {
-      const round: { calls: Call[] } = { calls: [] };
-      try {
-        await this.parts.cluster.waits.retry(doing, {}, () => this.sendRound(round));
-        for (const { done } of round.calls) done.resolve();
-      } catch (error) {
-        for (const { done } of round.calls.length > 0 ? round.calls : this.waiting.splice(0)) done.reject(error);
-      }
-    }
-    this.isSending = false;
+  private isOfDeletedTopic({ topic, topicId }: Cursor): boolean {
+    const view = this.parts.cluster.topics.get(topic);
+    if (view === undefined) return topicId !== undefined;
+    if (view.errorCode !== ErrorCode.NONE) return view.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+    return topicId !== undefined && topicId !== view.id;
   }
 
-  /** One try. Each takes in the calls that have come since the last, and leaves out those that have lost a partition. */
-  private async sendRound(round: { calls: Call[] }): Promise<void> {
-    round.calls = [...round.calls, ...this.waiting.splice(0)].filter(({ claims, done }) => {
-      const lost = firstLost(claims);
-      if (lost !== undefined) done.reject(lostError(lost));
-      return lost === undefined;
-    });
-    const latest = new Map(round.calls.flatMap(({ claims }) => claims.map((claim) => [nameOf(claim.offset), claim])));
-    if (latest.size === 0) return;
-    const offsets = Array.from(latest.values(), ({ offset }) => offset);
-    await this.asMember((committer) => commitOffsets(this.coordinator, committer, offsets));
-    for (const { cursor, offset } of latest.values()) {
+  private async send(claims: readonly IdentifiedClaim[]): Promise<void> {
+    const offsets = claims.map(({ offset }) => offset);
+    const topicIds = new Map(claims.flatMap(({ offset, topicId }) => (topicId ? [[offset.topic, topicId]] : [])));
+    await this.asMember((committer) => commitOffsets(this.coordinator, committer, offsets, topicIds));
+    for (const { cursor, offset } of claims) {
       // A commit by hand may cover records that are still being handled, and the timer must not take it back.
       if (cursor !== undefined) cursor.settledOffset = Math.min(offset.offset, cursor.finished?.offset ?? Infinity);
     }
@@ -192,9 +177,14 @@ export class Commits {
     try {
       await commit(committer);
     } catch (cause) {
+      const isCurrent = member.committer === committer;
       const isStale = hasCode(cause, 'ILLEGAL_GENERATION', 'REBALANCE_IN_PROGRESS', 'STALE_MEMBER_EPOCH');
-      if (!isStale || !(member.mayCatchUp || member.committer !== committer)) throw cause;
-      throw new ClientError(cause.code, cause.message, { retriable: true });
+      if (isStale && (member.mayCatchUp || !isCurrent))
+        throw new ClientError(cause.code, cause.message, { retriable: true });
+      // Until the next heartbeat it would go on reading, and a handler that this fails would count against its record.
+      const isOusted = hasCode(cause, 'UNKNOWN_MEMBER_ID', 'FENCED_MEMBER_EPOCH', 'FENCED_INSTANCE_ID');
+      if (isCurrent && (isStale || isOusted)) member.refused(cause);
+      throw cause;
     }
   }
 }

@@ -1,4 +1,6 @@
+import type { Backoff } from '../../base/backoff';
 import { messageOf } from '../../base/millrace-error';
+import type { Timer } from '../../ports/clock';
 import type { ClientHost } from '../../ports/host';
 import type { PartitionOffset, WaitOptions } from '../api/common';
 import type { AssignedPartition } from '../api/consumer';
@@ -47,6 +49,9 @@ export class ConsumerCore {
   private member: Member | undefined;
   private wantsMembership = false;
   private joinByMs = Infinity;
+  /** Paces the search for a topic that is missing, which may be for days. */
+  private readonly lookBackoff: Backoff;
+  private lookTimer: Timer | undefined;
   private stopWatching: (() => void) | undefined;
   private openFirstPartitions: (() => Promise<void>) | undefined;
   private lastAssignment: Promise<void> = Promise.resolve();
@@ -57,6 +62,7 @@ export class ConsumerCore {
   ) {
     const { settings, host, subscription, fail } = parts;
     const cluster = (this.cluster = new Cluster('consumer', settings, host, settings.allowAutoCreateTopics));
+    this.lookBackoff = cluster.waits.backoff();
     this.conditions = new Conditions(cluster.waits);
     const cursors = (this.cursors = new Cursors(
       { compression: host.compression, crc32c: host.crc32c, checkCrcs: settings.checkCrcs },
@@ -71,7 +77,7 @@ export class ConsumerCore {
     ));
     const member = this.joinsGroup ? () => this.member : undefined;
     const commits = (this.commits = new Commits({ ...parts, cluster, cursors, member }));
-    this.ownership = new Ownership({ ...parts, cursors, commits });
+    this.ownership = new Ownership({ ...parts, waits: cluster.waits, cursors, commits });
     const committed = settings.groupId === null ? () => Promise.resolve([]) : commits.fetch.bind(commits);
     this.positions = new Positions(settings, cluster, cursors, committed, fail);
     this.fetcher = new Fetcher(settings, cluster, cursors, this.positions, fail);
@@ -147,6 +153,7 @@ export class ConsumerCore {
     await commits.commitFinished(cursors.owned(), commitWait);
     const leaving = this.leave();
     await cluster.waits.within('leave the group', leaveWait(), () => leaving).catch(ignore);
+    this.lookTimer?.cancel();
     cluster.close();
   }
 
@@ -162,8 +169,10 @@ export class ConsumerCore {
     this.fetcher.wake();
     if (subscription === undefined) return;
     const problem = cluster.failure ?? subscription.problem(cluster);
-    if (problem !== undefined && !problem.retriable) parts.fail(problem);
-    else if (problem !== undefined) void cluster.refresh();
+    this.lookTimer?.cancel();
+    if (problem === undefined) this.lookBackoff.reset();
+    else if (!problem.retriable) parts.fail(problem);
+    else this.lookTimer = host.clock.after(this.lookBackoff.nextMs(), () => void cluster.refresh());
     if (cluster.failure !== undefined) {
       host.logger.debug("The consumer can't get metadata", { clientId: settings.clientId, cause: messageOf(problem) });
       return;

@@ -3,7 +3,8 @@ import type { ClientHost } from '../../ports/host';
 import type { TopicPartition } from '../api/common';
 import type { AssignedPartition, ConsumerOptions } from '../api/consumer';
 import { eventChannel, type Events } from '../channels';
-import { ClientError } from '../client-error';
+import { ClientError, hasCode } from '../client-error';
+import type { Waits } from '../cluster/waits';
 import { comparePartitions, nameOf } from '../partitions';
 import type { ConsumerSettings } from '../settings/consumer-settings';
 import type { UserCalls } from '../user-calls';
@@ -22,6 +23,7 @@ export type Callbacks = Pick<ConsumerOptions, (typeof CALLBACKS)[keyof typeof CA
 export interface OwnershipParts {
   readonly settings: ConsumerSettings;
   readonly host: ClientHost;
+  readonly waits: Waits;
   readonly cursors: Cursors;
   readonly commits: Commits;
   readonly userCalls: UserCalls;
@@ -34,8 +36,8 @@ function plain(cursors: readonly Cursor[]): TopicPartition[] {
 }
 
 /**
- * Takes partitions on and gives them up. Each change stops the reading at once, and then waits its turn for the slow
- * part: handlers, callbacks and commits. None of its promises rejects.
+ * Takes partitions on and gives them up. Each change stops the reading at once. Callbacks and their commits take turns,
+ * but a slow handler holds up only the change that takes its partition. None of its promises rejects.
  */
 export class Ownership {
   private pausesAll = false;
@@ -43,6 +45,8 @@ export class Ownership {
   private lastChange: Promise<void> = Promise.resolve();
   /** An eager rebalance takes partitions away only to bring them back, and their pause must outlast that. */
   private pausedBefore = new Set<string>();
+  /** The user has heard that these came, and not yet that they went. So each ends in one callback. */
+  private readonly announced = new WeakSet<Cursor>();
   private readonly changes: Events<'millrace:rebalance'>;
 
   constructor(private readonly parts: OwnershipParts) {
@@ -79,22 +83,14 @@ export class Ownership {
 
   /** Stops, lets handlers finish, and commits. */
   revoke(partitions: readonly TopicPartition[]): Promise<void> {
-    const { cursors, commits } = this.parts;
-    const leaving = partitions.flatMap((partition) => cursors.all.get(nameOf(partition)) ?? []);
-    const stopped = Promise.all(leaving.map((cursor) => cursor.stop()));
-    const left = (): Cursor[] => leaving.filter(({ stage }) => stage !== 'gone');
-    return this.inTurn(async () => {
-      await stopped;
-      await this.announce(
-        'revoked',
-        left().filter(({ wasRevoked }) => !wasRevoked),
-      );
-      await commits.commitFinished(left());
-      for (const cursor of left()) {
-        if (cursor.isPaused) this.pausedBefore.add(nameOf(cursor));
-        cursors.remove(cursor);
-      }
-    });
+    return this.release(partitions.flatMap((partition) => this.parts.cursors.all.get(nameOf(partition)) ?? []));
+  }
+
+  /** Revokes all, before a round of an eager assignor. */
+  async revokeForRound(): Promise<void> {
+    const leaving = this.parts.cursors.owned();
+    await this.release(leaving);
+    for (const cursor of leaving) if (cursor.isPaused) this.pausedBefore.add(nameOf(cursor));
   }
 
   /** Resolves once the handlers have ended, so that a partition that comes back never has two. */
@@ -124,13 +120,10 @@ export class Ownership {
   }
 
   /** For a close, which makes the last commit itself. The user hears of it only if the consumer had started. */
-  drain(isAnnounced: boolean): Promise<void> {
+  async drain(isAnnounced: boolean): Promise<void> {
     const { cursors } = this.parts;
-    return this.inTurn(async () => {
-      await Promise.all(cursors.owned().map((cursor) => cursor.stop()));
-      const leaving = cursors.owned();
-      if (isAnnounced) await this.announce('revoked', leaving);
-    });
+    await Promise.all(cursors.owned().map((cursor) => cursor.stop()));
+    await this.inTurn(() => this.announce('revoked', isAnnounced ? cursors.owned() : []));
   }
 
   /** Hands out no more records, and takes on no more partitions. */
@@ -139,23 +132,50 @@ export class Ownership {
     for (const cursor of this.parts.cursors.owned()) void cursor.stop();
   }
 
+  private async release(leaving: readonly Cursor[]): Promise<void> {
+    const { cursors, commits } = this.parts;
+    const left = (): Cursor[] => leaving.filter(({ stage }) => stage !== 'gone');
+    if (leaving.length === 0) return;
+    await Promise.all(leaving.map((cursor) => cursor.stop()));
+    await this.inTurn(async () => {
+      await this.announce('revoked', left());
+      await commits.commitFinished(left());
+      for (const cursor of left()) cursors.remove(cursor);
+    });
+  }
+
   private inTurn(change: () => Promise<void>): Promise<void> {
     return (this.lastChange = this.lastChange.then(change));
   }
 
-  private async announce(change: keyof typeof CALLBACKS, cursors: readonly Cursor[]): Promise<void> {
-    if (cursors.length === 0) return;
-    const { settings, host, callbacks, userCalls, fail } = this.parts;
+  private async announce(change: keyof typeof CALLBACKS, changed: readonly Cursor[]): Promise<void> {
+    const { settings, host } = this.parts;
     const { clientId, groupId } = settings;
+    const cursors = change === 'assigned' ? changed : changed.filter((cursor) => this.announced.delete(cursor));
+    if (cursors.length === 0) return;
+    if (change === 'assigned') for (const cursor of cursors) this.announced.add(cursor);
     const partitions = plain(cursors);
-    for (const cursor of cursors) cursor.wasRevoked = change === 'revoked';
     host.logger.debug('Partitions changed hands', { clientId, groupId, change, count: partitions.length });
     if (groupId !== null) this.changes.publish({ clientId, groupId, change, partitions });
-    const name = CALLBACKS[change];
-    try {
-      await userCalls.run(() => callbacks[name]?.(partitions));
-    } catch (cause) {
-      fail(new ClientError('HANDLER_FAILED', `${name} threw: ${messageOf(cause)}`, { cause }));
-    }
+    await this.callBack(CALLBACKS[change], partitions);
+  }
+
+  /** Heartbeats go on during a callback, so without a deadline one that hangs would go unnoticed. */
+  private async callBack(name: keyof Callbacks, partitions: readonly TopicPartition[]): Promise<void> {
+    const { settings, waits, callbacks, userCalls, fail } = this.parts;
+    const callback = callbacks[name];
+    if (callback === undefined) return;
+    const timeoutMs = settings.groupId === null ? Infinity : settings.maxPollIntervalMs;
+    const call = async (): Promise<void> => {
+      try {
+        await userCalls.run(() => callback(partitions));
+      } catch (cause) {
+        fail(new ClientError('HANDLER_FAILED', `${name} threw: ${messageOf(cause)}`, { cause }));
+      }
+    };
+    await waits.within(`finish ${name}`, { timeoutMs }, call).catch((error: unknown) => {
+      if (!hasCode(error, 'TIMED_OUT')) return;
+      fail(new ClientError('PROCESSING_TIMED_OUT', `${name} has run for over maxPollIntervalMs, ${timeoutMs} ms.`));
+    });
   }
 }

@@ -3,7 +3,7 @@ import type { Progress } from '../api/consumer';
 import { checkArray, invalidArgument, isObject } from '../arguments';
 import { checkOffset } from '../cluster/group-offsets';
 import { nameOf } from '../partitions';
-import type { Claim } from './commits';
+import type { Claim } from './commit-queue';
 import type { Cursors } from './cursors';
 
 /** The offsets that the user means. A group's member may commit only for the partitions that it has. */

@@ -9,8 +9,15 @@ import { hasCode, mayRetry, type ClientError } from '../../client-error';
 import { CoordinatorLink } from '../../cluster/coordinator-link';
 import type { Committer } from '../../cluster/group-offsets';
 import { groupBy } from '../../partitions';
-import { ignore } from '../../thenable';
-import { SessionWatch, type Member, type MemberParts } from './member';
+import {
+  giveUp,
+  heartbeatTimeoutMs,
+  LEFT_BEHIND,
+  sayGoodbye,
+  SessionWatch,
+  type Member,
+  type MemberParts,
+} from './member';
 
 const JOINING_EPOCH = 0;
 const LEAVING_EPOCH = -1;
@@ -44,6 +51,8 @@ export class ConsumerMember implements Member {
   private readonly backoff: Backoff;
   private memberId: string;
   private target: readonly Identified[] | undefined;
+  /** While a heartbeat that lacks a partition is unanswered, the coordinator may be passing that on at once. */
+  private isTargetFresh = false;
   private owned: readonly Owned[] = [];
   private sentTopics: readonly string[] | undefined;
   /** Counts losses, so that a reply or a step from before one is ignored. */
@@ -51,7 +60,7 @@ export class ConsumerMember implements Member {
   private isReconciling = false;
   private isBeating = false;
   private isBeatDue = false;
-  private hasLeft = false;
+  private isOver = false;
   private losing: Promise<void> | undefined;
   private timer: Timer | undefined;
 
@@ -70,7 +79,7 @@ export class ConsumerMember implements Member {
   get isSettled(): boolean {
     const { target, owned } = this;
     const hasTarget = target?.length === owned.length && without(target, owned).length === 0;
-    return hasTarget && !this.isReconciling && !(this.isBeating && this.sentTopics !== this.parts.subscription.topics);
+    return hasTarget && !this.isReconciling && this.sentTopics === this.parts.subscription.topics;
   }
 
   metadataChanged(): void {
@@ -78,26 +87,40 @@ export class ConsumerMember implements Member {
     void this.reconcile();
   }
 
+  refused(error: unknown): void {
+    if (this.isOver) return;
+    if (hasCode(error, 'FENCED_MEMBER_EPOCH', 'UNKNOWN_MEMBER_ID')) {
+      this.lose(LEFT_BEHIND);
+    } else {
+      this.isOver = true;
+      this.endLife();
+      giveUp(this.parts, error);
+    }
+  }
+
   async leave(): Promise<void> {
-    const { groupId, memberId } = this;
-    const instanceId = this.parts.settings.groupInstanceId;
-    this.hasLeft = true;
+    this.isOver = true;
     this.endLife();
-    const memberEpoch = instanceId === null ? LEAVING_EPOCH : RESTARTING_EPOCH;
-    await this.coordinator
-      .request(consumerGroupHeartbeatApi, { groupId, memberId, instanceId, memberEpoch })
-      .catch(ignore);
+    await this.signOff();
     this.coordinator.close();
+  }
+
+  private signOff(): Promise<void> {
+    const { groupId, memberId, coordinator } = this;
+    const instanceId = this.parts.settings.groupInstanceId;
+    const memberEpoch = instanceId === null ? LEAVING_EPOCH : RESTARTING_EPOCH;
+    const request = { groupId, memberId, instanceId, memberEpoch };
+    return sayGoodbye(coordinator, () => coordinator.request(consumerGroupHeartbeatApi, request));
   }
 
   private beatNow(): void {
     this.timer?.cancel();
     this.isBeatDue = true;
-    if (!this.isBeating && !this.hasLeft) void this.beat();
+    if (!this.isBeating && !this.isOver) void this.beat();
   }
 
   private async beat(): Promise<void> {
-    const { cluster, fail } = this.parts;
+    const { cluster } = this.parts;
     this.isBeating = true;
     await this.losing;
     const { life } = this;
@@ -109,15 +132,15 @@ export class ConsumerMember implements Member {
       this.backoff.reset();
     } catch (error) {
       if (life !== this.life) pauseMs = 0;
-      else if (hasCode(error, 'FENCED_MEMBER_EPOCH', 'UNKNOWN_MEMBER_ID')) this.lose('the group went on without it');
       else if (mayRetry(error)) [this.trouble, pauseMs] = [error, this.backoff.nextMs()];
-      else {
-        if (!cluster.waits.isClosed) fail(error);
-        return;
-      }
+      else if (this.committer === undefined && hasCode(error, 'FENCED_MEMBER_EPOCH', 'UNKNOWN_MEMBER_ID')) {
+        // A coordinator may refuse to start again with a member that it still has.
+        [this.trouble, pauseMs] = [error, this.backoff.nextMs()];
+        await this.signOff();
+      } else this.refused(error);
     }
     this.isBeating = false;
-    if (this.hasLeft) return;
+    if (this.isOver) return;
     this.timer = cluster.host.clock.after(this.isUrgent() ? 0 : pauseMs, () => this.beatNow());
     void this.reconcile();
   }
@@ -131,7 +154,7 @@ export class ConsumerMember implements Member {
     const { groupId, coordinator } = this;
     const { settings, subscription, cluster } = this.parts;
     await coordinator.open();
-    if (life !== this.life || this.hasLeft) return 0;
+    if (life !== this.life || this.isOver) return 0;
     const { topics } = subscription;
     const owned = groupBy(this.owned, ({ topicId }) => topicId);
     const request = {
@@ -149,7 +172,8 @@ export class ConsumerMember implements Member {
       })),
     };
     const sentAtMs = cluster.host.clock.monotonicMs();
-    const timeoutMs = Math.min(settings.requestTimeoutMs, settings.sessionTimeoutMs / 2);
+    const timeoutMs = heartbeatTimeoutMs(settings);
+    this.isTargetFresh = false;
     const reply = await coordinator.request(consumerGroupHeartbeatApi, request, { timeoutMs });
     coordinator.check(reply.errorCode, `stay in group ${quoted(groupId)}`, { explanation: reply.errorMessage });
     if (life !== this.life) return 0;
@@ -170,6 +194,7 @@ export class ConsumerMember implements Member {
       partitions.map((partition) => ({ topicId, partition })),
     );
     this.target = target ?? this.target ?? [];
+    this.isTargetFresh = true;
   }
 
   private async reconcile(): Promise<void> {
@@ -178,7 +203,7 @@ export class ConsumerMember implements Member {
     this.isReconciling = true;
     for (let { target, life } = this; target !== undefined; { target, life } = this) {
       const revoked = without(this.owned, target);
-      const added = this.named(without(target, this.owned));
+      const added = this.isTargetFresh ? this.named(without(target, this.owned)) : [];
       if (revoked.length > 0) {
         await ownership.revoke(revoked);
         if (life === this.life) this.owned = without(this.owned, revoked);

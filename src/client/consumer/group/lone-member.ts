@@ -16,6 +16,10 @@ export class LoneMember implements Member {
     if (this.isSettled) void this.follow();
   }
 
+  refused(): void {
+    // It has no coordinator.
+  }
+
   leave(): Promise<void> {
     return Promise.resolve();
   }
@@ -25,7 +29,9 @@ export class LoneMember implements Member {
     this.isSettled = false;
     for (let seen; seen !== cluster.topics;) {
       seen = cluster.topics;
-      // A deleted topic's partitions stay, and are read again if it comes back.
+      // A named topic's partitions outlast its deletion, and are read again if it comes back. A pattern's go.
+      const topics = new Set(subscription.topics);
+      await ownership.revoke(ownership.partitions.filter(({ topic }) => !topics.has(topic)));
       await ownership.assign(missingFrom(ownership.partitions, subscription.partitions(cluster)));
     }
     this.isSettled = true;

@@ -1,10 +1,16 @@
+import { messageOf } from '../../../base/millrace-error';
 import type { Clock, Timer } from '../../../ports/clock';
-import type { ClientError } from '../../client-error';
+import { mayRetry, type ClientError } from '../../client-error';
 import type { Cluster } from '../../cluster/cluster';
+import type { CoordinatorLink } from '../../cluster/coordinator-link';
 import type { Committer } from '../../cluster/group-offsets';
 import type { ConsumerSettings } from '../../settings/consumer-settings';
 import type { Ownership } from '../ownership';
 import type { Subscription } from '../subscription';
+
+export const LEFT_BEHIND = 'the group went on without it';
+/** The second finds a coordinator that has moved. More would only hold up a close. */
+const GOODBYE_TRIES = 2;
 
 /** Decides which of the subscribed partitions are this consumer's. It starts when it is made, and ends with `leave`. */
 export interface Member {
@@ -16,7 +22,9 @@ export interface Member {
   readonly isSettled: boolean;
   readonly trouble: ClientError | undefined;
   metadataChanged(): void;
-  /** One try, which never rejects. The partitions must have been given up. */
+  /** The coordinator won't have it under its present `committer`. */
+  refused(error: unknown): void;
+  /** Never rejects. The partitions must have been given up. */
   leave(): Promise<void>;
 }
 
@@ -27,6 +35,33 @@ export interface MemberParts {
   readonly ownership: Ownership;
   readonly settled: () => void;
   readonly fail: (error: unknown) => void;
+}
+
+/** Leaves time to find another coordinator within the session. */
+export function heartbeatTimeoutMs({ requestTimeoutMs, sessionTimeoutMs }: ConsumerSettings): number {
+  return Math.min(requestTimeoutMs, sessionTimeoutMs / 2);
+}
+
+/** For an error that joining again can't mend. The partitions are lost first, so that nothing is committed for them. */
+export function giveUp({ cluster, ownership, fail }: MemberParts, error: unknown): void {
+  if (cluster.waits.isClosed) return;
+  void ownership.loseAll(messageOf(error).replace(/\.$/, ''));
+  fail(error);
+}
+
+/** Never rejects. If it fails, the group finds out at the end of the session. */
+export async function sayGoodbye(
+  coordinator: CoordinatorLink,
+  send: () => Promise<{ errorCode: number }>,
+): Promise<void> {
+  for (let tries = 0; tries < GOODBYE_TRIES; tries++) {
+    try {
+      coordinator.check((await send()).errorCode, 'leave the group');
+      return;
+    } catch (error) {
+      if (!mayRetry(error)) return;
+    }
+  }
 }
 
 /** Once the coordinator has been silent for a whole session, it may have given our partitions to another member. */
