@@ -14,6 +14,8 @@ export class Closing {
     private readonly userCalls: UserCalls | undefined,
     /** It must end within the wait, and not reject. */
     private readonly shutDown: (wait: WaitOptions & { timeoutMs: number }) => Promise<void>,
+    /** Gets what a later call gives, which may end sooner than the first's. */
+    private readonly hurry?: (wait: WaitOptions) => void,
   ) {}
 
   get done(): Promise<void> {
@@ -30,6 +32,8 @@ export class Closing {
     if (!this.hasBegun) {
       this.hasBegun = true;
       this.ended.resolve(this.shutDown({ timeoutMs, signal }));
+    } else {
+      this.hurry?.(options);
     }
     if (!this.isAskedFromWithin) await this.done;
   }

@@ -42,7 +42,7 @@ export type FailurePolicy = Optional<{
 
 /** What one throws is logged, and changes nothing. */
 export interface ConsumerInterceptor<Key, Value> {
-  /** After the deserializers. Returns the record to hand out. */
+  /** After the deserializers, and again for a retry. Returns the record to hand out, and can't be async. */
   onConsume?(record: ConsumerRecord<Key, Value>): ConsumerRecord<Key, Value>;
   onCommit?(offsets: readonly PartitionOffset[]): void;
 }
@@ -120,7 +120,7 @@ export interface PartitionHealth extends TopicPartition {
 }
 
 export interface ConsumerHealth {
-  /** 'joining' also covers a rebalance, and a coordinator that doesn't answer. */
+  /** 'idle' also covers a member that left because it wasn't read. 'joining' also covers a rebalance. */
   readonly state: 'idle' | 'joining' | 'running' | 'failed' | 'closed';
   /** What ended a failed consumer. Otherwise, a trouble that it is still retrying. */
   readonly error: Error | null;
@@ -142,7 +142,7 @@ export interface Consumer<Key = Buffer, Value = Buffer>
   /** A record is finished when the loop asks for the next. The signal, or `close`, ends the loop. */
   records(options?: Pick<WaitOptions, 'signal'>): AsyncIterableIterator<ConsumerRecord<Key, Value>>;
   batches(options?: Pick<WaitOptions, 'signal'>): AsyncIterableIterator<ConsumerBatch<Key, Value>>;
-  /** Empty after `timeoutMs`, 1 s by default. The records are finished at the next `poll`, or by a `commit`. */
+  /** Empty after the signal or `timeoutMs`, 1 s by default. The records are finished at the next `poll`, or by a `commit`. */
   poll(options?: WaitOptions): Promise<ConsumerRecord<Key, Value>[]>;
   /** Resolves once it has joined, and knows where to start in each of its partitions. */
   ready(options?: WaitOptions): Promise<void>;

@@ -9,6 +9,10 @@ export class Conditions {
 
   constructor(private readonly waits: Waits) {}
 
+  get isAwaited(): boolean {
+    return this.waiters.size > 0;
+  }
+
   /** Once for a run of changes, since a look may go through every partition. */
   check(): void {
     if (this.waiters.size === 0 || this.isCheckDue) return;

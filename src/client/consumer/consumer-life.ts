@@ -5,12 +5,12 @@ import { ClientError, closedError } from '../client-error';
 import { Closing } from '../closing';
 import { nameOf } from '../partitions';
 import { ignore } from '../thenable';
+import { CloseDeadlines, lastStepsMsOf } from './close-deadlines';
 import type { ConsumerCore } from './consumer-core';
-import { Puller, type Pull } from './handing/puller';
+import type { Cursor } from './cursor';
+import { beingRead, Puller, type Pull } from './handing/puller';
 import { Runner, type HandingParts, type Job } from './handing/runner';
 
-/** Of a close's time, this much is kept for the last commit and for leaving. It is also all that they get. */
-const LAST_STEPS = { share: 0.3, longestMs: 8000 };
 /** The code that has records in hand may be the very code that awaits the close, and we can't tell. */
 const LOOP_GRACE_MS = 1000;
 
@@ -21,6 +21,7 @@ export class ConsumerLife<Key, Value> {
   private runner: Runner<Key, Value> | undefined;
   private puller: Puller<Key, Value> | undefined;
   private deadlineTimer: Timer | undefined;
+  private readonly closeDeadlines: CloseDeadlines;
   private startedAtMs = 0;
   /** Joins again, after it has left because nobody was reading. */
   private comeBack: (() => void) | undefined;
@@ -30,7 +31,14 @@ export class ConsumerLife<Key, Value> {
     private readonly parts: HandingParts<Key, Value>,
     private readonly closeOthers: (wait: WaitOptions) => Promise<void>,
   ) {
-    this.closing = new Closing(parts.userCalls, (wait) => this.shutDown(wait));
+    this.closeDeadlines = new CloseDeadlines(parts.host.clock);
+    const hurry = (wait: WaitOptions): void => this.closeDeadlines.add(wait);
+    this.closing = new Closing(parts.userCalls, (wait) => this.shutDown(wait), hurry);
+  }
+
+  /** It hasn't started, or has left its group because nobody was reading. */
+  get isIdle(): boolean {
+    return !this.core.isStarted || this.comeBack !== undefined;
   }
 
   get isPulled(): boolean {
@@ -44,6 +52,7 @@ export class ConsumerLife<Key, Value> {
 
   start(): void {
     this.checkAlive();
+    this.comeBack?.();
     if (this.core.isStarted) return;
     this.core.start();
     this.startedAtMs = this.parts.host.clock.monotonicMs();
@@ -56,16 +65,15 @@ export class ConsumerLife<Key, Value> {
     if (this.runner !== undefined || this.isPulled) throw beingRead();
     this.runner = new Runner(job, this.parts);
     this.start();
-    this.comeBack?.();
     await this.ended();
   }
 
   pulling(): Puller<Key, Value> {
-    if (this.runner !== undefined) throw beingRead();
     if (this.puller === undefined) {
+      this.checkAlive();
+      if (this.runner !== undefined) throw beingRead();
       this.start();
-      this.puller = new Puller(this.parts);
-      this.puller.onReturn = () => this.comeBack?.();
+      this.puller = new Puller(this.parts, () => this.comeBack?.());
     }
     return this.puller;
   }
@@ -73,28 +81,26 @@ export class ConsumerLife<Key, Value> {
   loop<Item>(wanted: Pull, itemOf: (records: ConsumerRecord<Key, Value>[]) => Item): AsyncIterableIterator<Item> {
     this.checkAlive();
     const puller = this.pulling();
-    let isOver = false;
+    wanted.loop = 'open';
     const iterator: AsyncIterableIterator<Item> = {
       [Symbol.asyncIterator]: () => iterator,
       next: async () => {
-        const records = isOver ? [] : await puller.pull(wanted);
+        const records = wanted.loop === 'over' ? [] : await puller.pull(wanted);
         if (records.length > 0) return { done: false, value: itemOf(records) };
-        isOver = true;
+        puller.endLoop(wanted);
         if (this.closing.hasBegun) await this.ended();
         return { done: true, value: undefined };
       },
-      // A loop that breaks looks the same as one that throws, so its last item can't count as finished.
       return: () => {
-        if (!isOver) puller.letGo();
-        isOver = true;
+        puller.endLoop(wanted);
         return Promise.resolve({ done: true, value: undefined });
       },
     };
     return iterator;
   }
 
-  letGo(): void {
-    this.puller?.letGo();
+  letGoOf(cursors: readonly Cursor[]): void {
+    this.puller?.letGoOf(cursors);
   }
 
   async ended(): Promise<void> {
@@ -115,12 +121,17 @@ export class ConsumerLife<Key, Value> {
     void this.closing.close();
   }
 
+  /** Undefined while the user waits for us. */
+  private get awaySinceMs(): number | undefined {
+    const sinceMs = this.puller === undefined ? 0 : this.puller.awaySinceMs;
+    return sinceMs === undefined || this.core.conditions.isAwaited ? undefined : Math.max(this.startedAtMs, sinceMs);
+  }
+
   private watchDeadline(): void {
     const { settings, host } = this.parts;
     const nowMs = host.clock.monotonicMs();
     const slowest = this.runner?.slowest;
-    const awaySinceMs = this.puller === undefined ? this.startedAtMs : this.puller.awaySinceMs;
-    const sinceMs = (this.runner === undefined ? awaySinceMs : slowest?.claimedAtMs) ?? nowMs;
+    const sinceMs = (this.runner === undefined ? this.awaySinceMs : slowest?.calledAtMs) ?? nowMs;
     const leftMs = sinceMs + settings.maxPollIntervalMs - nowMs;
     if (leftMs > 0) {
       this.deadlineTimer = host.clock.after(leftMs, () => this.watchDeadline());
@@ -142,42 +153,44 @@ export class ConsumerLife<Key, Value> {
     const gone = Promise.all([core.ownership.loseAll("it wasn't read within maxPollIntervalMs"), core.leave()]);
     this.comeBack = () => {
       this.comeBack = undefined;
+      this.puller?.letGo();
       void gone.then(() => {
         if (this.closing.hasBegun) return;
         core.join();
+        this.startedAtMs = this.parts.host.clock.monotonicMs();
         this.watchDeadline();
       });
     };
   }
 
-  private async shutDown({ timeoutMs, signal }: WaitOptions & { timeoutMs: number }): Promise<void> {
-    const { core, puller } = this;
+  private async shutDown(wait: WaitOptions & { timeoutMs: number }): Promise<void> {
+    const { core, puller, closeDeadlines } = this;
     const { clock } = this.parts.host;
     const { ownership, cursors, cluster } = core;
-    const lastStepsMs = Math.min(timeoutMs * LAST_STEPS.share, LAST_STEPS.longestMs);
+    closeDeadlines.add(wait);
     this.deadlineTimer?.cancel();
     ownership.freeze();
     core.conditions.check();
     puller?.stop();
-    const grace = clock.after(puller?.holdsRecords ? Math.min(LOOP_GRACE_MS, timeoutMs / 2) : 0, () => puller?.letGo());
+    const graceMs = puller?.holdsRecords ? Math.min(LOOP_GRACE_MS, wait.timeoutMs / 2) : 0;
+    const grace = clock.after(graceMs, () => puller?.letGo());
     const drain = (): Promise<void> => ownership.drain(core.isStarted);
-    await cluster.waits.within('close', { timeoutMs: timeoutMs - lastStepsMs, signal }, drain).catch(ignore);
+    await cluster.waits
+      .within('close', { timeoutMs: Infinity, signal: closeDeadlines.forHandlers }, drain)
+      .catch(ignore);
     grace.cancel();
 
-    const endMs = clock.monotonicMs() + lastStepsMs;
-    const rest = (): WaitOptions => ({ timeoutMs: Math.max(0, endMs - clock.monotonicMs()), signal });
-    await core.shutDown({ timeoutMs: 0.7 * lastStepsMs, signal }, rest);
+    const lastStepsMs = lastStepsMsOf(wait.timeoutMs);
+    closeDeadlines.add({ timeoutMs: lastStepsMs });
+    const rest = { timeoutMs: Infinity, signal: closeDeadlines.forAll };
+    const lastSteps = core.shutDown({ ...rest, timeoutMs: 0.7 * lastStepsMs }, () => rest);
+    await cluster.waits.within('close', rest, () => lastSteps).catch(ignore);
+    cluster.close();
     for (const cursor of cursors.owned()) {
       cursor.abandon(closedError('consumer'));
       cursors.remove(cursor);
     }
-    await this.closeOthers(rest());
+    await this.closeOthers(rest);
+    closeDeadlines.release();
   }
-}
-
-function beingRead(): ClientError {
-  return new ClientError(
-    'INVALID_STATE',
-    'The consumer is being read already. Use either one run, or loops and polls.',
-  );
 }

@@ -1,5 +1,6 @@
 import type { AssignedPartition, ConsumerOptions } from '../api/consumer';
 import { checkArray, checkFunction, checkNames, checkPartition, invalidArgument } from '../arguments';
+import type { ClientError } from '../client-error';
 import { nameOf } from '../partitions';
 import type { ConsumerSettings } from '../settings/consumer-settings';
 import { checkStartingPoint } from './cursors';
@@ -21,13 +22,22 @@ export interface Plan {
   readonly callbacks: Callbacks;
 }
 
-export function checkAssigned(caller: string, partitions: readonly AssignedPartition[]): AssignedPartition[] {
+function endlessRound(caller: string, name: string): ClientError {
+  return invalidArgument(caller, `${name} covers onFailure.deadLetterTopic, so a bad record would go round for ever.`);
+}
+
+export function checkAssigned(
+  caller: string,
+  partitions: readonly AssignedPartition[],
+  { deadLetterTopic }: Policy,
+): AssignedPartition[] {
   const checked = checkArray(caller, 'partitions', partitions).map((given) => {
     checkNames(caller, given, ['topic', 'partition', 'from']);
     const from = given.from === undefined ? undefined : checkStartingPoint(caller, 'from', given.from);
     return { ...checkPartition(caller, given), from };
   });
   if (new Set(checked.map(nameOf)).size < checked.length) throw invalidArgument(caller, 'a partition is listed twice.');
+  if (checked.some(({ topic }) => topic === deadLetterTopic)) throw endlessRound(caller, 'partitions');
   return checked;
 }
 
@@ -41,11 +51,11 @@ export function planOf<Key, Value>(options: ConsumerOptions<Key, Value>, setting
     topics === undefined ? undefined : new Subscription(CALLER, topics, settings.excludeInternalTopics);
   const policy = checkPolicy(CALLER, onFailure);
   if (policy.deadLetterTopic !== undefined && subscription?.covers(policy.deadLetterTopic)) {
-    throw invalidArgument(CALLER, 'topics covers onFailure.deadLetterTopic, so a bad record would go round for ever.');
+    throw endlessRound(CALLER, 'topics');
   }
   return {
     subscription,
-    partitions: partitions === undefined ? [] : checkAssigned(CALLER, partitions),
+    partitions: partitions === undefined ? [] : checkAssigned(CALLER, partitions, policy),
     policy,
     callbacks: { onPartitionsAssigned, onPartitionsRevoked, onPartitionsLost },
   };

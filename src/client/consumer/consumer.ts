@@ -16,16 +16,16 @@ import { checkArray, checkFunction, checkNames, checkPartition, checkWait, check
 import { ClientError } from '../client-error';
 import type { Closing } from '../closing';
 import { PENDING_COMMIT, type CommitSource, type PendingCommit } from '../cluster/group-offsets';
-import { comparePartitions } from '../partitions';
+import { comparePartitions, missingFrom } from '../partitions';
 import { KafkaProducer } from '../producer/producer';
 import { CONNECTION_SETTINGS } from '../settings/connection-settings';
 import { readConsumerSettings, type ConsumerSettings } from '../settings/consumer-settings';
 import { asSettingErrors, type GivenSetting } from '../settings/read-settings';
 import { UserCalls } from '../user-calls';
-import type { Claim } from './commits';
+import type { Claim } from './commit-queue';
 import { ConsumerCore } from './consumer-core';
 import { ConsumerLife } from './consumer-life';
-import { CALLER, checkAssigned, OTHER_OPTIONS, planOf } from './consumer-options';
+import { CALLER, checkAssigned, OTHER_OPTIONS, planOf, type Plan } from './consumer-options';
 import type { Cursor } from './cursor';
 import { checkStartingPoint, seek } from './cursors';
 import { Dealer } from './handing/dealer';
@@ -33,6 +33,7 @@ import { decoderOf } from './handing/decoding';
 import { Failures } from './handing/failures';
 import { Interceptors } from './handing/interceptors';
 import type { Job } from './handing/runner';
+import { healthOf } from './health';
 import { claimsOf } from './progress';
 
 const DEFAULT_POLL_TIMEOUT_MS = 1000;
@@ -50,7 +51,7 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
   private readonly settings: ConsumerSettings;
   private readonly core: ConsumerCore;
   private readonly life: ConsumerLife<Key, Value>;
-  private readonly isSubscribed: boolean;
+  private readonly plan: Plan;
 
   constructor(options: ConsumerOptions<Key, Value>, inherited: readonly GivenSetting[], host: ClientHost) {
     const { settings, given } = readConsumerSettings({ caller: CALLER, inherited, options, otherNames: OTHER_OPTIONS });
@@ -63,7 +64,7 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
     const fail = (error: unknown): void => this.life.fail(error);
     const onCommit = (offsets: readonly PartitionOffset[]): void => interceptors.onCommit(offsets);
     this.settings = settings;
-    this.isSubscribed = plan.subscription !== undefined;
+    this.plan = plan;
     this.core = new ConsumerCore({ ...plan, settings, host, userCalls, onCommit, fail }, plan.partitions);
 
     let deadLetters: Producer | undefined;
@@ -129,15 +130,22 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
   }
 
   async ready(options: WaitOptions = {}): Promise<void> {
+    const wait = checkWait('ready', options);
     this.life.start();
-    await this.until('join and find the positions', checkWait('ready', options), () => this.core.isReady);
+    await this.until('join and find the positions', wait, () => this.core.isReady);
   }
 
   async commit(progress?: Progress, options: WaitOptions = {}): Promise<void> {
     const wait = checkWait('commit', options);
     const claims = this.claimsOf('commit', progress);
+    const lastHeld = claims.map(({ cursor }) => cursor?.held.at(-1));
     await this.core.commits.commit(claims, wait);
-    this.finishCommitted(claims);
+    if (!this.life.isPulled) return;
+    // A user who commits what a loop or a poll handed out is done with it, though not with what it has got since.
+    claims.forEach(({ cursor, offset }, index) => {
+      const last = cursor?.held.at(-1);
+      if (last !== undefined && last === lastHeld[index] && offset.offset > last.offset) cursor?.finish();
+    });
   }
 
   [PENDING_COMMIT](progress: Progress | undefined): PendingCommit {
@@ -160,13 +168,14 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
   }
 
   async position(partition: TopicPartition, options: WaitOptions = {}): Promise<number> {
+    const wait = checkWait('position', options);
     const cursor = this.cursorOf('position', partition);
     if (cursor.handedOut === undefined) {
       this.life.start();
       cursor.isPositionWanted = true;
       this.core.cursors.events.needsFetch();
       const isKnown = (): boolean => this.cursorOf('position', partition).handedOut !== undefined;
-      await this.until('find the position', checkWait('position', options), isKnown);
+      await this.until('find the position', wait, isKnown);
     }
     return this.cursorOf('position', partition).handedOut?.offset ?? this.position(partition, options);
   }
@@ -184,32 +193,20 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
   }
 
   async assign(partitions: readonly AssignedPartition[]): Promise<void> {
-    const checked = checkAssigned('assign', partitions);
-    if (this.isSubscribed)
+    const { core, life, plan } = this;
+    const checked = checkAssigned('assign', partitions, plan.policy);
+    if (plan.subscription !== undefined)
       throw new ClientError('INVALID_STATE', 'assign is for a consumer that has partitions, and not topics.');
-    this.life.start();
+    life.start();
     // The caller may hold records of a partition that goes, and would wait for itself.
-    this.life.letGo();
-    const assigned = this.core.assign(checked);
-    if (!this.closing.isAskedFromWithin) await assigned;
+    life.letGoOf(missingFrom(checked, core.cursors.owned()));
+    const assigned = core.assign(checked);
+    if (!this.closing.isAskedFromWithin)
+      await core.cluster.waits.within('assign', { timeoutMs: Infinity }, () => assigned);
   }
 
   health(): ConsumerHealth {
-    const { core, life } = this;
-    const partitions = core.cursors
-      .owned()
-      .sort(comparePartitions)
-      .map(({ topic, partition, handedOut, finished, endOffset, isPaused }) => {
-        const lag = finished === undefined || endOffset === undefined ? null : Math.max(0, endOffset - finished.offset);
-        return { topic, partition, position: handedOut?.offset ?? null, lag, isPaused };
-      });
-    if (this.closing.hasBegun)
-      return { state: life.failure ? 'failed' : 'closed', error: life.failure ?? null, partitions };
-    return {
-      state: !core.isStarted ? 'idle' : core.isSettled ? 'running' : 'joining',
-      error: core.trouble ?? null,
-      partitions,
-    };
+    return healthOf(this.core, this.life);
   }
 
   close(options?: WaitOptions): Promise<void> {
@@ -258,6 +255,7 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
   }
 
   private cursorOf(caller: string, partition: TopicPartition): Cursor {
+    if (this.core.cluster.waits.isClosed) this.life.checkAlive();
     return this.core.cursors.require(checkPartition(caller, partition));
   }
 
@@ -271,18 +269,12 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
     });
   }
 
-  /** A user who commits what a loop or a poll handed out is done with it. */
-  private finishCommitted(claims: readonly Claim[]): void {
-    if (!this.life.isPulled) return;
-    for (const { cursor, offset } of claims) {
-      if (cursor !== undefined && offset.offset > (cursor.held.at(-1)?.offset ?? Infinity)) cursor.finish();
-    }
-  }
-
   private setPaused(caller: string, partitions: readonly TopicPartition[] | undefined, isPaused: boolean): void {
     const { cursors, ownership } = this.core;
     const chosen =
-      partitions && checkArray(caller, 'partitions', partitions).map((each) => this.cursorOf(caller, each));
+      partitions === undefined
+        ? undefined
+        : checkArray(caller, 'partitions', partitions).map((each) => this.cursorOf(caller, each));
     if (chosen === undefined) ownership.pauseAll(isPaused);
     for (const cursor of chosen ?? cursors.owned()) {
       cursor.isPaused = isPaused;

@@ -2,6 +2,7 @@ import type { Uuid } from '../../base/uuid';
 import type { Timer } from '../../ports/clock';
 import type { ConsumerRecord, PartitionOffset, TopicPartition } from '../api/common';
 import type { HandlerContext } from '../api/consumer';
+import type { ClientError } from '../client-error';
 import { deferred, type Deferred } from '../thenable';
 import { RecordStream, type StreamParts } from './fetching/record-stream';
 
@@ -9,6 +10,8 @@ export interface Search {
   /** The group's offset, or what ListOffsets takes as a time. */
   readonly goal: 'committed' | number;
   isUnderWay: boolean;
+  /** Why the last try failed. */
+  trouble?: ClientError;
 }
 
 export interface CursorEvents {
@@ -17,7 +20,7 @@ export interface CursorEvents {
   needsFetch(): void;
   /** Its position, or the end of what is finished, may have changed. */
   moved(): void;
-  damaged(error: Error): void;
+  damaged(error: ClientError): void;
 }
 
 /**
@@ -30,22 +33,25 @@ export class Cursor implements TopicPartition {
   search: Search | undefined = { goal: 'committed', isUnderWay: false };
   /** 'new' lasts until the user has heard of it. After 'open', no record is handed out. */
   stage: 'new' | 'open' | 'closing' | 'gone' = 'new';
-  /** The user has been told. A rebalance and a close may both give it up. */
-  wasRevoked = false;
   isPaused = false;
   isPositionWanted = false;
   /** The user's code has it, or is about to. */
   isClaimed = false;
-  claimedAtMs = 0;
   /** The end of what was finished at the last commit. */
   settledOffset: number | undefined;
   readonly held: ConsumerRecord[] = [];
 
   // For the fetcher.
+  /** Of the topic that the position is in, from its first fetch on. */
   topicId: Uuid | undefined;
   isFetchBlocked = false;
   servedAt = 0;
   endOffset: number | undefined;
+  /** Why the last fetch failed. */
+  fetchTrouble: ClientError | undefined;
+
+  /** When its handler was last called, or Infinity while it waits for its turn. */
+  calledAtMs = Infinity;
 
   // For the failure policy.
   failureCount = 0;
@@ -90,6 +96,10 @@ export class Cursor implements TopicPartition {
     return this.mayHandOut && !this.isClaimed && (this.held.length > 0 || this.peek() !== undefined);
   }
 
+  get holdsSuspect(): boolean {
+    return (this.held[0]?.offset ?? Infinity) <= this.suspectUntil;
+  }
+
   /** Where to go on from if all that is unfinished is read again. Undefined while there is no position. */
   get finished(): PartitionOffset | undefined {
     const first = this.held[0];
@@ -98,7 +108,7 @@ export class Cursor implements TopicPartition {
 
   get handedOut(): PartitionOffset | undefined {
     const next = this.returned.at(-1);
-    if (next !== undefined) return this.at(next.offset, this.unfinishedEpoch);
+    if (next !== undefined) return this.at(next.offset, this.held.length === 0 ? this.unfinishedEpoch : -1);
     return this.stream && this.at(this.stream.position, this.stream.epoch);
   }
 
@@ -118,6 +128,11 @@ export class Cursor implements TopicPartition {
 
   lookFor(goal: number): void {
     this.forget();
+    this.goOnAt(goal);
+  }
+
+  /** Unlike `lookFor`, it keeps the records that are unfinished. */
+  goOnAt(goal: number): void {
     this.stream = undefined;
     this.search = { goal, isUnderWay: false };
     this.events.needsFetch();
@@ -162,6 +177,12 @@ export class Cursor implements TopicPartition {
     this.lastTakenOffset = record.offset;
   }
 
+  /** After a wait, and before the user sees what is held. False if a seek, a pause or a rebalance has taken it back. */
+  keepHeld(): boolean {
+    if (!this.mayHandOut) this.giveBack();
+    return this.held.length > 0;
+  }
+
   finish(): void {
     if (this.held.length === 0) return;
     while (this.held.pop() !== undefined);
@@ -176,10 +197,9 @@ export class Cursor implements TopicPartition {
   }
 
   /** What a loop left held when it ended early is handed out again. */
-  claim(nowMs: number): void {
+  claim(): void {
     if (this.held.length > 0) this.giveBack();
     this.isClaimed = true;
-    this.claimedAtMs = nowMs;
   }
 
   release(): void {
@@ -210,9 +230,11 @@ export class Cursor implements TopicPartition {
     this.release();
   }
 
-  private forget(): void {
+  forget(): void {
     this.held.length = this.returned.length = this.failureCount = 0;
     this.suspectUntil = this.lastTakenOffset = -1;
+    // The new position is in whichever topic has the name now.
+    this.topicId = undefined;
     this.retryTimer?.cancel();
     this.retryTimer = undefined;
   }

@@ -1,6 +1,6 @@
 import type { TopicPartition } from '../api/common';
 import type { StartingPoint } from '../api/consumer';
-import { checkChoice, checkNames, checkWhole, isObject } from '../arguments';
+import { checkChoice, checkNames, checkWhole, invalidArgument, isObject } from '../arguments';
 import { ClientError } from '../client-error';
 import { EARLIEST, LATEST } from '../cluster/list-offsets';
 import { nameOf } from '../partitions';
@@ -11,6 +11,8 @@ export function checkStartingPoint(caller: string, name: string, point: unknown)
   if (typeof point === 'number') return checkWhole(caller, name, point);
   if (!isObject(point))
     return checkChoice(caller, `${name}, unless it is an offset or { timestamp },`, point, ['earliest', 'latest']);
+  if (typeof point.getTime === 'function')
+    throw invalidArgument(caller, 'for a Date, give { timestamp: date.getTime() }.');
   checkNames(caller, point, ['timestamp']);
   return { timestamp: checkWhole(caller, 'timestamp', point.timestamp) };
 }

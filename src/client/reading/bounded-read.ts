@@ -8,7 +8,7 @@ import { partitionsOf } from '../cluster/ask-leaders';
 import { Cluster } from '../cluster/cluster';
 import { LATEST, listOffsets } from '../cluster/list-offsets';
 import { abortedError } from '../cluster/waits';
-import { closedError } from '../client-error';
+import { closedError, type ClientError } from '../client-error';
 import { Conditions } from '../consumer/conditions';
 import type { Cursor } from '../consumer/cursor';
 import { checkStartingPoint, Cursors, seek } from '../consumer/cursors';
@@ -105,7 +105,12 @@ export class BoundedRead<Key, Value> {
       this.failure ??= { error };
       conditions.check();
     };
-    const events = { needsFetch: () => fetcher.wake(), moved: () => conditions.check(), damaged: fail };
+    const damaged = (error: ClientError): void => {
+      const end = ends.find(({ partition }) => partition === error.partition);
+      // What was written after the read began is none of its business.
+      if ((error.offset ?? 0) < (end?.offset ?? Infinity)) fail(error);
+    };
+    const events = { needsFetch: () => fetcher.wake(), moved: () => conditions.check(), damaged };
     const cursors = new Cursors({ ...cluster.host, checkCrcs: settings.checkCrcs }, events);
     // If retention overtakes the read, it goes on from what is left.
     const positions = new Positions(

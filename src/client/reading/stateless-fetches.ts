@@ -75,10 +75,15 @@ export class StatelessFetches {
       events,
     );
     const wait = { timeoutMs: timeoutMs ?? settings.defaultApiTimeoutMs + maxWaitMs, signal };
+    const borrowed = new Set<BrokerLink>();
     const [answer] = await askLeaders(cluster, [wanted], wait, {
       doing: `fetch offset ${wanted.offset}`,
       lane: 'data',
-      ask: async (link) => [{ ...wanted, ...(await this.fetchInto(stream, link, wanted, limits)) }],
+      ask: async (link) => [{ ...wanted, ...(await this.fetchInto(stream, link, wanted, limits, borrowed)) }],
+    }).finally(() => {
+      // Nobody waits for its reply any more, which may be a long way off.
+      for (const link of borrowed) cluster.links.discard(link);
+      borrowed.clear();
     });
 
     const records: ConsumerRecord<Key, Value>[] = [];
@@ -101,18 +106,20 @@ export class StatelessFetches {
     shared: BrokerLink,
     wanted: Wanted,
     limits: FetchLimits,
+    borrowed: Set<BrokerLink>,
   ): Promise<FetchedPartition> {
     const link = limits.maxWaitMs > 0 ? this.borrow(shared) : shared;
+    if (link !== shared) borrowed.add(link);
     let answer: FetchedPartition | undefined;
     try {
       await fetchFrom(this.cluster, link, [wanted], limits, (_wanted, fetched) => {
         answer = { ...fetched, records: null };
         const aborts = limits.isolationLevel === 'read_committed' ? fetched.abortedTransactions : null;
-        if (fetched.errorCode === ErrorCode.NONE && fetched.records !== null)
-          stream.push(fetched.records, aborts ?? []);
+        if (fetched.errorCode !== ErrorCode.NONE || !fetched.records?.length) return;
+        if (!stream.push(fetched.records, aborts ?? [])) stream.refuseFruitless();
       });
     } finally {
-      if (link !== shared) this.giveBack(link);
+      if (borrowed.delete(link)) this.giveBack(link);
     }
     if (answer === undefined)
       throw brokerError(ErrorCode.UNKNOWN_SERVER_ERROR, 'fetch, since the reply left the partition out');

@@ -142,9 +142,9 @@ export function readConsumerSettings(sources: SettingSources): {
   given: readonly GivenSetting[];
 } {
   const table = { ...CONNECTION_SETTINGS, ...FETCH_SETTINGS, ...CONSUMER_SETTINGS };
-  const { values, given, isGiven, refuse } = readSettings(table, sources);
+  const { values, given, isGiven, isOwn, refuse } = readSettings(table, sources);
   const unused = values.groupProtocol === 'classic' ? 'group.remote.assignor' : 'partition.assignment.strategy';
-  if (isGiven(unused)) throw refuse(unused, `has no use under the ${values.groupProtocol} group protocol.`);
+  if (isOwn(unused)) throw refuse(unused, `has no use under the ${values.groupProtocol} group protocol.`);
   if (!isGiven('heartbeat.interval.ms')) {
     const heartbeatIntervalMs = Math.min(values.heartbeatIntervalMs, values.sessionTimeoutMs / 3);
     return { settings: { ...values, heartbeatIntervalMs }, given };

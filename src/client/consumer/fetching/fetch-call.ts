@@ -1,7 +1,7 @@
 import { ZERO_UUID } from '../../../base/uuid';
 import { fetchApi, type FetchRequestInput, type FetchResponse } from '../../../protocol/apis/fetch';
 import type { IsolationLevel, TopicPartition } from '../../api/common';
-import { throwIfError } from '../../client-error';
+import { hasCode, mayRetry, throwIfError, type ClientError } from '../../client-error';
 import type { BrokerLink } from '../../cluster/broker-link';
 import type { Cluster } from '../../cluster/cluster';
 import { ISOLATION_CODES } from '../../cluster/list-offsets';
@@ -24,6 +24,11 @@ export interface FetchLimits {
   readonly maxBytes: number;
   readonly partitionMaxBytes: number;
   readonly isolationLevel: IsolationLevel;
+}
+
+/** Reading changes nothing, so even a broker's unexplained error is worth another try. */
+export function mayPass(error: unknown): error is ClientError {
+  return mayRetry(error) || hasCode(error, 'UNKNOWN_SERVER_ERROR');
 }
 
 /** One try. The broker serves the partitions in the order given. `take` must copy the records that it keeps. */

@@ -1,5 +1,5 @@
-import { ErrorCode, isRetriable } from '../../../protocol/error-codes';
-import { brokerError, mayRetry, type ClientError } from '../../client-error';
+import { ErrorCode } from '../../../protocol/error-codes';
+import { brokerError, type ClientError } from '../../client-error';
 import { leaderlessError } from '../../cluster/ask-leaders';
 import type { BrokerLink } from '../../cluster/broker-link';
 import type { Cluster } from '../../cluster/cluster';
@@ -9,7 +9,7 @@ import type { FetchSettings } from '../../settings/consumer-settings';
 import { ignore } from '../../thenable';
 import type { Cursor } from '../cursor';
 import type { Cursors } from '../cursors';
-import { fetchFrom, type FetchedPartition, type Wanted } from './fetch-call';
+import { fetchFrom, mayPass, type FetchedPartition, type Wanted } from './fetch-call';
 import type { Positions } from './positions';
 import type { RecordStream } from './record-stream';
 
@@ -31,8 +31,6 @@ class Source {
 
 /** Keeps each cursor's buffer filled from its leader, within its share of `max.buffered.bytes`. */
 export class Fetcher {
-  /** The last failure, until a fetch succeeds. */
-  trouble: ClientError | undefined;
   private readonly sources = new WeakMap<BrokerLink, Source>();
   private isAwake = false;
   private servedCount = 0;
@@ -44,6 +42,11 @@ export class Fetcher {
     private readonly positions: Positions,
     private readonly fail: (error: unknown) => void,
   ) {}
+
+  /** Why some partition that should be read isn't. */
+  get trouble(): ClientError | undefined {
+    return this.cursors.owned().find(({ fetchTrouble, isPaused }) => fetchTrouble && !isPaused)?.fetchTrouble;
+  }
 
   readonly wake = (): void => {
     if (this.isAwake) return;
@@ -69,7 +72,7 @@ export class Fetcher {
     for (const [leaderId, led] of groupBy(reading, (cursor) => cluster.partitionOf(cursor)?.leaderId ?? NO_LEADER)) {
       const link = cluster.links.to(leaderId, 'data');
       if (link === undefined) {
-        if (led[0] !== undefined) this.trouble = leaderlessError(cluster, led[0], 'fetch');
+        this.noteLeaderless(led);
         void cluster.refresh();
         continue;
       }
@@ -90,17 +93,15 @@ export class Fetcher {
       .sort((left, right) => left.servedAt - right.servedAt)
       .flatMap((cursor) => {
         const { topic, partition } = cursor;
-        if (this.isOfAnotherTopic(cursor)) this.positions.reset(cursor, 'was deleted and created again');
+        const topicId = this.cluster.topics.get(topic)?.id;
+        if ((cursor.topicId ??= topicId) !== topicId) {
+          this.positions.recreated(cursor);
+          return [];
+        }
         const { stream } = cursor;
-        if (stream === undefined || cursor.isFetchBlocked || stream.bufferedBytes > maxBufferedBytes) return [];
+        if (!stream?.mayFetch || cursor.isFetchBlocked || stream.bufferedBytes > maxBufferedBytes) return [];
         return { topic, partition, offset: stream.fetchOffset, epoch: stream.fetchEpoch, cursor, stream };
       });
-  }
-
-  private isOfAnotherTopic(cursor: Cursor): boolean {
-    const before = cursor.topicId;
-    cursor.topicId = this.cluster.topics.get(cursor.topic)?.id;
-    return before !== undefined && before !== cursor.topicId;
   }
 
   private async fetch(
@@ -111,27 +112,27 @@ export class Fetcher {
   ): Promise<void> {
     const { cluster, settings } = this;
     const { fetchMinBytes: minBytes, isolationLevel } = settings;
-    const servedBefore = this.servedCount;
     const refused: Cursor[] = [];
     const answered: Cursor[] = [];
+    let firstWithBytes: Target | undefined;
     source.isFetching = true;
     for (const { cursor } of targets) cursor.isFetchBlocked = true;
     try {
       await fetchFrom(cluster, link, targets, { ...limits, minBytes, isolationLevel }, (target, fetched) => {
-        if (target.cursor.stream === target.stream)
+        if (fetched.records?.length) firstWithBytes ??= target;
+        if (target.cursor.isOpen && target.cursor.stream === target.stream)
           (this.take(target, fetched) ? answered : refused).push(target.cursor);
       });
-      if (refused.length === 0) this.trouble = undefined;
     } catch (error) {
-      if (mayRetry(error)) this.trouble = error;
-      else if (!cluster.waits.isClosed) this.fail(error);
+      for (const { cursor } of targets) this.noteFailure(cursor, error);
       // A failed connection pauses by itself, but an error in the reply doesn't.
       await cluster.refresh();
     }
     for (const { cursor } of targets) cursor.isFetchBlocked = false;
     if (refused.length > 0) void this.holdBack(refused);
+    const wasFruitful = targets.some(({ stream, offset }) => stream.fetchOffset > offset);
+    if (!wasFruitful) firstWithBytes?.stream.refuseFruitless();
     for (const cursor of answered) cursor.noteArrival();
-    const wasFruitful = this.servedCount > servedBefore;
     source.shortWaitMs = wasFruitful ? SHORTEST_WAIT_MS : Math.min(2 * source.shortWaitMs, settings.fetchMaxWaitMs + 1);
     // With no wait at the broker, an idle consumer would ask without a pause.
     if (!wasFruitful && (limits.maxWaitMs === 0 || minBytes === 0))
@@ -148,21 +149,31 @@ export class Fetcher {
     this.wake();
   }
 
-  /** False for an error that may pass. */
+  private noteLeaderless(cursors: readonly Cursor[]): void {
+    const { cluster } = this;
+    for (const [topic, [cursor]] of groupBy(cursors, (each) => each.topic)) {
+      // Before the first metadata, there is nothing to complain of.
+      if (cursor !== undefined && (cluster.failure !== undefined || cluster.topics.has(topic)))
+        this.noteFailure(cursor, leaderlessError(cluster, cursor, 'fetch'));
+    }
+  }
+
+  private noteFailure(cursor: Cursor, error: unknown): void {
+    if (mayPass(error)) cursor.fetchTrouble = error;
+    else if (!this.cluster.waits.isClosed) this.fail(error);
+  }
+
+  /** False for an error. */
   private take({ cursor, stream, offset }: Target, fetched: FetchedPartition): boolean {
     const { errorCode, divergingEpoch, records, abortedTransactions } = fetched;
     const isCommittedOnly = this.settings.isolationLevel === 'read_committed';
+    const { topic, partition } = cursor;
+    cursor.fetchTrouble = undefined;
     if (errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
-      // What was fetched before retention caught up with us is still good.
-      if (stream.bufferedBytes > 0) return false;
-      this.positions.reset(cursor, `has no offset ${offset}`);
+      if (stream.bufferedBytes > 0) stream.isCutOff = true;
+      else this.positions.reset(cursor, `has no offset ${offset}`);
     } else if (errorCode !== ErrorCode.NONE) {
-      const error = brokerError(errorCode, `fetch from ${nameOf(cursor)}`, {
-        topic: cursor.topic,
-        partition: cursor.partition,
-      });
-      if (isRetriable(errorCode) || errorCode === ErrorCode.UNKNOWN_SERVER_ERROR) this.trouble = error;
-      else this.fail(error);
+      this.noteFailure(cursor, brokerError(errorCode, `fetch from ${nameOf(cursor)}`, { topic, partition }));
       return false;
     } else if (divergingEpoch.endOffset >= 0) {
       this.positions.truncated(cursor, stream, divergingEpoch.endOffset, divergingEpoch.epoch);

@@ -1,6 +1,6 @@
 import { ErrorCode } from '../../../protocol/error-codes';
 import type { PartitionOffset, TopicPartition } from '../../api/common';
-import { brokerError, ClientError, mayRetry } from '../../client-error';
+import { brokerError, ClientError } from '../../client-error';
 import { leaderlessError } from '../../cluster/ask-leaders';
 import type { Cluster } from '../../cluster/cluster';
 import { EARLIEST, LATEST, listOffsetsAt } from '../../cluster/list-offsets';
@@ -10,6 +10,7 @@ import type { ConsumerSettings } from '../../settings/consumer-settings';
 import { ignore } from '../../thenable';
 import type { Cursor, Search } from '../cursor';
 import type { Cursors } from '../cursors';
+import { mayPass } from './fetch-call';
 import type { RecordStream } from './record-stream';
 
 /** One try. */
@@ -22,9 +23,6 @@ interface Searching {
 
 /** Finds the offset for each cursor that lacks one: the group's, either end, or a time's. */
 export class Positions {
-  /** The last failure, until a search succeeds. */
-  trouble: ClientError | undefined;
-
   constructor(
     private readonly settings: Pick<
       ConsumerSettings,
@@ -35,6 +33,11 @@ export class Positions {
     private readonly committed: CommittedOffsets,
     private readonly fail: (error: unknown) => void,
   ) {}
+
+  /** Why some partition still has no position. */
+  get trouble(): ClientError | undefined {
+    return this.cursors.owned().find(({ search }) => search?.trouble)?.search?.trouble;
+  }
 
   /** Starts the searches that aren't under way. */
   resolve(): void {
@@ -62,6 +65,15 @@ export class Positions {
     this.applyPolicy(cursor, 'OFFSET_OUT_OF_RANGE', problem);
   }
 
+  recreated(cursor: Cursor): void {
+    if (this.settings.autoOffsetReset !== 'none') {
+      // The records in hand and the group's offset were the old topic's.
+      cursor.forget();
+      cursor.settledOffset = undefined;
+    }
+    this.reset(cursor, 'was deleted and created again');
+  }
+
   /** The leader's log agrees with what we fetched only up to `endOffset`. */
   truncated(cursor: Cursor, stream: RecordStream, endOffset: number, epoch: number): void {
     const { topic, partition } = cursor;
@@ -74,21 +86,20 @@ export class Positions {
       const message = `${nameOf(cursor)} was truncated to offset ${endOffset}, after records up to ${stream.position} had been read.`;
       this.fail(new ClientError('LOG_TRUNCATED', message, { topic, partition, offset: endOffset }));
     } else {
-      const fields = {
-        clientId: this.settings.clientId,
-        partition: nameOf(cursor),
-        from: stream.position,
-        to: endOffset,
-      };
+      const { clientId } = this.settings;
+      const fields = { clientId, partition: nameOf(cursor), from: stream.position, to: endOffset };
       this.cluster.host.logger.warn('A partition was truncated, and is read again from where it differs', fields);
-      cursor.moveTo(endOffset, epoch);
+      // Records before the cut may still be unfinished, and must not be passed over.
+      const unfinished = cursor.finished?.offset ?? endOffset;
+      if (unfinished < endOffset) cursor.moveTo(unfinished, -1);
+      else cursor.moveTo(endOffset, epoch);
     }
   }
 
   private applyPolicy(cursor: Cursor, code: 'NO_OFFSET' | 'OFFSET_OUT_OF_RANGE', problem: string): void {
     const { autoOffsetReset } = this.settings;
     const { topic, partition } = cursor;
-    if (autoOffsetReset !== 'none') cursor.lookFor(autoOffsetReset === 'earliest' ? EARLIEST : LATEST);
+    if (autoOffsetReset !== 'none') cursor.goOnAt(autoOffsetReset === 'earliest' ? EARLIEST : LATEST);
     else
       this.fail(
         new ClientError(code, `${nameOf(cursor)} ${problem}, and autoOffsetReset is none.`, { topic, partition }),
@@ -100,13 +111,12 @@ export class Positions {
     for (const { search } of searches) search.isUnderWay = true;
     try {
       await ask();
-      this.trouble = undefined;
     } catch (error) {
-      if (!mayRetry(error)) {
+      if (!mayPass(error)) {
         if (!cluster.waits.isClosed) this.fail(error);
         return;
       }
-      this.trouble = error;
+      for (const { search } of searches) search.trouble = error;
       await Promise.all([
         cluster.refresh(),
         cluster.waits.sleep(Math.max(1, this.settings.retryBackoffMs)).catch(ignore),
@@ -120,7 +130,7 @@ export class Positions {
     const found = await this.committed(searches.map(({ cursor }) => cursor));
     const offsets = new Map(found.map((offset) => [nameOf(offset), offset]));
     for (const { cursor, search } of searches) {
-      if (cursor.search !== search) continue;
+      if (cursor.search !== search || cursor.stage === 'gone') continue;
       const committed = offsets.get(nameOf(cursor));
       cursor.settledOffset = committed?.offset;
       if (committed === undefined) this.applyPolicy(cursor, 'NO_OFFSET', 'has no committed offset');
@@ -154,8 +164,9 @@ export class Positions {
         offset = -1,
         leaderEpoch = -1,
       } = answers.get(nameOf(cursor)) ?? {};
-      if (errorCode === ErrorCode.NONE) cursor.moveTo(offset, leaderEpoch);
-      else if (failure?.retriable !== false) failure = brokerError(errorCode, `${doing} in ${nameOf(cursor)}`);
+      if (errorCode === ErrorCode.NONE) cursor.refetchFrom(offset, leaderEpoch);
+      else if (failure === undefined || mayPass(failure))
+        failure = brokerError(errorCode, `${doing} in ${nameOf(cursor)}`);
     }
     if (failure !== undefined) throw failure;
   }

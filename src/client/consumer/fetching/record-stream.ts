@@ -1,5 +1,6 @@
+import { messageOf } from '../../../base/millrace-error';
 import { Queue } from '../../../base/queue';
-import type { Decompressed } from '../../../ports/compression';
+import type { Codec, Decompressed } from '../../../ports/compression';
 import type { ClientHost } from '../../../ports/host';
 import {
   baseOffsetOf,
@@ -11,14 +12,11 @@ import {
   codecOf,
   hasLogAppendTime,
   hasValidCrc,
-  isControl,
-  isTransactional,
   lastOffsetOf,
   leaderEpochOf,
   magicOf,
   maxTimestampOf,
   payloadOf,
-  producerIdOf,
   recordCountOf,
 } from '../../../protocol/records/batch-header';
 import { RecordCursor } from '../../../protocol/records/record-cursor';
@@ -26,15 +24,11 @@ import { MAX_INFLATED_BYTES } from '../../../protocol/records/record-reader';
 import type { ConsumerRecord, Header, TopicPartition } from '../../api/common';
 import { ClientError, type ClientErrorCode } from '../../client-error';
 import { nameOf } from '../../partitions';
+import { AbortFilter, type AbortedTransaction } from './abort-filter';
 
 /** What a small fetch costs to keep, beyond its bytes. */
 const CHUNK_OVERHEAD_BYTES = 256;
 const NO_HEADERS: readonly Header[] = Object.freeze([]);
-
-export interface AbortedTransaction {
-  readonly producerId: number;
-  readonly firstOffset: number;
-}
 
 export interface StreamParts extends Pick<ClientHost, 'compression' | 'crc32c'> {
   readonly checkCrcs: boolean;
@@ -51,9 +45,7 @@ export interface StreamEvents {
 interface Chunk {
   readonly bytes: Buffer;
   at: number;
-  /** Those that begin after the batches read so far, latest first. */
-  readonly laterAborts: AbortedTransaction[];
-  readonly abortingProducers: Set<number>;
+  readonly filter: AbortFilter;
 }
 
 interface OpenBatch {
@@ -74,6 +66,8 @@ export class RecordStream {
   fetchEpoch: number;
   /** Set when the next batch can't be read. The records before it have all been given. */
   damage: ClientError | undefined;
+  /** What follows the buffer is missing or unreadable. The buffer is still good, and is read before that is faced. */
+  isCutOff = false;
   private readonly chunks = new Queue<Chunk>();
   private batch: OpenBatch | undefined;
   private head: ConsumerRecord | undefined;
@@ -92,28 +86,36 @@ export class RecordStream {
     this.fetchEpoch = epoch;
   }
 
-  /** Copies the whole batches, and drops a cut one at the end. False if there were none. */
+  /** Copies the whole batches, and drops a cut one at the end. False if none of them was new. */
   push(fetched: Buffer, aborts: readonly AbortedTransaction[]): boolean {
+    const offsetBefore = this.fetchOffset;
     let end = 0;
     while (end + BatchField.magic < fetched.length) {
       const sizeBytes = batchSizeOf(fetched, end);
       if (magicOf(fetched, end) !== BATCH_MAGIC || sizeBytes < BATCH_HEADER_BYTES) {
-        if (end === 0 && this.chunks.length === 0) this.refuse(fetched);
+        if (end === 0) this.refuseHeader(fetched);
         break;
       }
       if (end + sizeBytes > fetched.length) break;
-      this.fetchOffset = Math.max(this.fetchOffset, lastOffsetOf(fetched, end) + 1);
-      this.fetchEpoch = leaderEpochOf(fetched, end);
+      if (lastOffsetOf(fetched, end) >= this.fetchOffset) {
+        this.fetchOffset = lastOffsetOf(fetched, end) + 1;
+        this.fetchEpoch = leaderEpochOf(fetched, end);
+      }
       end += sizeBytes;
     }
-    if (end === 0) return false;
+    if (this.fetchOffset === offsetBefore) return false;
+    this.isCutOff = false;
     // Memory of its own, so that a slow partition keeps no other's bytes alive.
     const bytes = Buffer.allocUnsafeSlow(end);
     fetched.copy(bytes, 0, 0, end);
-    const laterAborts = aborts.toSorted((left, right) => right.firstOffset - left.firstOffset);
-    this.chunks.push({ bytes, at: 0, laterAborts, abortingProducers: new Set() });
+    this.chunks.push({ bytes, at: 0, filter: new AbortFilter(aborts) });
     this.bufferedBytes += end + CHUNK_OVERHEAD_BYTES;
     return true;
+  }
+
+  /** For a reply with bytes but nothing new. A broker sends its first batch whole, so asking again wouldn't help. */
+  refuseFruitless(): void {
+    this.refuse('CORRUPT_MESSAGE', 'is cut short or has the wrong offsets');
   }
 
   /** Undefined until more is fetched or decompressed, and after damage. */
@@ -133,6 +135,10 @@ export class RecordStream {
     this.head = undefined;
   }
 
+  get mayFetch(): boolean {
+    return this.damage === undefined && !(this.isCutOff && this.bufferedBytes > 0);
+  }
+
   /** Whether `peek` may give more without another fetch. */
   get isWorking(): boolean {
     return this.isInflating;
@@ -146,7 +152,7 @@ export class RecordStream {
       this.batch = undefined;
       return;
     }
-    if (!records.next()) {
+    if (!records.next() || batch.baseOffset + records.offsetDelta > batch.lastOffset) {
       this.fail('CORRUPT_MESSAGE', 'has a malformed record');
       return;
     }
@@ -178,7 +184,7 @@ export class RecordStream {
     chunk.at += batchSizeOf(bytes, at);
     if (this.parts.checkCrcs && !hasValidCrc(bytes, at, this.parts.crc32c)) {
       this.fail('CORRUPT_MESSAGE', 'fails its checksum');
-    } else if (isHidden(chunk, at) || recordCountOf(bytes, at) === 0) {
+    } else if (chunk.filter.hides(bytes, at) || recordCountOf(bytes, at) === 0) {
       this.pass(lastOffsetOf(bytes, at), leaderEpochOf(bytes, at));
     } else {
       this.inflate(bytes, at);
@@ -193,7 +199,13 @@ export class RecordStream {
       this.startOn(bytes, at, name === undefined ? 'corrupt' : payload);
       return;
     }
-    const codec = this.parts.compression.codec(name);
+    let codec: Codec;
+    try {
+      codec = this.parts.compression.codec(name);
+    } catch (error) {
+      this.fail('UNSUPPORTED_COMPRESSION_TYPE', `needs ${name}, which didn't load (${messageOf(error)})`);
+      return;
+    }
     const light = codec.decompressSync(payload, MAX_INFLATED_BYTES);
     if (light !== 'heavy') {
       this.startOn(bytes, at, typeof light === 'string' ? light : Buffer.from(light));
@@ -230,31 +242,23 @@ export class RecordStream {
     this.epoch = epoch;
   }
 
-  private refuse(fetched: Buffer): void {
+  private refuseHeader(fetched: Buffer): void {
     const magic = magicOf(fetched, 0);
     if (magic === 0 || magic === 1)
-      this.fail('UNSUPPORTED_FOR_MESSAGE_FORMAT', 'is in a format from before Kafka 0.11');
-    else this.fail('CORRUPT_MESSAGE', 'has a malformed header');
+      this.refuse('UNSUPPORTED_FOR_MESSAGE_FORMAT', 'is in a format from before Kafka 0.11');
+    else this.refuse('CORRUPT_MESSAGE', 'has a malformed header');
+  }
+
+  private refuse(code: ClientErrorCode, problem: string): void {
+    if (this.bufferedBytes > 0) this.isCutOff = true;
+    else this.fail(code, problem);
   }
 
   private fail(code: ClientErrorCode, problem: string): void {
     const { source, position: offset } = this;
-    const message = `The batch at offset ${offset} of ${nameOf(source)} ${problem}. To go on without it, seek past it.`;
-    this.damage = new ClientError(code, message, { topic: source.topic, partition: source.partition, offset });
+    const message = `The batch at offset ${offset} of ${nameOf(source)} ${problem}. To go on without it, start from an offset past it.`;
+    this.damage ??= new ClientError(code, message, { topic: source.topic, partition: source.partition, offset });
   }
-}
-
-/** A marker, or records of an aborted transaction. Call it once for each batch, in order. */
-function isHidden({ bytes, laterAborts, abortingProducers }: Chunk, at: number): boolean {
-  if (!isTransactional(bytes, at)) return isControl(bytes, at);
-  const lastOffset = lastOffsetOf(bytes, at);
-  for (let next = laterAborts.at(-1); next !== undefined && next.firstOffset <= lastOffset; next = laterAborts.at(-1)) {
-    abortingProducers.add(next.producerId);
-    laterAborts.pop();
-  }
-  if (!isControl(bytes, at)) return abortingProducers.has(producerIdOf(bytes, at));
-  abortingProducers.delete(producerIdOf(bytes, at));
-  return true;
 }
 
 function readHeaders(records: RecordCursor): readonly Header[] {

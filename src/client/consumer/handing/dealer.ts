@@ -4,7 +4,7 @@ import type { Decode } from './decoding';
 import type { Failures } from './failures';
 import type { Interceptors } from './interceptors';
 
-type Hand<Key, Value> = ConsumerRecord<Key, Value>[];
+export type Hand<Key, Value> = ConsumerRecord<Key, Value>[];
 
 /** Makes a cursor's next records ready for the user. One that can't be deserialized goes to the failure policy. */
 export class Dealer<Key, Value> {
@@ -14,7 +14,10 @@ export class Dealer<Key, Value> {
     private readonly failures: Failures,
   ) {}
 
-  /** The cursor must be claimed and hold nothing. Afterwards it holds the result, which may be empty. */
+  /**
+   * The cursor must be claimed and hold nothing. Afterwards it holds the result, which may be empty.
+   * After awaiting it, ask the cursor to `keepHeld`.
+   */
   deal(cursor: Cursor, maxCount: number, hand: Hand<Key, Value> = []): Hand<Key, Value> | Promise<Hand<Key, Value>> {
     const decoding = this.fill(cursor, maxCount, hand);
     return decoding === undefined ? hand : this.fillSlowly(cursor, maxCount, hand, decoding);
@@ -28,7 +31,7 @@ export class Dealer<Key, Value> {
   ): Promise<ConsumerRecord<Key, Value>> | undefined {
     while (hand.length < maxCount) {
       const raw = cursor.peek();
-      if (raw === undefined || (hand.length > 0 && raw.offset <= cursor.suspectUntil)) break;
+      if (raw === undefined || (hand.length > 0 && cursor.holdsSuspect)) break;
       cursor.hold(raw);
       try {
         const record = this.decode(raw);
@@ -56,11 +59,7 @@ export class Dealer<Key, Value> {
         (record) => ({ record }),
         (error: unknown) => ({ error }),
       );
-      // A seek, a pause or a rebalance came meanwhile.
-      if (cursor.held.length === 0 || !cursor.mayHandOut) {
-        cursor.giveBack();
-        return [];
-      }
+      if (!cursor.keepHeld()) return [];
       if ('error' in outcome) {
         // The records before it are handed out first.
         if (hand.length > 0) cursor.giveBack(1);

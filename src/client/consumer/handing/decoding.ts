@@ -1,4 +1,3 @@
-import { messageOf } from '../../../base/millrace-error';
 import type { ConsumerRecord } from '../../api/common';
 import type { Deserializers } from '../../api/consumer';
 import type { Deserializer } from '../../api/serde';
@@ -6,6 +5,7 @@ import { checkMethods } from '../../arguments';
 import { ClientError } from '../../client-error';
 import { nameOf } from '../../partitions';
 import { ignore, isThenable } from '../../thenable';
+import { textOf } from './thrown';
 
 /** Throws, or rejects with, DESERIALIZATION_FAILED. The result is a promise only if a deserializer returned one. */
 export type Decode<Key, Value> = (
@@ -51,6 +51,6 @@ function decodeField<Field>(
 
 function decodingError(raw: ConsumerRecord, name: string, cause: unknown): ClientError {
   const { topic, partition, offset } = raw;
-  const message = `Couldn't deserialize the ${name} at offset ${offset} of ${nameOf(raw)}: ${messageOf(cause)}`;
+  const message = `Couldn't deserialize the ${name} at offset ${offset} of ${nameOf(raw)}: ${textOf(cause)}`;
   return new ClientError('DESERIALIZATION_FAILED', message, { cause, topic, partition, offset });
 }

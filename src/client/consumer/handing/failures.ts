@@ -10,9 +10,9 @@ import { nameOf } from '../../partitions';
 import type { ConsumerSettings } from '../../settings/consumer-settings';
 import type { Cursor } from '../cursor';
 import type { Cursors } from '../cursors';
+import { textOf } from './thrown';
 
 const LONGEST_BACKOFF_MS = 30_000;
-const MAX_ERROR_CHARACTERS = 2000;
 
 export interface Policy {
   readonly retries: number;
@@ -44,15 +44,6 @@ export interface FailureParts {
   /** Made on first use. */
   readonly deadLetterProducer: () => Producer;
   readonly fail: (error: unknown) => void;
-}
-
-/** Anything can be thrown, even an object that has no text. */
-function textOf(error: unknown): string {
-  try {
-    return String(error).slice(0, MAX_ERROR_CHARACTERS);
-  } catch {
-    return 'a value that has no text';
-  }
 }
 
 /** What becomes of records whose handler or deserializer threw. */

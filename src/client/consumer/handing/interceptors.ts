@@ -1,8 +1,9 @@
-import { messageOf } from '../../../base/millrace-error';
 import type { Logger } from '../../../ports/logger';
 import type { ConsumerRecord, PartitionOffset } from '../../api/common';
 import type { ConsumerInterceptor } from '../../api/consumer';
 import { checkArray, checkMethods, isObject } from '../../arguments';
+import { ignore, isThenable } from '../../thenable';
+import { textOf } from './thrown';
 
 export class Interceptors<Key, Value> {
   private readonly chain: readonly ConsumerInterceptor<Key, Value>[];
@@ -18,26 +19,32 @@ export class Interceptors<Key, Value> {
   }
 
   onConsume(decoded: ConsumerRecord<Key, Value>): ConsumerRecord<Key, Value> {
-    if (this.chain.length === 0) return decoded;
     let record = decoded;
-    this.each((interceptor) => {
-      const changed = interceptor.onConsume?.(record);
-      if (isObject(changed)) record = changed;
-    });
+    if (this.chain.length === 0) return record;
+    for (const interceptor of this.chain) {
+      try {
+        const changed: unknown = interceptor.onConsume?.(record);
+        if (isThenable(changed)) {
+          changed.then(ignore, ignore);
+          this.complain('onConsume must return the record, and not a promise');
+        } else if (isObject(changed)) {
+          record = changed as unknown as ConsumerRecord<Key, Value>;
+        }
+      } catch (error) {
+        this.complain(error);
+      }
+    }
     return record;
   }
 
   onCommit(offsets: readonly PartitionOffset[]): void {
-    this.each((interceptor) => interceptor.onCommit?.(offsets));
-  }
-
-  private each(call: (interceptor: ConsumerInterceptor<Key, Value>) => void): void {
     for (const interceptor of this.chain) {
-      try {
-        call(interceptor);
-      } catch (error) {
-        this.logger.warn('A consumer interceptor threw', { cause: messageOf(error) });
-      }
+      // This catches a rejection as well as a throw.
+      new Promise((resolve) => resolve(interceptor.onCommit?.(offsets))).catch(this.complain);
     }
   }
+
+  private readonly complain = (error: unknown): void => {
+    this.logger.warn('A consumer interceptor failed', { cause: textOf(error) });
+  };
 }

@@ -46,21 +46,22 @@ export class Runner<Key, Value> {
   /** The cursor whose handler has been running longest. */
   get slowest(): Cursor | undefined {
     let slowest: Cursor | undefined;
-    for (const cursor of this.working) if (cursor.claimedAtMs < (slowest?.claimedAtMs ?? Infinity)) slowest = cursor;
+    for (const cursor of this.working) if (cursor.calledAtMs < (slowest?.calledAtMs ?? Infinity)) slowest = cursor;
     return slowest;
   }
 
   private readonly startWorkers = (): void => {
-    const { cursors, host, userCalls } = this.parts;
+    const { cursors, userCalls } = this.parts;
     while (this.working.size < this.job.concurrency) {
       const cursor = cursors.nextReady();
       if (cursor === undefined) return;
-      cursor.claim(host.clock.monotonicMs());
+      cursor.claim();
       this.working.add(cursor);
       void userCalls
         .run(() => this.work(cursor))
         .then(() => {
           this.working.delete(cursor);
+          cursor.calledAtMs = Infinity;
           cursor.release();
           this.startWorkers();
         });
@@ -74,12 +75,12 @@ export class Runner<Key, Value> {
     // The handler must not run inside whatever made the cursor ready, such as the user's own `resume`.
     await Promise.resolve();
     while (this.pace.isOver(clock.monotonicMs())) await this.pace.nextSlice();
-    cursor.claimedAtMs = clock.monotonicMs();
+    cursor.calledAtMs = clock.monotonicMs();
     const turnEndMs = this.pace.sliceEndMs;
     while (cursor.mayHandOut) {
       const dealt = dealer.deal(cursor, this.job.maxCount);
       const records = Array.isArray(dealt) ? dealt : await dealt;
-      if (records.length === 0) return;
+      if (records.length === 0 || (records !== dealt && !cursor.keepHeld())) return;
       try {
         const result = this.traces.hasSubscribers
           ? this.traced(records, cursor)
@@ -89,8 +90,8 @@ export class Runner<Key, Value> {
       } catch (error) {
         await failures.handle(cursor, error);
       }
-      cursor.claimedAtMs = clock.monotonicMs();
-      if (cursor.claimedAtMs >= turnEndMs) return;
+      cursor.calledAtMs = clock.monotonicMs();
+      if (cursor.calledAtMs >= turnEndMs) return;
     }
   }
 
