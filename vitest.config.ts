@@ -24,6 +24,9 @@ export default defineConfig({
           exclude: ['test/interop/**', SAFETY_RULES],
           // By default one core is left idle, which on two of them is half.
           maxWorkers: '100%',
+          // Loading the broker afresh for each file would take longer than most files' tests.
+          isolate: false,
+          restoreMocks: true,
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect,

@@ -2,14 +2,16 @@ import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { makeBatch, valuesIn } from '../support/batches';
 import { connectRecordClient } from '../support/record-client';
 import { temporaryFolder } from '../support/temporary-folder';
 import { startTestBroker } from '../support/test-broker';
-import { millrace } from './command-line';
+import { buildBundles, millrace } from './command-line';
+
+beforeAll(buildBundles);
 
 const REPLICATED = ['--override', 'default.replication.factor=3', '--override', 'min.insync.replicas=2'];
 

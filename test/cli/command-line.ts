@@ -2,19 +2,20 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { bundle, PROJECT_ROOT } from '../../scripts/bundle';
 import { temporaryFolder } from '../support/temporary-folder';
 
-/** The folder of the bundles, which are built once for each test file that imports this. */
+/** The folder of the bundles. */
 export let build: string;
 
-beforeAll(async () => {
+/** For a test file's `beforeAll`. */
+export async function buildBundles() {
   mkdirSync(join(PROJECT_ROOT, '.cache'), { recursive: true });
   build = mkdtempSync(join(PROJECT_ROOT, '.cache', 'build-'));
   await bundle(build);
   return () => rmSync(build, { recursive: true, force: true });
-});
+}
 
 /** Node, in a new folder that holds these files. */
 export function node(args: string[], files: Record<string, string> = {}) {

@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { millrace } from './command-line';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { buildBundles, millrace } from './command-line';
+
+beforeAll(buildBundles);
 
 test.each([
   ['no address', () => [], 'Say where the metadata goes'],

@@ -1,12 +1,14 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { version } from '../../package.json';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { startTestBroker } from '../support/test-broker';
 import { WireClient } from '../support/wire-client';
-import { build, millrace, node } from './command-line';
+import { build, buildBundles, millrace, node } from './command-line';
+
+beforeAll(buildBundles);
 
 const FREE_PORT = ['--override', 'listeners=PLAINTEXT://127.0.0.1:0'];
 const PATIENCE = { timeout: 30_000 };

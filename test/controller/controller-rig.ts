@@ -16,6 +16,7 @@ import type { MetadataSession, MetadataStore } from '../../src/ports/metadata-st
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { FakeClock, settle } from '../support/fake-clock';
 import { remove } from '../support/metadata-store-contract';
+import { nextSeed } from '../support/next-seed';
 import { recordingLogger } from '../support/recording-logger';
 import { seededRandom } from '../support/seeded-random';
 import { newTopic, registration, PLAIN_RULES } from '../support/test-cluster';
@@ -53,15 +54,13 @@ export const stateOf = (image: ClusterImage): ClusterState => ({
 export const registering = (id: number, rest: Partial<Registration> = {}) =>
   registrationWrite({ ...registration(id), incarnationId: 'process', ...rest });
 
-let controllersMade = 0;
-
 /** A controller that watches the brokers once it is started. Each has a seed of its own, or two would make the same topic ids. */
 export function controllerOn(session: MetadataSession, id: number, options: Partial<ControllerOptions> = {}) {
   const images: ClusterImage[] = [];
   const deltas: (ImageDelta | undefined)[] = [];
   const onImage = (image: ClusterImage, delta: ImageDelta | undefined) => void (images.push(image), deltas.push(delta));
   const onDeposed = vi.fn();
-  const host = { clock: new FakeClock(), logger: recordingLogger(), random: seededRandom(++controllersMade) };
+  const host = { clock: new FakeClock(), logger: recordingLogger(), random: seededRandom(nextSeed() + 1) };
   const { configRules } = PLAIN_RULES;
   const defaults = { brokerId: id, configRules, foldsCase: false, policyOf, rebalance: undefined, onImage, onDeposed };
   const controller = new Controller(session, { ...defaults, ...options }, host);

@@ -1,8 +1,11 @@
 import { writeSync } from 'node:fs';
-import { beforeEach, expect, test, vi } from 'vitest';
-import { stderrLogger } from '../../src/platform/logger';
+import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 
 vi.mock('node:fs', () => ({ writeSync: vi.fn() }));
+// Test files share their modules, and no other may get this logger.
+vi.resetModules();
+const { stderrLogger } = await import('../../src/platform/logger');
+afterAll(() => void vi.resetModules());
 beforeEach(() => void vi.mocked(writeSync).mockClear());
 
 const withoutTime = () => vi.mocked(writeSync).mock.calls.map(([, line]) => line.replace(/^\S+Z /, ''));

@@ -9,6 +9,7 @@ import { LogStore, type LogStoreOptions } from '../../src/storage/log-store';
 import { makeBatch, readBatches, type BatchOptions, type TestRecord } from './batches';
 import { FakeClock } from './fake-clock';
 import { FakeDisk } from './fake-disk';
+import { nextSeed } from './next-seed';
 import { recordingLogger } from './recording-logger';
 import { seededRandom } from './seeded-random';
 
@@ -48,10 +49,8 @@ export interface RigOptions<D extends Disk = FakeDisk> {
   isReplicated?: boolean;
 }
 
-let hostCount = 0;
-
 export function storageHost<D extends Disk>(disk: D, clock = new FakeClock()) {
-  const random = seededRandom(hostCount++);
+  const random = seededRandom(nextSeed());
   return { disk, clock, random, crc32c, compression: systemCompression, logger: recordingLogger() };
 }
 

@@ -1,11 +1,11 @@
 import { appendFile, readFile, writeFile } from 'node:fs/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { alterPartitionReassignmentsApi } from '../../../src/protocol/apis/alter-partition-reassignments';
 import { initProducerIdApi } from '../../../src/protocol/apis/init-producer-id';
 import { metadataApi } from '../../../src/protocol/apis/metadata';
 import { offsetCommitApi } from '../../../src/protocol/apis/offset-commit';
 import { ErrorCode } from '../../../src/protocol/error-codes';
-import { millrace } from '../../cli/command-line';
+import { buildBundles, millrace } from '../../cli/command-line';
 import { makeBatch, readBatches } from '../../support/batches';
 import { connectRecordClient } from '../../support/record-client';
 import { BrokerCluster, isInSync, partitionIn, viewFrom } from '../peers/broker-cluster';
@@ -14,6 +14,8 @@ import { committedOffsets } from '../peers/committed-offsets';
 import { startMillrace } from '../peers/millrace';
 import { askOnce } from '../peers/one-request';
 import { connectString, startZooKeeper } from '../peers/zookeeper';
+
+beforeAll(buildBundles);
 
 const OFFSETS_TOPIC = '__consumer_offsets';
 const SHARED_SETTINGS = {

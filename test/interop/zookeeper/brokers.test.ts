@@ -6,7 +6,7 @@ import type { MetadataSession } from '../../../src/ports/metadata-store';
 import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
 import { metadataApi } from '../../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../../src/protocol/error-codes';
-import { millrace } from '../../cli/command-line';
+import { buildBundles, millrace } from '../../cli/command-line';
 import { makeBatch } from '../../support/batches';
 import { remove } from '../../support/metadata-store-contract';
 import { connectRecordClient } from '../../support/record-client';
@@ -17,6 +17,8 @@ import { freePort, LOOPBACK } from '../peers/loopback';
 import { startZooKeeper, type ZooKeeperEnsemble } from '../peers/zookeeper';
 import { FaultProxy } from './fault-proxy';
 import { LONG_SESSION_MS, newChroot, openSession, SHORT_SESSION_MS } from './test-stores';
+
+beforeAll(buildBundles);
 
 const PATIENTLY = { timeout: 60_000 };
 
