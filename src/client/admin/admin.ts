@@ -31,7 +31,11 @@ import {
 
 /** Gives each call its deadline, and keeps track of those in progress. */
 export class KafkaAdmin implements Admin {
-  readonly closing = new Closing(undefined, (wait) => this.shutDown(wait));
+  readonly closing = new Closing(
+    undefined,
+    (wait) => this.shutDown(wait),
+    ({ timeoutMs = Infinity, signal }) => void this.shutDown({ timeoutMs, signal }),
+  );
   private readonly cluster: Cluster;
   private readonly running = new Set<Promise<unknown>>();
 

@@ -27,6 +27,7 @@ export function checkTopics(caller: string, topics: readonly string[]): { topic:
 
 /** Those that exist, of these or of all. */
 export async function existingTopics(call: Call, names: readonly string[] | null): Promise<Map<string, TopicMetadata>> {
+  if (names?.length === 0) return new Map();
   return askOne(call, { doing: 'look up the topics', route: toAnyBroker }, async (link) => {
     const topics = [...topicsByName(await metadataAt(link, names))];
     const value = new Map(topics.filter(([, { errorCode }]) => errorCode === ErrorCode.NONE));
