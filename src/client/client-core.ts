@@ -74,7 +74,9 @@ export class ClientCore {
   async close(options: WaitOptions): Promise<void> {
     const wait = checkWait('close', options);
     const isFromWithin = [...this.consumers, ...this.others].some((each) => each.isAskedFromWithin);
-    this.closed ??= this.closeAll(wait);
+    if (this.closed === undefined) this.closed = this.closeAll(wait);
+    // A later call may be in more of a hurry than the first.
+    else if ((wait.timeoutMs ?? wait.signal) !== undefined) void this.closeAll(wait);
     if (!isFromWithin) await this.closed;
   }
 
