@@ -14,12 +14,12 @@ import { KafkaProducer } from './producer/producer';
 import { BoundedRead } from './reading/bounded-read';
 import { StatelessFetches } from './reading/stateless-fetches';
 import { CONNECTION_SETTINGS } from './settings/connection-settings';
-import { FETCH_SETTINGS } from './settings/consumer-settings';
+import { CONSUMER_SETTINGS, FETCH_SETTINGS } from './settings/consumer-settings';
 import { settingsOfFile } from './settings/file-settings';
+import { PRODUCER_SETTINGS } from './settings/producer-settings';
 import { readSettings, type GivenSetting } from './settings/read-settings';
 
 export const CLIENT_CALLER = 'new Client';
-export const CLIENT_OTHER_OPTIONS = ['propertiesFile', 'logger'];
 
 /** Hands its settings down to what it makes, and closes all of that. Each has its own connections. */
 export class ClientCore {
@@ -41,7 +41,11 @@ export class ClientCore {
       caller: CLIENT_CALLER,
       inherited,
       options,
-      otherNames: CLIENT_OTHER_OPTIONS,
+      otherNames: ['propertiesFile', 'logger'],
+      elsewhere: {
+        'client.producer': PRODUCER_SETTINGS,
+        'client.consumer': { ...FETCH_SETTINGS, ...CONSUMER_SETTINGS },
+      },
     }).given;
   }
 

@@ -340,7 +340,7 @@ describe('installed from npm pack, with --ignore-scripts', () => {
   test('nothing but the documented names is exported', async () => {
     const script = `console.log(['', '/broker', '/testing'].flatMap((name) => Object.keys(require('millrace' + name))).join())`;
     expect((await node('--eval', script)).stdout).toBe(
-      'Client,ClientError,headerText,partitionForKey,serdes,startBroker,startCluster\n',
+      'Client,ClientError,ItemsError,headerText,outcomesOf,partitionForKey,serdes,startBroker,startCluster\n',
     );
     await expect(node('--eval', "require('millrace/dist/cli.js')")).rejects.toThrow('ERR_PACKAGE_PATH_NOT_EXPORTED');
   });

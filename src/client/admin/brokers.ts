@@ -4,6 +4,7 @@ import { ErrorCode } from '../../protocol/error-codes';
 import type { ClusterDescription, LogDir } from '../api/admin-cluster';
 import type { PartitionSelection } from '../api/admin-topics';
 import type { Optional } from '../api/common';
+import { SOFTWARE } from '../cluster/broker-versions';
 import type { BrokerLink } from '../cluster/broker-link';
 import { byTopic, comparePartitions } from '../partitions';
 import { checkBrokerIds } from './admin-arguments';
@@ -15,7 +16,6 @@ import { metadataAt, toAnyBroker } from './routes';
 import { orNull, select } from './selection';
 
 /** Features may have changed since the connection was made, so they are asked for again, which takes a name. */
-const SOFTWARE = { clientSoftwareName: 'millrace', clientSoftwareVersion: 'admin' };
 
 export function describeCluster(call: Call): Promise<ClusterDescription> {
   return askOne(call, { doing: 'describe the cluster', route: toAnyBroker }, async (link) => {

@@ -6,7 +6,7 @@ import { ClientError } from '../client-error';
 
 /** The first that lists the cluster's features. Brokers have had it since Kafka 2.4. */
 const API_VERSIONS_VERSION = 3;
-const SOFTWARE = { clientSoftwareName: 'millrace', clientSoftwareVersion: '0.1.0' };
+export const SOFTWARE = { clientSoftwareName: 'millrace', clientSoftwareVersion: '0.1.0' };
 
 /** What one broker speaks. */
 export class BrokerVersions {

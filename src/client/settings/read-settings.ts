@@ -29,6 +29,8 @@ export interface SettingSources {
   readonly options: unknown;
   /** Options that aren't settings, and that the caller reads itself. */
   readonly otherNames: readonly string[];
+  /** Settings that might be given here by mistake, by the call that takes them. */
+  readonly elsewhere?: Readonly<Record<string, SettingTable>>;
 }
 
 export interface ReadSettings<Table> {
@@ -49,12 +51,6 @@ const KAFKAJS_NAMES: Readonly<Record<string, string>> = {
   compression: 'compressionType',
   maxInFlightRequests: 'maxInFlightRequestsPerConnection',
   topic: 'topics',
-};
-
-/** What a user may give to the client, though it belongs to something that the client makes. */
-const HOMES = {
-  'client.producer': ['acks', 'lingerMs', 'compressionType', 'transactionalId'],
-  'client.consumer': ['groupId', 'autoOffsetReset', 'topics'],
 };
 
 export function invalidSetting(origin: string, problem: string): ClientError {
@@ -102,12 +98,19 @@ export function valueOf(table: SettingTable, { name, shownName, value, origin, d
   throw invalidSetting(origin, `${shownName} ${parsed.problem ?? 'is unknown.'}`);
 }
 
-function settingsInCode(table: SettingTable, { caller, options, otherNames }: SettingSources): GivenSetting[] {
+function settingsInCode(
+  table: SettingTable,
+  { caller, options, otherNames, elsewhere = {} }: SettingSources,
+): GivenSetting[] {
   if (!isObject(options)) throw invalidSetting(caller, `the options must be an object, got ${kindOf(options)}.`);
   const dottedNames = new Map(Object.keys(table).map((name) => [camelCase(name), name]));
   return Object.entries(options).flatMap(([shownName, value]) => {
     const name = dottedNames.get(shownName);
     if (name === undefined && !otherNames.includes(shownName)) {
+      const home = Object.entries(elsewhere).find(([, settings]) =>
+        Object.keys(settings).map(camelCase).includes(shownName),
+      );
+      if (home !== undefined) throw invalidSetting(caller, `${shownName} is an option of ${home[0]}.`);
       throw unknownOption(caller, shownName, [...dottedNames.keys(), ...otherNames]);
     }
     if (name === undefined || value === undefined) return [];
@@ -116,8 +119,6 @@ function settingsInCode(table: SettingTable, { caller, options, otherNames }: Se
 }
 
 function unknownOption(caller: string, name: string, knownNames: readonly string[]): ClientError {
-  const [home] = Object.entries(HOMES).find(([, names]) => names.includes(name)) ?? [];
-  if (home !== undefined) return invalidSetting(caller, `${name} is an option of ${home}.`);
   const candidates = [findSetting(KAFKAJS_NAMES, name), nearestName(name, knownNames)];
   const meant = candidates.find((candidate) => candidate !== undefined && knownNames.includes(candidate));
   const advice = meant === undefined ? 'docs/client-settings.md lists them all.' : `Did you mean ${meant}?`;

@@ -1,4 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import manifest from '../../../package.json';
 import { apiVersionsApi } from '../../../src/protocol/apis/api-versions';
 import { fetchApi } from '../../../src/protocol/apis/fetch';
 import { findCoordinatorApi } from '../../../src/protocol/apis/find-coordinator';
@@ -62,6 +63,10 @@ export function part(test: StagedTest) {
     const own = events.filter((event) => event.clientId === clientId);
     const address = expect.toBeOneOf(proxy.bootstrapServers);
     expect(sentId).toBe(clientId);
+    expect(proxy.seen(apiVersionsApi)[0].request).toEqual({
+      clientSoftwareName: manifest.name,
+      clientSoftwareVersion: manifest.version,
+    });
     expect(own[0]).toEqual({ clientId, address, state: 'open' });
     expect(own).toContainEqual({ clientId, address, api: 'Produce', version, durationMs: expect.any(Number) });
     expect(own.at(-1)).toEqual({ clientId, address, state: 'closed', reason: 'the client closed it' });
