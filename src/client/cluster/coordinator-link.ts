@@ -7,7 +7,7 @@ import { ClientError, hasCode, throwIfError } from '../client-error';
 import type { BrokerLink, RequestOptions, RequestSource } from './broker-link';
 import type { Cluster } from './cluster';
 
-const KEY_TYPES = { group: 0, transaction: 1 };
+export const KEY_TYPES = { group: 0, transaction: 1 };
 const FIRST_BATCHED_VERSION = 4;
 
 export type CoordinatorKind = keyof typeof KEY_TYPES;

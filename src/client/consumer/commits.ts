@@ -15,8 +15,6 @@ import type { Cursor } from './cursor';
 import type { Cursors } from './cursors';
 import type { Member } from './group/member';
 
-export type { Claim };
-
 export interface CommitParts {
   readonly settings: ConsumerSettings;
   readonly cluster: Cluster;

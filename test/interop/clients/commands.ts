@@ -12,8 +12,8 @@ export interface Membership {
   readonly topic: string;
   /** For the broker to match. The consumer subscribes to it, rather than to `topic`. */
   readonly pattern?: string;
-  /** The first two belong to the classic protocol, and the last is the consumer protocol. Left out: the client's default. */
-  readonly rebalancing?: 'eager' | 'cooperative' | 'by the broker';
+  /** The first three belong to the classic protocol, and the last is the consumer protocol. Left out: the client's default. */
+  readonly rebalancing?: 'eager' | 'round-robin' | 'cooperative' | 'by the broker';
   /** One of the broker's. */
   readonly assignor?: 'uniform' | 'range';
   readonly instanceId?: string;

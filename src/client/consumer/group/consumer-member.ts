@@ -9,6 +9,7 @@ import { hasCode, mayRetry, type ClientError } from '../../client-error';
 import { CoordinatorLink } from '../../cluster/coordinator-link';
 import type { Committer } from '../../cluster/group-offsets';
 import { groupBy } from '../../partitions';
+import { Coverage } from './coverage';
 import {
   giveUp,
   heartbeatTimeoutMs,
@@ -48,6 +49,7 @@ export class ConsumerMember implements Member {
   trouble: ClientError | undefined;
   private readonly coordinator: CoordinatorLink;
   private readonly session: SessionWatch;
+  private readonly coverage: Coverage;
   private readonly backoff: Backoff;
   private memberId: string;
   private target: readonly Identified[] | undefined;
@@ -71,6 +73,7 @@ export class ConsumerMember implements Member {
     const { cluster, settings } = parts;
     this.coordinator = new CoordinatorLink(cluster, 'group', groupId);
     this.session = new SessionWatch(cluster.host.clock, settings.sessionTimeoutMs, (reason) => this.lose(reason));
+    this.coverage = new Coverage(this.coordinator, parts);
     this.backoff = cluster.waits.backoff();
     this.memberId = randomUuid(cluster.host.random);
     this.beatNow();
@@ -79,7 +82,8 @@ export class ConsumerMember implements Member {
   get isSettled(): boolean {
     const { target, owned } = this;
     const hasTarget = target?.length === owned.length && without(target, owned).length === 0;
-    return hasTarget && !this.isReconciling && this.sentTopics === this.parts.subscription.topics;
+    const isCurrent = this.sentTopics === this.parts.subscription.topics && this.coverage.isWhole(owned);
+    return hasTarget && isCurrent && !this.isReconciling;
   }
 
   metadataChanged(): void {
@@ -195,6 +199,7 @@ export class ConsumerMember implements Member {
     );
     this.target = target ?? this.target ?? [];
     this.isTargetFresh = true;
+    this.coverage.noteHeartbeat();
   }
 
   private async reconcile(): Promise<void> {
@@ -216,6 +221,7 @@ export class ConsumerMember implements Member {
       } else break;
     }
     this.isReconciling = false;
+    if (this.committer !== undefined) void this.coverage.check(this.committer, this.owned);
     settled();
   }
 

@@ -89,7 +89,6 @@ export class Player {
 
 /** A new group on a new topic. Nothing is committed on a timer unless a test asks. */
 export class Team {
-  readonly groupId = uniqueName('group');
   readonly #producer;
 
   constructor(
@@ -97,6 +96,7 @@ export class Team {
     readonly mode: Mode,
     readonly topic: string,
     private readonly partitionCount: number,
+    readonly groupId = uniqueName('group'),
   ) {
     this.#producer = stage.client.producer();
   }

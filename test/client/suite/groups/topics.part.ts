@@ -1,3 +1,4 @@
+import { consumerGroupHeartbeatApi } from '../../../../src/protocol/apis/consumer-group-heartbeat';
 import { metadataApi } from '../../../../src/protocol/apis/metadata';
 import { uniqueName, type StagedTest } from '../stage';
 import { deleteTopic, growTopic, knownEverywhere } from './meddling';
@@ -76,6 +77,17 @@ export function part(test: StagedTest) {
       await player.hasHandled('0@0');
     });
   }
+
+  test('ready waits for a coordinator that has yet to hear of the topic', async ({ stage, expect }) => {
+    const team = await Team.of(stage, 'consumer');
+    const { proxy, client } = await stage.proxied();
+    let replies = 0;
+    proxy.intercept(consumerGroupHeartbeatApi, async (call) => {
+      const reply = await call.forward();
+      return reply.errorCode === 0 && ++replies <= 2 ? { ...reply, assignment: { topicPartitions: [] } } : reply;
+    });
+    expect((await team.joined({ client })).partitions).toEqual([0]);
+  });
 
   test('patterns leave out internal topics, unless excludeInternalTopics is off', async ({ stage, expect }) => {
     const team = await Team.of(stage, 'cooperative');

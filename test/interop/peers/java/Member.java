@@ -11,6 +11,7 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -31,6 +32,9 @@ final class Member implements ConsumerRebalanceListener {
     if (args.has("instanceId")) settings.put("group.instance.id", args.get("instanceId").asText());
     if (args.path("rebalancing").asText().equals("cooperative")) {
       settings.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
+    }
+    if (args.path("rebalancing").asText().equals("round-robin")) {
+      settings.put("partition.assignment.strategy", RoundRobinAssignor.class.getName());
     }
     if (args.path("rebalancing").asText().equals("by the broker")) settings.put("group.protocol", "consumer");
     if (args.has("assignor")) settings.put("group.remote.assignor", args.get("assignor").asText());
