@@ -2,6 +2,7 @@ import type { SettingEntry } from '../base/settings/setting-table';
 import type { ClientHost } from '../ports/host';
 import { KafkaAdmin } from './admin/admin';
 import type { Admin } from './api/admin';
+import type { Client } from './api/client';
 import type { ConnectionOptions, ConsumerRecord, WaitOptions } from './api/common';
 import type { Consumer, ConsumerOptions } from './api/consumer';
 import type { Producer, ProducerOptions } from './api/producer';
@@ -22,7 +23,7 @@ import { readSettings, type GivenSetting } from './settings/read-settings';
 export const CLIENT_CALLER = 'new Client';
 
 /** Hands its settings down to what it makes, and closes all of that. Each has its own connections. */
-export class ClientCore {
+export class ClientCore implements Client {
   private readonly given: readonly GivenSetting[];
   /** Consumers close first, since their handlers may still use the others. */
   private readonly consumers = new Set<Closing>();
@@ -49,7 +50,7 @@ export class ClientCore {
     }).given;
   }
 
-  producer<Key, Value>(options: ProducerOptions<Key, Value>): Producer<Key, Value> {
+  producer<Key, Value>(options: ProducerOptions<Key, Value> = {}): Producer<Key, Value> {
     return this.keep(this.others, new KafkaProducer(options, this.given, this.host));
   }
 
@@ -58,7 +59,7 @@ export class ClientCore {
     return this.keep(this.consumers, new KafkaConsumer(options, this.given, this.host));
   }
 
-  admin(options: ConnectionOptions): Admin {
+  admin(options: ConnectionOptions = {}): Admin {
     return this.keep(this.others, new KafkaAdmin(options, this.given, this.host));
   }
 
@@ -75,13 +76,17 @@ export class ClientCore {
     return this.fetches.fetch(options);
   }
 
-  async close(options: WaitOptions): Promise<void> {
+  async close(options: WaitOptions = {}): Promise<void> {
     const wait = checkWait('close', options);
     const isFromWithin = [...this.consumers, ...this.others].some((each) => each.isAskedFromWithin);
     if (this.closed === undefined) this.closed = this.closeAll(wait);
     // A later call may be in more of a hurry than the first.
     else if ((wait.timeoutMs ?? wait.signal) !== undefined) void this.closeAll(wait);
     if (!isFromWithin) await this.closed;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   private async closeAll({ timeoutMs = DEFAULT_CLOSE_TIMEOUT_MS, signal }: WaitOptions): Promise<void> {

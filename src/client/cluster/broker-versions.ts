@@ -1,3 +1,4 @@
+import { version as ownVersion } from '../../../package.json';
 import { apiVersionsApi, type ApiVersionsResponse } from '../../protocol/apis/api-versions';
 import { ErrorCode, errorNameOf } from '../../protocol/error-codes';
 import type { Api } from '../../protocol/schema/api';
@@ -6,7 +7,7 @@ import { ClientError } from '../client-error';
 
 /** The first that lists the cluster's features. Brokers have had it since Kafka 2.4. */
 const API_VERSIONS_VERSION = 3;
-export const SOFTWARE = { clientSoftwareName: 'millrace', clientSoftwareVersion: '0.1.0' };
+export const SOFTWARE = { clientSoftwareName: 'millrace', clientSoftwareVersion: ownVersion };
 
 /** What one broker speaks. */
 export class BrokerVersions {

@@ -56,6 +56,7 @@ export class Cluster {
   /** Later refreshes ask for these topics, until the result is called. */
   watch(names: Iterable<string>): () => void {
     const watched = new Set(names);
+    this.links.holdProcess();
     for (const name of watched) {
       this.hasNewTopics ||= !this.watchCounts.has(name);
       this.watchCounts.set(name, (this.watchCounts.get(name) ?? 0) + 1);
@@ -80,6 +81,8 @@ export class Cluster {
     if (this.waits.isClosed) return Promise.resolve();
     if (this.upcoming === undefined) {
       this.upcoming = deferred();
+      // It begins on a timer, which by itself would let the process end.
+      this.links.holdProcess();
       this.schedule();
     }
     return this.upcoming.promise;

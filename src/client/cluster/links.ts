@@ -95,6 +95,11 @@ export class Links {
     }
   }
 
+  /** From the first use until the close. */
+  holdProcess(): void {
+    if (!this.isClosed) this.releaseProcess ??= this.parts.host.holdProcess();
+  }
+
   close(): void {
     this.isClosed = true;
     for (const links of [this.shared.data, this.shared.control, this.dedicated]) {
@@ -122,7 +127,7 @@ export class Links {
   private newLink({ host, port }: Address): BrokerLink {
     const link = new BrokerLink({ host, port }, this.parts);
     if (this.isClosed) link.close();
-    else this.releaseProcess ??= this.parts.host.holdProcess();
+    this.holdProcess();
     return link;
   }
 }
