@@ -25,6 +25,8 @@ export class Puller<Key, Value> {
   /** Since when the user hasn't been asking. */
   awaySinceMs: number | undefined;
   private hand: Cursor[] = [];
+  /** Those being dealt from. They join `hand` only when they are handed out, so nothing lets go of them early. */
+  private dealing: Cursor[] = [];
   private last: Pull | undefined;
   private isStopped = false;
   private waking: Deferred | undefined;
@@ -60,8 +62,7 @@ export class Puller<Key, Value> {
     let records: Hand<Key, Value> = [];
     if (this.pace.isOver(nowMs)) await this.pace.nextSlice();
     while (this.isWanted(wanted)) {
-      // Nothing else can let go of these while they aren't in `hand`.
-      const dealtFrom: Cursor[] = [];
+      const dealtFrom = this.dealing;
       let hands: Hand<Key, Value>[] = [];
       let count = 0;
       let hasWaited = false;
@@ -79,6 +80,8 @@ export class Puller<Key, Value> {
         hands = this.stillDue(wanted, hands, dealtFrom);
         nowMs = host.clock.monotonicMs();
       }
+      // The hand is empty here, and swapping spares an array for each record of a loop.
+      this.dealing = this.hand;
       this.hand = dealtFrom;
       records = hands.length === 1 ? (hands[0] ?? []) : hands.flat();
       if (records.length > 0) break;

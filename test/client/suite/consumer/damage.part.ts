@@ -1,5 +1,6 @@
 import type { ConsumerRecord } from '../../../../src/entry/client';
-import { BatchField } from '../../../../src/protocol/records/batch-header';
+import { fetchApi } from '../../../../src/protocol/apis/fetch';
+import { BATCH_HEADER_BYTES, BatchField } from '../../../../src/protocol/records/batch-header';
 import { editBatch, makeBatch } from '../../../support/batches';
 import { flipped } from '../../../support/codec-frames';
 import { collect, uniqueName, type Stage, type StagedTest } from '../stage';
@@ -46,6 +47,7 @@ export function part(test: StagedTest) {
     'fails its checksum': flipped(NEXT, NEXT.length - 2),
     'is cut short': NEXT.subarray(0, -1),
     'has the wrong offsets': GOOD,
+    'has a malformed record': editBatch(NEXT, (copy) => copy.writeUInt8(100, BATCH_HEADER_BYTES + 3)),
     'has a malformed header': flipped(NEXT, BatchField.magic),
   };
   for (const [problem, bad] of Object.entries(faults)) {
@@ -96,6 +98,20 @@ export function part(test: StagedTest) {
     for await (const { partition } of client.read({ topic: source.topic }))
       isFirstRead = partitions.push(partition) >= 2;
     expect(partitions).toEqual([0, 0, 1, 1]);
+  });
+
+  test("a late refusal for a partition that it has given up doesn't stop the consumer", async ({ stage, expect }) => {
+    const source = await filled(stage, 1);
+    const { proxy, client } = await stage.proxied();
+    const answer = gate();
+    proxy.intercept(fetchApi, () => answer.opened.then(() => undefined));
+    const consumer = consumerOf(client, source, { partitions: [{ ...source, from: 99 }], autoOffsetReset: 'none' });
+    await consumer.ready();
+    await expect.poll(() => proxy.seen(fetchApi)).toHaveLength(1);
+    await consumer.assign([]);
+    await consumer.assign([{ ...source, from: 0 }]);
+    answer.open();
+    expect(offsetsOf(await take(consumer, 1))).toEqual([0]);
   });
 
   /** Once four records are fetched, the leader says that its log differs from `endOffset` on. */

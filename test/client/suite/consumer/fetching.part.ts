@@ -136,6 +136,8 @@ export function part(test: StagedTest) {
       await consumer.close();
     }
     expect(await committedOffset(stage, groupId, source)).toBe(13);
+    const inOneFetch = await stage.client.fetch({ ...source, offset: 0, ...committedOnly });
+    expect(valuesOf(inOneFetch.records)).toBe('kept,plain,later,kept,later');
   });
 
   test("health shows one partition's trouble while the others are read, until it passes", async ({ stage, expect }) => {
