@@ -52,7 +52,6 @@ export class ConsumerCore {
   /** Paces the search for a topic that is missing, which may be for days. */
   private readonly lookBackoff: Backoff;
   private lookTimer: Timer | undefined;
-  private releaseProcess: (() => void) | undefined;
   private stopWatching: (() => void) | undefined;
   private openFirstPartitions: (() => Promise<void>) | undefined;
   private lastAssignment: Promise<void> = Promise.resolve();
@@ -108,7 +107,6 @@ export class ConsumerCore {
   start(): void {
     if (this.isStarted) return;
     this.isStarted = true;
-    this.releaseProcess = this.parts.host.holdProcess();
     if (this.openFirstPartitions === undefined) {
       this.parts.subscription?.watch(this.cluster);
       this.join();
@@ -157,7 +155,6 @@ export class ConsumerCore {
     await cluster.waits.within('leave the group', leaveWait(), () => leaving).catch(ignore);
     this.lookTimer?.cancel();
     cluster.close();
-    this.releaseProcess?.();
   }
 
   private watchAssigned(): void {

@@ -95,7 +95,7 @@ export function part(test: StagedTest) {
       const team = await Team.of(stage, mode);
       const { proxy, client } = await stage.proxied();
       const gate = new Gate();
-      const sessionTimeoutMs = 3000;
+      const sessionTimeoutMs = 4000;
       const player = await team.joined({ client, sessionTimeoutMs, handler: gate.pass });
       await team.write([0, 0]);
       await gate.reached();

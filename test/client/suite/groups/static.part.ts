@@ -1,6 +1,7 @@
+import { joinGroupApi } from '../../../../src/protocol/apis/join-group';
 import type { StagedTest } from '../stage';
 import { knownEverywhere } from './meddling';
-import { Gate, PROTOCOLS, shared, Team, until } from './team';
+import { Gate, PROTOCOLS, shared, Team } from './team';
 
 export function part(test: StagedTest) {
   for (const mode of ['range', ...PROTOCOLS] as const) {
@@ -49,13 +50,17 @@ export function part(test: StagedTest) {
 
   test('a static member that closes between two rounds leaves no partition unread', async ({ stage, expect }) => {
     const team = await Team.of(stage, 'cooperative', 2);
-    const gate = new Gate();
-    const first = await team.joined({ groupInstanceId: 'a', sessionTimeoutMs: 120_000, handler: gate.pass });
-    await team.write([1]);
-    await gate.reached();
-    const second = await team.joined();
-    await until(() => first.consumer.health().state === 'joining');
-    await first.consumer.close({ timeoutMs: 2000 });
+    const { proxy, client } = await stage.proxied();
+    const secondRound = new Gate();
+    const first = await team.joined({
+      client,
+      groupInstanceId: 'a',
+      sessionTimeoutMs: 120_000,
+      onPartitionsRevoked: () => proxy.intercept(joinGroupApi, secondRound.pass),
+    });
+    const second = team.join();
+    await secondRound.reached();
+    await first.consumer.close();
     await expect.poll(() => second.partitions).toContain(1);
   });
 }

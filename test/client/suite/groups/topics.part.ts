@@ -1,8 +1,9 @@
 import { consumerGroupHeartbeatApi } from '../../../../src/protocol/apis/consumer-group-heartbeat';
-import { metadataApi } from '../../../../src/protocol/apis/metadata';
+import { fetchApi } from '../../../../src/protocol/apis/fetch';
+import { metadataApi, type MetadataResponse } from '../../../../src/protocol/apis/metadata';
 import { uniqueName, type StagedTest } from '../stage';
 import { deleteTopic, growTopic, knownEverywhere } from './meddling';
-import { PROTOCOLS, shared, Team, until, type Player } from './team';
+import { Gate, PROTOCOLS, shared, Team, until, type Player } from './team';
 
 const topicsOf = ({ consumer }: Player) => [...new Set(consumer.assignment().map(({ topic }) => topic))];
 
@@ -38,16 +39,21 @@ export function part(test: StagedTest) {
 
     test(`${mode}: offsets of a deleted topic aren't committed to a new one of its name`, async ({ stage, expect }) => {
       const team = await Team.of(stage, mode);
-      const first = await team.joined({ allowAutoCreateTopics: false });
+      const { proxy, client } = await stage.proxied();
+      // The consumer never hears of the change.
+      let metadata: Promise<MetadataResponse> | undefined;
+      proxy.intercept(metadataApi, (call) => (metadata ??= call.forward()));
+      const first = await team.joined({ client });
       await team.write([0, 0]);
       await first.hasHandled('0@1');
-      // It fetches no more, so it doesn't hear of the change.
-      first.consumer.pause();
+      const fetches = new Gate();
+      proxy.intercept(fetchApi, fetches.pass);
+      await fetches.reached();
       await deleteTopic(stage, team.topic);
       await stage.topic(1, {}, team.topic);
       await knownEverywhere(stage, team.topic);
       await first.consumer.close();
-      expect(await team.committed()).not.toEqual({ 0: 2 });
+      expect(await team.committed()).toEqual({});
     });
 
     test(`${mode}: a topic that is deleted and created again is read from its start`, async ({ stage, expect }) => {
