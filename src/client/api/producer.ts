@@ -22,7 +22,7 @@ export interface ProducerRecord<Key = string | Uint8Array, Value = string | Uint
 }
 
 export interface RecordMetadata extends TopicPartition {
-  /** −1 with `acks: 0`. */
+  /** −1 with `acks: 0`, or if the broker knew a retry for a repeat but no longer knew its offset. */
   readonly offset: number;
   readonly timestamp: number;
 }
@@ -41,7 +41,7 @@ export type Partitioner = (choice: PartitionChoice) => number | undefined;
 
 /** What one throws is logged, and changes nothing. */
 export interface ProducerInterceptor<Key, Value> {
-  /** Before the serializers. Returns the record to send. */
+  /** Before the serializers. Returns the record to send, and not a promise. */
   onSend?(record: ProducerRecord<Key, Value>): ProducerRecord<Key, Value>;
   /** Once for each record, before its promise settles. */
   onAcknowledgement?(outcome: RecordMetadata | Error, record: ProducerRecord<Key, Value>): void;
@@ -98,7 +98,7 @@ export interface Producer<Key = string | Uint8Array, Value = string | Uint8Array
   flush(options?: WaitOptions): Promise<void>;
   /**
    * Commits if `work` resolves and all its sends succeed. Otherwise it aborts and rejects, and the producer is ready
-   * for the next. Calls take turns. Needs `transactionalId`.
+   * for the next. Calls take turns, and don't nest. Needs `transactionalId`.
    */
   transaction<Result>(work: (transaction: Transaction<Key, Value>) => Result | PromiseLike<Result>): Promise<Result>;
   /** Flushes, and after `timeoutMs` fails what is left. It may be called more than once. */

@@ -3,7 +3,7 @@ import type { SizedRecord } from '../../protocol/records/batch-writer';
 import { eventChannel, type Events } from '../channels';
 import type { ClientError } from '../client-error';
 import type { ClientHost } from '../../ports/host';
-import { RECORD_OVERHEAD_BYTES, type ProducerSettings } from '../settings/producer-settings';
+import { BATCH_OVERHEAD_BYTES, RECORD_OVERHEAD_BYTES, type ProducerSettings } from '../settings/producer-settings';
 import { Batch } from './batch';
 import type { PartitionQueue } from './partition-queue';
 import type { Receipt } from './receipts';
@@ -100,12 +100,12 @@ export class Accumulator {
 
   private open(queue: PartitionQueue, record: SizedRecord, startMs: number): Batch | undefined {
     const neededBytes = record.loneBatchBytes;
-    const affordableBytes = this.freeBytes - RECORD_OVERHEAD_BYTES;
+    const affordableBytes = this.freeBytes - BATCH_OVERHEAD_BYTES - RECORD_OVERHEAD_BYTES;
     if (neededBytes > affordableBytes) return undefined;
     const likelyBytes = Math.max(SMALLEST_BATCH_BYTES, Math.ceil(1.25 * queue.lastBatchBytes));
     const capacity = Math.max(neededBytes, Math.min(likelyBytes, this.maxBatchBytes, Math.floor(affordableBytes / 2)));
     const batch = new Batch(capacity, record.timestamp, startMs);
-    this.freeBytes -= capacity;
+    this.freeBytes -= batch.memoryBytes;
     queue.batches.push(batch);
     this.busy.add(queue);
     this.setDeadline(queue, batch);

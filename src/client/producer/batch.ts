@@ -7,7 +7,7 @@ import { BatchWriter, encodeHeaders, SizedRecord } from '../../protocol/records/
 import { decodeRecords } from '../../protocol/records/record-reader';
 import type { TopicPartition } from '../api/common';
 import type { ClientError } from '../client-error';
-import { RECORD_OVERHEAD_BYTES } from '../settings/producer-settings';
+import { BATCH_OVERHEAD_BYTES, RECORD_OVERHEAD_BYTES } from '../settings/producer-settings';
 import type { Receipt } from './receipts';
 
 export const SEQUENCES = 2 ** 31;
@@ -38,12 +38,12 @@ export class Batch {
     /** When its first record was sent by the caller. */
     readonly startMs: number,
   ) {
-    this.writer = new BatchWriter(Buffer.allocUnsafe(capacity), baseTimestamp);
+    this.writer = new BatchWriter(capacity, baseTimestamp);
   }
 
   /** Its share of `buffer.memory`. */
   get memoryBytes(): number {
-    return this.writer.capacity + this.writer.count * RECORD_OVERHEAD_BYTES;
+    return BATCH_OVERHEAD_BYTES + this.writer.capacity + this.writer.count * RECORD_OVERHEAD_BYTES;
   }
 
   append(record: SizedRecord, receipt: Receipt, index: number): void {
@@ -67,9 +67,11 @@ export class Batch {
 
   /** `baseOffset` is −1 if the broker didn't tell it. */
   succeed({ topic, partition }: TopicPartition, baseOffset: number, appendTimeMs: number): void {
+    // Kafka answers a repeat with the batch's own latest timestamp, whatever the topic's timestamp type.
+    const isOwnTime = appendTimeMs === NO_TIMESTAMP || (this.tries > 1 && appendTimeMs === this.writer.maxTimestamp);
     this.receipts.forEach((receipt, place) => {
       const offset = baseOffset < 0 ? -1 : baseOffset + place;
-      const timestamp = appendTimeMs === NO_TIMESTAMP ? (this.timestamps[place] ?? NO_TIMESTAMP) : appendTimeMs;
+      const timestamp = isOwnTime ? (this.timestamps[place] ?? NO_TIMESTAMP) : appendTimeMs;
       receipt.succeed({ topic, partition, offset, timestamp }, this.indexes[place] ?? 0);
     });
   }

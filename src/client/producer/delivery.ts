@@ -133,7 +133,7 @@ export class Delivery {
       if (batch.lastError?.code === error.code && queue.batches[0] === batch) this.backOff(batch, error);
       else batch.tries--;
       batch.lastError = error;
-    } else if (error.retriable && batch.tries <= this.settings.retries) {
+    } else if (error.code === 'CONCURRENT_TRANSACTIONS' || (error.retriable && batch.tries <= this.settings.retries)) {
       this.backOff(batch, error);
     } else {
       accumulator.fail(queue, batch, error);

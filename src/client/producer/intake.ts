@@ -1,53 +1,27 @@
 import { Queue } from '../../base/queue';
-import type { Clock, Timer } from '../../ports/clock';
+import type { Clock } from '../../ports/clock';
 import { ErrorCode, isRetriable } from '../../protocol/error-codes';
-import type { SizedRecord } from '../../protocol/records/batch-writer';
+import { SizedRecord } from '../../protocol/records/batch-writer';
 import { checkTopic } from '../arguments';
 import { brokerError, ClientError } from '../client-error';
 import { leaderlessError } from '../cluster/ask-leaders';
 import type { Cluster } from '../cluster/cluster';
-import type { TopicView } from '../cluster/topic-view';
 import { timedOutError } from '../cluster/waits';
-import { RECORD_OVERHEAD_BYTES, WAITING_OVERHEAD_BYTES, type ProducerSettings } from '../settings/producer-settings';
+import {
+  BATCH_OVERHEAD_BYTES,
+  RECORD_OVERHEAD_BYTES,
+  WAITING_OVERHEAD_BYTES,
+  type ProducerSettings,
+} from '../settings/producer-settings';
 import type { Accumulator } from './accumulator';
 import { PartitionChooser, type Partitioning } from './partition-chooser';
 import { PartitionQueue } from './partition-queue';
 import type { Receipt } from './receipts';
-import { detached } from './serializing';
+import { detached, detachedBytesOf } from './serializing';
+import { TopicIntake, type Obstacle, type Send } from './topic-intake';
 
 /** A partition that was just added takes a moment to show. Later sends to the topic wait behind it, so not for long. */
 const NEW_PARTITION_GRACE_MS = 1000;
-
-type Obstacle = 'serializer' | 'metadata' | 'memory';
-
-interface Send {
-  /** Undefined while a serializer is at work. */
-  record: SizedRecord | Error | undefined;
-  partition: number | undefined;
-  readonly receipt: Receipt;
-  readonly index: number;
-  /** Set once it waits. */
-  sentAtMs: number | undefined;
-  waitingBytes: number;
-}
-
-class TopicIntake {
-  view: TopicView | undefined;
-  queues: (PartitionQueue | undefined)[] = [];
-  /** In the order of the calls. */
-  readonly waiting = new Queue<Send>();
-  obstacle: Obstacle = 'metadata';
-  /** For the first that waits. */
-  timer: Timer | undefined;
-  wasUsed = true;
-  lastUsedMs = 0;
-  stopWatching: (() => void) | undefined;
-
-  constructor(
-    readonly name: string,
-    readonly chooser: PartitionChooser,
-  ) {}
-}
 
 /** Takes each record to its partition's batch. One that lacks metadata or memory waits, and so do those behind it. */
 export class Intake {
@@ -56,6 +30,8 @@ export class Intake {
   private readonly topics = new Map<string, TopicIntake>();
   private readonly blocked = new Set<TopicIntake>();
   private waitingBytes = 0;
+  /** Shared, since a flood would otherwise keep a stack trace for each send. */
+  private overflow: ClientError | undefined;
   private isAdmissionDue = false;
   private readonly clock: Clock;
 
@@ -102,10 +78,7 @@ export class Intake {
     const nowMs = this.clock.monotonicMs();
     for (const topic of this.topics.values()) {
       topic.view = topic.stopWatching && this.cluster.topics.get(topic.name);
-      const isBusy =
-        topic.waiting.length > 0 ||
-        topic.queues.some((queue) => queue && queue.batches.length + queue.inFlightCount > 0);
-      if (topic.wasUsed || isBusy) topic.lastUsedMs = nowMs;
+      if (topic.wasUsed || topic.isBusy) topic.lastUsedMs = nowMs;
       else if (nowMs - topic.lastUsedMs >= this.settings.metadataMaxIdleMs) this.setAside(topic);
       topic.wasUsed = false;
     }
@@ -127,11 +100,6 @@ export class Intake {
     this.isShortOfMemory = false;
   }
 
-  /** After `failAll`. Replies that are still on their way then touch nothing that is in use. */
-  forgetSequences(): void {
-    for (const topic of this.topics.values()) topic.queues = [];
-  }
-
   private newTopic(name: string): TopicIntake {
     const topic = new TopicIntake(checkTopic('send', name), new PartitionChooser(this.partitioning));
     this.topics.set(name, topic);
@@ -147,22 +115,35 @@ export class Intake {
 
   private checkSize(topic: string, { loneBatchBytes }: SizedRecord): void {
     const { maxRequestSize, bufferMemory } = this.settings;
-    if (loneBatchBytes <= maxRequestSize && loneBatchBytes + RECORD_OVERHEAD_BYTES <= bufferMemory) return;
-    const limit =
-      loneBatchBytes > maxRequestSize ? `max.request.size is ${maxRequestSize}` : `buffer.memory is ${bufferMemory}`;
-    throw new ClientError('RECORD_TOO_LARGE', `The record takes ${loneBatchBytes} bytes, and ${limit}.`, { topic });
+    const memoryBytes = loneBatchBytes + BATCH_OVERHEAD_BYTES + RECORD_OVERHEAD_BYTES;
+    if (loneBatchBytes <= maxRequestSize && memoryBytes <= bufferMemory) return;
+    const problem =
+      loneBatchBytes > maxRequestSize
+        ? `${loneBatchBytes} bytes, and max.request.size is ${maxRequestSize}`
+        : `${memoryBytes} bytes of memory, and buffer.memory is ${bufferMemory}`;
+    throw new ClientError('RECORD_TOO_LARGE', `The record takes ${problem}.`, { topic });
   }
 
   private whenSerialized(send: Send, pending: Promise<SizedRecord>): void {
     const resume = (record: SizedRecord | Error): void => {
-      send.record = record;
-      if (send.waitingBytes > 0 && !(record instanceof Error)) {
-        send.waitingBytes += record.fieldsBytes;
-        this.waitingBytes += record.fieldsBytes;
-      }
+      // It has failed meanwhile.
+      if (send.waitingBytes === 0) return;
+      send.record = record instanceof SizedRecord ? this.hold(send, record) : record;
       this.admitSoon();
     };
-    pending.then((record) => resume(detached(record)), resume);
+    pending.then(resume, resume);
+  }
+
+  /** Charges a send for what it keeps while it waits. One that waits alone may be of any size. */
+  private hold(send: Send, record: SizedRecord | undefined): SizedRecord | ClientError | undefined {
+    const othersBytes = this.waitingBytes - send.waitingBytes;
+    const bytes = WAITING_OVERHEAD_BYTES + (record ? detachedBytesOf(record) : 0);
+    if (othersBytes > 0 && othersBytes + bytes > this.settings.maxWaitingBytes) {
+      const message = `The sends that are waiting fill max.waiting.bytes, which is ${this.settings.maxWaitingBytes}. Await some before you send more.`;
+      return (this.overflow ??= new ClientError('BUFFER_FULL', message, { retriable: true }));
+    }
+    this.waitingBytes = othersBytes + (send.waitingBytes = bytes);
+    return record && detached(record);
   }
 
   /** Throws if the record can never be sent. */
@@ -200,15 +181,9 @@ export class Intake {
   }
 
   private enqueue(topic: TopicIntake, send: Send): void {
-    const record = send.record as SizedRecord | undefined;
-    const bytes = WAITING_OVERHEAD_BYTES + (record?.fieldsBytes ?? 0);
-    if (this.waitingBytes > 0 && this.waitingBytes + bytes > this.settings.maxWaitingBytes) {
-      const message = `Sends of ${this.waitingBytes} bytes are waiting already, which is all that max.waiting.bytes allows. Await some before you send more.`;
-      throw new ClientError('BUFFER_FULL', message, { topic: topic.name, retriable: true });
-    }
-    send.record = record && detached(record);
+    send.record = this.hold(send, send.record as SizedRecord | undefined);
+    if (send.record instanceof ClientError) throw send.record;
     send.sentAtMs = this.clock.monotonicMs();
-    this.waitingBytes += send.waitingBytes = bytes;
     topic.waiting.push(send);
     if (topic.waiting.length === 1) this.rearm(topic);
   }
@@ -252,7 +227,11 @@ export class Intake {
     topic.timer?.cancel();
     this.blocked.delete(topic);
     const sentAtMs = topic.waiting.first()?.sentAtMs;
-    if (sentAtMs === undefined) return;
+    if (sentAtMs === undefined) {
+      // A queue never shrinks.
+      topic.waiting = new Queue();
+      return;
+    }
     this.blocked.add(topic);
     topic.timer = this.clock.after(sentAtMs + this.patienceMs - this.clock.monotonicMs(), () => this.expire(topic));
   }
@@ -270,10 +249,11 @@ export class Intake {
     this.admit();
   }
 
-  private expiryError({ name: topic, obstacle }: TopicIntake): ClientError {
+  private expiryError({ name: topic, obstacle, view }: TopicIntake): ClientError {
     const { patienceMs, cluster } = this;
     if (obstacle === 'serializer') return timedOutError('serialize a record', patienceMs, undefined);
-    if (obstacle === 'metadata') {
+    // While it waited behind another topic for memory, its metadata may have come.
+    if (obstacle === 'metadata' && !(this.isShortOfMemory && view?.partitions.length)) {
       const hasAnswer = cluster.failure !== undefined || cluster.topics.has(topic);
       const cause = hasAnswer ? leaderlessError(cluster, { topic, partition: 0 }, 'find the topic') : undefined;
       return timedOutError(`find the partitions of ${topic}`, patienceMs, cause);

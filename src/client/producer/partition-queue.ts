@@ -81,7 +81,7 @@ export class PartitionQueue implements TopicPartition {
 
   /** A batch that may have been stored keeps its numbers until the broker has ruled on it. */
   private startOverIfNeeded(oldest: Batch, identity: Identity): void {
-    const isWanted = this.gap !== 'none' || identity !== this.identity;
+    const isWanted = identity !== this.identity || (this.gap !== 'none' && identity.ownsEpochs === true);
     if (!isWanted || (oldest.sequence !== NO_SEQUENCE && this.gap !== 'certain')) return;
     this.epoch = identity === this.identity ? this.epoch + 1 : identity.producerEpoch;
     this.identity = identity;

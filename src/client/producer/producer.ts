@@ -54,7 +54,11 @@ export class KafkaProducer<Key, Value> implements Producer<Key, Value> {
       this.pipeline = pipeline;
       this.transactions = new Transactions(settings, cluster, pipeline.session, pipeline, userCalls);
     }
-    this.closing = new Closing(userCalls, (wait) => this.shutDown(wait));
+    this.closing = new Closing(
+      userCalls,
+      (wait) => this.shutDown(wait),
+      ({ timeoutMs = Infinity, signal }) => void this.shutDown({ timeoutMs, signal }),
+    );
   }
 
   send(record: ProducerRecord<Key, Value>): Promise<RecordMetadata> {
@@ -95,6 +99,7 @@ export class KafkaProducer<Key, Value> implements Producer<Key, Value> {
     return Promise.reject(new ClientError('INVALID_STATE', message));
   }
 
+  /** Each call to `close` runs it, so the earliest deadline holds. */
   private async shutDown(wait: WaitOptions): Promise<void> {
     const finish = (): Promise<void> => this.transactions?.idle ?? this.pipeline.drain();
     await this.cluster.waits.within('close', wait, finish).catch(ignore);

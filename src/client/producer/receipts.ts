@@ -1,8 +1,6 @@
 import type { RecordMetadata } from '../api/producer';
 import { deferred, type Deferred } from '../thenable';
 
-export type Outcome = RecordMetadata | Error;
-
 /** Learns the outcome of each record of one call, once. `index` is the record's place in that call. */
 export interface Receipt {
   succeed(metadata: RecordMetadata, index: number): void;
@@ -86,18 +84,4 @@ export class ManyReceipt implements Receipt {
     else this.call.reject(this.firstError);
     this.era.settleOne();
   }
-}
-
-/** Lets an observer see each outcome first. */
-export function observed(receipt: Receipt, observe: (outcome: Outcome) => void): Receipt {
-  return {
-    succeed(metadata, index) {
-      observe(metadata);
-      receipt.succeed(metadata, index);
-    },
-    fail(error, index) {
-      observe(error);
-      receipt.fail(error, index);
-    },
-  };
 }

@@ -1,17 +1,17 @@
-import { messageOf } from '../../base/millrace-error';
-import type { ProducerInterceptor, ProducerOptions, ProducerRecord, RecordMetadata } from '../api/producer';
-import { checkArray, isObject } from '../arguments';
+import type { ProducerOptions, ProducerRecord, RecordMetadata } from '../api/producer';
+import { checkArray } from '../arguments';
 import { traceChannel, type Traces } from '../channels';
 import type { Cluster } from '../cluster/cluster';
 import type { ProducerSettings } from '../settings/producer-settings';
 import { Accumulator } from './accumulator';
 import { Delivery } from './delivery';
 import { Intake } from './intake';
-import { ManyReceipt, observed, OpenCalls, SingleReceipt, type Outcome, type Receipt } from './receipts';
+import { Interceptors } from './interceptors';
+import { ManyReceipt, OpenCalls, SingleReceipt, type Receipt } from './receipts';
 import { Sender } from './sender';
 import { checkRecord, serialize, type Serializers } from './serializing';
 import type { Session, SessionEvents } from './session';
-import type { Pipeline } from './transactions';
+import type { Pipeline } from './transaction-scope';
 
 /** A record's way from the call to the wire: interceptors, serializers, partitioner, accumulator, sender. */
 export class SendPipeline<Key, Value, Kind extends Session = Session> implements Pipeline<Key, Value> {
@@ -21,7 +21,7 @@ export class SendPipeline<Key, Value, Kind extends Session = Session> implements
   private readonly sender: Sender;
   private readonly calls = new OpenCalls();
   private readonly serializers: Serializers;
-  private readonly interceptors: readonly ProducerInterceptor<Key, Value>[];
+  private readonly interceptors: Interceptors<Key, Value> | undefined;
   private readonly traces: Traces<'millrace:send'>;
 
   constructor(
@@ -33,7 +33,7 @@ export class SendPipeline<Key, Value, Kind extends Session = Session> implements
     const { host } = cluster;
     const wake = (): void => this.sender.wake();
     this.serializers = { key, value };
-    this.interceptors = [...interceptors];
+    this.interceptors = interceptors.length > 0 ? new Interceptors([...interceptors], host.logger) : undefined;
     this.traces = traceChannel(host.diagnostics, 'millrace:send');
     this.session = newSession({ ready: wake, refused: (error) => this.accumulator.failAll(error) });
     this.accumulator = new Accumulator(settings, host, {
@@ -84,7 +84,6 @@ export class SendPipeline<Key, Value, Kind extends Session = Session> implements
   discard(error: Error): void {
     this.intake.failAll(error);
     this.accumulator.failAll(error);
-    this.intake.forgetSequences();
   }
 
   private traced<Result>(
@@ -116,33 +115,14 @@ export class SendPipeline<Key, Value, Kind extends Session = Session> implements
     let record = given;
     let receipt = callReceipt;
     try {
-      if (this.interceptors.length > 0) [record, receipt] = this.intercept(given, callReceipt);
+      if (this.interceptors !== undefined) {
+        record = this.interceptors.onSend(given);
+        receipt = this.interceptors.observing(record, callReceipt);
+      }
       checkRecord(record);
       this.intake.add(record.topic, record.partition, serialize(record, this.serializers, nowMs), receipt, index);
     } catch (error) {
       receipt.fail(error as Error, index);
-    }
-  }
-
-  private intercept(given: ProducerRecord<Key, Value>, receipt: Receipt): [ProducerRecord<Key, Value>, Receipt] {
-    let record = given;
-    this.eachInterceptor((interceptor) => {
-      const changed = interceptor.onSend?.(record);
-      if (isObject(changed)) record = changed;
-    });
-    if (!this.interceptors.some((interceptor) => interceptor.onAcknowledgement !== undefined)) return [record, receipt];
-    const observe = (outcome: Outcome): void =>
-      this.eachInterceptor((each) => each.onAcknowledgement?.(outcome, record));
-    return [record, observed(receipt, observe)];
-  }
-
-  private eachInterceptor(call: (interceptor: ProducerInterceptor<Key, Value>) => void): void {
-    for (const interceptor of this.interceptors) {
-      try {
-        call(interceptor);
-      } catch (error) {
-        this.cluster.host.logger.warn('A producer interceptor threw', { cause: messageOf(error) });
-      }
     }
   }
 }

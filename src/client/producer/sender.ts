@@ -20,6 +20,8 @@ class Lane {
   isPreparing = false;
   /** The next request is ready, and needn't wait for others to be compressed. */
   hasCompressed = false;
+  /** Since it last connected. */
+  hasSent = false;
 }
 
 interface Load {
@@ -106,6 +108,9 @@ export class Sender {
     let lane = this.lanes.get(link);
     if (lane === undefined) this.lanes.set(link, (lane = new Lane()));
     if (!lane.isPreparing && !link.isReady) {
+      // With acks=0, hanging up is a broker's only way to say that it no longer leads.
+      if (lane.hasSent) void this.cluster.refresh();
+      lane.hasSent = false;
       const connecting = link.open().catch((error: unknown) => this.delivery.unreachable(error as ClientError));
       this.prepare(lane, connecting);
     }
@@ -131,6 +136,7 @@ export class Sender {
       return false;
     }
     lane.hasCompressed = false;
+    lane.hasSent = true;
     lane.inFlightCount++;
     const { busy } = this.accumulator;
     for (const { queue } of sealed) if (busy.delete(queue)) busy.add(queue);

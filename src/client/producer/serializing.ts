@@ -2,8 +2,9 @@ import { messageOf } from '../../base/millrace-error';
 import { encodeHeaders, SizedRecord, type RecordField } from '../../protocol/records/batch-writer';
 import type { ProducerRecord } from '../api/producer';
 import type { Serializer } from '../api/serde';
-import { checkNames, checkText, checkWhole, invalidArgument, isObject, kindOf, MAX_INT32 } from '../arguments';
+import { checkNames, checkText, checkWhole, invalidArgument, isBytes, isObject, kindOf, MAX_INT32 } from '../arguments';
 import { ClientError } from '../client-error';
+import { BYTE_ARRAY_OVERHEAD_BYTES } from '../settings/producer-settings';
 import { isThenable } from '../thenable';
 
 export interface Serializers {
@@ -18,6 +19,8 @@ const RECORD_FIELDS = ['topic', 'key', 'value', 'headers', 'partition', 'timesta
 export function checkRecord(record: ProducerRecord<unknown, unknown>): void {
   if (!isObject(record)) throw invalidArgument(CALLER, `a record must be an object, got ${kindOf(record)}.`);
   if (record.value === undefined) {
+    if (isThenable(record))
+      throw invalidArgument(CALLER, "the record is a promise. An interceptor's onSend can't be async.");
     if ('messages' in record)
       throw invalidArgument(CALLER, 'it takes one { topic, key, value }. For several, use sendBatch.');
     checkNames(CALLER, record, RECORD_FIELDS);
@@ -43,22 +46,32 @@ export function serialize(
   return Promise.all(kept).then((fields) => new SizedRecord(timestamp, fields[0] ?? null, fields[1] ?? null, headers));
 }
 
-/** The caller may reuse its buffers as soon as `send` returns. */
-export function detached(record: SizedRecord): SizedRecord {
-  const [key, value] = [copyOf(record.key), copyOf(record.value)];
-  return key === record.key && value === record.value
-    ? record
-    : new SizedRecord(record.timestamp, key, value, record.headers);
+/**
+ * For a record that must wait. The caller may reuse its buffers as soon as `send` returns. The copy shares no memory,
+ * which it would keep alive, and is no string that takes two bytes for each character.
+ */
+export function detached({ timestamp, key, value, headers }: SizedRecord): SizedRecord {
+  return new SizedRecord(timestamp, copyOf(key), copyOf(value), headers && new Uint8Array(headers));
+}
+
+/** What `detached` keeps of it. */
+export function detachedBytesOf({ key, keyBytes, value, valueBytes, headers, fieldsBytes }: SizedRecord): number {
+  const arrayCount =
+    Number(needsCopy(key, keyBytes)) + Number(needsCopy(value, valueBytes)) + Number(headers !== undefined);
+  return fieldsBytes + arrayCount * BYTE_ARRAY_OVERHEAD_BYTES;
+}
+
+function needsCopy(field: RecordField, bytes: number): boolean {
+  return typeof field === 'string' ? bytes !== field.length : field !== null;
 }
 
 function copyOf(field: RecordField): RecordField {
-  return field === null || typeof field === 'string' ? field : Buffer.from(field);
+  if (typeof field !== 'string') return field && new Uint8Array(field);
+  return Buffer.byteLength(field) === field.length ? field : new Uint8Array(Buffer.from(field));
 }
 
 function isField(value: unknown): value is RecordField {
-  if (typeof value === 'string' || value instanceof Uint8Array || value === null) return true;
-  // Bytes from another realm, such as Jest's.
-  return Object.prototype.toString.call(value) === '[object Uint8Array]';
+  return typeof value === 'string' || value === null || isBytes(value);
 }
 
 function fieldOf(

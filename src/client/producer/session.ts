@@ -8,6 +8,8 @@ import { ignore } from '../thenable';
 export interface Identity {
   readonly producerId: number;
   readonly producerEpoch: number;
+  /** Whether a partition may raise the epoch by itself. In a transaction only the coordinator may. */
+  readonly ownsEpochs?: true;
 }
 
 export const NO_IDENTITY: Identity = { producerId: NO_PRODUCER_ID, producerEpoch: NO_PRODUCER_EPOCH };
@@ -75,7 +77,7 @@ export class IdempotentSession implements Session {
         link.request(initProducerIdApi, request),
       );
       throwIfError(errorCode, 'get a producer id');
-      this.identity = { producerId, producerEpoch };
+      this.identity = { producerId, producerEpoch, ownsEpochs: true };
       this.trouble = undefined;
       this.backoff.reset();
     } catch (error) {

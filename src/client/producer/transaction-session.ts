@@ -1,11 +1,12 @@
 import { quoted } from '../../base/settings/quoted';
 import { addOffsetsToTxnApi } from '../../protocol/apis/add-offsets-to-txn';
 import { addPartitionsToTxnApi } from '../../protocol/apis/add-partitions-to-txn';
+import { apiVersionsApi } from '../../protocol/apis/api-versions';
 import { endTxnApi } from '../../protocol/apis/end-txn';
 import { initProducerIdApi } from '../../protocol/apis/init-producer-id';
 import { txnOffsetCommitApi } from '../../protocol/apis/txn-offset-commit';
 import type { TopicPartition } from '../api/common';
-import { ClientError, hasCode } from '../client-error';
+import { ClientError, hasCode, mayRetry } from '../client-error';
 import type { Cluster } from '../cluster/cluster';
 import { CoordinatorLink } from '../cluster/coordinator-link';
 import { checkOutcomes, offsetsOnWire, type PendingCommit } from '../cluster/group-offsets';
@@ -13,6 +14,7 @@ import { backoffOf } from '../cluster/waits';
 import { byTopic, nameOf } from '../partitions';
 import type { ProducerSettings } from '../settings/producer-settings';
 import { CONCURRENT_TRANSACTION_BACKOFF_MS } from './delivery';
+import { Enlistment } from './enlistment';
 import { NEWEST_PRODUCE, NO_IDENTITY, type Identity, type Session, type SessionEvents } from './session';
 
 /**
@@ -25,18 +27,6 @@ const NEWER_PROTOCOL = { produce: NEWEST_PRODUCE, offsetCommit: 5, end: 5, isImp
 const NEWEST_ADD_PARTITIONS = 3;
 const MAX_GROUP_LINKS = 16;
 
-/** What the coordinator has been told in one transaction. */
-class Enlistment {
-  /** Ends the transaction's requests. */
-  readonly ending = new AbortController();
-  readonly partitions = new Set<string>();
-  readonly wanted = new Map<string, TopicPartition>();
-  readonly groups = new Set<string>();
-  isAdding = false;
-  /** If not, there is nothing to end. */
-  isUsed = false;
-}
-
 /** The dealings of one transactional id with its coordinator. Its caller takes one step at a time. */
 export class TransactionSession implements Session {
   trouble: ClientError | undefined;
@@ -45,6 +35,8 @@ export class TransactionSession implements Session {
   private protocol = OLDER_PROTOCOL;
   private identity = NO_IDENTITY;
   private current: Enlistment | undefined;
+  /** Stays after the transaction's sends have stopped. */
+  private latest = new Enlistment(Infinity);
   /** An end that the coordinator hasn't answered. The next transaction asks again before it begins. */
   private unfinished: 'commit' | 'abort' | undefined;
   private needsEpoch = true;
@@ -75,13 +67,13 @@ export class TransactionSession implements Session {
   }
 
   retire(): void {
-    // A gap aborts the transaction, so no partition ever raises its own epoch.
+    // The coordinator gives a new id before the epochs run out.
   }
 
   async begin(): Promise<void> {
     if (this.fencing !== undefined) throw this.fencing;
     await this.recover();
-    this.current = new Enlistment();
+    this.current = this.latest = new Enlistment(this.nowMs + this.settings.transactionTimeoutMs);
   }
 
   async sendOffsets({ groupId, offsets, asMember }: PendingCommit): Promise<void> {
@@ -111,13 +103,11 @@ export class TransactionSession implements Session {
   /** Any error but COMMIT_UNKNOWN means that nothing was committed. */
   async commit(): Promise<void> {
     if (!this.close()) return;
-    const sent = { count: 0 };
     try {
-      await this.end('commit', () => sent.count++);
+      await this.end('commit');
     } catch (cause) {
-      const isRefusal = !hasCode(cause, 'TIMED_OUT', 'CLOSED', 'UNKNOWN_SERVER_ERROR');
-      const isKnown = sent.count === 0 || (isRefusal && sent.count === 1);
-      if (isKnown || isRefusal) this.unfinished = 'abort';
+      const isKnown = this.latest.possibleEndCount === 0;
+      if (isKnown || isRefusal(cause)) this.unfinished = 'abort';
       if (isKnown) throw cause;
       const message = `It is unknown whether the transaction was committed. ${(cause as Error).message}`;
       throw new ClientError('COMMIT_UNKNOWN', message, { cause });
@@ -149,11 +139,28 @@ export class TransactionSession implements Session {
     if (this.needsEpoch) await this.initialize();
   }
 
+  private get nowMs(): number {
+    return this.cluster.host.clock.monotonicMs();
+  }
+
   /** With the old identity, so that a producer that has been replaced can't replace its successor in turn. */
   private async initialize(): Promise<void> {
+    const { producerId, producerEpoch } = this.identity;
+    let cause = await this.resumeAs(this.identity);
+    // Under the older protocol, a broker that times a transaction out raises the epoch and tells nobody.
+    if (cause !== undefined && this.latest.mayHaveTimedOut(this.nowMs)) {
+      cause = await this.resumeAs({ producerId, producerEpoch: producerEpoch + 1 });
+    }
+    if (cause === undefined) return;
+    const message = `Another producer has taken over transactional id ${quoted(this.transactionalId)}, or the broker timed a transaction out. Close this producer.`;
+    throw (this.fencing = new ClientError('PRODUCER_FENCED', message, { cause }));
+  }
+
+  /** Gives the refusal if that identity is fenced. */
+  private async resumeAs(identity: Identity): Promise<ClientError | undefined> {
     const { transactionalId, coordinator } = this;
     const doing = `take up transactional id ${quoted(transactionalId)}`;
-    const request = { transactionalId, transactionTimeoutMs: this.settings.transactionTimeoutMs, ...this.identity };
+    const request = { transactionalId, transactionTimeoutMs: this.settings.transactionTimeoutMs, ...identity };
     try {
       [this.identity, this.protocol] = await this.persist(doing, undefined, async () => {
         const { versions } = await coordinator.open();
@@ -163,25 +170,35 @@ export class TransactionSession implements Session {
         return [{ producerId, producerEpoch }, protocol] as const;
       });
       this.needsEpoch = false;
-    } catch (cause) {
-      if (!hasCode(cause, 'PRODUCER_FENCED', 'INVALID_PRODUCER_EPOCH')) throw cause;
-      const message = `Another producer has taken over transactional id ${quoted(transactionalId)}, or the broker timed a transaction out. Close this producer.`;
-      throw (this.fencing = new ClientError('PRODUCER_FENCED', message, { cause }));
+      return undefined;
+    } catch (error) {
+      if (hasCode(error, 'PRODUCER_FENCED', 'INVALID_PRODUCER_EPOCH')) return error;
+      throw error;
     }
   }
 
-  private async end(outcome: 'commit' | 'abort', onSend?: () => void): Promise<void> {
-    const { transactionalId, coordinator, protocol } = this;
+  private async end(outcome: 'commit' | 'abort'): Promise<void> {
+    const { transactionalId, coordinator, protocol, latest } = this;
     const doing = `${outcome} the transaction`;
     const request = { transactionalId, ...this.identity, committed: outcome === 'commit' };
     this.unfinished = outcome;
+    let isGivenUp = false;
     const { producerId, producerEpoch } = await this.persist(doing, undefined, async () => {
       await coordinator.open();
-      onSend?.();
+      // An abort that vanishes into a dead connection would leave us unable to tell a timeout from a successor.
+      if (outcome === 'abort' && !protocol.isImplicit) await coordinator.request(apiVersionsApi, {}, { newest: 0 });
+      // The caller may have been told by now that nothing was committed.
+      if (isGivenUp) throw new ClientError('ABORTED', `It is too late to ${doing}.`);
+      latest.possibleEndCount++;
       const reply = await coordinator.request(endTxnApi, request, { newest: protocol.end });
-      coordinator.check(reply.errorCode, doing);
+      try {
+        coordinator.check(reply.errorCode, doing);
+      } catch (error) {
+        if (isRefusal(error)) latest.possibleEndCount--;
+        throw error;
+      }
       return reply;
-    });
+    }).finally(() => (isGivenUp = true));
     this.unfinished = undefined;
     if (producerId >= 0) this.identity = { producerId, producerEpoch };
     // An abort may leave gaps in the sequences, and batches on their way.
@@ -245,4 +262,9 @@ export class TransactionSession implements Session {
     }
     return link;
   }
+}
+
+/** An answer that shows that the request changed nothing. */
+function isRefusal(error: unknown): boolean {
+  return !mayRetry(error) && !hasCode(error, 'CLOSED', 'UNKNOWN_SERVER_ERROR');
 }

@@ -6,8 +6,12 @@ import { readSettings, type SettingSources } from './read-settings';
 
 export const ACKS_ALL = -1;
 /** What a record's promise and bookkeeping take on the heap: in a batch, and while it waits for one. */
-export const RECORD_OVERHEAD_BYTES = 300;
-export const WAITING_OVERHEAD_BYTES = 500;
+export const RECORD_OVERHEAD_BYTES = 400;
+export const WAITING_OVERHEAD_BYTES = 650;
+/** For each key, value or set of headers that waits as bytes. */
+export const BYTE_ARRAY_OVERHEAD_BYTES = 200;
+/** A batch's own objects, lists and deadline. */
+export const BATCH_OVERHEAD_BYTES = 1400;
 /** A broker recognises a repeat only among a producer's last five batches. */
 const MAX_IDEMPOTENT_IN_FLIGHT = 5;
 
@@ -60,9 +64,9 @@ export const PRODUCER_SETTINGS = {
     description: 'A batch leaves at this many records.',
   },
   'buffer.memory': {
-    type: long({ min: 1024, unit: 'bytes' }),
+    type: long({ min: 4096, unit: 'bytes' }),
     default: '33554432',
-    description: `The memory of all unacknowledged batches. A record counts its bytes and ${RECORD_OVERHEAD_BYTES} more, for its promise.`,
+    description: `The memory of all unacknowledged batches. A record counts its bytes and ${RECORD_OVERHEAD_BYTES} more, for its promise, and a batch ${BATCH_OVERHEAD_BYTES}.`,
   },
   'max.block.ms': {
     type: long({ min: 0, unit: 'ms' }),

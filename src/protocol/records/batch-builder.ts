@@ -43,10 +43,7 @@ export function buildBatch(records: readonly NewRecord[], crc32c: Crc32c, produc
   const sized = records.map(
     ({ timestamp, key, value, headers = [] }) => new SizedRecord(timestamp, key, value, encodeHeaders(headers)),
   );
-  const writer = new BatchWriter(
-    Buffer.alloc(BatchWriter.sizeOf(sized)),
-    required(sized[0], "a batch's first record").timestamp,
-  );
+  const writer = new BatchWriter(BatchWriter.sizeOf(sized), required(sized[0], "a batch's first record").timestamp);
   for (const record of sized) writer.append(record);
   const batch = writer.finish();
   stampProducer(batch, producer, crc32c);

@@ -30,7 +30,7 @@ export class SizedRecord {
     readonly key: RecordField,
     readonly value: RecordField,
     /** From `encodeHeaders`. */
-    readonly headers: Buffer | undefined,
+    readonly headers: Uint8Array | undefined,
   ) {
     this.keyBytes = lengthOf(key);
     this.valueBytes = lengthOf(value);
@@ -71,13 +71,17 @@ export function encodeHeaders(
 export class BatchWriter {
   length = BATCH_HEADER_BYTES;
   count = 0;
-  private maxTimestamp = NO_TIMESTAMP;
+  maxTimestamp = NO_TIMESTAMP;
+  /** Not from Node's pool, where a small batch would keep its neighbours' bytes alive. */
+  private buffer: Buffer;
 
   constructor(
-    private buffer: Buffer,
+    capacity: number,
     /** The first record's. */
     private readonly baseTimestamp: number,
-  ) {}
+  ) {
+    this.buffer = Buffer.allocUnsafeSlow(capacity);
+  }
 
   /** Of a batch with exactly these records. */
   static sizeOf(records: readonly SizedRecord[]): number {
@@ -98,7 +102,7 @@ export class BatchWriter {
   }
 
   growTo(capacity: number): void {
-    const larger = Buffer.allocUnsafe(capacity);
+    const larger = Buffer.allocUnsafeSlow(capacity);
     this.buffer.copy(larger, 0, 0, this.length);
     this.buffer = larger;
   }

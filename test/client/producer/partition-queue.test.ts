@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { Batch } from '../../../src/client/producer/batch';
+import { PartitionQueue } from '../../../src/client/producer/partition-queue';
+
+const IDENTITY = { producerId: 1, producerEpoch: 0, ownsEpochs: true } as const;
+
+function batchIn(queue: PartitionQueue, recordCount: number): Batch {
+  const batch = new Batch(0, 0, 0);
+  batch.writer.count = recordCount;
+  queue.batches.push(batch);
+  return batch;
+}
+
+test('sequences wrap at 2^31', () => {
+  const queue = new PartitionQueue('orders', 0);
+  const sequences = [2 ** 31 - 2, 5, 1].map(
+    (count) => queue.depart(batchIn(queue, count), IDENTITY, 'leader').baseSequence,
+  );
+  expect(sequences).toEqual([0, 2 ** 31 - 2, 3]);
+});
+
+test('a first batch goes alone, and a new leader gets nothing while the old one has a batch', () => {
+  const queue = new PartitionQueue('orders', 0);
+  const [first, second, third] = [1, 1, 1].map((count) => batchIn(queue, count));
+  queue.depart(first, IDENTITY, 'old');
+  expect(queue.nextFor('old')).toBeUndefined();
+  queue.land(first, true);
+  queue.remove(first, false);
+  queue.depart(second, IDENTITY, 'old');
+  expect(queue.nextFor('old')).toBe(third);
+  expect(queue.nextFor('new')).toBeUndefined();
+});
