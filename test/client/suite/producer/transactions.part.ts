@@ -3,9 +3,10 @@ import type { ProducerOptions } from '../../../../src/entry/client';
 import { apiVersionsApi } from '../../../../src/protocol/apis/api-versions';
 import { endTxnApi } from '../../../../src/protocol/apis/end-txn';
 import { findCoordinatorApi } from '../../../../src/protocol/apis/find-coordinator';
+import { produceApi } from '../../../../src/protocol/apis/produce';
 import { ErrorCode } from '../../../../src/protocol/error-codes';
 import { collect, uniqueName, type Stage, type StagedTest } from '../stage';
-import { batchesSeenBy, numbers, outcomeOf, valuesIn } from './watching';
+import { batchesSeenBy, numbers, outcomeOf, refusalOf, valuesIn } from './watching';
 
 /** For tests that wait a step out. A step that should succeed is tried until it does. */
 const SHORT_STEPS = { maxBlockMs: 1500 };
@@ -16,8 +17,10 @@ export function part(test: StagedTest) {
     const prepare = async (stage: Stage, options: ProducerOptions = {}) => {
       const topic = await stage.topic(1, { 'max.message.bytes': 1000 });
       const { proxy, client } = await stage.proxied({ retryBackoffMaxMs: 100, reconnectBackoffMaxMs: 100 });
-      if (version === 1)
-        proxy.intercept(apiVersionsApi, async (call) => ({ ...(await call.forward()), finalizedFeatures: [] }));
+      proxy.intercept(apiVersionsApi, async (call) => {
+        if (proxy.isDown) return 'hang-up';
+        return version === 1 ? { ...(await call.forward()), finalizedFeatures: [] } : undefined;
+      });
       const transactionalId = uniqueName('writer');
       const producer = client.producer({ transactionalId, ...options });
       const write = (value: string) => outcomeOf(producer.transaction((tx) => tx.send({ topic, value })));
@@ -120,7 +123,8 @@ export function part(test: StagedTest) {
             producer.transaction(async (tx) => {
               await tx.send({ topic, value: 'lost' });
               proxy.isDown = true;
-              proxy.cut();
+              // The connection that is open swallows the next request.
+              proxy.intercept(endTxnApi, () => (proxy.isDown ? 'hang-up' : undefined));
               cutOff.resolve();
               throw new Error('no');
             }),
@@ -138,6 +142,40 @@ export function part(test: StagedTest) {
         },
       );
     }
+
+    test(named('an abort that was never answered leaves a successor unharmed'), async ({ stage, expect }) => {
+      const transactionTimeoutMs = 3000;
+      const { topic, proxy, producer, transactionalId, write } = await prepare(stage, { transactionTimeoutMs });
+      await expect.poll(() => write('a')).toBe('ok');
+      proxy.intercept(endTxnApi, async (call) => {
+        await call.forward();
+        proxy.intercept(endTxnApi);
+        proxy.isDown = true;
+        return 'hang-up' as const;
+      });
+      const failing = outcomeOf(
+        producer.transaction((tx) => tx.send({ topic, value: 'b' }).then(() => Promise.reject(new Error('no')))),
+      );
+      await expect.poll(() => proxy.isDown).toBe(true);
+      const lapsedAtMs = performance.now() + transactionTimeoutMs;
+      const successor = stage.client.producer({ transactionalId });
+      await successor.transaction(() => undefined);
+      await expect.poll(() => performance.now()).toBeGreaterThan(lapsedAtMs);
+      proxy.isDown = false;
+      await failing;
+      expect(await write('zombie')).toBe('PRODUCER_FENCED');
+      await successor.transaction((tx) => tx.send({ topic, value: 'c' }));
+    });
+
+    test(named('waiting for the last transaction to end uses up no retries'), async ({ stage, expect }) => {
+      const { proxy, write } = await prepare(stage, { retries: 1 });
+      await expect.poll(() => write('a')).toBe('ok');
+      let refusalsLeft = 3;
+      proxy.intercept(produceApi, (call) =>
+        refusalsLeft-- > 0 ? refusalOf(call, ErrorCode.CONCURRENT_TRANSACTIONS) : undefined,
+      );
+      expect(await write('b')).toBe('ok');
+    });
 
     test(named('a commit whose reply is lost is asked for again'), async ({ stage, expect }) => {
       const { proxy, write, committed } = await prepare(stage);
