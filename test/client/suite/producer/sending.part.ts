@@ -83,6 +83,8 @@ export function part(test: StagedTest) {
     const { proxy, send } = await warmedUp(stage, { acks: 0 });
     const askedCount = proxy.seen(metadataApi).length;
     proxy.cut();
+    const endings = () => stage.logger.entries.filter(({ message }) => message === 'A connection ended');
+    await expect.poll(endings).toHaveLength(proxy.connectionCount);
     await expect.poll(() => send('a').then(() => proxy.seen(metadataApi).length)).toBeGreaterThan(askedCount);
   });
 

@@ -11,8 +11,8 @@ import { batchesSeenBy, numbers, outcomeOf, refusalOf, valuesIn } from './watchi
 /** For tests that wait a step out. A step that should succeed is tried until it does. */
 const SHORT_STEPS = { maxBlockMs: 1500 };
 
-export function part(test: StagedTest) {
-  for (const version of [1, 2]) {
+export function part(test: StagedTest, versions = [1, 2]) {
+  for (const version of versions) {
     const named = (name: string) => `version ${version}: ${name}`;
     const prepare = async (stage: Stage, options: ProducerOptions = {}) => {
       const topic = await stage.topic(1, { 'max.message.bytes': 1000 });
