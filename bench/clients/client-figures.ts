@@ -19,6 +19,8 @@ type Metric = 'thousandsPerSecond' | 'cpuMicrosPerRecord';
 export interface MemoryReading {
   readonly grownMb: number;
   readonly allowedMb: number;
+  /** The most that a send's failure came after its deadline. */
+  readonly lateMs: number;
 }
 
 /** What the client rows measured. */
@@ -37,7 +39,11 @@ export class ClientFigures {
 
   markdown(): string[] {
     const { memory } = this;
-    const flood = memory ? [`With its cluster down, a flooded producer grew by ${rounded(memory.grownMb)} MB.`] : [];
+    const flood = memory
+      ? [
+          `With its cluster down, a flooded producer grew by ${rounded(memory.grownMb)} of ${rounded(memory.allowedMb)} MB, and its sends failed at most ${rounded(memory.lateMs)} ms late.`,
+        ]
+      : [];
     if (this.samples.length === 0) return flood;
     const peers = LIBRARIES.slice(1);
     const table = (heading: string, columns: readonly Library[], text: (row: string, library: Library) => string) =>

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { ClientFigures } from '../../bench/clients/client-figures';
 import { Figures, type Sample } from '../../bench/figures';
 import { markdownReport } from '../../bench/report';
 import { judge } from '../../bench/targets';
@@ -64,4 +65,33 @@ test('the report gives medians, their spread and their ratio', () => {
   expect(markdownReport('', figures, judge(figures))).toContain(
     '| produce | 300 (90.0–1,200) | 200 (100–300) | 1.50 |',
   );
+});
+
+test("the client's targets are ratios to its peers in each row, and a limit on its memory", () => {
+  const verdictOf = (rates: Record<string, number>, grownMb: number) => {
+    const figures = new ClientFigures();
+    for (const [library, thousandsPerSecond] of Object.entries(rates)) {
+      figures.samples.push({
+        row: 'sends',
+        library: library as never,
+        variant: '',
+        thousandsPerSecond,
+        cpuMicrosPerRecord: 1,
+      });
+    }
+    figures.memory = { grownMb, allowedMb: 176, lateMs: 0 };
+    const verdict = { met: [], missed: [], unchecked: [] };
+    figures.judge(verdict);
+    return verdict;
+  };
+
+  expect(verdictOf({ Millrace: 120, kafkajs: 60, platformatic: 100 }, 176)).toMatchObject({
+    missed: [],
+    unchecked: [],
+  });
+  expect(verdictOf({ Millrace: 119, kafkajs: 60, platformatic: 100 }, 177).missed).toEqual([
+    'the client is at least 2× as fast as kafkajs: sends gave 1.98',
+    'the client is at least 1.2× as fast as platformatic: sends gave 1.19',
+    "a producer's memory stays within its settings while the cluster is down: it grew by 177 of 176 MB",
+  ]);
 });

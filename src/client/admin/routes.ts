@@ -4,13 +4,12 @@ import { ErrorCode } from '../../protocol/error-codes';
 import type { TopicPartition } from '../api/common';
 import { ClientError } from '../client-error';
 import type { BrokerLink } from '../cluster/broker-link';
-import type { CoordinatorKind } from '../cluster/coordinator-link';
+import { KEY_TYPES, type CoordinatorKind } from '../cluster/coordinator-link';
 import type { Lane } from '../cluster/links';
 import { nameOf } from '../partitions';
 import type { Call } from './call';
 import type { Refusal, Route } from './errand';
 
-const KEY_TYPES: Readonly<Record<CoordinatorKind, number>> = { group: 0, transaction: 1 };
 const NO_LIVE_BROKER = { errorCode: ErrorCode.BROKER_NOT_AVAILABLE, errorMessage: 'No live broker has that id.' };
 
 export type TopicMetadata = MetadataResponse['topics'][number];

@@ -1,8 +1,8 @@
 // Run with --expose-gc. Prints a line of JSON for each shape of record.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { PRODUCER_SETTINGS } from '../src/client/settings/producer-settings';
-import { Client, type ClientError, type ProducerOptions, type ProducerRecord } from '../src/entry/client';
-import { startCluster } from '../src/testing/start-cluster';
+import { PRODUCER_SETTINGS } from '../../src/client/settings/producer-settings';
+import { Client, type ClientError, type ProducerOptions, type ProducerRecord } from '../../src/entry/client';
+import { startCluster } from '../../src/testing/start-cluster';
 
 export interface Flood {
   readonly shape: string;
