@@ -1,10 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import {
-  ASSIGNORS,
-  type AssignedMember,
-  type Assignment,
-} from '../../src/protocol/assignors/assignors';
+import { ASSIGNORS, type AssignedMember, type Assignment } from '../../src/protocol/assignors/assignors';
 
 type Assignments = ReadonlyMap<string, Assignment>;
 type Counts = ReadonlyMap<string, number>;
