@@ -31,4 +31,9 @@ export class Call {
   get brokerWaitMs(): number {
     return Math.max(1, Math.ceil(Math.min(this.leftMs, this.cluster.settings.requestTimeoutMs)));
   }
+
+  /** For a request that carries `brokerWaitMs`. Not `waitMs`: the reply is expected at once, so a silence is looked into. */
+  get patience(): { readonly timeoutMs: number } {
+    return { timeoutMs: this.cluster.settings.requestTimeoutMs + this.brokerWaitMs };
+  }
 }

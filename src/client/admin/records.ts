@@ -71,7 +71,7 @@ export async function deleteRecords(call: Call, given: readonly RecordDeletion[]
     async ask(link, led: ReturnType<typeof check>[]) {
       const timeoutMs = call.brokerWaitMs;
       const topics = byTopic(led, ({ partition, offset }) => ({ partitionIndex: partition, offset }));
-      const reply = await link.request(deleteRecordsApi, { topics, timeoutMs }, { waitMs: timeoutMs });
+      const reply = await link.request(deleteRecordsApi, { topics, timeoutMs }, call.patience);
       return reply.topics.flatMap(({ name, partitions }) =>
         partitions.map(({ partitionIndex, errorCode, lowWatermark }) =>
           partitionReply(name, partitionIndex, { errorCode: leaderCode(errorCode) }, { lowWatermark }),

@@ -59,11 +59,7 @@ function holdElections(call: Call, electionType: number, partitions: TopicPartit
         topic: each.name,
         partitions: each.partitions,
       }));
-      const reply = await link.request(
-        electLeadersApi,
-        { electionType, topicPartitions, timeoutMs },
-        { waitMs: timeoutMs },
-      );
+      const reply = await link.request(electLeadersApi, { electionType, topicPartitions, timeoutMs }, call.patience);
       if (reply.errorCode !== ErrorCode.NONE) return refusedAll(asked, reply);
       return reply.replicaElectionResults.flatMap(({ topic, partitionResult }) =>
         partitionResult.map(({ partitionId, ...result }) => {
@@ -133,7 +129,7 @@ function reassign(
       const timeoutMs = call.brokerWaitMs;
       const topics = byTopic(asked, ({ partition, replicas }) => ({ partitionIndex: partition, replicas }));
       const request = { timeoutMs, allowReplicationFactorChange, topics };
-      const reply = await link.request(alterPartitionReassignmentsApi, request, { waitMs: timeoutMs });
+      const reply = await link.request(alterPartitionReassignmentsApi, request, call.patience);
       if (reply.errorCode !== ErrorCode.NONE) return refusedAll(asked, reply);
       return reply.responses
         .flatMap(({ name, partitions }) =>
@@ -150,7 +146,7 @@ function reassign(
 export function listReassignments(call: Call): Promise<Reassignment[]> {
   return askOne(call, { doing: 'list the reassignments', route: toController }, async (link) => {
     const timeoutMs = call.brokerWaitMs;
-    const reply = await link.request(listPartitionReassignmentsApi, { timeoutMs }, { waitMs: timeoutMs });
+    const reply = await link.request(listPartitionReassignmentsApi, { timeoutMs }, call.patience);
     const moves = reply.topics.flatMap(({ name, partitions }) =>
       partitions.map(({ partitionIndex, ...replicas }) => ({ topic: name, partition: partitionIndex, ...replicas })),
     );

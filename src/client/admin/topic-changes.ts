@@ -75,7 +75,7 @@ async function askToCreate(
     assignments: replicaAssignment.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds })),
     configs,
   }));
-  const reply = await link.request(createTopicsApi, { topics, timeoutMs, validateOnly }, { waitMs: timeoutMs });
+  const reply = await link.request(createTopicsApi, { topics, timeoutMs, validateOnly }, call.patience);
   return reply.topics.map(({ name, errorCode, errorMessage, topicId, numPartitions, replicationFactor }) => ({
     name,
     errorCode,
@@ -118,7 +118,7 @@ export async function createPartitions(
         count: partitionCount,
         assignments: replicaAssignment?.map((brokerIds) => ({ brokerIds })) ?? null,
       }));
-      const reply = await link.request(createPartitionsApi, { topics, timeoutMs, validateOnly }, { waitMs: timeoutMs });
+      const reply = await link.request(createPartitionsApi, { topics, timeoutMs, validateOnly }, call.patience);
       const counts = new Map(topics.map(({ name, count }) => [name, count]));
       return reply.results.map(({ name, errorCode, errorMessage }) => {
         const partitionCount = counts.get(name) ?? 0;
@@ -150,7 +150,7 @@ export async function deleteTopics(call: Call, given: readonly string[]): Promis
       const reply = await link.request(
         deleteTopicsApi,
         (version) => (version >= FIRST_DELETE_BY_ID ? { topics: byId, timeoutMs } : { topicNames, timeoutMs }),
-        { waitMs: timeoutMs },
+        call.patience,
       );
       return reply.responses.map(({ name: told, topicId, errorCode, errorMessage }) => {
         const name = told ?? namesById.get(topicId) ?? '';

@@ -12,12 +12,16 @@ import { BrokerVersions, negotiateVersions } from './broker-versions';
 import { backoffOf, type Waits } from './waits';
 
 const MAX_RESPONSE_BYTES = 2 ** 30;
+/** A reply this late suggests a broker that has frozen or been cut off, which closes no connection. */
+export const SILENCE_MS = 2000;
 
 export interface LinkParts {
   readonly host: ClientHost;
   readonly settings: ConnectionSettings;
   readonly waits: Waits;
   readonly pool: BufferPool;
+  /** Called every `SILENCE_MS` while a reply is overdue. */
+  readonly onSilence: () => void;
 }
 
 export interface RequestOptions<A extends Api> {
@@ -86,9 +90,9 @@ export class BrokerLink {
     const request = typeof source === 'function' ? source(version) : source;
     const startMs = clock.monotonicMs();
     const { timeoutMs = this.parts.settings.requestTimeoutMs, waitMs = 0, keep } = options;
-    const patienceMs = Math.ceil(timeoutMs + waitMs + Math.max(0, this.mutedUntilMs - startMs));
-    const response = await this.use<ResponseOf<A>>((connection, done) => {
-      connection.send(api.codec(version), request, patienceMs, keep === undefined, (outcome) => {
+    const dueInMs = waitMs + Math.max(0, this.mutedUntilMs - startMs);
+    const response = await this.use<ResponseOf<A>>(dueInMs, (connection, done) => {
+      connection.send(api.codec(version), request, Math.ceil(timeoutMs + dueInMs), keep === undefined, (outcome) => {
         if (!(outcome instanceof RpcFailure)) keep?.(outcome);
         done(outcome);
       });
@@ -111,7 +115,7 @@ export class BrokerLink {
   /** For a request that gets no reply, on a link that is ready. Resolves once the system has its bytes. */
   async tell<A extends Api>(api: A, request: RequestInputOf<A>, newest: number): Promise<void> {
     const codec = api.codec(this.versions.choose(api, newest, this.name));
-    await this.use<undefined>((connection, done) => {
+    await this.use<undefined>(0, (connection, done) => {
       connection.sendOneWay(codec, request, this.parts.settings.requestTimeoutMs, done);
     });
   }
@@ -127,18 +131,26 @@ export class BrokerLink {
   }
 
   private use<Result>(
+    dueInMs: number,
     send: (connection: ClientConnection, done: (outcome: Result | RpcFailure) => void) => void,
   ): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (this.connection === undefined) throw this.unreachable('the connection was lost');
+      const { clock } = this.parts.host;
+      const noteSilence = (): void => {
+        silence = clock.after(SILENCE_MS, noteSilence);
+        this.parts.onSilence();
+      };
       send(this.connection, (outcome) => {
+        silence.cancel();
         this.pendingCount--;
-        this.lastUsedMs = this.parts.host.clock.monotonicMs();
+        this.lastUsedMs = clock.monotonicMs();
         if (!(outcome instanceof RpcFailure)) resolve(outcome);
         else if (outcome.isRequestAtFault)
           reject(new ClientError('INVALID_ARGUMENT', `${this.name}: ${outcome.reason}.`));
         else reject(this.unreachable(outcome.reason));
       });
+      let silence = clock.after(dueInMs + SILENCE_MS, noteSilence);
       this.pendingCount++;
     });
   }

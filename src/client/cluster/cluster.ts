@@ -8,6 +8,7 @@ import type { TopicPartition } from '../api/common';
 import { ClientError } from '../client-error';
 import type { ConnectionSettings } from '../settings/connection-settings';
 import { deferred, type Deferred } from '../thenable';
+import { SILENCE_MS } from './broker-link';
 import { Links } from './links';
 import { topicViewOf, type PartitionView, type TopicView } from './topic-view';
 import { Waits } from './waits';
@@ -45,7 +46,8 @@ export class Cluster {
     private readonly createsTopics = false,
   ) {
     this.waits = new Waits(owner, settings, host.clock);
-    this.links = new Links({ host, settings, waits: this.waits, pool: new BufferPool(MAX_IDLE_POOL_BYTES) });
+    const pool = new BufferPool(MAX_IDLE_POOL_BYTES);
+    this.links = new Links({ host, settings, waits: this.waits, pool, onSilence: () => this.lookForLeavers() });
     this.backoff = this.waits.backoff();
   }
 
@@ -93,6 +95,11 @@ export class Cluster {
     this.links.close();
     this.timer?.cancel();
     this.upcoming?.resolve();
+  }
+
+  /** The cluster gives a silent broker up long before a request to it times out. One that is only slow isn't pestered. */
+  private lookForLeavers(): void {
+    if (!this.isRefreshing && this.host.clock.monotonicMs() - this.lastEndMs >= SILENCE_MS / 2) void this.refresh();
   }
 
   /** Callers ask again for as long as they are unhappy, so the pauses between refreshes are kept here. */

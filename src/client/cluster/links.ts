@@ -10,6 +10,10 @@ export type Lane = 'data' | 'control';
 /** A question that any broker can answer goes to a second one too, if the first takes this long. */
 const SECOND_OPINION_MS = 1000;
 
+function namesOf(addresses: Iterable<Address>): Set<string> {
+  return new Set(Array.from(addresses, ({ host, port }) => hostAndPort(host, port)));
+}
+
 /** The connections of one producer, consumer or admin. */
 export class Links {
   /** By id, as the last metadata listed them. */
@@ -81,13 +85,17 @@ export class Links {
     this.favourite = undefined;
   }
 
+  /** Requests to a broker that has left fail now, so that they can go to its successor. */
   update(brokers: ReadonlyMap<number, Address>): void {
+    const [before, now] = [namesOf(this.brokers.values()), namesOf(brokers.values())];
     this.brokers = brokers;
-    const listed = [...brokers.values(), ...this.parts.settings.bootstrapServers];
-    const names = new Set(listed.map(({ host, port }) => hostAndPort(host, port)));
+    for (const link of this.all()) {
+      if (before.has(link.name) && !now.has(link.name)) link.drop('the broker has left the cluster');
+    }
+    const bootstrap = namesOf(this.parts.settings.bootstrapServers);
     for (const links of Object.values(this.shared)) {
       for (const [name, link] of links) {
-        if (names.has(name)) continue;
+        if (now.has(name) || bootstrap.has(name)) continue;
         links.delete(name);
         link.close();
         if (link === this.favourite) this.favourite = undefined;
@@ -102,10 +110,12 @@ export class Links {
 
   close(): void {
     this.isClosed = true;
-    for (const links of [this.shared.data, this.shared.control, this.dedicated]) {
-      for (const link of links.values()) link.close();
-    }
+    for (const link of this.all()) link.close();
     this.releaseProcess?.();
+  }
+
+  private all(): BrokerLink[] {
+    return [...this.shared.data.values(), ...this.shared.control.values(), ...this.dedicated];
   }
 
   private candidates(): BrokerLink[] {
