@@ -3,6 +3,7 @@ import type { Clock } from '../../ports/clock';
 import type { WaitOptions } from '../api/common';
 import { ClientError, closedError, mayRetry } from '../client-error';
 import type { ConnectionSettings } from '../settings/connection-settings';
+import { Signals } from './signals';
 
 /** A new topic takes a moment to reach every broker. After this, one that is unknown is taken not to exist. */
 const UNKNOWN_TOPIC_GRACE_MS = 2000;
@@ -25,6 +26,7 @@ export function timedOutError(doing: string, timeoutMs: number, cause: Error | u
 export class Waits {
   isClosed = false;
   private readonly endings = new Set<(error: ClientError) => void>();
+  private readonly signals = new Signals();
 
   constructor(
     private readonly owner: string,
@@ -48,12 +50,11 @@ export class Waits {
     let release!: () => void;
     const outcome = new Promise<Result>((resolve, reject) => {
       const timer = this.clock.after(timeoutMs, () => reject(timedOutError(doing, timeoutMs, lastError())));
-      const onAbort = (): void => signal && reject(abortedError(doing, signal));
-      signal?.addEventListener('abort', onAbort);
+      const stopListening = signal && this.signals.listen(signal, () => reject(abortedError(doing, signal)));
       this.endings.add(reject);
       release = () => {
         timer.cancel();
-        signal?.removeEventListener('abort', onAbort);
+        stopListening?.();
         this.endings.delete(reject);
       };
       job().then(resolve, reject);
@@ -68,17 +69,20 @@ export class Waits {
     step: () => Promise<Result>,
     pauseMsAfter?: (error: ClientError) => number | undefined,
   ): Promise<Result> {
-    const startMs = this.clock.monotonicMs();
     const state: { isOver: boolean; lastError?: ClientError } = { isOver: false };
     const keepTrying = async (): Promise<Result> => {
       const backoff = this.backoff();
+      let unknownSinceMs: number | undefined;
       while (true) {
         try {
           return await step();
         } catch (error) {
           if (!mayRetry(error)) throw error;
-          const isPastGrace = this.clock.monotonicMs() - startMs > UNKNOWN_TOPIC_GRACE_MS;
-          if (error.code === 'UNKNOWN_TOPIC_OR_PARTITION' && isPastGrace) throw error;
+          if (error.code === 'UNKNOWN_TOPIC_OR_PARTITION') {
+            // Not from the call: a broker that is back after a long outage may not know its topics yet.
+            unknownSinceMs ??= this.clock.monotonicMs();
+            if (this.clock.monotonicMs() - unknownSinceMs > UNKNOWN_TOPIC_GRACE_MS) throw error;
+          }
           state.lastError = error;
           await this.sleep(pauseMsAfter?.(error) ?? backoff.nextMs());
           if (state.isOver) throw error;
