@@ -72,7 +72,8 @@ function json(schema?: StandardSchema<unknown, unknown>): Serde<unknown> {
     serialize(value) {
       // The input is what is stored, since the reader's schema transforms it again.
       const text = toJson(value);
-      return validated(value, () => text);
+      // Checked as a reader will see it: JSON turns a Date into a string, and a Map into {}.
+      return validated(JSON.parse(text), () => text);
     },
     deserialize: (bytes) => validated(parse(bytes), (output) => output),
   };

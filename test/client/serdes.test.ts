@@ -67,6 +67,11 @@ describe('json', () => {
     expect(() => serdes.json(order).deserialize(Buffer.from(JSON.stringify(wrong)), 'topic')).toThrow(/\(id: /);
   });
 
+  test('refuses to write what its schema could not read back', async () => {
+    expect(() => serdes.json(z.date()).serialize(new Date(0), 'topic')).toThrow("doesn't fit the schema");
+    expect(await roundTrip(serdes.json(z.coerce.date()), new Date(0))).toEqual(new Date(0));
+  });
+
   test('waits for a schema that is asynchronous', async () => {
     const serde = serdes.json(z.number().refine(async (number) => number > 0, 'too low'));
     expect(await roundTrip(serde, 1)).toBe(1);
