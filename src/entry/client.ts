@@ -2,9 +2,10 @@ import { MillraceError } from '../base/millrace-error';
 import type { SettingEntry } from '../base/settings/setting-table';
 import type { Client as ClientApi } from '../client/api/client';
 import type { ClientOptions, Header } from '../client/api/common';
-import { checkWhole, isObject } from '../client/arguments';
+import { checkWhole, invalidArgument, isBytes, isObject, kindOf } from '../client/arguments';
 import { CLIENT_CALLER, ClientCore } from '../client/client-core';
 import { ClientError } from '../client/client-error';
+import { harmlessLogger } from '../client/harmless-logger';
 import { partitionOfKey } from '../client/producer/murmur2';
 import { stderrLogger } from '../platform/logger';
 import { nodeClientHost } from '../platform/node-client-host';
@@ -16,7 +17,18 @@ export type * from '../client/api/admin-cluster';
 export type * from '../client/api/admin-groups';
 export type * from '../client/api/admin-topics';
 export type * from '../client/api/admin-transactions';
-export type * from '../client/api/common';
+export type {
+  ClientOptions,
+  ConnectionOptions,
+  ConsumerRecord,
+  Header,
+  HeadersToSend,
+  HeaderValue,
+  IsolationLevel,
+  PartitionOffset,
+  TopicPartition,
+  WaitOptions,
+} from '../client/api/common';
 export type * from '../client/api/consumer';
 export type * from '../client/api/events';
 export type * from '../client/api/producer';
@@ -31,7 +43,7 @@ function surroundingsOf(options: unknown): [fromFile: SettingEntry[], host: Clie
   try {
     return [
       propertiesFileOption(CLIENT_CALLER, propertiesFile),
-      nodeClientHost(loggerOption(CLIENT_CALLER, logger) ?? stderrLogger('warn')),
+      nodeClientHost(harmlessLogger(loggerOption(CLIENT_CALLER, logger) ?? stderrLogger('warn'))),
     ];
   } catch (error) {
     throw error instanceof MillraceError
@@ -50,6 +62,9 @@ export const Client: new (options: ClientOptions) => Client = class Client exten
 
 /** Where a producer puts this key, as Java's client does. */
 export function partitionForKey(key: string | Uint8Array, partitionCount: number): number {
+  if (typeof key !== 'string' && !isBytes(key)) {
+    throw invalidArgument('partitionForKey', `key must be a string or bytes, got ${kindOf(key)}.`);
+  }
   const bytes = Buffer.from(key);
   return partitionOfKey(bytes, bytes.length, checkWhole('partitionForKey', 'partitionCount', partitionCount, 1));
 }

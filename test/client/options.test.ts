@@ -51,7 +51,7 @@ describe('a wrong option fails at once, by name', () => {
     [{ ...UNUSED, requestTimeoutMs: NaN }, 'requestTimeoutMs must be a whole number, got "NaN"'],
     [{ ...UNUSED, clientId: {} }, "clientId can't be an object"],
     [{ ...UNUSED, securityProtocol: 'SSL' }, 'securityProtocol must be one of PLAINTEXT'],
-    [{ ...UNUSED, ssl: true }, 'there is no option "ssl"'],
+    [{ ...UNUSED, ssl: true }, 'there is no option "ssl". The client has no TLS or SASL.'],
     [{ ...UNUSED, lingerMs: 5 }, 'lingerMs is an option of client.producer'],
     [{ ...UNUSED, groupId: 'a' }, 'groupId is an option of client.consumer'],
     [{ ...UNUSED, logger: {} }, 'logger must have the methods'],

@@ -87,7 +87,7 @@ export interface RecordSender<Key, Value> {
 
 export interface Transaction<Key, Value> extends RecordSender<Key, Value> {
   /** Commits the consumer's progress with the transaction, as `consumer.commit(progress)` would by itself. */
-  sendOffsets(consumer: Consumer<unknown, unknown>, progress?: Progress): Promise<void>;
+  sendOffsets(consumer: Consumer<unknown, unknown>, progress: Progress): Promise<void>;
   /** For a group that has no members. */
   sendOffsets(groupId: string, offsets: readonly PartitionOffset[]): Promise<void>;
 }

@@ -9,6 +9,8 @@ import type { PartitionQueue } from './partition-queue';
 import type { Receipt } from './receipts';
 
 const SMALLEST_BATCH_BYTES = 256;
+/** Records share their batch's deadline, so it takes none after this share of `delivery.timeout.ms`. */
+const OPEN_SHARE = 0.1;
 
 export interface AccumulatorEvents {
   /** There is a new batch, or one has filled up. */
@@ -119,8 +121,14 @@ export class Accumulator {
   }
 
   private setDeadline(queue: PartitionQueue, batch: Batch): void {
-    const leftMs = batch.startMs + this.settings.deliveryTimeoutMs - this.clock.monotonicMs();
-    batch.expiry = this.clock.after(leftMs, () => this.fail(queue, batch, this.events.expired(queue, batch)));
+    const { deliveryTimeoutMs, lingerMs } = this.settings;
+    const atAge = (ageMs: number, act: () => void): void => {
+      batch.expiry = this.clock.after(batch.startMs + ageMs - this.clock.monotonicMs(), act);
+    };
+    atAge(Math.max(lingerMs, OPEN_SHARE * deliveryTimeoutMs), () => {
+      if (!batch.isClosed) this.close(batch);
+      atAge(deliveryTimeoutMs, () => this.fail(queue, batch, this.events.expired(queue, batch)));
+    });
   }
 
   /** False if it had settled before. */

@@ -1,12 +1,13 @@
-import { messageOf } from '../../base/millrace-error';
 import type { Random } from '../../ports/random';
 import type { RecordField, SizedRecord } from '../../protocol/records/batch-writer';
 import type { Partitioner } from '../api/producer';
-import { checkWhole } from '../arguments';
+import { checkWhole, invalidArgument } from '../arguments';
 import { ClientError } from '../client-error';
 import type { TopicView } from '../cluster/topic-view';
 import { NO_LEADER } from '../cluster/topic-view';
+import { ignore, isThenable } from '../thenable';
 import { partitionOfKey } from './murmur2';
+import { reasonOf } from './reason-of';
 
 export const SPREADS = ['sticky', 'round-robin', 'random'] as const;
 
@@ -79,7 +80,11 @@ export class PartitionChooser {
         available,
       });
     } catch (cause) {
-      throw new ClientError('INVALID_ARGUMENT', `The partitioner threw: ${messageOf(cause)}`, { cause, topic });
+      throw new ClientError('INVALID_ARGUMENT', `The partitioner threw: ${reasonOf(cause)}`, { cause, topic });
+    }
+    if (isThenable(chosen)) {
+      chosen.then(undefined, ignore);
+      throw invalidArgument('partitioner', "it can't be async.");
     }
     return chosen === undefined ? chosen : checkWhole('partitioner', 'its result', chosen, 0, partitions.length - 1);
   }

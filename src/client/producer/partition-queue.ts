@@ -5,6 +5,8 @@ import { SEQUENCES, type Batch } from './batch';
 import { NO_IDENTITY, type Identity } from './session';
 
 const LAST_EPOCH = 32_767;
+/** A broker forgets a quiet producer after `producer.id.expiration.ms`, which is a day unless it was lowered. */
+const SURELY_REMEMBERED_MS = 60_000;
 
 /**
  * The unsettled batches of one partition, oldest first. It alone gives out the partition's sequences, and it decides
@@ -23,6 +25,7 @@ export class PartitionQueue implements TopicPartition {
   private nextSequence = 0;
   /** A broker that has no state for us may take any sequence, so the first batch goes alone. */
   private isKnownToBroker = false;
+  private lastStoredStartMs = 0;
   /** 'possible': a batch failed after it got its sequence. 'certain': the broker has refused the oldest one left. */
   private gap: 'none' | 'possible' | 'certain' = 'none';
 
@@ -55,6 +58,7 @@ export class PartitionQueue implements TopicPartition {
       batch.sequence = this.nextSequence;
       this.nextSequence = (this.nextSequence + batch.writer.count) % SEQUENCES;
     }
+    if (batch.startMs - this.lastStoredStartMs > SURELY_REMEMBERED_MS) this.isKnownToBroker = false;
     batch.isInFlight = true;
     batch.tries++;
     this.inFlightCount++;
@@ -66,7 +70,9 @@ export class PartitionQueue implements TopicPartition {
     batch.isInFlight = false;
     batch.isRepeat = true;
     this.inFlightCount--;
-    this.isKnownToBroker ||= wasStored;
+    if (!wasStored) return;
+    this.isKnownToBroker = true;
+    this.lastStoredStartMs = batch.startMs;
   }
 
   /** The broker expects another sequence than the oldest batch has. So it has stored none of those that are left. */

@@ -22,6 +22,7 @@ export class TransactionScope<Key, Value> {
   private openCalls = 0;
   private readonly settled = deferred();
   private offsetsSent: Promise<unknown> = Promise.resolve();
+  private readonly commits: PendingCommit[] = [];
 
   readonly transaction: Transaction<Key, Value> = {
     send: (record) => this.track(() => this.pipeline.send(record)),
@@ -29,6 +30,7 @@ export class TransactionScope<Key, Value> {
     sendOffsets: (source: Consumer<unknown, unknown> | string, progress?: Progress | readonly PartitionOffset[]) =>
       this.track(async () => {
         const commit = pendingCommitOf(source, progress);
+        this.commits.push(commit);
         // In turn, so that a retry can't put older offsets over newer ones.
         await (this.offsetsSent = this.offsetsSent.then(() => this.session.sendOffsets(commit)));
       }),
@@ -47,6 +49,10 @@ export class TransactionScope<Key, Value> {
       await this.settled.promise;
     }
     if (this.failure !== undefined) throw this.failure;
+  }
+
+  noteCommitted(): void {
+    for (const commit of this.commits) commit.onCommitted?.();
   }
 
   abort(error: ClientError): void {

@@ -60,6 +60,7 @@ export class Transactions<Key, Value> {
         },
       );
       await session.commit();
+      scope.noteCommitted();
       return result;
     } catch (error) {
       scope.abort(new ClientError('TRANSACTION_ABORTED', 'The transaction was aborted.', { cause: error }));

@@ -119,6 +119,9 @@ function settingsInCode(
 }
 
 function unknownOption(caller: string, name: string, knownNames: readonly string[]): ClientError {
+  if (name === 'ssl' || name === 'sasl') {
+    return invalidSetting(caller, `there is no option ${quoted(name)}. The client has no TLS or SASL.`);
+  }
   const candidates = [findSetting(KAFKAJS_NAMES, name), nearestName(name, knownNames)];
   const meant = candidates.find((candidate) => candidate !== undefined && knownNames.includes(candidate));
   const advice = meant === undefined ? 'docs/client-settings.md lists them all.' : `Did you mean ${meant}?`;

@@ -4,8 +4,8 @@ import { PartitionQueue } from '../../../src/client/producer/partition-queue';
 
 const IDENTITY = { producerId: 1, producerEpoch: 0, ownsEpochs: true } as const;
 
-function batchIn(queue: PartitionQueue, recordCount: number): Batch {
-  const batch = new Batch(0, 0, 0);
+function batchIn(queue: PartitionQueue, recordCount: number, startMs = 0): Batch {
+  const batch = new Batch(0, 0, startMs);
   batch.writer.count = recordCount;
   queue.batches.push(batch);
   return batch;
@@ -29,4 +29,20 @@ test('a first batch goes alone, and a new leader gets nothing while the old one 
   queue.depart(second, IDENTITY, 'old');
   expect(queue.nextFor('old')).toBe(third);
   expect(queue.nextFor('new')).toBeUndefined();
+});
+
+test('after a long pause a batch goes alone again, since the broker may have forgotten the producer', () => {
+  const queue = new PartitionQueue('orders', 0);
+  const [old, first, second, third] = [0, 3_600_000, 3_600_000, 3_600_000].map((atMs) => batchIn(queue, 1, atMs));
+  const store = (batch: Batch) => {
+    queue.land(batch, true);
+    queue.remove(batch, false);
+  };
+  queue.depart(old, IDENTITY, 'leader');
+  store(old);
+  queue.depart(first, IDENTITY, 'leader');
+  expect(queue.nextFor('leader')).toBeUndefined();
+  store(first);
+  queue.depart(second, IDENTITY, 'leader');
+  expect(queue.nextFor('leader')).toBe(third);
 });
