@@ -72,7 +72,7 @@ export class BoundedRead<Key, Value> {
         }
         const end = ends.get(cursor) ?? 0;
         // A slice at a time, so that one partition's fetches don't keep the others waiting.
-        await pace.nextSlice();
+        if (pace.isOver(clock.monotonicMs())) await pace.nextSlice();
         for (let raw = cursor.peek(); raw !== undefined && raw.offset < end; raw = cursor.peek()) {
           if (signal?.aborted) throw abortedError(doing, signal);
           if (cluster.waits.isClosed) throw closedError('client');

@@ -16,6 +16,8 @@ import type { RecordStream } from './record-stream';
 /** Below the size of a batch, each fetch would serve only one partition. */
 const SMALLEST_SHARE_BYTES = 64 * 1024;
 const SHORTEST_WAIT_MS = 2;
+/** Planning goes through every partition. With more than this, doing so as each one runs dry costs more than it gains. */
+const MAX_PARTITIONS_PLANNED_AT_ONCE = 100;
 
 interface Target extends Wanted {
   readonly cursor: Cursor;
@@ -51,7 +53,8 @@ export class Fetcher {
   readonly wake = (): void => {
     if (this.isAwake) return;
     this.isAwake = true;
-    queueMicrotask(this.pump);
+    if (this.cursors.all.size > MAX_PARTITIONS_PLANNED_AT_ONCE) this.cluster.host.clock.nextTurn(this.pump);
+    else queueMicrotask(this.pump);
   };
 
   private readonly pump = (): void => {
