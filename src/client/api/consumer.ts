@@ -122,7 +122,7 @@ export interface PartitionHealth extends TopicPartition {
 export interface ConsumerHealth {
   /** 'idle' also covers a member that left because it wasn't read. 'joining' also covers a rebalance. */
   readonly state: 'idle' | 'joining' | 'running' | 'failed' | 'closed';
-  /** What ended a failed consumer. Otherwise, a trouble that it is still retrying. */
+  /** What ended a failed consumer. Otherwise, why a request, a commit or a record is still being retried. */
   readonly error: Error | null;
   readonly partitions: readonly PartitionHealth[];
 }
@@ -146,7 +146,7 @@ export interface Consumer<Key = Buffer, Value = Buffer>
   poll(options?: WaitOptions): Promise<ConsumerRecord<Key, Value>[]>;
   /** Resolves once it has joined, and knows where to start in each of its partitions. */
   ready(options?: WaitOptions): Promise<void>;
-  /** Without `progress`: what handlers have finished, or what a loop or `poll` has handed out. */
+  /** Without `progress`: what is finished and, outside a callback, what a loop or `poll` has in hand. */
   commit(progress?: Progress, options?: WaitOptions): Promise<void>;
   /** The group's offsets for these partitions, by default the assigned ones. Those with none are left out. */
   committed(partitions?: readonly TopicPartition[], options?: WaitOptions): Promise<PartitionOffset[]>;

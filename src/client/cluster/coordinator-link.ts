@@ -41,7 +41,11 @@ export class CoordinatorLink {
     private readonly cluster: Cluster,
     private readonly kind: CoordinatorKind,
     private readonly key: string,
-  ) {}
+    /** One owner's links to this coordinator. A frozen broker answers nothing, so the first to find its successor tells the rest. */
+    private readonly siblings = new Set<CoordinatorLink>(),
+  ) {
+    siblings.add(this);
+  }
 
   /** One try. */
   async open(): Promise<BrokerLink> {
@@ -62,6 +66,11 @@ export class CoordinatorLink {
     throwIfError(errorCode, doing, details);
   }
 
+  /** One try. If the coordinator has moved, the requests in flight fail. */
+  async lookAgain(): Promise<void> {
+    await this.find();
+  }
+
   /** Fails the requests in flight. */
   drop(reason: string): void {
     this.link?.drop(reason);
@@ -70,6 +79,7 @@ export class CoordinatorLink {
   /** For good: no request is sent after it, not even one that was waiting for the connection. */
   close(): void {
     this.isClosed = true;
+    this.siblings.delete(this);
     this.discard();
   }
 
@@ -80,6 +90,12 @@ export class CoordinatorLink {
   private discard(): void {
     if (this.link !== undefined) this.cluster.links.discard(this.link);
     this.link = undefined;
+  }
+
+  private leaveUnlessAt({ host, port }: Address): void {
+    if (this.link?.address.host === host && this.link.address.port === port) return;
+    this.drop('the coordinator has moved');
+    this.discard();
   }
 
   private doubt(): void {
@@ -96,7 +112,7 @@ export class CoordinatorLink {
     return (this.finding ??= findCoordinator(this.cluster, this.kind, this.key)
       .then((address) => {
         this.checkOpen();
-        if (this.link?.address.host !== address.host || this.link.address.port !== address.port) this.discard();
+        for (const sibling of this.siblings) sibling.leaveUnlessAt(address);
         this.isStale = false;
         return (this.link ??= this.cluster.links.dedicate(address));
       })

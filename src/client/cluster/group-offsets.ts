@@ -28,6 +28,8 @@ export interface PendingCommit {
   readonly offsets: readonly PartitionOffset[];
   /** Makes one try, under the name that the consumer has in its group at that moment. */
   readonly asMember: (commit: (committer: Committer) => Promise<void>) => Promise<void>;
+  /** Once the transaction has committed. */
+  readonly onCommitted?: () => void;
 }
 
 export const PENDING_COMMIT = Symbol('pending commit');

@@ -50,6 +50,11 @@ export class CommitQueue {
     private readonly sender: CommitSender,
   ) {}
 
+  /** Why the commits that wait haven't passed yet. */
+  get trouble(): ClientError | undefined {
+    return this.waiting.size > 0 ? this.lastError : undefined;
+  }
+
   async add(doing: string, call: CommitCall, wait: WaitOptions): Promise<void> {
     const { waits, host } = this.cluster;
     const entry = { ...call, done: deferred(), sinceMs: host.clock.monotonicMs() };

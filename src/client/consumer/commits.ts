@@ -18,6 +18,7 @@ import type { Member } from './group/member';
 export interface CommitParts {
   readonly settings: ConsumerSettings;
   readonly cluster: Cluster;
+  readonly coordinatorLinks: Set<CoordinatorLink>;
   readonly cursors: Cursors;
   /** Undefined for a consumer that doesn't join its group. */
   readonly member: (() => Member | undefined) | undefined;
@@ -40,6 +41,7 @@ export class Commits {
   private isClosed = false;
   private timer: Timer | undefined;
   private isTimerDue = false;
+  private automaticFailure: Error | undefined;
   private readonly events: Events<'millrace:commit'>;
 
   constructor(private readonly parts: CommitParts) {
@@ -50,6 +52,11 @@ export class Commits {
     });
   }
 
+  /** Why commits don't get through, while there is something to commit. */
+  get trouble(): Error | undefined {
+    return this.queue.trouble ?? (this.isTimerDue ? this.automaticFailure : undefined);
+  }
+
   private get groupId(): string {
     const { groupId } = this.parts.settings;
     if (groupId === null)
@@ -58,7 +65,7 @@ export class Commits {
   }
 
   private get coordinator(): CoordinatorLink {
-    return (this.link ??= new CoordinatorLink(this.parts.cluster, 'group', this.groupId));
+    return (this.link ??= new CoordinatorLink(this.parts.cluster, 'group', this.groupId, this.parts.coordinatorLinks));
   }
 
   private get doing(): string {
@@ -127,6 +134,7 @@ export class Commits {
       await this.queue.add(this.doing, { claims, isAutomatic: true }, wait);
     } catch (error) {
       if (hasCode(error, 'CLOSED', 'NOT_ASSIGNED')) return;
+      this.automaticFailure = error as Error;
       const { clientId, groupId } = settings;
       cluster.host.logger.warn('An automatic commit failed', { clientId, groupId, cause: messageOf(error) });
     }
@@ -156,6 +164,7 @@ export class Commits {
     const offsets = claims.map(({ offset }) => offset);
     const topicIds = new Map(claims.flatMap(({ offset, topicId }) => (topicId ? [[offset.topic, topicId]] : [])));
     await this.asMember((committer) => commitOffsets(this.coordinator, committer, offsets, topicIds));
+    this.automaticFailure = undefined;
     for (const { cursor, offset } of claims) {
       // A commit by hand may cover records that are still being handled, and the timer must not take it back.
       if (cursor !== undefined) cursor.settledOffset = Math.min(offset.offset, cursor.finished?.offset ?? Infinity);

@@ -6,6 +6,7 @@ import type { PartitionOffset, WaitOptions } from '../api/common';
 import type { AssignedPartition } from '../api/consumer';
 import type { ClientError } from '../client-error';
 import { Cluster } from '../cluster/cluster';
+import type { CoordinatorLink } from '../cluster/coordinator-link';
 import { missingFrom, nameOf } from '../partitions';
 import type { ConsumerSettings } from '../settings/consumer-settings';
 import { ignore } from '../thenable';
@@ -46,6 +47,7 @@ export class ConsumerCore {
   isStarted = false;
   private readonly positions: Positions;
   private readonly fetcher: Fetcher;
+  private readonly coordinatorLinks = new Set<CoordinatorLink>();
   private member: Member | undefined;
   private wantsMembership = false;
   private joinByMs = Infinity;
@@ -76,7 +78,8 @@ export class ConsumerCore {
       },
     ));
     const member = this.joinsGroup ? () => this.member : undefined;
-    const commits = (this.commits = new Commits({ ...parts, cluster, cursors, member }));
+    const { coordinatorLinks } = this;
+    const commits = (this.commits = new Commits({ ...parts, cluster, coordinatorLinks, cursors, member }));
     this.ownership = new Ownership({ ...parts, waits: cluster.waits, cursors, commits });
     const committed = settings.groupId === null ? () => Promise.resolve([]) : commits.fetch.bind(commits);
     this.positions = new Positions(settings, cluster, cursors, committed, fail);
@@ -187,9 +190,10 @@ export class ConsumerCore {
   }
 
   private newMember(subscription: Subscription): Member {
-    const { cluster, ownership } = this;
+    const { cluster, coordinatorLinks, ownership } = this;
     const { settings, fail } = this.parts;
-    const parts = { settings, cluster, subscription, ownership, fail, settled: () => this.conditions.check() };
+    const settled = (): void => this.conditions.check();
+    const parts = { settings, cluster, coordinatorLinks, subscription, ownership, fail, settled };
     if (settings.groupId === null) return new LoneMember(parts);
     return new (settings.groupProtocol === 'classic' ? ClassicMember : ConsumerMember)(settings.groupId, parts);
   }

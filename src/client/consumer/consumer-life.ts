@@ -45,6 +45,10 @@ export class ConsumerLife<Key, Value> {
     return this.puller !== undefined;
   }
 
+  get inHand(): readonly Cursor[] {
+    return this.puller?.inHand ?? [];
+  }
+
   /** Throws what ended the consumer, if anything has. */
   checkAlive(): void {
     if (this.closing.hasBegun) throw this.failure ?? closedError('consumer');
@@ -130,8 +134,8 @@ export class ConsumerLife<Key, Value> {
   private watchDeadline(): void {
     const { settings, host } = this.parts;
     const nowMs = host.clock.monotonicMs();
-    const slowest = this.runner?.slowest;
-    const sinceMs = (this.runner === undefined ? this.awaySinceMs : slowest?.calledAtMs) ?? nowMs;
+    const slowest = (this.runner ?? this.puller)?.slowest;
+    const sinceMs = slowest?.calledAtMs ?? (this.runner === undefined ? this.awaySinceMs : undefined) ?? nowMs;
     const leftMs = sinceMs + settings.maxPollIntervalMs - nowMs;
     if (leftMs > 0) {
       this.deadlineTimer = host.clock.after(leftMs, () => this.watchDeadline());
@@ -139,11 +143,12 @@ export class ConsumerLife<Key, Value> {
       this.stepOut();
     } else {
       const { topic, partition, held } = slowest;
-      const message = `The handler of ${nameOf(slowest)} has run for over maxPollIntervalMs, ${settings.maxPollIntervalMs} ms.`;
+      const message = `The handler or deserializer of ${nameOf(slowest)} has run for over maxPollIntervalMs, ${settings.maxPollIntervalMs} ms.`;
       const error = new ClientError('PROCESSING_TIMED_OUT', message, { topic, partition, offset: held[0]?.offset });
       // What it finished before is still committed, but nobody waits for it.
       slowest.interrupt(error);
       this.fail(error);
+      this.puller?.interrupt();
     }
   }
 
@@ -179,6 +184,7 @@ export class ConsumerLife<Key, Value> {
       .within('close', { timeoutMs: Infinity, signal: closeDeadlines.forHandlers }, drain)
       .catch(ignore);
     grace.cancel();
+    puller?.interrupt();
 
     const lastStepsMs = lastStepsMsOf(wait.timeoutMs);
     closeDeadlines.add({ timeoutMs: lastStepsMs });

@@ -12,7 +12,15 @@ import type {
   StartingPoint,
 } from '../api/consumer';
 import type { Producer } from '../api/producer';
-import { checkArray, checkFunction, checkNames, checkPartition, checkWait, checkWhole } from '../arguments';
+import {
+  checkArray,
+  checkFunction,
+  checkNames,
+  checkPartition,
+  checkWait,
+  checkWhole,
+  invalidArgument,
+} from '../arguments';
 import { ClientError } from '../client-error';
 import type { Closing } from '../closing';
 import { PENDING_COMMIT, type CommitSource, type PendingCommit } from '../cluster/group-offsets';
@@ -21,6 +29,7 @@ import { KafkaProducer } from '../producer/producer';
 import { CONNECTION_SETTINGS } from '../settings/connection-settings';
 import { readConsumerSettings, type ConsumerSettings } from '../settings/consumer-settings';
 import { asSettingErrors, type GivenSetting } from '../settings/read-settings';
+import { ignore } from '../thenable';
 import { UserCalls } from '../user-calls';
 import type { Claim } from './commit-queue';
 import { ConsumerCore } from './consumer-core';
@@ -34,7 +43,7 @@ import { Failures } from './handing/failures';
 import { Interceptors } from './handing/interceptors';
 import type { Job } from './handing/runner';
 import { healthOf } from './health';
-import { claimsOf } from './progress';
+import { claimsOf, claimsSoFar, finisherOf } from './progress';
 
 const DEFAULT_POLL_TIMEOUT_MS = 1000;
 /** Whatever could be fetched can be dead-lettered, if the topic takes it. */
@@ -137,19 +146,18 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
 
   async commit(progress?: Progress, options: WaitOptions = {}): Promise<void> {
     const wait = checkWait('commit', options);
-    const claims = this.claimsOf('commit', progress);
-    const lastHeld = claims.map(({ cursor }) => cursor?.held.at(-1));
+    const claims = progress === undefined ? this.claimsSoFar() : this.claimsOf('commit', progress);
+    const finishCovered = this.finisherOf(claims);
     await this.core.commits.commit(claims, wait);
-    if (!this.life.isPulled) return;
-    // A user who commits what a loop or a poll handed out is done with it, though not with what it has got since.
-    claims.forEach(({ cursor, offset }, index) => {
-      const last = cursor?.held.at(-1);
-      if (last !== undefined && last === lastHeld[index] && offset.offset > last.offset) cursor?.finish();
-    });
+    finishCovered();
   }
 
   [PENDING_COMMIT](progress: Progress | undefined): PendingCommit {
-    return this.core.commits.pending(this.claimsOf('sendOffsets', progress));
+    // We can't know which records a transaction holds the results of, and a wrong guess repeats or loses some.
+    if (progress === undefined)
+      throw invalidArgument('sendOffsets', 'give it the records or the batch that it covers.');
+    const claims = this.claimsOf('sendOffsets', progress);
+    return { ...this.core.commits.pending(claims), onCommitted: this.finisherOf(claims) };
   }
 
   async committed(partitions?: readonly TopicPartition[], options: WaitOptions = {}): Promise<PartitionOffset[]> {
@@ -259,14 +267,20 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
     return this.core.cursors.require(checkPartition(caller, partition));
   }
 
-  private claimsOf(caller: string, progress: Progress | undefined): Claim[] {
-    const { cursors, joinsGroup } = this.core;
+  private claimsOf(caller: string, progress: Progress): Claim[] {
     if (this.core.cluster.waits.isClosed) this.life.checkAlive();
-    if (progress !== undefined) return claimsOf(caller, progress, cursors, joinsGroup);
-    return cursors.owned().flatMap((cursor) => {
-      const offset = this.life.isPulled ? cursor.handedOut : cursor.finished;
-      return offset === undefined ? [] : { offset, cursor };
-    });
+    return claimsOf(caller, progress, this.core.cursors, this.core.joinsGroup);
+  }
+
+  private claimsSoFar(): Claim[] {
+    if (this.core.cluster.waits.isClosed) this.life.checkAlive();
+    const { inHand } = this.life;
+    // A callback runs beside the loop, and can't speak for the records that the loop is working on.
+    return claimsSoFar(this.core.cursors, inHand.length > 0 && this.closing.isAskedFromWithin ? [] : inHand);
+  }
+
+  private finisherOf(claims: readonly Claim[]): () => void {
+    return this.life.isPulled ? finisherOf(claims) : ignore;
   }
 
   private setPaused(caller: string, partitions: readonly TopicPartition[] | undefined, isPaused: boolean): void {

@@ -55,6 +55,8 @@ export class Cursor implements TopicPartition {
 
   // For the failure policy.
   failureCount = 0;
+  /** It counts only while `failureCount` is above 0. */
+  lastFailure: ClientError | undefined;
   retryTimer: Timer | undefined;
   /** Up to here, records are handed out one at a time, to find the one that made their batch fail. */
   suspectUntil = -1;

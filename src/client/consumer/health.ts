@@ -14,5 +14,6 @@ export function healthOf<Key, Value>(core: ConsumerCore, life: ConsumerLife<Key,
   if (life.failure !== undefined) return { state: 'failed', error: life.failure, partitions };
   if (life.closing.hasBegun) return { state: 'closed', error: null, partitions };
   const state = life.isIdle ? 'idle' : core.isSettled ? 'running' : 'joining';
-  return { state, error: core.trouble ?? null, partitions };
+  const retried = core.cursors.owned().find(({ failureCount }) => failureCount > 0);
+  return { state, error: core.trouble ?? core.commits.trouble ?? retried?.lastFailure ?? null, partitions };
 }

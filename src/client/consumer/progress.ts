@@ -4,6 +4,7 @@ import { checkArray, invalidArgument, isObject } from '../arguments';
 import { checkOffset } from '../cluster/group-offsets';
 import { nameOf } from '../partitions';
 import type { Claim } from './commit-queue';
+import type { Cursor } from './cursor';
 import type { Cursors } from './cursors';
 
 /** The offsets that the user means. A group's member may commit only for the partitions that it has. */
@@ -28,4 +29,24 @@ export function claimsOf(caller: string, progress: Progress, cursors: Cursors, i
     const cursor = cursors.require(checkOffset(caller, { topic, partition, offset }));
     return { offset: cursor.after(offset), cursor };
   });
+}
+
+/** What is finished, and the records in hand. Those of a lost partition are claimed too, so that the commit fails. */
+export function claimsSoFar(cursors: Cursors, inHand: readonly Cursor[]): Claim[] {
+  const holding = new Set(inHand.filter(({ held }) => held.length > 0));
+  return [...new Set([...cursors.owned(), ...holding])].flatMap((cursor) => {
+    const offset = holding.has(cursor) ? cursor.handedOut : cursor.finished;
+    return offset === undefined ? [] : { offset, cursor };
+  });
+}
+
+/** A user who commits what a loop or a poll handed out is done with it, though not with what it has got since. */
+export function finisherOf(claims: readonly Claim[]): () => void {
+  const lastHeld = claims.map(({ cursor }) => cursor?.held.at(-1));
+  return () => {
+    claims.forEach(({ cursor, offset }, index) => {
+      const last = cursor?.held.at(-1);
+      if (last !== undefined && last === lastHeld[index] && offset.offset > last.offset) cursor?.finish();
+    });
+  };
 }

@@ -36,9 +36,10 @@ export class ClassicCalls {
     private readonly settings: ConsumerSettings,
     private readonly cluster: Cluster,
     private readonly leader: GroupLeader,
+    coordinatorLinks: Set<CoordinatorLink>,
   ) {
-    this.joins = new CoordinatorLink(cluster, 'group', groupId);
-    this.heartbeats = new CoordinatorLink(cluster, 'group', groupId);
+    this.joins = new CoordinatorLink(cluster, 'group', groupId, coordinatorLinks);
+    this.heartbeats = new CoordinatorLink(cluster, 'group', groupId, coordinatorLinks);
   }
 
   forgetMemberId(): void {
@@ -65,7 +66,9 @@ export class ClassicCalls {
     const shares = joined.leader === memberId ? await leader.assign(strategy, joined.members) : [];
     const member = { groupId, generationId, memberId, groupInstanceId, protocolType: CONSUMER_PROTOCOL_TYPE };
     const assignments = joined.skipAssignment ? [] : shares;
-    const synced = await joins.request(syncGroupApi, { ...member, protocolName, assignments }, { waitMs });
+    const synced = await this.watched(
+      joins.request(syncGroupApi, { ...member, protocolName, assignments }, { waitMs }),
+    );
     joins.check(synced.errorCode, doing);
     const assigned = decodeAssignment(synced.assignment)?.assigned;
     if (assigned === undefined) {
@@ -115,9 +118,21 @@ export class ClassicCalls {
       protocolType: CONSUMER_PROTOCOL_TYPE,
       protocols: partitionAssignmentStrategy.map((name) => ({ name, metadata })),
     };
-    const reply = await this.joins.request(joinGroupApi, request, { waitMs: maxPollIntervalMs });
+    const reply = await this.watched(this.joins.request(joinGroupApi, request, { waitMs: maxPollIntervalMs }));
     const { errorCode } = reply;
     if (errorCode === ErrorCode.NONE || errorCode === ErrorCode.MEMBER_ID_REQUIRED) this.memberId = reply.memberId;
     return reply;
+  }
+
+  /** A reply can rightly take minutes, and a new member has no heartbeats to tell that from a frozen coordinator. */
+  private async watched<Reply>(reply: Promise<Reply>): Promise<Reply> {
+    const { clock } = this.cluster.host;
+    const pauseMs = this.settings.heartbeatIntervalMs;
+    const look = (): void => {
+      this.joins.lookAgain().catch(ignore);
+      timer = clock.after(pauseMs, look);
+    };
+    let timer = clock.after(pauseMs, look);
+    return reply.finally(() => timer.cancel());
   }
 }

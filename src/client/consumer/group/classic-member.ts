@@ -36,7 +36,7 @@ export class ClassicMember implements Member {
   ) {
     const { cluster, settings } = parts;
     this.leader = new GroupLeader(cluster);
-    this.calls = new ClassicCalls(groupId, settings, cluster, this.leader);
+    this.calls = new ClassicCalls(groupId, settings, cluster, this.leader, parts.coordinatorLinks);
     this.session = new SessionWatch(cluster.host.clock, settings.sessionTimeoutMs, (reason) => this.lose(reason));
     // If the group could choose an eager assignor, its leader would hand out what we still read.
     this.isCooperative = settings.partitionAssignmentStrategy.every((name) => name === 'cooperative-sticky');

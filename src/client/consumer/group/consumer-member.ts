@@ -71,7 +71,7 @@ export class ConsumerMember implements Member {
     private readonly parts: MemberParts,
   ) {
     const { cluster, settings } = parts;
-    this.coordinator = new CoordinatorLink(cluster, 'group', groupId);
+    this.coordinator = new CoordinatorLink(cluster, 'group', groupId, parts.coordinatorLinks);
     this.session = new SessionWatch(cluster.host.clock, settings.sessionTimeoutMs, (reason) => this.lose(reason));
     this.coverage = new Coverage(this.coordinator, parts);
     this.backoff = cluster.waits.backoff();

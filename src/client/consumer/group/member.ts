@@ -31,6 +31,7 @@ export interface Member {
 export interface MemberParts {
   readonly settings: ConsumerSettings;
   readonly cluster: Cluster;
+  readonly coordinatorLinks: Set<CoordinatorLink>;
   readonly subscription: Subscription;
   readonly ownership: Ownership;
   readonly settled: () => void;

@@ -37,6 +37,13 @@ export function checkPolicy(caller: string, given: FailurePolicy): Policy {
   };
 }
 
+function failureOf(record: ConsumerRecord, cause: unknown): ClientError {
+  const { topic, partition, offset } = record;
+  if (hasCode(cause, 'DESERIALIZATION_FAILED') && cause.offset === offset) return cause;
+  const message = `The handler failed at offset ${offset} of ${nameOf(record)}: ${textOf(cause)}`;
+  return new ClientError('HANDLER_FAILED', message, { cause, topic, partition, offset });
+}
+
 export interface FailureParts {
   readonly settings: ConsumerSettings;
   readonly host: ClientHost;
@@ -70,9 +77,11 @@ export class Failures {
     const action = this.actionFor(cursor, error);
     this.events.publish({ clientId: settings.clientId, topic, partition, offset, error, action });
     if (action === 'retry') {
+      cursor.lastFailure = failureOf(record, error);
       this.retryLater(cursor);
     } else if (action === 'stop') {
-      this.stop(cursor, record, error);
+      cursor.giveBack();
+      this.parts.fail(failureOf(record, error));
     } else {
       const fields = { clientId: settings.clientId, partition: nameOf(cursor), offset, action, cause: textOf(error) };
       host.logger.warn('A record failed for good, and is passed over', fields);
@@ -99,13 +108,6 @@ export class Failures {
       cursor.retryTimer = undefined;
       this.parts.cursors.offer(cursor);
     });
-  }
-
-  private stop(cursor: Cursor, { topic, partition, offset }: ConsumerRecord, cause: unknown): void {
-    cursor.giveBack();
-    const message = `The handler failed at offset ${offset} of ${nameOf(cursor)}: ${textOf(cause)}`;
-    const isNamed = hasCode(cause, 'DESERIALIZATION_FAILED') && cause.offset === offset;
-    this.parts.fail(isNamed ? cause : new ClientError('HANDLER_FAILED', message, { cause, topic, partition, offset }));
   }
 
   /** If it fails, the consumer stops with the record unfinished. */

@@ -24,6 +24,9 @@ export function beingRead(): ClientError {
 export class Puller<Key, Value> {
   /** Since when the user hasn't been asking. */
   awaySinceMs: number | undefined;
+  /** The cursor whose deserializer or dead letter a pull is waiting for. */
+  slowest: Cursor | undefined;
+  private endDeal: ((hand: Hand<Key, Value>) => void) | undefined;
   private hand: Cursor[] = [];
   /** Those being dealt from. They join `hand` only when they are handed out, so nothing lets go of them early. */
   private dealing: Cursor[] = [];
@@ -44,6 +47,11 @@ export class Puller<Key, Value> {
 
   get holdsRecords(): boolean {
     return this.hand.some(({ held }) => held.length > 0);
+  }
+
+  /** Those whose held records the user has at present. Others may hold some that it hasn't seen, or has left. */
+  get inHand(): readonly Cursor[] {
+    return this.hand;
   }
 
   /** Empty after the timeout, the signal, `endLoop` or `stop`. */
@@ -69,7 +77,8 @@ export class Puller<Key, Value> {
       for (let cursor = cursors.nextReady(); cursor !== undefined; cursor = cursors.nextReady()) {
         cursor.claim();
         const dealt = dealer.deal(cursor, wanted.maxCount - count);
-        const hand = Array.isArray(dealt) ? dealt : await dealt;
+        const hand = Array.isArray(dealt) ? dealt : await this.waitFor(cursor, dealt);
+        this.slowest = this.endDeal = undefined;
         hasWaited ||= hand !== dealt;
         dealtFrom.push(cursor);
         hands.push(hand);
@@ -117,6 +126,17 @@ export class Puller<Key, Value> {
   stop(): void {
     this.isStopped = true;
     this.wake();
+  }
+
+  /** After `stop`: the pull waits no longer for a deserializer that may never end. */
+  interrupt(): void {
+    this.endDeal?.([]);
+  }
+
+  private waitFor(cursor: Cursor, dealt: Promise<Hand<Key, Value>>): Promise<Hand<Key, Value>> {
+    this.slowest = cursor;
+    cursor.calledAtMs = this.parts.host.clock.monotonicMs();
+    return new Promise((resolve) => void dealt.then((this.endDeal = resolve)));
   }
 
   private readonly wake = (): void => this.waking?.resolve();

@@ -125,4 +125,16 @@ export function part(test: StagedTest) {
       await expect(take(stopping, 1)).rejects.toMatchObject({ code: 'DESERIALIZATION_FAILED', ...source, offset: 2 });
     });
   }
+
+  test('health names a record that is being retried, until it passes', async ({ stage, expect }) => {
+    const consumer = consumerOf(stage.client, await filled(stage, 1), {
+      onFailure: { retries: Infinity, backoffMs: 5 },
+    });
+    const cause = new Error('the database is down');
+    let isDown = true;
+    void consumer.run(() => (isDown ? Promise.reject(cause) : undefined));
+    await expect.poll(() => consumer.health().error).toMatchObject({ code: 'HANDLER_FAILED', offset: 0, cause });
+    isDown = false;
+    await expect.poll(() => consumer.health()).toMatchObject({ state: 'running', error: null });
+  });
 }

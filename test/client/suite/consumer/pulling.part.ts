@@ -1,6 +1,6 @@
 import { offsetCommitApi } from '../../../../src/protocol/apis/offset-commit';
 import { uniqueName, type StagedTest } from '../stage';
-import { append, committedOffset, consumerOf, filled, gate, offsetsOf, take, upTo } from './scenery';
+import { append, committedOffset, consumerOf, filled, gate, never, offsetsOf, take, upTo } from './scenery';
 
 const BEING_READ = { code: 'INVALID_STATE' };
 
@@ -122,5 +122,26 @@ export function part(test: StagedTest) {
     expect(consumer.health().partitions).toMatchObject([{ lag: 2 }]);
     await consumer.commit();
     expect(consumer.health().partitions).toMatchObject([{ lag: 0 }]);
+  });
+
+  test('a deserializer that hangs ends a poll at the processing deadline', async ({ stage, expect }) => {
+    const [source, groupId] = [await filled(stage, 1), uniqueName('group')];
+    const consumer = consumerOf(stage.client, source, {
+      groupId,
+      maxPollIntervalMs: 1000,
+      value: { deserialize: never },
+    });
+    await expect(consumer.poll({ timeoutMs: Infinity })).rejects.toMatchObject({ code: 'PROCESSING_TIMED_OUT' });
+    expect((await committedOffset(stage, groupId, source)) ?? 0).toBe(0);
+  });
+
+  test('a close ends a loop whose deserializer hangs', async ({ stage, expect }) => {
+    const reached = gate();
+    const value = { deserialize: () => (reached.open(), never()) };
+    const consumer = consumerOf(stage.client, await filled(stage, 1), { value });
+    const waiting = consumer.records().next();
+    await reached.opened;
+    await consumer.close({ timeoutMs: 50 });
+    expect(await waiting).toEqual({ done: true, value: undefined });
   });
 }

@@ -163,4 +163,28 @@ export function part(test: StagedTest) {
     team.join();
     await expect(committing).rejects.toMatchObject({ code: 'NOT_ASSIGNED', partition: 1 });
   });
+
+  for (const code of ['GROUP_AUTHORIZATION_FAILED', 'COORDINATOR_LOAD_IN_PROGRESS'] as const) {
+    test(`health shows automatic commits that meet ${code}, until one passes`, async ({ stage, expect }) => {
+      const team = await Team.of(stage, 'cooperative');
+      const { proxy, client } = await stage.proxied();
+      proxy.intercept(offsetCommitApi, ({ request }) => commitRefusal(request, ErrorCode[code]));
+      const { consumer } = await team.joined({ client, autoCommitIntervalMs: 10 });
+      await expect.poll(() => consumer.health().error).toMatchObject({ code });
+      proxy.intercept(offsetCommitApi);
+      await expect.poll(() => consumer.health().error).toBeNull();
+    });
+  }
+
+  test('a bare commit of records whose partition was lost fails', async ({ stage, expect }) => {
+    const team = await Team.of(stage, 'cooperative');
+    const { proxy, client } = await stage.proxied();
+    const consumer = client.consumer({ ...team.options, enableAutoCommit: false });
+    await team.write();
+    await consumer.poll({ timeoutMs: Infinity });
+    await oust(proxy);
+    await until(() => consumer.assignment().length === 0);
+    await expect(consumer.commit()).rejects.toMatchObject({ code: 'NOT_ASSIGNED' });
+    await consumer.close({ timeoutMs: 50 });
+  });
 }

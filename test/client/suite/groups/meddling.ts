@@ -14,7 +14,8 @@ import type { Stage } from '../stage';
 
 const PATIENCE = { timeout: 30_000, interval: 10 };
 
-const portsOf = ({ bootstrapServers }: Stage) => bootstrapServers.map((server) => Number(server.split(':')[1]));
+export const portsOf = ({ bootstrapServers }: Pick<Stage, 'bootstrapServers'>) =>
+  bootstrapServers.map((server) => Number(server.split(':')[1]));
 
 async function ask<A extends Api>(port: number, api: A, version: number, request: RequestInputOf<A>) {
   const wire = await WireClient.connect(port);
