@@ -76,6 +76,23 @@ test('they go on with an empty cluster that has taken the place of the old one',
   await pass('after');
 });
 
+test("a producer gives up its id in a new cluster, where that id is another's", async () => {
+  const broker = await startTestBroker();
+  const client = newClient({ bootstrapServers: broker.bootstrapServers });
+  const veteran = client.producer();
+  await veteran.send({ topic: 'a', value: 'gone' });
+
+  await broker.stop();
+  const settings = { listeners: `PLAINTEXT://${broker.bootstrapServers[0]}`, 'log.dir': temporaryFolder() };
+  const successor = await startBroker({ settings, logger: recordingLogger() });
+  onTestFinished(() => successor.close());
+  const newcomer = client.producer();
+  for (const value of ['one', 'two']) await newcomer.send({ topic: 'a', value });
+
+  // Under the old id this has the sequence of 'two', and would be acknowledged as its repeat.
+  expect(await veteran.send({ topic: 'a', value: 'three' })).toMatchObject({ offset: 2 });
+});
+
 test.each([
   ['a web server', 'HTTP/1.1 400 Bad Request\r\n\r\n', 'a reply claims 1213486160 bytes'],
   ['a server that hangs up', '', 'the server closed the connection'],

@@ -88,7 +88,8 @@ export class PartitionQueue implements TopicPartition {
   /** A batch that may have been stored keeps its numbers until the broker has ruled on it. */
   private startOverIfNeeded(oldest: Batch, identity: Identity): void {
     const isWanted = identity !== this.identity || (this.gap !== 'none' && identity.ownsEpochs === true);
-    if (!isWanted || (oldest.sequence !== NO_SEQUENCE && this.gap !== 'certain')) return;
+    const isSameCluster = identity.replacementCount === this.identity.replacementCount;
+    if (!isWanted || (oldest.sequence !== NO_SEQUENCE && this.gap !== 'certain' && isSameCluster)) return;
     this.epoch = identity === this.identity ? this.epoch + 1 : identity.producerEpoch;
     this.identity = identity;
     this.nextSequence = 0;

@@ -111,7 +111,10 @@ export class Sender {
       // With acks=0, hanging up is a broker's only way to say that it no longer leads.
       if (lane.hasSent) void this.cluster.refresh();
       lane.hasSent = false;
-      const connecting = link.open().catch((error: unknown) => this.delivery.unreachable(error as ClientError));
+      const connecting = link
+        .open()
+        .then(() => this.session.vet?.(link))
+        .catch((error: unknown) => this.delivery.unreachable(error as ClientError));
       this.prepare(lane, connecting);
     }
     return lane.isPreparing || lane.inFlightCount >= this.settings.maxInFlightRequestsPerConnection ? undefined : lane;

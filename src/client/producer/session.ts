@@ -1,7 +1,9 @@
 import { initProducerIdApi } from '../../protocol/apis/init-producer-id';
+import { metadataApi } from '../../protocol/apis/metadata';
 import { NO_PRODUCER_EPOCH, NO_PRODUCER_ID } from '../../protocol/records/batch-header';
 import type { TopicPartition } from '../api/common';
 import { mayRetry, throwIfError, type ClientError } from '../client-error';
+import type { BrokerLink } from '../cluster/broker-link';
 import type { Cluster } from '../cluster/cluster';
 import { ignore } from '../thenable';
 
@@ -10,6 +12,8 @@ export interface Identity {
   readonly producerEpoch: number;
   /** Whether a partition may raise the epoch by itself. In a transaction only the coordinator may. */
   readonly ownsEpochs?: true;
+  /** How often the cluster had been replaced when it was given. No batch may carry it into the next. */
+  readonly replacementCount?: number;
 }
 
 export const NO_IDENTITY: Identity = { producerId: NO_PRODUCER_ID, producerEpoch: NO_PRODUCER_EPOCH };
@@ -27,6 +31,8 @@ export interface Session {
   identityFor(partition: TopicPartition): Identity | undefined;
   /** The identity has no epochs left. */
   retire(): void;
+  /** Awaited on each new connection to a leader, before a batch takes it. */
+  vet?(link: BrokerLink): Promise<void>;
 }
 
 export interface SessionEvents {
@@ -49,6 +55,8 @@ export class IdempotentSession implements Session {
   trouble: ClientError | undefined;
   private identity: Identity | undefined;
   private isAsking = false;
+  private clusterId: string | null = null;
+  private replacementCount = 0;
   private readonly backoff;
 
   constructor(
@@ -67,6 +75,17 @@ export class IdempotentSession implements Session {
     this.identity = undefined;
   }
 
+  /** Another cluster at the same address may give our id to someone else, and take our batches for repeats of theirs. */
+  async vet(link: BrokerLink): Promise<void> {
+    const { clusterId } = await link.request(metadataApi, { topics: [], allowAutoTopicCreation: false });
+    if (clusterId === null || clusterId === this.clusterId) return;
+    if (this.clusterId !== null) {
+      this.replacementCount++;
+      this.retire();
+    }
+    this.clusterId = clusterId;
+  }
+
   /** One try. The sender asks again for as long as it has batches. */
   private async ask(): Promise<void> {
     const { links, waits } = this.cluster;
@@ -77,7 +96,7 @@ export class IdempotentSession implements Session {
         link.request(initProducerIdApi, request),
       );
       throwIfError(errorCode, 'get a producer id');
-      this.identity = { producerId, producerEpoch, ownsEpochs: true };
+      this.identity = { producerId, producerEpoch, ownsEpochs: true, replacementCount: this.replacementCount };
       this.trouble = undefined;
       this.backoff.reset();
     } catch (error) {

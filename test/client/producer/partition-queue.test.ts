@@ -46,3 +46,14 @@ test('after a long pause a batch goes alone again, since the broker may have for
   queue.depart(second, IDENTITY, 'leader');
   expect(queue.nextFor('leader')).toBe(third);
 });
+
+test.each([
+  ['keeps its producer id in the same cluster', 0, 1],
+  ['takes the new producer id in another cluster', 1, 2],
+])('a batch that may have been stored %s', (_what, replacementCount, producerId) => {
+  const queue = new PartitionQueue('orders', 0);
+  const batch = batchIn(queue, 1);
+  queue.depart(batch, { ...IDENTITY, replacementCount: 0 }, 'leader');
+  queue.land(batch, false);
+  expect(queue.depart(batch, { ...IDENTITY, producerId: 2, replacementCount }, 'leader')).toMatchObject({ producerId });
+});
