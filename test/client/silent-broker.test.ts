@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { ClientCore } from '../../src/client/client-core';
 import { nodeClientHost } from '../../src/platform/node-client-host';
 import { createTopicsApi } from '../../src/protocol/apis/create-topics';
@@ -36,15 +36,29 @@ const CASES: [string, Api, (client: ClientCore) => Promise<unknown>][] = [
   ],
 ];
 
-test.each(CASES)('%s leaves a silent broker once the cluster has given that up', async (_what, api, call) => {
+/** Two ways to one broker, and a client whose time passes only in `until`. */
+async function setUp(bootstrap: 'silent' | 'both') {
   const { bootstrapServers } = await startTestBroker({ 'transaction.state.log.num.partitions': 1 });
   const [silent, successor] = [await KafkaProxy.before(bootstrapServers), await KafkaProxy.before(bootstrapServers)];
+  const known = [...silent.bootstrapServers, ...(bootstrap === 'both' ? successor.bootstrapServers : [])];
   const clock = new FakeClock();
   const host = { ...nodeClientHost(recordingLogger()), clock };
-  const client = new ClientCore({ ...CONNECTING, bootstrapServers: silent.bootstrapServers }, [], host);
+  const client = new ClientCore({ ...CONNECTING, bootstrapServers: known }, [], host);
   onTestFinished(async () => {
     await Promise.all([client.close({ timeoutMs: 0 }), clock.advance(1), silent.close(), successor.close()]);
   });
+  const until = (holds: () => boolean) => expect.poll(() => clock.advance(100).then(holds), { interval: 1 }).toBe(true);
+  const finished = async (call: Promise<unknown>) => {
+    let isSettled = false;
+    void Promise.allSettled([call]).then(() => (isSettled = true));
+    await until(() => isSettled);
+    return call;
+  };
+  return { silent, successor, client, until, finished };
+}
+
+test.each(CASES)('%s leaves a silent broker once the cluster has given that up', async (_what, api, call) => {
+  const { silent, successor, client, finished } = await setUp('silent');
   const port = Number(successor.bootstrapServers[0].split(':')[1]);
   silent.intercept(api, () => {
     silent.intercept(metadataApi, async ({ forward }) => {
@@ -55,10 +69,19 @@ test.each(CASES)('%s leaves a silent broker once the cluster has given that up',
     return never();
   });
 
-  const done = vi.fn();
-  void call(client).then(done, done);
-  await expect.poll(() => clock.advance(100).then(() => done.mock.calls), { interval: 1 }).toHaveLength(1);
+  await finished(call(client));
 
-  expect(done.mock.calls[0][0]).not.toBeInstanceOf(Error);
   expect(successor.seen(api)).not.toEqual([]);
+});
+
+test('while one broker is silent, another that was down is asked again', async () => {
+  const { silent, successor, client, until, finished } = await setUp('both');
+  silent.intercept(metadataApi, never);
+  successor.isDown = true;
+  const sent = client.producer(SENDING).send(RECORD);
+  await until(() => successor.connectionCount > 0 && silent.seen(metadataApi).length > 0);
+
+  successor.isDown = false;
+
+  expect(await finished(sent)).toMatchObject({ offset: 0 });
 });

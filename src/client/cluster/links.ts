@@ -1,6 +1,6 @@
 import type { Timer } from '../../ports/clock';
 import { hostAndPort, type Address } from '../../ports/network';
-import { ClientError } from '../client-error';
+import { hasCode } from '../client-error';
 import { deferred } from '../thenable';
 import { BrokerLink, type LinkParts } from './broker-link';
 
@@ -44,37 +44,44 @@ export class Links {
     link.close();
   }
 
-  /** For a question that is safe to ask twice. Goes through the known brokers, then the bootstrap list, once. */
+  /**
+   * For a question that is safe to ask twice. Goes through the known brokers, then the bootstrap list, and fails once
+   * each has failed. While it waits for a silent one, those that failed are asked again: they may be back.
+   */
   askAny<Answer>(ask: (link: BrokerLink) => Promise<Answer>): Promise<Answer> {
     const { clock } = this.parts.host;
-    const candidates = this.candidates();
+    const unasked = this.candidates();
+    const hopeful = new Set(unasked);
+    const failed: BrokerLink[] = [];
     const { promise, resolve, reject } = deferred<Answer>();
-    let unansweredCount = candidates.length;
     let timer: Timer | undefined;
     const askNext = (): void => {
       timer?.cancel();
-      const link = candidates.shift();
-      if (link === undefined) return;
       timer = clock.after(SECOND_OPINION_MS, askNext);
-      ask(link).then(
-        (answer) => {
-          if (unansweredCount > 0) this.favourite = link;
-          finish();
-          resolve(answer);
-        },
-        (error: unknown) => {
-          if (error instanceof ClientError && error.code === 'NETWORK_EXCEPTION' && --unansweredCount > 0) {
-            askNext();
-          } else {
+      const chosen = unasked.length > 0 ? unasked.splice(0, 1) : failed.splice(0);
+      for (const link of chosen) {
+        ask(link).then(
+          (answer) => {
+            if (hopeful.size > 0) this.favourite = link;
             finish();
-            reject(error);
-          }
-        },
-      );
+            resolve(answer);
+          },
+          (error: unknown) => {
+            hopeful.delete(link);
+            if (hasCode(error, 'NETWORK_EXCEPTION') && hopeful.size > 0) {
+              failed.push(link);
+              if (unasked.length > 0) askNext();
+            } else {
+              finish();
+              reject(error);
+            }
+          },
+        );
+      }
     };
     const finish = (): void => {
       timer?.cancel();
-      unansweredCount = candidates.length = 0;
+      hopeful.clear();
     };
     askNext();
     return promise;
