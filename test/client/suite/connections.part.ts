@@ -214,8 +214,10 @@ export function part(test: StagedTest) {
     });
 
     const values: string[] = [];
-    for await (const { value } of consumer) if (values.push(String(value)) === 2) break;
-    await consumer.commit();
+    for await (const { value } of consumer) {
+      await consumer.commit();
+      if (values.push(String(value)) === 2) break;
+    }
 
     expect(values).toEqual(['plain', 'committed']);
     expect((await consumer.committed())[0].offset).toBeGreaterThanOrEqual(2);
