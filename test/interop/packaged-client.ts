@@ -32,7 +32,7 @@ export const TYPED_CLIENT = `
     const consumer = client.consumer({ topics: ['a'], key: custom, value: order });
     const count: number = await producer.transaction(async (tx) => {
       await tx.send({ topic: 'a', key: 1n, value: { at: 'today' } });
-      await tx.sendOffsets(consumer);
+      await tx.sendOffsets(consumer, await consumer.poll());
       return 1;
     });
     await consumer.run((record) => [record.key?.getTime(), record.value?.at.getTime(), consumer.commit(record)]);
