@@ -23,6 +23,11 @@ export class MillraceError extends Error {
   }
 }
 
+/** A user's code can throw anything, even an object that can't be turned into text. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    return error instanceof Error ? error.message : String(error);
+  } catch {
+    return 'a value that has no text';
+  }
 }

@@ -34,6 +34,7 @@ export type * from '../client/api/events';
 export type * from '../client/api/producer';
 export type * from '../client/api/reading';
 export type * from '../client/api/serde';
+export type { Logger } from '../ports/logger';
 export { ItemsError, outcomesOf } from '../client/admin/outcomes';
 export { ClientError, type ClientErrorCode } from '../client/client-error';
 export { serdes } from '../client/serdes';

@@ -49,6 +49,10 @@ describe('a wrong option fails at once, by name', () => {
       'requestTimeoutMs must be a whole number, got "30s". For 30 seconds write 30000.',
     ],
     [{ ...UNUSED, requestTimeoutMs: NaN }, 'requestTimeoutMs must be a whole number, got "NaN"'],
+    [
+      { ...UNUSED, requestTimeoutMs: Infinity },
+      "requestTimeoutMs must be at most 2147483647, so it can't be unlimited.",
+    ],
     [{ ...UNUSED, clientId: {} }, "clientId can't be an object"],
     [{ ...UNUSED, securityProtocol: 'SSL' }, 'securityProtocol must be one of PLAINTEXT'],
     [{ ...UNUSED, ssl: true }, 'there is no option "ssl". The client has no TLS or SASL.'],

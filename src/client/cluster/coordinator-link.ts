@@ -50,7 +50,8 @@ export class CoordinatorLink {
   /** One try. */
   async open(): Promise<BrokerLink> {
     this.checkOpen();
-    const link = this.isStale || this.link === undefined ? await this.find() : this.link;
+    // A connection may have been lost because its broker froze, and connecting there again would wait out the timeout.
+    const link = !this.isStale && this.link?.isReady ? this.link : await this.find();
     await link.open().catch(this.noteFailure);
     return link;
   }

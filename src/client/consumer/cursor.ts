@@ -49,6 +49,8 @@ export class Cursor implements TopicPartition {
   endOffset: number | undefined;
   /** Why the last fetch failed. */
   fetchTrouble: ClientError | undefined;
+  /** Since when its leader has seemed to be one that has been replaced. */
+  doubtedSinceMs: number | undefined;
 
   /** When its handler was last called, or Infinity while it waits for its turn. */
   calledAtMs = Infinity;

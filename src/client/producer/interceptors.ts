@@ -1,9 +1,9 @@
+import { messageOf } from '../../base/millrace-error';
 import type { Logger } from '../../ports/logger';
 import type { ProducerInterceptor, ProducerRecord, RecordMetadata } from '../api/producer';
 import { isObject } from '../arguments';
 import { isThenable } from '../thenable';
 import type { Receipt } from './receipts';
-import { reasonOf } from './reason-of';
 
 /** The user's interceptors, in order. What one throws, or rejects with, is only logged. */
 export class Interceptors<Key, Value> {
@@ -48,7 +48,7 @@ export class Interceptors<Key, Value> {
   }
 
   private readonly warn = (error: unknown): void => {
-    this.logger.warn('A producer interceptor threw', { cause: reasonOf(error) });
+    this.logger.warn('A producer interceptor threw', { cause: messageOf(error) });
   };
 }
 

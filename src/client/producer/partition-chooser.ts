@@ -1,3 +1,4 @@
+import { messageOf } from '../../base/millrace-error';
 import type { Random } from '../../ports/random';
 import type { RecordField, SizedRecord } from '../../protocol/records/batch-writer';
 import type { Partitioner } from '../api/producer';
@@ -7,7 +8,6 @@ import type { TopicView } from '../cluster/topic-view';
 import { NO_LEADER } from '../cluster/topic-view';
 import { ignore, isThenable } from '../thenable';
 import { partitionOfKey } from './murmur2';
-import { reasonOf } from './reason-of';
 
 export const SPREADS = ['sticky', 'round-robin', 'random'] as const;
 
@@ -80,7 +80,7 @@ export class PartitionChooser {
         available,
       });
     } catch (cause) {
-      throw new ClientError('INVALID_ARGUMENT', `The partitioner threw: ${reasonOf(cause)}`, { cause, topic });
+      throw new ClientError('INVALID_ARGUMENT', `The partitioner threw: ${messageOf(cause)}`, { cause, topic });
     }
     if (isThenable(chosen)) {
       chosen.then(undefined, ignore);

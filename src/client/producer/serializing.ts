@@ -1,3 +1,4 @@
+import { messageOf } from '../../base/millrace-error';
 import { encodeHeaders, SizedRecord, type RecordField } from '../../protocol/records/batch-writer';
 import type { ProducerRecord } from '../api/producer';
 import type { Serializer } from '../api/serde';
@@ -5,7 +6,6 @@ import { checkNames, checkText, checkWhole, invalidArgument, isBytes, isObject, 
 import { ClientError } from '../client-error';
 import { BYTE_ARRAY_OVERHEAD_BYTES } from '../settings/producer-settings';
 import { isThenable } from '../thenable';
-import { reasonOf } from './reason-of';
 
 export interface Serializers {
   readonly key?: Serializer<unknown> | undefined;
@@ -102,7 +102,7 @@ function checkedResult(field: unknown): RecordField {
 }
 
 function serializationError(name: string, topic: string, cause: unknown): ClientError {
-  return new ClientError('SERIALIZATION_FAILED', `Couldn't serialize the ${name}: ${reasonOf(cause)}`, {
+  return new ClientError('SERIALIZATION_FAILED', `Couldn't serialize the ${name}: ${messageOf(cause)}`, {
     cause,
     topic,
   });

@@ -95,7 +95,8 @@ export function valueOf(table: SettingTable, { name, shownName, value, origin, d
   const type = findSetting(table, name)?.type;
   const parsed = doubt === undefined && type !== undefined ? parseValue(type, value) : { problem: doubt };
   if ('value' in parsed) return parsed.value;
-  throw invalidSetting(origin, `${shownName} ${parsed.problem ?? 'is unknown.'}`);
+  const problem = parsed.problem?.replace(`got "${MAX_LONG}"`, "so it can't be unlimited") ?? 'is unknown.';
+  throw invalidSetting(origin, `${shownName} ${problem}`);
 }
 
 function settingsInCode(

@@ -180,6 +180,18 @@ export function part(test: StagedTest) {
     );
   });
 
+  test('a coordinator is looked up again after its connection was lost while idle', async ({ stage, expect }) => {
+    const { proxy, client } = await stage.proxied({ connectionsMaxIdleMs: 50 });
+    const consumer = client.consumer({ groupId: uniqueName('group'), partitions: [] });
+    await consumer.committed();
+    await expect.poll(() => proxy.openConnections).toBe(0);
+    const countBefore = proxy.seen(findCoordinatorApi).length;
+
+    await consumer.committed();
+
+    expect(proxy.seen(findCoordinatorApi).length).toBeGreaterThan(countBefore);
+  });
+
   test('a signal ends a wait, and so does closing the client', async ({ stage, expect }) => {
     const { proxy, client } = await stage.proxied();
     proxy.intercept(metadataApi, never);

@@ -166,17 +166,30 @@ export class Fetcher {
     else if (!this.cluster.waits.isClosed) this.fail(error);
   }
 
+  /**
+   * A leader that was cut off from its cluster lacks what its successor has stored, and a reset on its word would skip
+   * records. An offset that was copied from another cluster looks the same, so the doubt doesn't last for ever.
+   */
+  private doubtsLeader(cursor: Cursor, { fetchEpoch }: RecordStream): boolean {
+    const leaderEpoch = this.cluster.partitionOf(cursor)?.leaderEpoch ?? -1;
+    if (leaderEpoch < 0 || fetchEpoch <= leaderEpoch) return false;
+    const nowMs = this.cluster.host.clock.monotonicMs();
+    return nowMs - (cursor.doubtedSinceMs ??= nowMs) < this.settings.requestTimeoutMs;
+  }
+
   /** False for an error. */
   private take({ cursor, stream, offset }: Target, fetched: FetchedPartition): boolean {
     const { errorCode, divergingEpoch, records, abortedTransactions } = fetched;
     const isCommittedOnly = this.settings.isolationLevel === 'read_committed';
     const { topic, partition } = cursor;
     cursor.fetchTrouble = undefined;
-    if (errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
+    if (errorCode === ErrorCode.NONE) cursor.doubtedSinceMs = undefined;
+    if (errorCode === ErrorCode.OFFSET_OUT_OF_RANGE && !this.doubtsLeader(cursor, stream)) {
       if (stream.bufferedBytes > 0) stream.isCutOff = true;
       else this.positions.reset(cursor, `has no offset ${offset}`);
     } else if (errorCode !== ErrorCode.NONE) {
-      this.noteFailure(cursor, brokerError(errorCode, `fetch from ${nameOf(cursor)}`, { topic, partition }));
+      const code = errorCode === ErrorCode.OFFSET_OUT_OF_RANGE ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode;
+      this.noteFailure(cursor, brokerError(code, `fetch from ${nameOf(cursor)}`, { topic, partition }));
       return false;
     } else if (divergingEpoch.endOffset >= 0) {
       this.positions.truncated(cursor, stream, divergingEpoch.endOffset, divergingEpoch.epoch);

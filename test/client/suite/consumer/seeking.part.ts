@@ -131,6 +131,26 @@ export function part(test: StagedTest) {
     expect(complaintsOf(stage).filter(({ level }) => level === 'warn')).toHaveLength(3);
   });
 
+  test("a leader that is older than the committed offset's epoch causes no reset, unless no newer one turns up", async ({
+    stage,
+    expect,
+  }) => {
+    const source = await filled(stage, 3);
+    const groupId = uniqueName('group');
+    await stage.client.admin().alterGroupOffsets(groupId, [{ ...source, offset: 1, leaderEpoch: 7 }]);
+    const { proxy, client } = await stage.proxied();
+    const options = { groupId, partitions: [source], enableAutoCommit: false, autoOffsetReset: 'latest' } as const;
+
+    const patient = consumerOf(client, source, { ...options, requestTimeoutMs: 600_000 });
+    await patient.ready();
+    await expect.poll(() => proxy.seen(fetchApi).length).toBeGreaterThan(3);
+    expect(await patient.position(source)).toBe(1);
+    expect(patient.health().state).toBe('running');
+
+    const hasty = consumerOf(stage.client, source, { ...options, requestTimeoutMs: 1000 });
+    await expect.poll(() => hasty.position(source)).toBe(3);
+  });
+
   test('with autoOffsetReset none, a group without an offset is an error', async ({ stage, expect }) => {
     const source = await filled(stage, 1);
     const consumer = consumerOf(stage.client, source, { groupId: uniqueName('group'), autoOffsetReset: 'none' });
