@@ -4,6 +4,7 @@ import { handleListOffsets } from '../../src/broker/handlers/list-offsets';
 import { deleteRecordsApi } from '../../src/protocol/apis/delete-records';
 import { listOffsetsApi } from '../../src/protocol/apis/list-offsets';
 import { ErrorCode } from '../../src/protocol/error-codes';
+import { clean, keyed } from '../storage/compaction-rig';
 import { DEFAULT_TIMESTAMP } from '../support/batches';
 import { until } from '../support/storage-rig';
 import { fetch, send, TestFollower } from './leader-requests';
@@ -31,6 +32,27 @@ describe('a consumer', () => {
     rig.fetched(2, 2);
     expect((await parked.reply())!.partitions).toMatchObject([{ values: ['b'] }]);
   });
+
+  test.each([0, 1])(
+    'at isolation level %i is sent no record above the offsets of its reply',
+    async (isolationLevel) => {
+      const topicSettings = { 'cleanup.policy': 'compact', 'delete.retention.ms': 0 };
+      const rig = await leaderRig({ state: { isr: [1, 2] }, topicSettings });
+      rig.leader().append(keyed('a='));
+      rig.fetched(2, 1);
+      await rig.log.upkeep.roll();
+      await clean(rig.log);
+      await clean(rig.log);
+      for (const text of ['b=early', 'c=late']) rig.leader().append(keyed(text));
+      rig.fetched(2, 2);
+      // Skipping the emptied batch leaves the loop, and more is committed meanwhile.
+      const sent = fetch(rig, [{}], { isolationLevel });
+      rig.fetched(2, 3);
+      expect((await sent.reply())!.partitions).toMatchObject([
+        { values: ['early', 'late'], highWatermark: 3, lastStableOffset: 3 },
+      ]);
+    },
+  );
 
   test('between the watermark and the log end is not out of range', async () => {
     const rig = await newLeader();

@@ -2,6 +2,7 @@ import type { FileRegion } from '../../ports/disk';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Leader } from '../../replication/leader';
 import type { Leaders } from '../../replication/local-replicas';
+import type { Log } from '../../storage/log';
 import type { ReadLimit, ReadResult } from '../../storage/log-reader';
 import type { AbortedTransaction } from '../../storage/transactions/abort-index';
 import type { FetchTarget } from './fetch-target';
@@ -98,9 +99,15 @@ export function addRecords(
   if (read.leader === undefined || read.divergingEpoch !== undefined) return read;
   const { fetchOffset, partitionMaxBytes } = read.target.wanted;
   const maxBytes = Math.max(0, Math.min(partitionMaxBytes, budgetBytes));
-  const result = read.leader.log.read(fetchOffset, maxBytes, atLeastOneBatch, upTo);
-  if (result instanceof Promise) return result.then((settled) => withRecords(read, settled, maxBytes));
-  return withRecords(read, result, maxBytes);
+  const { log } = read.leader;
+  const result = log.read(fetchOffset, maxBytes, atLeastOneBatch, upTo);
+  if (!(result instanceof Promise)) return withRecords(read, result, maxBytes);
+  return result.then((settled) => withRecords(upTo === 'log-end' ? read : withLimitsOf(log, read), settled, maxBytes));
+}
+
+/** A read that left the loop may have gone as far as they are now, and a reply has no record above its own. */
+function withLimitsOf({ highWatermark, lastStableOffset }: Log, read: PartitionRead): PartitionRead {
+  return { ...read, highWatermark, lastStableOffset };
 }
 
 /** A client that was reading the topic learns whether it was deleted, or deleted and made anew. */
