@@ -30,6 +30,8 @@ export class FollowerProgress implements FollowerPosition {
   caughtUpMs = -Infinity;
   /** It has fetched since the partition last changed. Before that it may have been removed, or have lost its log. */
   isConfirmed = false;
+  /** Its session asks for this partition, in a way that passes our checks. */
+  isAsking = false;
   /** Its last fetch began at or past where the leader's log ended at the one before. */
   keepsPace = false;
 
@@ -56,7 +58,7 @@ export class FollowerProgress implements FollowerPosition {
     this.logStartOffset = position.logStartOffset;
     this.logEndOffset = logEndOffset;
     this.contact = position.contact;
-    this.isConfirmed = true;
+    this.isConfirmed = this.isAsking = true;
     this.keepsPace = logEndOffset >= this.leaderEndAtLastFetch;
     this.leaderEndAtLastFetch = leaderEndOffset;
     if (logEndOffset < this.milestoneOffset) return;

@@ -78,6 +78,11 @@ export class Leader implements Checked {
     return this.epoch > 0 && (this.replicas.followers.length > 0 || this.keeper.parts.cluster.image.brokers.size > 1);
   }
 
+  /** Whether another broker may lead this partition by now, and have records that we lack. */
+  get mayHaveSuccessor(): boolean {
+    return !this.replicas.isFollowed;
+  }
+
   get guards(): WriteGuards {
     return (this.writeGuards ??= new WriteGuards());
   }

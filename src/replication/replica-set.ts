@@ -5,13 +5,15 @@ import type { Timer } from '../ports/clock';
 import type { Log } from '../storage/log';
 import { FollowerProgress, type FollowerPosition } from './follower-progress';
 import type { IsrAttempt, IsrKeeper, Proposer } from './isr-keeper';
-import { hasAllCommitted, isAdmissible, isLagging, isServing } from './isr-rules';
+import { hasAllCommitted, holdsWatermark, isAdmissible, isLagging, isServing } from './isr-rules';
 import { CLOSING_IN_WAIT_MS } from './patience';
 
 const FIRST_RETRY_MS = 50;
 const LONGEST_RETRY_MS = 1000;
 /** A broker epoch that only a fetch vouches for is forgotten after this much silence, since any sender can claim one. */
 const CLAIM_LAPSES_AFTER_MS = 1000;
+/** A follower that is well sends its next fetch at once. */
+const LONGEST_USUAL_SILENCE_MS = 1000;
 
 /** Our attempts to change the ISR from one partition epoch. They all end when the image shows a later one. */
 class Round {
@@ -45,6 +47,13 @@ export class ReplicaSet implements Proposer {
     const { brokers } = this.keeper.parts.cluster.image;
     const isOpen = this.round !== undefined;
     return isOpen && this.followers.some((follower) => follower.isInIsr && isServing(follower, brokers));
+  }
+
+  /** Whether every follower that commits wait for still fetches from us. One that has succeeded us doesn't. */
+  get isFollowed(): boolean {
+    return this.followers.every(
+      (each) => !holdsWatermark(each) || (each.isAsking && this.silentMs(each) < LONGEST_USUAL_SILENCE_MS),
+    );
   }
 
   follower(id: number): FollowerProgress | undefined {

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { makeBatch } from '../support/batches';
-import { produce } from './leader-requests';
+import { ORDERS } from '../support/storage-rig';
+import { produce, TestFollower } from './leader-requests';
 import { leaderRig, type LeaderRig } from './leader-rig';
 
 const { NONE, NOT_LEADER_OR_FOLLOWER, OUT_OF_ORDER_SEQUENCE_NUMBER } = ErrorCode;
@@ -98,6 +99,46 @@ describe('batches that were on their way when the one before them was refused', 
   test('are five at most, so a producer that has given that batch up learns of the gap', async () => {
     const errors = await errorsOf(await afterADip(), [3, 3, 3, 3, 3, 3]);
     expect(errors).toEqual([...Array(5).fill(NOT_ENOUGH_REPLICAS), OUT_OF_ORDER_SEQUENCE_NUMBER]);
+  });
+});
+
+describe('a gap in the sequence may be what a successor has taken, so the producer is sent to look for one', () => {
+  async function withSession() {
+    const rig = await leaderRig({ state: { isr: [1, 2] } });
+    rig.leader().append(numbered(0));
+    return { ...rig, follower: new TestFollower(rig, 2) };
+  }
+  const AT_THE_END = [{ fetchOffset: 1, lastFetchedEpoch: 0 }];
+
+  test('until every in-sync follower has fetched', async () => {
+    const rig = await withSession();
+    expect(await errorsOf(rig, [5])).toEqual([NOT_LEADER_OR_FOLLOWER]);
+    await rig.follower.open(AT_THE_END);
+    expect(await errorsOf(rig, [5])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER]);
+  });
+
+  test.each<[string, (rig: Awaited<ReturnType<typeof withSession>>) => unknown]>([
+    ['is silent', ({ clock }) => clock.advance(1000)],
+    [
+      'has dropped the partition',
+      ({ follower }) => follower.fetch([], { forgottenTopicsData: [{ ...ORDERS, partitions: [0] }] }),
+    ],
+    ['knows of a later epoch', ({ follower }) => follower.fetch([{ fetchOffset: 1, currentLeaderEpoch: 1 }])],
+  ])('while one %s', async (_, stopFollowing) => {
+    const rig = await withSession();
+    await rig.follower.open(AT_THE_END);
+    await stopFollowing(rig);
+    expect(await errorsOf(rig, [5])).toEqual([NOT_LEADER_OR_FOLLOWER]);
+    await rig.follower.open(AT_THE_END);
+    expect(await errorsOf(rig, [5])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER]);
+  });
+
+  test('but not while one waits for records', async () => {
+    const rig = await withSession();
+    await rig.follower.open(AT_THE_END);
+    rig.follower.fetch([], { maxWaitMs: 5000 });
+    await rig.clock.advance(2000);
+    expect(await errorsOf(rig, [5])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER]);
   });
 });
 

@@ -65,7 +65,7 @@ export class FollowerSession implements TargetObserver, FeedSession {
   forgotten(target: FetchTarget): void {
     const feed = this.feeds.get(target);
     if (feed === undefined) return;
-    feed.detach();
+    feed.drop();
     this.due.delete(feed);
     this.feeds.delete(target);
   }

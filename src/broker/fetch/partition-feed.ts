@@ -90,6 +90,12 @@ export class PartitionFeed implements LeaderWatcher {
     if (this.source?.follower.noteSent()) this.source.leader.suspectDamageAt(this.target.wanted.fetchOffset);
   }
 
+  /** The follower no longer asks for the partition, or not in a way that we can serve. */
+  drop(): void {
+    if (this.source !== undefined) this.source.follower.isAsking = false;
+    this.detach();
+  }
+
   detach(): void {
     this.source?.leader.followerWatchers.delete(this);
     this.source = undefined;
@@ -113,7 +119,7 @@ export class PartitionFeed implements LeaderWatcher {
   }
 
   private refuse(read: PartitionRead, { clock }: FetchCall): PartitionRead {
-    this.detach();
+    this.drop();
     const isEarly = ERRORS_OF_AN_EARLY_FETCH.includes(read.errorCode);
     this.earlySinceMs = isEarly ? Math.min(this.earlySinceMs, clock.monotonicMs()) : Infinity;
     return read;

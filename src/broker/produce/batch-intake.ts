@@ -189,10 +189,17 @@ export class BatchIntake {
     this.listener.appended(write, leader, result.lastOffset + 1);
   }
 
-  private refuseAsOutOfOrder(write: PartitionWrite, { log }: Leader, batch: Buffer, errorMessage: string | null): void {
+  private refuseAsOutOfOrder(write: PartitionWrite, leader: Leader, batch: Buffer, errorMessage: string | null): void {
+    const { log } = leader;
     const echoed = this.parts.refusedBatches.takeEcho(log, batch);
-    if (echoed === undefined) this.refuse(write, log.topic, ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, errorMessage);
-    else this.fail(write, echoed, EARLIER_BATCH_REFUSED);
+    if (echoed !== undefined) {
+      this.fail(write, echoed, EARLIER_BATCH_REFUSED);
+    } else if (leader.mayHaveSuccessor) {
+      const message = "This producer's earlier batches may have gone to a newer leader. Look the leader up again.";
+      this.refuse(write, log.topic, ErrorCode.NOT_LEADER_OR_FOLLOWER, message);
+    } else {
+      this.refuse(write, log.topic, ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, errorMessage);
+    }
   }
 
   private refuse(write: PartitionWrite, topic: string, errorCode: ErrorCode, errorMessage: string | null = null): void {
