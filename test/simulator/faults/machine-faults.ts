@@ -1,3 +1,4 @@
+import type { FakeDisk } from '../../support/fake-disk';
 import { DATA_FOLDER, type Machine } from '../world/machine';
 import type { Fault, Stage } from './stage';
 
@@ -25,6 +26,14 @@ export function wipe(stage: Stage, machine: Machine, folder = DATA_FOLDER) {
 
 function partitionFoldersOn({ history }: Stage, { disk }: Machine) {
   return history.partitions.map(({ name }) => `${DATA_FOLDER}/${name}`).filter((path) => disk.exists(path));
+}
+
+/** As docs/operations.md tells the operator: the other replicas may have dropped tombstones that the backup lacks. */
+function withoutCleanedLogs({ world, history }: Stage, backup: FakeDisk) {
+  if (!world.plan.work.includes('compaction')) return backup;
+  const folders = history.partitions.filter(({ lineage }) => lineage).map(({ name }) => `${DATA_FOLDER}/${name}`);
+  for (const folder of folders) if (backup.exists(folder)) backup.erase(folder);
+  return backup;
 }
 
 function damageSegment(stage: Stage, machine: Machine) {
@@ -111,7 +120,7 @@ export const MACHINE_FAULTS: readonly Fault[] = [
       const hasStruck = stage.budget.spend([victim], 'tail');
       if (hasStruck) {
         stage.note(`kills ${victim.name} and restores its disk from a backup`);
-        victim.restore(backup);
+        victim.restore(withoutCleanedLogs(stage, backup));
       }
       await restartLater(stage, [victim]);
       return hasStruck;
