@@ -3,11 +3,11 @@ import type { Uuid } from '../base/uuid';
 import { NO_LEADER, NOBODY, type ClusterImage } from '../metadata/cluster-image';
 import { applyDelta, type ImageChange, type ImageDelta } from '../metadata/image-delta';
 import { readRegisteredBrokers, readStoredImage, type StoredImage } from '../metadata/image-reader';
-import { nodeWith, PRODUCER_IDS, readNode, ROSTER } from '../metadata/store-layout';
+import { CONTROLLER_EPOCH, nodeWith, PRODUCER_IDS, readNode, ROSTER } from '../metadata/store-layout';
 import { deltaSteps, tidyingSteps, type Leftovers, type WriteStep } from '../metadata/store-writes';
 import { yieldTurn } from '../ports/clock';
 import type { Host } from '../ports/host';
-import { hasFault, type MetadataSession } from '../ports/metadata-store';
+import { hasFault, StoreError, type MetadataSession } from '../ports/metadata-store';
 import { LogEndSurveys } from './log-end-surveys';
 import { PartitionEdits } from './partition-edits';
 import type { ClusterState, Plan } from './plan';
@@ -193,6 +193,10 @@ export class ClusterKeeper {
       controllerId: brokerId,
       controllerEpoch: controllerEpoch ?? stored.image.controllerEpoch,
     };
+    // A successor's roster beside the partitions from before it would pass for reviewed, with no write to fence us.
+    if ((await readNode(this.session, CONTROLLER_EPOCH)).value.epoch !== image.controllerEpoch) {
+      throw new StoreError('conflict', 'Another controller began while the metadata was being read');
+    }
     this.loaded = { image, census: new TopicCensus(image, foldsCase), roster, surveys: this.surveys, policyOf };
     this.storedRoster = roster;
     this.leftovers = stored.leftovers;

@@ -3,6 +3,7 @@ import { MAX_SENDS, readSeat, takeSeat } from '../../src/controller/term';
 import { CATCH_UP_RETRY_MS } from '../../src/controller/work-queue';
 import { NO_LEADER } from '../../src/metadata/cluster-image';
 import { readImage } from '../../src/metadata/image-reader';
+import { ROSTER, TOPICS } from '../../src/metadata/store-layout';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { settle } from '../support/fake-clock';
 import { remove, set } from '../support/metadata-store-contract';
@@ -13,6 +14,7 @@ import {
   codes,
   controllerOn,
   plain,
+  registering,
   seatedSession,
   Stage,
   startController,
@@ -70,6 +72,26 @@ describe('a controller that has lost its seat', () => {
     });
     await expect(late.controller.start()).rejects.toMatchObject({ fault: 'conflict' });
     expect(codes(await successor.controller.createTopics([newTopic('a')], false))).toEqual([NONE]);
+  });
+
+  test("while it reads the store publishes no mix of its successor's roster and the leaders from before", async () => {
+    const stage = await Stage.with([[1, 2, 3]]);
+    await stage.loseController();
+    await stage.outsider.write([remove('/brokers/ids/1'), registering(1, { continuityId: 'wiped' })]);
+    const late = controllerOn(await seatedSession(stage.store, 2), 2);
+    const read = late.session.read.bind(late.session);
+    let hasReadTopics = false;
+    vi.spyOn(late.session, 'read').mockImplementation(async (path) => {
+      hasReadTopics ||= path.startsWith(TOPICS);
+      if (path === ROSTER && hasReadTopics) {
+        await stage.outsider.write([remove('/controller')]);
+        await startController(stage.store, 3);
+      }
+      return read(path);
+    });
+    const outcome = await late.controller.start().catch((error) => error);
+    expect(late.images.map((image) => image.topics.get('a')!.partitions[0]!.leader)).toEqual([]);
+    expect(outcome).toMatchObject({ fault: 'conflict' });
   });
 
   test('and writes just as its successor begins does not stop it, and what it wrote is read', async () => {
