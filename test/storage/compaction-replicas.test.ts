@@ -5,7 +5,7 @@ import { isControl, isTransactional } from '../../src/protocol/records/batch-hea
 import { buildFiller } from '../../src/protocol/records/empty-batch';
 import { truncationOffset } from '../../src/replication/following/divergence';
 import type { Log } from '../../src/storage/log';
-import { batchesFrom, startReplicas } from '../replication/replica-rig';
+import { batchesFrom, startReplicas, valuesOf } from '../replication/replica-rig';
 import { readBatches } from '../support/batches';
 import { FakeClock } from '../support/fake-clock';
 import { FakeDisk } from '../support/fake-disk';
@@ -30,6 +30,38 @@ test.each([
     expect(fetch.wanted).toMatchObject([{ fetchOffset }]);
   },
 );
+
+test.each([
+  { policy: 'compact', state: { isr: [2, 3], adding: [1] }, kept: [] },
+  { policy: 'compact', state: { isr: [2, 3] }, kept: ['0@5', '1@5'] },
+  { policy: 'compact', state: { adding: [1] }, kept: ['0@5', '1@5'] },
+  { policy: 'compact', state: { isr: [2], eligible: [1], adding: [1] }, kept: ['0@5', '1@5'] },
+  { policy: 'compact', state: { isr: [2], lastEligible: [1], adding: [1] }, kept: ['0@5', '1@5'] },
+  { policy: 'delete', state: { isr: [2, 3], adding: [1] }, kept: ['0@5', '1@5'] },
+])('a follower that finds a $policy log on its disk, in $state, keeps $kept', async ({ policy, state, kept }) => {
+  const { givenLog, show, nextFetch, idle } = await startReplicas({ topicConfigs: { 'cleanup.policy': policy } });
+  const log = await givenLog([5, 5]);
+  show(state);
+  const first = await nextFetch();
+  expect(first.wanted).toMatchObject([{ fetchOffset: kept.length }]);
+  expect(log.logEndOffset).toBe(2);
+  first.answer({ highWatermark: 2, logStartOffset: 0 });
+  await idle();
+  expect(await valuesOf(log)).toEqual(kept);
+});
+
+test('a follower that is being added starts a compacted log afresh only once', async () => {
+  const { givenLog, show, nextFetch } = await startReplicas({ topicConfigs: { 'cleanup.policy': 'compact' } });
+  const log = await givenLog([4]);
+  show({ isr: [2, 3], adding: [1] });
+  (await nextFetch()).answer({ highWatermark: 5, logStartOffset: 3 });
+  for (const offset of [3, 4]) {
+    const fetch = await nextFetch();
+    expect(fetch.wanted).toMatchObject([{ fetchOffset: offset }]);
+    fetch.answer({ records: batchesFrom(offset, [5]), highWatermark: 5, logStartOffset: 3 });
+  }
+  expect(await valuesOf(log)).toEqual(['3@5', '4@5']);
+});
 
 /** What the leaders wrote at one offset. */
 type Entry = { producerId?: number } & ({ key: string; value: string } | { outcome: 'commit' | 'abort' });

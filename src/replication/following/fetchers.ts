@@ -23,6 +23,9 @@ export class Fetchers {
         const fields = { topic, partition, oldEndOffset, startOffset: logStartOffset, endOffset: logEndOffset };
         parts.logger.info("Dropped records that the partition's leader doesn't have", fields);
       },
+      renewed({ topic, partition }) {
+        parts.logger.info('Copying a compacted log afresh, as it may be from before a move', { topic, partition });
+      },
     };
   }
 

@@ -43,6 +43,7 @@ export interface FollowerParts {
   readonly backoffMs: number;
   readonly clock: Clock;
   truncated(log: Log, oldEndOffset: number): void;
+  renewed(log: Log): void;
 }
 
 /** Makes one log a copy of its leader's, for one leader epoch. */
@@ -53,6 +54,11 @@ export class Follower {
 
   /** It was in sync or eligible when the epoch began, so all that it has deleted was in the leader's log too. */
   private readonly isVouchedFor: boolean;
+  /**
+   * A move is adding it, so its log may be from an earlier stay, and the others have since dropped tombstones and markers
+   * without waiting for it.
+   */
+  private readonly mayBeOutdated: boolean;
   /** The log end is known to be a place in the leader's log, with the same records before it. */
   private isAnchored = false;
   private isThrottled = false;
@@ -75,6 +81,8 @@ export class Follower {
   ) {
     this.epoch = state.leaderEpoch;
     this.isVouchedFor = state.isr.includes(parts.brokerId) || state.eligible.includes(parts.brokerId);
+    const isNewcomer = state.adding.includes(parts.brokerId) && !state.lastEligible.includes(parts.brokerId);
+    this.mayBeOutdated = policy.compacts && isNewcomer && !this.isEmpty;
     this.backoff = fetchBackoff(parts.backoffMs);
     this.update(state, policy);
     log.onSettled = () => {
@@ -140,7 +148,8 @@ export class Follower {
     const { logEndOffset, lastBatchEpoch, logStartOffset } = this.log;
     if (this.position?.fetchOffset === logEndOffset && this.position.logStartOffset === logStartOffset) return;
     // An empty log has no epoch to compare, and after an unclean election the leader may have new records below its end.
-    const mustProbe = !this.isAnchored && !this.isVouchedFor && this.isEmpty && logEndOffset > 0;
+    const isBeyondComparing = this.mayBeOutdated || (this.isEmpty && logEndOffset > 0);
+    const mustProbe = !this.isAnchored && !this.isVouchedFor && isBeyondComparing;
     this.position = mustProbe ? PROBE : { fetchOffset: logEndOffset, lastFetchedEpoch: lastBatchEpoch, logStartOffset };
     this.source.offer(this);
   }
@@ -233,8 +242,10 @@ export class Follower {
   private startAt(leaderStartOffset: number): void {
     const { log, isEmpty } = this;
     const { logEndOffset } = log;
+    const isOutdated = this.mayBeOutdated && this.position === PROBE;
     const started = (): void => {
-      if (!isEmpty) this.parts.truncated(log, logEndOffset);
+      if (isOutdated) this.parts.renewed(log);
+      else if (!isEmpty) this.parts.truncated(log, logEndOffset);
       this.isAnchored = true;
       this.resume();
     };
