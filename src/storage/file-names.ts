@@ -1,4 +1,5 @@
 import type { Random } from '../ports/random';
+import { TEMPORARY_SUFFIX } from '../ports/whole-files';
 
 export const TOPIC_ID_FILE = 'partition.metadata';
 export const CHECKPOINT_FILE = 'recovery-checkpoint';
@@ -16,8 +17,17 @@ export type OffsetFileKind = (typeof SEGMENT_FILE_KINDS)[number] | 'snapshot' | 
 /** Why a partition's folder lost its name. Only the first kind is removed. */
 export type FolderFate = 'delete' | 'stray' | 'damaged';
 
+const FIXED_NAMES = new Set([
+  TOPIC_ID_FILE,
+  CHECKPOINT_FILE,
+  FLUSH_MARK_FILE,
+  EPOCHS_FILE,
+  SYNC_FAILED_FILE,
+  TRUNCATING_FILE,
+]);
 const OFFSET_DIGITS = 20;
 const OFFSET_FILE = /^(\d{20})\.([a-z]+)$/;
+const RECORDS_FILE = /^\d{20}\.(log|.+\.damaged)$/;
 const GAP_FILE = /^(\d+)-(\d+)\.gap$/;
 const PARTITION_FOLDER = /^([\w.-]{1,249})-(0|[1-9]\d{0,9})$/;
 const DELETED_FOLDER = /\.[0-9a-f]{32}-delete$/;
@@ -49,9 +59,16 @@ export function endOfGapFile(name: string): number | undefined {
   return to === undefined ? undefined : Number(to);
 }
 
-/** Whether a log can have such a file before its first flush. */
-export function isNewLogFileName(name: string): boolean {
-  return name === TOPIC_ID_FILE || name === SYNC_FAILED_FILE || OFFSET_FILE.test(name) || GAP_FILE.test(name);
+/** Whether a log can have such a file, also on its way in or out. */
+export function isLogFileName(name: string): boolean {
+  const suffix = [DELETED_SUFFIX, TEMPORARY_SUFFIX].find((known) => name.endsWith(known));
+  if (suffix !== undefined) return isLogFileName(name.slice(0, -suffix.length));
+  return FIXED_NAMES.has(name) || OFFSET_FILE.test(name) || GAP_FILE.test(name);
+}
+
+/** A segment, or bytes that were kept because of their damage. */
+export function mayHoldRecords(name: string): boolean {
+  return RECORDS_FILE.test(name);
 }
 
 export function partitionFolderName(topic: string, partition: number): string {

@@ -5,9 +5,8 @@ import {
   CHECKPOINT_FILE,
   FLUSH_MARK_FILE,
   isDeletedFolderName,
-  isNewLogFileName,
-  offsetFileName,
-  offsetsOfFiles,
+  isLogFileName,
+  mayHoldRecords,
   parsePartitionFolderName,
   partitionFolderName,
   retiredFolderName,
@@ -72,9 +71,9 @@ export class PartitionCatalog {
       );
     }
     // A power cut came before the first flush, unless the folder is someone else's.
-    const segments = offsetsOfFiles(names, 'log').map((offset) => folder.pathOf(offsetFileName(offset, 'log')));
+    const segments = [...names].filter(mayHoldRecords).map((file) => folder.pathOf(file));
     if (segments.some((path) => this.host.disk.stat(path)?.size !== 0)) await this.retire(name, 'stray');
-    else if ([...names].every(isNewLogFileName)) await this.retire(name, 'delete');
+    else if ([...names].every((file) => isLogFileName(file) || mayHoldRecords(file))) await this.retire(name, 'delete');
     return undefined;
   }
 

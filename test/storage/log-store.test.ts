@@ -145,6 +145,29 @@ test('records that were never synced and lost their topic id are set aside, not 
   expect(foldersIn(disk)).toEqual([expect.stringMatching(/^orders-0\.\w+-stray$/)]);
 });
 
+test.each([
+  ['00000000000000000001.swap.deleted', []],
+  ['00000000000000000000.log.deleted', []],
+  ['00000000000000000000.log.tmp', []],
+  ['00000000000000000000.log.tmp.deleted', []],
+  ['00000000000000000007.snapshot.tmp', []],
+  ['3-7.gap.deleted', []],
+  ['leader-epoch-checkpoint', []],
+  ['recovery-checkpoint.tmp', []],
+  ['flush-mark.deleted', []],
+  ['truncating', []],
+  ['00000000000000000000.log.1700000000000.damaged', [expect.stringMatching(/^orders-0\.\w+-stray$/)]],
+])('a new log of which a power cut left only %s can be made again', async (name, kept) => {
+  const { disk, close } = await openStore();
+  await close();
+  disk.put(`${ORDERS_PATH}/${name}`, 'left over');
+  const rig = await openStore({ disk });
+  rig.store.create(ORDERS, rig.config);
+  await pass(rig, RETENTION_CHECK_MS);
+  await rig.close();
+  expect(foldersIn(disk).filter((folder) => folder !== 'orders-0')).toEqual(kept);
+});
+
 test('synced records that lost their topic id stop the start', async () => {
   const { log, disk, close } = await openLog();
   appendNumbered(log, 1);
