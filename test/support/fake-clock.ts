@@ -9,7 +9,7 @@ export class FakeClock implements Clock {
   private readonly deadlines = new DeadlineHeap();
   private elapsedMs = 0;
 
-  constructor(private readonly startMs = 1_700_000_000_000) {}
+  constructor(private startMs = 1_700_000_000_000) {}
 
   get pendingTimers() {
     return this.deadlines.size;
@@ -17,6 +17,11 @@ export class FakeClock implements Clock {
 
   nowMs() {
     return this.startMs + this.elapsedMs;
+  }
+
+  /** Moves the wall clock alone. */
+  jump(byMs: number) {
+    this.startMs += byMs;
   }
 
   monotonicMs() {

@@ -65,6 +65,8 @@ export class TransactionSweeper {
   private *timedOut(nowMs: number): Generator<TransactionRecord> {
     for (const [transactionalId, transaction] of this.table.ongoing) {
       const { startedAtMs, timeoutMs } = transaction;
+      // It was begun by a clock that was ahead, and would hold up readers for as long as that was wrong.
+      if (startedAtMs > nowMs) yield { transactionalId, value: { ...transaction, startedAtMs: nowMs } };
       if (nowMs - startedAtMs <= timeoutMs) continue;
       this.host.logger.info('Aborting a transaction that has timed out', { transactionalId, timeoutMs });
       yield { transactionalId, value: preparedWithBump(transaction, false, nowMs) };

@@ -27,6 +27,20 @@ describe('a timeout', () => {
     expect(rig.sent).toMatchObject([{ ...bumped(producer), isCommit: false, partitions: [0, 1] }]);
   });
 
+  test.each([
+    ['the last coordinator', (rig: TransactionRig) => rig.failOver()],
+    ['this coordinator', () => undefined],
+  ])('is not put off because the clock of %s was ahead', async (_, afterJump) => {
+    const rig = new TransactionRig(TIMEOUT_SETTINGS);
+    await rig.openTransaction();
+    rig.clock.jump(-100 * TIMEOUT_MS);
+    await afterJump(rig);
+    await rig.clock.advance(TIMEOUT_MS);
+    expect(await rig.status()).toBe('Ongoing');
+    await rig.clock.advance(2 * SWEEP_MS);
+    expect(await rig.status()).toBe('CompleteAbort');
+  });
+
   test('lets its producer abort and carry on, but not write or commit', async () => {
     const rig = new TransactionRig(TIMEOUT_SETTINGS);
     const producer = await rig.openTransaction();
