@@ -1,7 +1,7 @@
 import type { Host } from '../../ports/host';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Schedule, Write } from '../runtime/state-machine';
-import { isSettled, preparedWithBump, type TransactionRecord } from './transaction';
+import { isSettled, preparedWithBump, type Transaction, type TransactionRecord } from './transaction';
 import type { TransactionSettings } from './transaction-settings';
 import type { TransactionTable } from './transaction-table';
 
@@ -17,6 +17,8 @@ interface Sweep {
 /** Aborts transactions that outlast their timeout, and forgets unused ids. With none to watch, it sets no timer. */
 export class TransactionSweeper {
   private readonly sweeps: Sweep[];
+  /** Open transactions whose start lay ahead of our wall clock, and when we first saw that by the monotonic one. */
+  private readonly futureStarts = new Map<string, { readonly startedAtMs: number; readonly seenMs: number }>();
 
   constructor(
     private readonly table: TransactionTable,
@@ -63,14 +65,25 @@ export class TransactionSweeper {
   }
 
   private *timedOut(nowMs: number): Generator<TransactionRecord> {
+    for (const [transactionalId, { startedAtMs }] of this.futureStarts) {
+      if (this.table.ongoing.get(transactionalId)?.startedAtMs !== startedAtMs)
+        this.futureStarts.delete(transactionalId);
+    }
     for (const [transactionalId, transaction] of this.table.ongoing) {
-      const { startedAtMs, timeoutMs } = transaction;
-      // It was begun by a clock that was ahead, and would hold up readers for as long as that was wrong.
-      if (startedAtMs > nowMs) yield { transactionalId, value: { ...transaction, startedAtMs: nowMs } };
-      if (nowMs - startedAtMs <= timeoutMs) continue;
+      const { timeoutMs } = transaction;
+      if (this.ageMs(transactionalId, transaction, nowMs) <= timeoutMs) continue;
       this.host.logger.info('Aborting a transaction that has timed out', { transactionalId, timeoutMs });
       yield { transactionalId, value: preparedWithBump(transaction, false, nowMs) };
     }
+  }
+
+  /** One that was begun under a clock that was ahead would otherwise hold up readers for as long as that was wrong. */
+  private ageMs(transactionalId: string, { startedAtMs }: Transaction, nowMs: number): number {
+    const monotonicMs = this.host.clock.monotonicMs();
+    const seenMs = this.futureStarts.get(transactionalId)?.seenMs;
+    if (seenMs !== undefined) return Math.max(nowMs - startedAtMs, monotonicMs - seenMs);
+    if (startedAtMs > nowMs) this.futureStarts.set(transactionalId, { startedAtMs, seenMs: monotonicMs });
+    return nowMs - startedAtMs;
   }
 
   private *expired(nowMs: number): Generator<TransactionRecord> {

@@ -41,6 +41,28 @@ describe('a timeout', () => {
     expect(await rig.status()).toBe('CompleteAbort');
   });
 
+  test('is not brought forward because the clock was behind for a while', async () => {
+    const rig = new TransactionRig(TIMEOUT_SETTINGS);
+    await rig.openTransaction();
+    rig.clock.jump(-100 * TIMEOUT_MS);
+    await rig.clock.advance(SWEEP_MS);
+    rig.clock.jump(100 * TIMEOUT_MS);
+    await rig.clock.advance(TIMEOUT_MS - SWEEP_MS);
+    expect(await rig.status()).toBe('Ongoing');
+  });
+
+  test('under a clock that was ahead starts anew with each transaction', async () => {
+    const rig = new TransactionRig(TIMEOUT_SETTINGS);
+    const producer = await rig.openTransaction();
+    rig.clock.jump(-100 * TIMEOUT_MS);
+    await rig.clock.advance(TIMEOUT_MS - SWEEP_MS);
+    await rig.end(producer, 'commit');
+    await rig.add(bumped(producer));
+    rig.clock.jump(-100 * TIMEOUT_MS);
+    await rig.clock.advance(TIMEOUT_MS - SWEEP_MS);
+    expect(await rig.status()).toBe('Ongoing');
+  });
+
   test('lets its producer abort and carry on, but not write or commit', async () => {
     const rig = new TransactionRig(TIMEOUT_SETTINGS);
     const producer = await rig.openTransaction();
