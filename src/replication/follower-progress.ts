@@ -32,6 +32,8 @@ export class FollowerProgress implements FollowerPosition {
   isConfirmed = false;
   /** Its session asks for this partition, in a way that passes our checks. */
   isAsking = false;
+  /** Since when a producer has been turned away because it doesn't follow us. */
+  missedSinceMs = Infinity;
   /** Its last fetch began at or past where the leader's log ended at the one before. */
   keepsPace = false;
 
@@ -59,6 +61,7 @@ export class FollowerProgress implements FollowerPosition {
     this.logEndOffset = logEndOffset;
     this.contact = position.contact;
     this.isConfirmed = this.isAsking = true;
+    this.missedSinceMs = Infinity;
     this.keepsPace = logEndOffset >= this.leaderEndAtLastFetch;
     this.leaderEndAtLastFetch = leaderEndOffset;
     if (logEndOffset < this.milestoneOffset) return;

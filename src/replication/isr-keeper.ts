@@ -6,6 +6,10 @@ import type { Throttle } from './throttle';
 
 const CHECKS_PER_LAG_TIME = 4;
 const LONGEST_CHECK_INTERVAL_MS = 1000;
+/** A shorter stall of ours is too short for the controller to replace us. */
+const LONG_PAUSE_MS = 1000;
+/** By then the fetches that waited through a pause have ended, and the silence after them shows. */
+const WAKING_MS = 2000;
 const MAX_PROPOSALS_PER_CALL = 1000;
 
 export interface IsrKeeperParts extends Pick<Host, 'clock' | 'logger'> {
@@ -41,6 +45,7 @@ export class IsrKeeper {
   private timer: Timer | undefined;
   private checkDueMs = Infinity;
   private pausedMs = 0;
+  private wokeMs = -Infinity;
   private isSending = false;
   private isClosed = false;
 
@@ -49,6 +54,12 @@ export class IsrKeeper {
   /** The time that followers are judged by. It stops while a check is overdue: our own pause isn't their fault. */
   awakeMs(): number {
     return Math.min(this.parts.clock.monotonicMs(), this.checkDueMs) - this.pausedMs;
+  }
+
+  /** What we seem to hear from followers may be from before a long pause of ours. */
+  get isWaking(): boolean {
+    const nowMs = this.parts.clock.monotonicMs();
+    return nowMs - this.checkDueMs > LONG_PAUSE_MS || nowMs - this.wokeMs < WAKING_MS;
   }
 
   startChecking(leader: Checked): void {
@@ -79,7 +90,9 @@ export class IsrKeeper {
     const intervalMs = Math.min(Math.max(1, lagTimeMaxMs / CHECKS_PER_LAG_TIME), LONGEST_CHECK_INTERVAL_MS);
     this.checkDueMs = clock.monotonicMs() + intervalMs;
     this.timer = clock.after(intervalMs, () => {
-      this.pausedMs += Math.max(0, clock.monotonicMs() - this.checkDueMs);
+      const lateMs = Math.max(0, clock.monotonicMs() - this.checkDueMs);
+      this.pausedMs += lateMs;
+      if (lateMs > LONG_PAUSE_MS) this.wokeMs = clock.monotonicMs();
       this.checkDueMs = Infinity;
       this.timer = undefined;
       if (this.checked.size > 0) this.scheduleCheck();

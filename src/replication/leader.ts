@@ -78,11 +78,6 @@ export class Leader implements Checked {
     return this.epoch > 0 && (this.replicas.followers.length > 0 || this.keeper.parts.cluster.image.brokers.size > 1);
   }
 
-  /** Whether another broker may lead this partition by now, and have records that we lack. */
-  get mayHaveSuccessor(): boolean {
-    return !this.replicas.isFollowed;
-  }
-
   get guards(): WriteGuards {
     return (this.writeGuards ??= new WriteGuards());
   }
@@ -90,6 +85,11 @@ export class Leader implements Checked {
   get lowWatermark(): number {
     const { followers, state } = this.replicas;
     return lowWatermark(this.log.logStartOffset, followers, state, this.keeper.parts.cluster.image.brokers);
+  }
+
+  /** False when another broker may lead this partition by now, and have records that we lack. */
+  confirmLeadership(): boolean {
+    return this.replicas.confirmFollowed();
   }
 
   /** Within the leader epoch. */

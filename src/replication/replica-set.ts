@@ -49,11 +49,15 @@ export class ReplicaSet implements Proposer {
     return isOpen && this.followers.some((follower) => follower.isInIsr && isServing(follower, brokers));
   }
 
-  /** Whether every follower that commits wait for still fetches from us. One that has succeeded us doesn't. */
-  get isFollowed(): boolean {
-    return this.followers.every(
-      (each) => !holdsWatermark(each) || (each.isAsking && this.silentMs(each) < LONGEST_USUAL_SILENCE_MS),
-    );
+  /**
+   * Whether every follower that commits wait for still fetches from us. One that has succeeded us doesn't. One that doesn't
+   * counts as lagging from now on, or with nothing appended it would keep the doubt open for good.
+   */
+  confirmFollowed(): boolean {
+    const holders = this.followers.filter(holdsWatermark);
+    const missed = holders.filter((follower) => !this.isFollowing(follower));
+    for (const follower of missed) follower.missedSinceMs = Math.min(follower.missedSinceMs, this.keeper.awakeMs());
+    return missed.length === 0 && (holders.length === 0 || !this.keeper.isWaking);
   }
 
   follower(id: number): FollowerProgress | undefined {
@@ -99,6 +103,7 @@ export class ReplicaSet implements Proposer {
   review(): void {
     let wantsChange = this.round?.isInDoubt === true;
     for (const follower of this.followers) {
+      if (follower.missedSinceMs !== Infinity && this.isFollowing(follower)) follower.missedSinceMs = Infinity;
       follower.isClosingIn &&= this.isStillAwaited(follower);
       wantsChange ||= this.mustLeave(follower) || this.mayJoin(follower);
     }
@@ -145,6 +150,7 @@ export class ReplicaSet implements Proposer {
       const isInIsr = state.isr.includes(follower.id);
       if (isInIsr && !follower.isInIsr) {
         follower.caughtUpMs = this.keeper.awakeMs();
+        follower.missedSinceMs = Infinity;
         follower.patience.restore();
       }
       follower.isInIsr = isInIsr;
@@ -168,12 +174,17 @@ export class ReplicaSet implements Proposer {
     return silentSinceMs === Infinity ? 0 : this.keeper.parts.clock.monotonicMs() - silentSinceMs;
   }
 
+  private isFollowing(follower: FollowerProgress): boolean {
+    return follower.isAsking && this.silentMs(follower) < LONGEST_USUAL_SILENCE_MS;
+  }
+
   private isLagging(follower: FollowerProgress, limitMs = this.keeper.parts.lagTimeMaxMs): boolean {
     return isLagging(follower, this.log.logEndOffset, this.keeper.awakeMs(), limitMs);
   }
 
   private mustLeave(follower: FollowerProgress): boolean {
-    return follower.isInIsr && this.isLagging(follower);
+    if (!follower.isInIsr) return false;
+    return this.isLagging(follower) || this.keeper.awakeMs() - follower.missedSinceMs > this.keeper.parts.lagTimeMaxMs;
   }
 
   /** Reaching a watermark that stands still isn't enough: one that lags would be dropped again at once. */

@@ -3,7 +3,7 @@ import { ErrorCode } from '../../src/protocol/error-codes';
 import { makeBatch } from '../support/batches';
 import { ORDERS } from '../support/storage-rig';
 import { produce, TestFollower } from './leader-requests';
-import { leaderRig, type LeaderRig } from './leader-rig';
+import { LAG_MS, leaderRig, type LeaderRig } from './leader-rig';
 
 const { NONE, NOT_LEADER_OR_FOLLOWER, OUT_OF_ORDER_SEQUENCE_NUMBER } = ErrorCode;
 const numbered = (baseSequence: number) => makeBatch(['a'], { producerId: 7, baseSequence });
@@ -131,6 +131,47 @@ describe('a gap in the sequence may be what a successor has taken, so the produc
     expect(await errorsOf(rig, [5])).toEqual([NOT_LEADER_OR_FOLLOWER]);
     await rig.follower.open(AT_THE_END);
     expect(await errorsOf(rig, [5])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER]);
+  });
+
+  test('just after a pause of the leader, which a waiting fetch has outlasted', async () => {
+    const rig = await withSession();
+    await rig.follower.open(AT_THE_END);
+    rig.follower.fetch([], { maxWaitMs: 500 });
+    await rig.clock.advance(10);
+    rig.pause(60_000);
+    for (let tries = 0; tries < 10; tries++) {
+      expect(await errorsOf(rig, [5])).toEqual([NOT_LEADER_OR_FOLLOWER]);
+      await rig.clock.advance(400);
+    }
+    await rig.follower.open(AT_THE_END);
+    expect(await errorsOf(rig, [5])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER]);
+  });
+
+  test('until a silent follower, which lacks nothing, has been dropped for it', async () => {
+    const rig = await withSession();
+    await rig.follower.open(AT_THE_END);
+    await rig.clock.advance(2 * LAG_MS);
+    expect(await errorsOf(rig, [5])).toEqual([NOT_LEADER_OR_FOLLOWER]);
+    await rig.clock.advance(LAG_MS);
+    expect(await rig.proposed()).toEqual([]);
+    await rig.clock.advance(LAG_MS / 2);
+    expect(await rig.proposed()).toEqual([[1]]);
+  });
+
+  test('which costs a follower that comes back nothing', async () => {
+    const rig = await withSession();
+    expect(await errorsOf(rig, [5])).toEqual([NOT_LEADER_OR_FOLLOWER]);
+    await rig.follower.open(AT_THE_END);
+    rig.follower.fetch([], { maxWaitMs: LAG_MS / 2 });
+    await rig.clock.advance(2 * LAG_MS);
+    expect(await rig.proposed()).toEqual([]);
+  });
+
+  test('and the batches behind it are not told the same once the follower is back', async () => {
+    const rig = await withSession();
+    expect(await errorsOf(rig, [5])).toEqual([NOT_LEADER_OR_FOLLOWER]);
+    await rig.follower.open(AT_THE_END);
+    expect(await errorsOf(rig, [6])).toEqual([OUT_OF_ORDER_SEQUENCE_NUMBER]);
   });
 
   test('but not while one waits for records', async () => {

@@ -194,9 +194,9 @@ export class BatchIntake {
     const echoed = this.parts.refusedBatches.takeEcho(log, batch);
     if (echoed !== undefined) {
       this.fail(write, echoed, EARLIER_BATCH_REFUSED);
-    } else if (leader.mayHaveSuccessor) {
+    } else if (!leader.confirmLeadership()) {
       const message = "This producer's earlier batches may have gone to a newer leader. Look the leader up again.";
-      this.refuse(write, log.topic, ErrorCode.NOT_LEADER_OR_FOLLOWER, message);
+      this.fail(write, ErrorCode.NOT_LEADER_OR_FOLLOWER, message);
     } else {
       this.refuse(write, log.topic, ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, errorMessage);
     }
