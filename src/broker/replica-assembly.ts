@@ -129,6 +129,6 @@ function rolesOf(
     leaderEnded({ log }) {
       coordinators.get(log.topic)?.resign(log.partition);
     },
-    startFollower: (log, state, policy) => fetchers.startFollower(log, state, policy),
+    startFollower: (...role) => fetchers.startFollower(...role),
   };
 }

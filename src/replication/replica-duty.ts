@@ -23,3 +23,9 @@ export function mayReplace({ leader, isr, eligible, offline }: PartitionImage, b
   if (leader === NO_LEADER || leader === brokerId) return false;
   return offline.includes(brokerId) && !isr.includes(brokerId) && !eligible.includes(brokerId);
 }
+
+/** Whether the broker was a replica in every state between the two. Dropping one always begins a leader epoch. */
+export function isUnbrokenStay(before: PartitionImage, after: PartitionImage, brokerId: number): boolean {
+  const sawAll = after.leaderEpoch === before.leaderEpoch || after.partitionEpoch <= before.partitionEpoch + 1;
+  return sawAll && after.replicas.includes(brokerId);
+}

@@ -7,7 +7,7 @@ import type { Follower } from './following/follower';
 import type { Leader } from './leader';
 import type { LogOpener } from './log-opener';
 import type { LogRemoval } from './log-removal';
-import { dutyOf, mayReplace, type Duty, type Standing } from './replica-duty';
+import { dutyOf, isUnbrokenStay, mayReplace, type Duty, type Standing } from './replica-duty';
 import type { Reporter, ReplicaReports } from './replica-reports';
 import type { RoleChange, RoleQueue, StepOutcome } from './role-queue';
 
@@ -15,7 +15,7 @@ export interface Roles {
   startLeader(log: Log, state: PartitionImage, policy: TopicPolicy): Leader;
   /** Just after it was closed. */
   leaderEnded(leader: Leader): void;
-  startFollower(log: Log, state: PartitionImage, policy: TopicPolicy): Follower;
+  startFollower(log: Log, state: PartitionImage, policy: TopicPolicy, isOfThisStay: boolean): Follower;
 }
 
 export interface ReplicaParts {
@@ -42,6 +42,8 @@ export class Replica implements RoleChange, Reporter {
   private awaitsDisk = false;
   /** Why it has no log. A folder that couldn't be taken away stays in the way until the next start. */
   private folderFault: 'not-made' | 'in-the-way' | undefined;
+  /** We have seen that the log holds nothing from before this broker last became a replica. */
+  private isOfThisStay = false;
   private isClosed = false;
 
   constructor(
@@ -59,12 +61,14 @@ export class Replica implements RoleChange, Reporter {
 
   assign(assignment: Assignment): void {
     const { state, policy, standing } = assignment;
+    const isSameStay = isUnbrokenStay(this.assignment.state, state, this.parts.brokerId);
     this.assignment = assignment;
     this.duty = dutyOf(state, this.parts.brokerId, standing);
     if (this.log !== undefined && this.log.config !== policy) this.log.config = policy;
     const role = this.duty === 'lead' ? this.leader : this.duty === 'follow' ? this.follower : undefined;
     if (role?.epoch !== state.leaderEpoch) {
       this.startOver(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+      this.isOfThisStay &&= isSameStay;
       return;
     }
     role.update(state, policy);
@@ -124,6 +128,7 @@ export class Replica implements RoleChange, Reporter {
     const { leader, follower } = this;
     this.leader = undefined;
     this.follower = undefined;
+    if (follower !== undefined) this.isOfThisStay = follower.isOfThisStay;
     follower?.close();
     if (leader === undefined) return;
     leader.close(errorCode);
@@ -153,7 +158,7 @@ export class Replica implements RoleChange, Reporter {
     const { roles } = this.parts;
     const { state, policy } = this.assignment;
     if (this.duty === 'lead') this.leader ??= roles.startLeader(log, state, policy);
-    else if (this.duty === 'follow') this.follower ??= roles.startFollower(log, state, policy);
+    else if (this.duty === 'follow') this.follower ??= roles.startFollower(log, state, policy, this.isOfThisStay);
     // Starting may have touched the disk, before there was a role to end.
     if (log.isOffline) this.endRole(ErrorCode.KAFKA_STORAGE_ERROR);
   }

@@ -63,6 +63,41 @@ test('a follower that is being added starts a compacted log afresh only once', a
   expect(await valuesOf(log)).toEqual(['3@5', '4@5']);
 });
 
+test.each([
+  { steps: 'the next state', later: [{ leaderEpoch: 6, partitionEpoch: 11 }], fetchOffset: 2 },
+  {
+    steps: 'states missed within the epoch',
+    later: [
+      { leaderEpoch: 5, partitionEpoch: 20 },
+      { leaderEpoch: 6, partitionEpoch: 21 },
+    ],
+    fetchOffset: 2,
+  },
+  {
+    steps: 'a state missed, which may have lacked it',
+    later: [{ leaderEpoch: 6, partitionEpoch: 12 }],
+    fetchOffset: 0,
+  },
+  {
+    steps: 'a state that lacked it',
+    later: [
+      { leaderEpoch: 6, partitionEpoch: 11, replicas: [2, 3], adding: [] },
+      { leaderEpoch: 6, partitionEpoch: 12 },
+    ],
+    fetchOffset: 0,
+  },
+])('a compacted log that is being added goes on from $fetchOffset after $steps', async ({ later, fetchOffset }) => {
+  const { show, nextFetch, idle } = await startReplicas({ topicConfigs: { 'cleanup.policy': 'compact' } });
+  const moving = { isr: [2, 3], adding: [1] };
+  show({ ...moving, leaderEpoch: 5, partitionEpoch: 10 });
+  (await nextFetch()).answer({ records: batchesFrom(0, [5, 5]), highWatermark: 9, logStartOffset: 0 });
+  const outdated = await nextFetch();
+  for (const state of later) show({ ...moving, ...state });
+  await idle();
+  outdated.answer();
+  expect((await nextFetch()).wanted).toMatchObject([{ fetchOffset, currentLeaderEpoch: 6 }]);
+});
+
 /** What the leaders wrote at one offset. */
 type Entry = { producerId?: number } & ({ key: string; value: string } | { outcome: 'commit' | 'abort' });
 

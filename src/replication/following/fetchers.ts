@@ -38,13 +38,13 @@ export class Fetchers {
     }
   }
 
-  startFollower(log: Log, state: PartitionImage, policy: TopicPolicy): Follower {
+  startFollower(log: Log, state: PartitionImage, policy: TopicPolicy, isOfThisStay: boolean): Follower {
     let fetcher = this.byLeaderId.get(state.leader);
     if (fetcher === undefined) {
       fetcher = new Fetcher(state.leader, this.parts);
       fetcher.locate(this.brokers.get(state.leader));
       this.byLeaderId.set(state.leader, fetcher);
     }
-    return new Follower(log, state, policy, fetcher, this.followerParts);
+    return new Follower(log, state, policy, isOfThisStay, fetcher, this.followerParts);
   }
 }

@@ -76,19 +76,25 @@ export class Follower {
     readonly log: Log,
     state: PartitionImage,
     policy: TopicPolicy,
+    isOfThisStay: boolean,
     private readonly source: FetchSource,
     private readonly parts: FollowerParts,
   ) {
     this.epoch = state.leaderEpoch;
     this.isVouchedFor = state.isr.includes(parts.brokerId) || state.eligible.includes(parts.brokerId);
     const isNewcomer = state.adding.includes(parts.brokerId) && !state.lastEligible.includes(parts.brokerId);
-    this.mayBeOutdated = policy.compacts && isNewcomer && !this.isEmpty;
+    this.mayBeOutdated = policy.compacts && isNewcomer && !isOfThisStay && !this.isEmpty;
     this.backoff = fetchBackoff(parts.backoffMs);
     this.update(state, policy);
     log.onSettled = () => {
       if (this.awaitsFlush || this.position !== undefined) this.resume();
     };
     this.resume();
+  }
+
+  /** Its log holds nothing from before the broker last became a replica. */
+  get isOfThisStay(): boolean {
+    return this.isAnchored || !this.mayBeOutdated;
   }
 
   /** Within the same leader epoch. */
