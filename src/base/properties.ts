@@ -1,4 +1,5 @@
 import { MillraceError } from './millrace-error';
+import { decodeText } from './text-decoding';
 
 export const MAX_PROPERTIES_BYTES = 1024 * 1024;
 
@@ -19,7 +20,10 @@ const LOST_BACKSLASH =
 
 /** Reads Java's `.properties` format. A name that is set twice appears twice. */
 export function parseProperties(content: Buffer, fileName: string): Property[] {
-  const lines = decode(content, fileName).split(/\r\n|\r|\n/);
+  if (content.length > MAX_PROPERTIES_BYTES) {
+    throw new MillraceError('INVALID_SETTING', `${fileName} is over the limit of 1 MiB for a properties file.`);
+  }
+  const lines = decodeText(content, fileName).split(/\r\n|\r|\n/);
   const properties: Property[] = [];
   for (let index = 0; index < lines.length; index++) {
     const line = index + 1;
@@ -40,30 +44,6 @@ export function parseProperties(content: Buffer, fileName: string): Property[] {
     properties.push({ name: unescape(rawName), value: unescape(rawValue), line, doubt });
   }
   return properties;
-}
-
-function decode(content: Buffer, fileName: string): string {
-  if (content.length > MAX_PROPERTIES_BYTES) {
-    throw new MillraceError('INVALID_SETTING', `${fileName} is over the limit of 1 MiB for a properties file.`);
-  }
-  const text = decodeText(content);
-  if (text.includes('\0')) {
-    throw new MillraceError('INVALID_SETTING', `${fileName} is not a text file that Millrace reads. Save it as UTF-8.`);
-  }
-  // DOS tools end a file with Ctrl-Z.
-  return text.endsWith('\x1a') ? text.slice(0, -1) : text;
-}
-
-function decodeText(content: Buffer): string {
-  const mark = content.toString('hex', 0, 3);
-  if (mark.startsWith('fffe')) return content.toString('utf16le', 2);
-  if (mark.startsWith('feff')) {
-    const units = Buffer.from(content.subarray(2, content.length - (content.length % 2)));
-    return units.swap16().toString('utf16le');
-  }
-  const bytes = mark === 'efbbbf' ? content.subarray(3) : content;
-  const utf8 = bytes.toString('utf8');
-  return Buffer.from(utf8).equals(bytes) ? utf8 : bytes.toString('latin1');
 }
 
 function skipBlanks(text: string, start: number): number {

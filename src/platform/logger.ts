@@ -12,16 +12,20 @@ const MAX_FIELD_CHARACTERS = 2000;
 /** Controls, line separators, and the invisible marks that reorder text on a terminal. */
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-/** Writes exactly one line, whatever the text holds. */
-export function writeLine(descriptor: typeof STDOUT | typeof STDERR, text: string): void {
-  const escaped = text.replace(UNPRINTABLE, (character) =>
+/** The text with nothing that a terminal would act on. The escapes are JSON's. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) =>
     character
       .split('')
       .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
       .join(''),
   );
+}
+
+/** Writes exactly one line, whatever the text holds. */
+export function writeLine(descriptor: typeof STDOUT | typeof STDERR, text: string): void {
   try {
-    writeSync(descriptor, `${escaped}\n`);
+    writeSync(descriptor, `${printable(text)}\n`);
   } catch {
     // A closed pipe or a full disk loses the line, not the broker.
   }
@@ -38,7 +42,7 @@ export function stderrLogger(lowestLevel: LogLevel): Logger {
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
 
-function formatFields(fields: LogFields): string {
+export function formatFields(fields: LogFields): string {
   let formatted = '';
   for (const [name, value] of Object.entries(fields)) {
     if (value === undefined) continue;

@@ -38,7 +38,8 @@ async function runCluster(...args: string[]) {
 }
 
 async function expectRefusal(args: string[], cause: string) {
-  const { status, stdout, stderr } = await millrace(['cluster', '--port', '0', '--log-level', 'warn', ...args]).ended;
+  const port = args.includes('--port') ? [] : ['--port', '0'];
+  const { status, stdout, stderr } = await millrace(['cluster', ...port, '--log-level', 'warn', ...args]).ended;
   expect({ status, stdout, stderr }).toEqual({
     status: 1,
     stdout: '',

@@ -28,6 +28,18 @@ export async function startJavaTransactionDriver(bootstrapServers: string): Prom
   return new Program('java', [...flags, '-cp', classPath, 'TransactionDriver', bootstrapServers]);
 }
 
+/** A JVM that runs Kafka's tools one after another. */
+export async function startJavaToolRunner(): Promise<Program> {
+  const classPath = await javaClassPath(
+    'tools',
+    join(PEERS_FOLDER, 'java', 'tools'),
+    KAFKA_POM,
+    await kafkaClassPath(),
+  );
+  // Kafka's scripts send the log to stderr, and log4j's default is stdout.
+  return new Program('java', [...QUICK_JVM_FLAGS, '-Dlog4j2.level=OFF', '-cp', classPath, 'ToolRunner']);
+}
+
 /** The Kafka Streams application, with kafka-streams and nothing of the broker. */
 export async function shopClassPath(): Promise<string> {
   const sourceFolder = join(PEERS_FOLDER, 'streams');

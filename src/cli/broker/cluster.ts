@@ -1,13 +1,14 @@
 import { resolve, sep } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
-import { messageOf, MillraceError } from '../base/millrace-error';
-import { openClusterFolder, refuseStrandedReplicas } from '../entry/cluster-folder';
-import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../entry/one-process-cluster';
-import { stderrLogger, STDOUT, writeLine } from '../platform/logger';
-import { nodeHost } from '../platform/node-host';
+import type { Command } from 'commander';
+import { messageOf, MillraceError } from '../../base/millrace-error';
+import { openClusterFolder, refuseStrandedReplicas } from '../../entry/cluster-folder';
+import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../../entry/one-process-cluster';
+import { stderrLogger, STDOUT, writeLine } from '../../platform/logger';
+import { nodeHost } from '../../platform/node-host';
+import { wholeNumber } from '../shell/options';
 import { logLevelOption, overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
 import { collectOnceWhenIdle } from './idle-collection';
-import { stopRequested } from './stop-signals';
+import { stopRequested } from './stop-request';
 
 const DEFAULT_BROKER_COUNT = 3;
 const MAX_PORT = 65_535;
@@ -28,9 +29,8 @@ interface ClusterFlags extends BrokerFlags {
   readonly dataDir: string;
 }
 
-export function clusterCommand(): Command {
-  return new Command('cluster')
-    .description('run several brokers in one process, with no ZooKeeper')
+export function define(command: Command): void {
+  command
     .option(
       '--brokers <count>',
       `how many; by default as many as the folder has, or ${DEFAULT_BROKER_COUNT}`,
@@ -47,13 +47,6 @@ export function clusterCommand(): Command {
     .addOption(logLevelOption())
     .addHelpText('after', EXAMPLES)
     .action(runCluster);
-}
-
-function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
-  };
 }
 
 async function runCluster(flags: ClusterFlags): Promise<void> {

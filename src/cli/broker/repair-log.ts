@@ -1,12 +1,11 @@
 import { resolve, sep } from 'node:path';
-import { Command } from 'commander';
-import { STDOUT, stderrLogger, writeLine } from '../platform/logger';
-import { nodeHost } from '../platform/node-host';
-import { repairLog, type RepairReport } from '../storage/repair';
+import type { Command } from 'commander';
+import { STDOUT, stderrLogger, writeLine } from '../../platform/logger';
+import { nodeHost } from '../../platform/node-host';
+import { repairLog, type RepairReport } from '../../storage/repair';
 
-export function repairLogCommand(): Command {
-  return new Command('repair-log')
-    .description("mend a damaged partition's log while its broker is stopped, and list the offsets that are lost")
+export function define(command: Command): void {
+  command
     .argument('<folder>', "the partition's folder, inside a data folder")
     .option('--dry-run', 'say what a repair would do, and change nothing')
     .addHelpText(

@@ -1,5 +1,5 @@
 import type * as V8 from 'node:v8';
-import { loadPackage } from '../platform/load-package';
+import { loadPackage } from '../../platform/load-package';
 
 /**
  * A minute after a load ends, Node 20 runs three full garbage collections in a row. The first frees the garbage; the others

@@ -1,10 +1,10 @@
-import { Command } from 'commander';
-import { MillraceError } from '../base/millrace-error';
-import type { MigrationReport } from '../broker/metadata-migration';
-import { readPropertiesFile } from '../entry/properties-file';
-import { readSettingsOnNode, zooKeeperStoreOf } from '../entry/settings-on-node';
-import { stderrLogger, STDOUT, writeLine } from '../platform/logger';
-import { nodeHost } from '../platform/node-host';
+import type { Command } from 'commander';
+import { MillraceError } from '../../base/millrace-error';
+import type { MigrationReport } from '../../broker/metadata-migration';
+import { readPropertiesFile } from '../../entry/properties-file';
+import { readSettingsOnNode, zooKeeperStoreOf } from '../../entry/settings-on-node';
+import { stderrLogger, STDOUT, writeLine } from '../../platform/logger';
+import { nodeHost } from '../../platform/node-host';
 import { overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
 
 const EXAMPLES = `
@@ -20,9 +20,8 @@ interface MigrationFlags extends BrokerFlags {
   readonly zookeeper?: string;
 }
 
-export function migrateMetadataCommand(): Command {
-  return new Command('migrate-metadata')
-    .description("move a single broker's metadata to ZooKeeper, so that more brokers can join it")
+export function define(command: Command): void {
+  command
     .argument('[server.properties]', "the broker's settings")
     .option('--zookeeper <host:port/chroot>', 'an empty chroot; by default, that of zookeeper.connect')
     .addOption(overrideOption('a setting that wins over the file'))
@@ -41,7 +40,7 @@ async function migrate(file: string | undefined, flags: MigrationFlags): Promise
     throw new MillraceError('INVALID_SETTING', 'Say where the metadata goes, like --zookeeper zk1:2181/millrace.');
   }
   try {
-    const { migrateMetadata } = await import('../broker/metadata-migration');
+    const { migrateMetadata } = await import('../../broker/metadata-migration');
     const report = await migrateMetadata(settings, target, nodeHost({ logger, dataPath: settings.millraceDataPath }));
     writeLine(STDOUT, describe(report));
     writeLine(STDOUT, `The old metadata is kept in ${report.backupPath}, and is no longer used.`);

@@ -1,11 +1,11 @@
-import { Command } from 'commander';
-import { hostAndPort } from '../ports/network';
-import { launchBroker } from '../entry/launch-broker';
-import { readPropertiesFile } from '../entry/properties-file';
-import { stderrLogger, STDOUT, writeLine } from '../platform/logger';
+import type { Command } from 'commander';
+import { hostAndPort } from '../../ports/network';
+import { launchBroker } from '../../entry/launch-broker';
+import { readPropertiesFile } from '../../entry/properties-file';
+import { stderrLogger, STDOUT, writeLine } from '../../platform/logger';
 import { logLevelOption, overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
 import { collectOnceWhenIdle } from './idle-collection';
-import { stopRequested } from './stop-signals';
+import { stopRequested } from './stop-request';
 
 const EXAMPLES = `
 Examples:
@@ -20,9 +20,8 @@ Examples:
 
 Ctrl-C or SIGTERM stops the broker cleanly. A second one ends it at once.`;
 
-export function startCommand(): Command {
-  return new Command('start')
-    .description('run a broker')
+export function define(command: Command): void {
+  command
     .argument('[server.properties]', "a file of broker settings, under Kafka's names")
     .addOption(overrideOption('a setting that wins over the file'))
     .addOption(logLevelOption())

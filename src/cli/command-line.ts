@@ -1,0 +1,62 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { messageOf } from '../base/millrace-error';
+import { COMMANDS } from './commands';
+import { refuseRepeatedOptions, withDoubleDashes } from './shell/options';
+import { Terminal, type Streams } from './shell/terminal';
+
+const EXAMPLES = `
+Examples:
+  millrace start
+  millrace cluster --brokers 3
+  millrace topics --create --topic orders --partitions 3
+  millrace console-consumer --topic orders --from-beginning
+  millrace help topics`;
+
+/** Runs one command to its end, and gives its exit code. It never rejects. */
+export async function runCommandLine(args: readonly string[], streams: Streams): Promise<number> {
+  const terminal = new Terminal(streams, args);
+  try {
+    await parseAndRun(args, terminal);
+  } catch (error) {
+    // Commander has already said why.
+    if (error instanceof CommanderError) terminal.exitCode ||= error.exitCode;
+    else terminal.fail(messageOf(error));
+  }
+  await terminal.finish();
+  return terminal.exitCode;
+}
+
+async function parseAndRun(args: readonly string[], terminal: Terminal): Promise<void> {
+  const program = new Command('millrace')
+    .description('A broker that Apache Kafka clients use unchanged, and the tools to run it.')
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => terminal.write(text),
+      writeErr: (text) => terminal.streams.stderr.write(text),
+      outputError: (text) => terminal.fail(usageProblem(text)),
+      getOutHelpWidth: () => terminal.streams.stdout.columns ?? 100,
+    })
+    .addHelpText('after', EXAMPLES);
+  const chosenName = args[0] === 'help' ? args[1] : args[0];
+  let spelledOut = args;
+  for (const [heading, entries] of Object.entries(COMMANDS)) {
+    for (const [name, { summary, load }] of Object.entries(entries)) {
+      const command = program.command(name).description(summary).helpGroup(heading);
+      if (name !== chosenName) continue;
+      (await load()).define(command, terminal);
+      command.version(version, '--version', 'show the version').helpOption('-h, --help', 'show this help');
+      refuseRepeatedOptions(command);
+      spelledOut = withDoubleDashes(args, command);
+    }
+  }
+  await program.parseAsync(spelledOut, { from: 'user' });
+}
+
+/** Commander repeats a wrong argument in full, and what follows an `=` may be a secret. */
+function usageProblem(text: string): string {
+  const line = text.trim().replace(/^error: /, '');
+  return line.replace(/=.*'/s, "=…'").replaceAll('\n', ' ');
+}

@@ -1,0 +1,106 @@
+import { messageOf } from '../../base/millrace-error';
+import type { SettingEntry } from '../../base/settings/setting-table';
+import type { Admin } from '../../client/api/admin';
+import type { ClusterDescription } from '../../client/api/admin-cluster';
+import type { Client } from '../../client/api/client';
+import { ClientCore } from '../../client/client-core';
+import { hasCode } from '../../client/client-error';
+import { readPropertiesFile } from '../../entry/properties-file';
+import { nodeClientHost } from '../../platform/node-client-host';
+import { hostAndPort } from '../../ports/network';
+import type { Terminal } from '../shell/terminal';
+import { BOOTSTRAP_VARIABLE, DEFAULT_BOOTSTRAP_SERVER, type ConnectionFlags } from './connection-flags';
+
+const SETUP_TIMEOUT = 'socket.connection.setup.timeout.ms';
+
+/** Someone is waiting, so these are shorter than the client's own. */
+const TOOL_DEFAULTS = { [SETUP_TIMEOUT]: '5000', 'default.api.timeout.ms': '15000' };
+
+export interface Connection {
+  readonly client: Client;
+  readonly admin: Admin;
+  /** As it was on connecting. */
+  readonly cluster: ClusterDescription;
+  /** The last value given for a client setting, by its dotted name. */
+  readonly setting: (name: string) => string | undefined;
+}
+
+export interface ToolSettings {
+  /** The tool's own, by dotted name. The user's win. */
+  readonly defaults?: Readonly<Record<string, string>>;
+  /** From the command line. They win over `--command-config`. */
+  readonly overrides?: readonly SettingEntry[];
+}
+
+/** Runs `work` once a broker has answered, and then closes the client with all that it made. */
+export async function withConnection<Result>(
+  flags: ConnectionFlags,
+  terminal: Terminal,
+  work: (connection: Connection) => Promise<Result>,
+  toolSettings: ToolSettings = {},
+): Promise<Result> {
+  const entries = settingsOf(flags, terminal, toolSettings);
+  const setting = (name: string): string | undefined => entries.findLast((entry) => entry.name === name)?.value;
+  if (flags.zookeeper !== undefined) {
+    const { findBrokers } = await import('./zookeeper-discovery');
+    entries.push(bootstrapEntry('--zookeeper', await findBrokers(flags.zookeeper, terminal)));
+  }
+  const client = new ClientCore({}, entries, nodeClientHost(terminal.logger));
+  try {
+    const timeoutMs = Number(setting(SETUP_TIMEOUT));
+    const admin = client.admin();
+    const cluster = await reach(admin, timeoutMs, setting('bootstrap.servers') ?? '');
+    await reachAdvertised(client, cluster, timeoutMs);
+    return await work({ client, admin, cluster, setting });
+  } finally {
+    await client.close();
+  }
+}
+
+function bootstrapEntry(origin: string, value: string): SettingEntry {
+  return { name: 'bootstrap.servers', value, origin };
+}
+
+/** A later one wins. */
+function settingsOf(flags: ConnectionFlags, terminal: Terminal, tool: ToolSettings): SettingEntry[] {
+  const defaults = { ...TOOL_DEFAULTS, 'client.id': `millrace-${terminal.args[0] ?? 'tool'}`, ...tool.defaults };
+  const entries = [
+    ...Object.entries(defaults).map(([name, value]) => ({ name, value, origin: "the tool's defaults" })),
+    ...(flags.commandConfig === undefined ? [] : readPropertiesFile(flags.commandConfig)),
+    ...(tool.overrides ?? []),
+  ];
+  if (flags.bootstrapServer !== undefined) entries.push(bootstrapEntry('--bootstrap-server', flags.bootstrapServer));
+  if (flags.zookeeper === undefined && !entries.some(({ name }) => name === 'bootstrap.servers')) {
+    entries.push(
+      bootstrapEntry(BOOTSTRAP_VARIABLE, terminal.streams.env[BOOTSTRAP_VARIABLE] || DEFAULT_BOOTSTRAP_SERVER),
+    );
+  }
+  return entries;
+}
+
+async function reach(admin: Admin, timeoutMs: number, addresses: string): Promise<ClusterDescription> {
+  return admin.describeCluster({ timeoutMs }).catch((error: unknown) => {
+    const advice = 'Check that one is running there, or name another with --bootstrap-server.';
+    throw unanswered(error, `No broker answered at ${addresses} within ${timeoutMs} ms`, advice);
+  });
+}
+
+/** Brokers behind NAT or in containers often advertise what can't be reached, and every later request would wait in vain. */
+async function reachAdvertised(client: Client, { brokers }: ClusterDescription, timeoutMs: number): Promise<void> {
+  const bootstrapServers = brokers.map(({ host, port }) => hostAndPort(host, port));
+  const admin = client.admin({ bootstrapServers });
+  try {
+    await admin.describeCluster({ timeoutMs });
+  } catch (error) {
+    const problem = `The brokers advertise ${bootstrapServers.join(',')}, where none answered within ${timeoutMs} ms`;
+    throw unanswered(error, problem, 'Check their advertised.listeners.');
+  } finally {
+    await admin.close();
+  }
+}
+
+function unanswered(error: unknown, problem: string, advice: string): unknown {
+  if (!hasCode(error, 'TIMED_OUT')) return error;
+  const reason = /failed: (.*)\.$/.exec(messageOf(error))?.[1];
+  return new Error(`${problem}${reason === undefined ? '' : ` (${reason})`}. ${advice}`, { cause: error });
+}

@@ -1,0 +1,3 @@
+export function define(): void {
+  throw new Error('console-producer is not built yet.');
+}

@@ -1,0 +1,3 @@
+export function define(): void {
+  throw new Error('get-offsets is not built yet.');
+}
