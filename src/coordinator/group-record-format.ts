@@ -8,7 +8,7 @@ import { type RecordBytes, type RecordFormat, UnreadableRecordError } from './ru
 
 /** A key starts with its record's type, and a value with its version. */
 const KeyType = { OLD_OFFSET: 0, OFFSET: 1, CLASSIC_GROUP: 2 } as const;
-const VALUE_VERSIONS = { newest: 4, firstFlexible: 4 };
+export const VALUE_VERSIONS = { newest: 4, firstFlexible: 4 };
 /** The versions that Kafka 4.2 writes. */
 const OFFSET_VERSION = 4;
 const EXPIRING_OFFSET_VERSION = 1;
@@ -19,7 +19,7 @@ const TOPIC_ID_HEADER = 'topicId';
 
 const offsetKey = { groupId: string(), topic: string(), partition: int32() };
 
-const offsetValue = {
+export const offsetValue = {
   offset: bigInt64(),
   leaderEpoch: int32({ since: 3, default: -1, ignorable: true }),
   metadata: string(),
@@ -41,7 +41,7 @@ const member = {
   assignment: bytes(),
 };
 
-const groupValue = {
+export const groupValue = {
   protocolType: string(),
   generation: int32(),
   protocol: nullableString(),

@@ -32,13 +32,13 @@ const CHANGED_AT_TAG = 10_000;
 
 const partitions = array(struct({ topicId: uuid(), partitions: array(int32()) }));
 
-const epochValue = {
+export const epochValue = {
   epoch: int32(),
   topicsHash: int64({ tag: 0 }),
   changedAtMs: int64({ tag: CHANGED_AT_TAG }),
 };
 
-const profileValue = {
+export const profileValue = {
   instanceId: nullableString(),
   rackId: nullableString(),
   clientId: string(),
@@ -53,7 +53,7 @@ const profileValue = {
   ),
 };
 
-const progressValue = {
+export const progressValue = {
   epoch: int32(),
   previousEpoch: int32(),
   stage: int8(),

@@ -11,7 +11,7 @@ import { STATUSES, type Transaction, type TransactionRecord } from './transactio
 const KEY_TYPE = 0;
 const VALUE_VERSION = 1;
 
-const valueFields = {
+export const valueFields = {
   producerId: int64(),
   producerEpoch: int16(),
   timeoutMs: int32(),
