@@ -21,7 +21,7 @@ export async function runCommandLine(args: readonly string[], streams: Streams):
   } catch (error) {
     // Commander has already said why.
     if (error instanceof CommanderError) terminal.exitCode ||= error.exitCode;
-    else terminal.fail(messageOf(error));
+    else terminal.fail(problemOf(error));
   }
   await terminal.finish();
   return terminal.exitCode;
@@ -53,6 +53,12 @@ async function parseAndRun(args: readonly string[], terminal: Terminal): Promise
     }
   }
   await program.parseAsync(spelledOut, { from: 'user' });
+}
+
+/** The client starts a wrong argument's message with the method's name, which a tool's user never saw. */
+function problemOf(error: unknown): string {
+  const isOfClient = (error as { code?: unknown } | undefined)?.code === 'INVALID_ARGUMENT';
+  return isOfClient ? messageOf(error).replace(/^[a-zA-Z.]+: /, '') : messageOf(error);
 }
 
 /** Commander repeats a wrong argument in full, and what follows an `=` may be a secret. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
+import { expect } from 'vitest';
 import { runCommandLine } from '../../src/cli/command-line';
 import { temporaryFolder } from '../support/temporary-folder';
 
@@ -49,6 +50,12 @@ export function startTool(args: readonly string[], { input, env = {}, isTerminal
 }
 
 export const runTool = (args: readonly string[], options?: ToolOptions) => startTool(args, options).ended;
+
+/** Exit code 1, nothing on stdout, and one line on stderr that holds the cause. */
+export function expectRefusal(output: { exitCode: number; stdout: string; stderr: string }, cause: string): void {
+  expect(output).toEqual({ exitCode: 1, stdout: '', stderr: expect.stringMatching(/^millrace: .+\n$/) });
+  expect(output.stderr).toContain(cause);
+}
 
 /** The path of a new file, which goes when the test ends. Anything but text and bytes is written as JSON. */
 export function fileWith(content: string | Buffer | object, name = 'input.json'): string {
