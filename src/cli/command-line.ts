@@ -57,8 +57,8 @@ async function parseAndRun(args: readonly string[], terminal: Terminal): Promise
 
 /** The client starts a wrong argument's message with the method's name, which a tool's user never saw. */
 function problemOf(error: unknown): string {
-  const isOfClient = (error as { code?: unknown } | undefined)?.code === 'INVALID_ARGUMENT';
-  return isOfClient ? messageOf(error).replace(/^[a-zA-Z.]+: /, '') : messageOf(error);
+  const isOfClient = error instanceof Error && error.name === 'ClientError';
+  return isOfClient ? error.message.replace(/^(?:client\.)?[a-z][a-zA-Z]*: /, '') : messageOf(error);
 }
 
 /** Commander repeats a wrong argument in full, and what follows an `=` may be a secret. */

@@ -31,7 +31,10 @@ export async function describeConfigs(
   }
   const described = await reportingFailures(terminal, connection.admin.describeConfigs(resources));
   const shown = all ? described : described.map(withOwnSettings);
-  if (json) return terminal.printJson(shown);
+  if (json) {
+    terminal.printJson(shown);
+    return;
+  }
   for (const each of shown) {
     terminal.print(heading(each.resource, all));
     for (const entry of Object.values(each.configs)) terminal.print(entryLine(entry));

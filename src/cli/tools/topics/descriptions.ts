@@ -53,7 +53,10 @@ export function describeTopics(flags: TopicsFlags, terminal: Terminal): (connect
       .map((topic) => reportOf(topic, configsOf.get(topic.topic) ?? {}, moves, filters))
       .filter((report) => report.partitions.length > 0)
       .filter((report) => !flags.topicsWithOverrides || Object.keys(report.configs).length > 0);
-    if (flags.json) return terminal.printJson(reports);
+    if (flags.json) {
+      terminal.printJson(reports);
+      return;
+    }
     for (const report of reports) {
       if (filters.length === 0) terminal.print(topicLine(report));
       if (!flags.topicsWithOverrides)
