@@ -8,10 +8,8 @@ import { MillraceCluster, startMillraceCluster } from '../test/interop/peers/mil
 import type { Contender } from './figures';
 import type { Options } from './options';
 
-/** What kafka-server-start.sh passes, but for JMX and the log of garbage collections. */
-const KAFKA_JVM_FLAGS = [
-  '-Xmx1G',
-  '-Xms1G',
+/** What all of Kafka's scripts pass, but for JMX and the log of garbage collections. */
+const SCRIPT_JVM_FLAGS = [
   '-server',
   '-XX:+UseG1GC',
   '-XX:MaxGCPauseMillis=20',
@@ -20,6 +18,8 @@ const KAFKA_JVM_FLAGS = [
   '-XX:MaxInlineLevel=15',
   '-Djava.awt.headless=true',
 ];
+const KAFKA_JVM_FLAGS = ['-Xmx1G', '-Xms1G', ...SCRIPT_JVM_FLAGS];
+export const KAFKA_TOOL_JVM_FLAGS = ['-Xmx256M', ...SCRIPT_JVM_FLAGS];
 
 /** The same for both, and otherwise their defaults. These only make a deleted topic leave the disk promptly. */
 const SETTINGS = { 'log.segment.delete.delay.ms': 500, 'log.initial.task.delay.ms': 500 };

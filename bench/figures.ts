@@ -7,6 +7,7 @@ export type Metric =
   | 'p50Ms'
   | 'p99Ms'
   | 'startMs'
+  | 'toolMs'
   | 'idleMb'
   | 'peakMb'
   | 'resumeMs'

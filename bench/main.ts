@@ -15,6 +15,7 @@ import { markdownReport } from './report';
 import { Schedule } from './schedule';
 import { measureStarts } from './starts';
 import { judge } from './targets';
+import { measureToolStart } from './tool-start';
 
 const schedule = new Schedule(parseOptions());
 const { options, contenders, figures } = schedule;
@@ -46,6 +47,7 @@ if (process.platform !== 'linux') refuse('The benchmark reads CPU time and memor
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => refuse('Interrupted.'));
 
 await measureStarts(schedule);
+await measureToolStart(schedule);
 await measureLoads(schedule, 1);
 await measureLoads(schedule, 3);
 await measureFailover(schedule);

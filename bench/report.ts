@@ -8,6 +8,7 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   p99Ms: 'Latency p99, ms',
   clientCpuPercent: "Client's share of the CPU used, %",
   startMs: 'Start time, ms',
+  toolMs: "A command-line tool's whole run, ms",
   idleMb: 'Resident memory when idle, MB',
   peakMb: 'Peak resident memory, MB',
   resumeMs: 'Longest send after a crash, ms',

@@ -18,6 +18,7 @@ const TARGETS: readonly Target[] = [
   { metric: 'megabytesPerSecond', on: 'ratio', text: "throughput at least 0.9× Kafka's", isMetBy: (x) => x >= 0.9 },
   { metric: 'cpuSecondsPerGb', on: 'ratio', text: "CPU per GB at most 1.2× Kafka's", isMetBy: (x) => x <= 1.2 },
   { metric: 'startMs', on: 'median', text: 'ready in under 300 ms', isMetBy: (ms) => ms < 300 },
+  { metric: 'toolMs', on: 'ratio', text: "a tool takes under a fifth of Kafka's time", isMetBy: (x) => x < 0.2 },
   { metric: 'idleMb', on: 'median', text: 'under 80 MB resident when idle', isMetBy: (mb) => mb < 80 },
   { metric: 'peakMb', on: 'median', text: 'under 250 MB resident under load', isMetBy: (mb) => mb < 250 },
   {

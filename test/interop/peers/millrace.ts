@@ -21,12 +21,17 @@ async function bundleCommand(): Promise<string> {
   }
 }
 
+/** The script behind `millrace`. */
+export function millraceCommand(): Promise<string> {
+  return (bundled ??= bundleCommand());
+}
+
 /** `millrace start` under plain Node, as broker 1 unless `node.id` is set. A function is given the usual listener. */
 export async function startMillrace(
   settings: Settings | ((listener: string) => Settings) = {},
   nodeFlags: readonly string[] = [],
 ): Promise<BrokerProcess> {
-  const command = await (bundled ??= bundleCommand());
+  const command = await millraceCommand();
   return BrokerProcess.launch({
     settings: typeof settings === 'function' ? settings : () => settings,
     spawn: (settingsFile) => new Program(process.execPath, [...nodeFlags, command, 'start', settingsFile]),
