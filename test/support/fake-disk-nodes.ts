@@ -1,71 +1,49 @@
+import {
+  changeEntries,
+  Content,
+  MemoryFile,
+  MemoryFolder,
+  type FileChange,
+  type FolderChange,
+  type MemoryNode,
+} from '../../src/platform/disk/memory-nodes';
 import type { Random } from '../../src/ports/random';
 
-export type Node = FileNode | FolderNode;
-type FileChange = { position: number; bytes: Buffer } | { size: number };
-/** Names that change together; undefined removes one. */
-type FolderChange = [string, Node | undefined][];
 /** What becomes of unsynced changes: all stay unsynced, or chance picks those that reached the device. */
 type Survival = 'all' | { random: Random | undefined };
 
-class Content {
-  size = 0;
-  private buffer = Buffer.alloc(0);
-
-  bytes() {
-    return this.buffer.subarray(0, this.size);
-  }
-
-  apply(change: FileChange) {
-    const size = 'size' in change ? change.size : Math.max(this.size, change.position + change.bytes.length);
-    if (size > this.buffer.length) this.buffer = Buffer.concat([this.bytes()], Math.max(size, this.size * 2));
-    if (size > this.size) this.buffer.fill(0, this.size, size);
-    this.size = size;
-    if ('bytes' in change) change.bytes.copy(this.buffer, change.position);
-  }
-
-  static of(bytes: Buffer) {
-    const content = new Content();
-    content.apply({ position: 0, bytes });
-    return content;
-  }
+function contentOf(bytes: Buffer) {
+  const content = new Content();
+  content.apply({ position: 0, bytes });
+  return content;
 }
 
-abstract class Syncable<Change> {
-  protected unsynced: Change[] = [];
-
-  protected abstract save(change: Change): void;
-
-  /** The returned function saves what was unsynced at this call, and no more. */
-  startSync() {
-    const last = this.unsynced.at(-1);
-    return () => {
-      const count = last === undefined ? 0 : this.unsynced.indexOf(last) + 1;
-      for (const change of this.unsynced.splice(0, count)) this.save(change);
-    };
-  }
+/** The returned function saves what was unsynced at this call, and no more. */
+function startSync<Change>(node: { unsynced: Change[]; save(change: Change): void }) {
+  const last = node.unsynced.at(-1);
+  return () => {
+    const count = last === undefined ? 0 : node.unsynced.indexOf(last) + 1;
+    for (const change of node.unsynced.splice(0, count)) node.save(change);
+  };
 }
 
-export class FileNode extends Syncable<FileChange> {
-  cache = new Content();
+/** Its `content` is the page cache's. */
+export class FileNode extends MemoryFile {
+  unsynced: FileChange[] = [];
   private device = new Content();
 
-  constructor(public modifiedMs = 0) {
-    super();
+  override change(change: FileChange, nowMs: number) {
+    super.change(change, nowMs);
+    this.unsynced.push('bytes' in change ? { ...change, bytes: Buffer.from(change.bytes) } : change);
   }
 
-  totalBytes() {
-    return this.cache.size;
-  }
-
-  change(change: FileChange, nowMs: number) {
-    this.cache.apply(change);
-    this.unsynced.push(change);
-    this.modifiedMs = nowMs;
+  startSync() {
+    return startSync(this);
   }
 
   setDurably(bytes: Buffer, nowMs: number) {
-    this.cache = Content.of(bytes);
-    this.device = Content.of(bytes);
+    this.content = contentOf(bytes);
+    this.device = contentOf(bytes);
     this.unsynced = [];
     this.modifiedMs = nowMs;
   }
@@ -76,14 +54,14 @@ export class FileNode extends Syncable<FileChange> {
 
   copy(survival: Survival) {
     const copy = new FileNode(this.modifiedMs);
-    copy.device = Content.of(this.device.bytes());
+    copy.device = contentOf(this.device.bytes());
     if (survival === 'all') copy.unsynced = [...this.unsynced];
     else if (survival.random) for (const change of tear(this.unsynced, survival.random)) copy.save(change);
-    copy.cache = Content.of((survival === 'all' ? this.cache : copy.device).bytes());
+    copy.content = contentOf((survival === 'all' ? this.content : copy.device).bytes());
     return copy;
   }
 
-  protected save(change: FileChange) {
+  save(change: FileChange) {
     this.device.apply(change);
   }
 }
@@ -103,61 +81,45 @@ function tear(changes: FileChange[], random: Random): FileChange[] {
   return [...changes.slice(0, wholeCount), ...torn];
 }
 
-export class FolderNode extends Syncable<FolderChange> {
-  readonly entries = new Map<string, Node>();
-  private readonly device = new Map<string, Node>();
+export class FolderNode extends MemoryFolder {
+  unsynced: FolderChange[] = [];
+  private readonly device = new Map<string, MemoryNode>();
 
-  totalBytes(): number {
-    let total = 0;
-    for (const node of this.entries.values()) total += node.totalBytes();
-    return total;
-  }
-
-  change(change: FolderChange) {
-    applyTo(this.entries, change);
+  override change(change: FolderChange) {
+    super.change(change);
     this.unsynced.push(change);
   }
 
-  /** One name at a time, so that a power cut can leave any part of the tree. */
-  removeTree(name: string) {
-    const node = this.entries.get(name);
-    if (node instanceof FolderNode) for (const child of [...node.entries.keys()]) node.removeTree(child);
-    this.change([[name, undefined]]);
+  startSync() {
+    return startSync(this);
   }
 
-  setDurably(name: string, node: Node | undefined) {
-    applyTo(this.entries, [[name, node]]);
+  setDurably(name: string, node: MemoryNode | undefined) {
+    changeEntries(this.entries, [[name, node]]);
     this.save([[name, node]]);
     this.unsynced = this.unsynced.map((change) => change.filter(([changed]) => changed !== name));
   }
 
-  copy(survival: Survival, copyOf: (node: Node) => Node) {
+  copy(survival: Survival, copyOf: (node: MemoryNode) => MemoryNode) {
     const copy = new FolderNode();
     const copyChange = (change: FolderChange): FolderChange =>
       change.map(([name, node]) => [name, node && copyOf(node)]);
     copy.save(copyChange([...this.device]));
     if (survival === 'all') copy.unsynced = this.unsynced.map(copyChange);
     else for (const change of this.unsynced) if (survival.random?.below(2)) copy.save(copyChange(change));
-    applyTo(copy.entries, survival === 'all' ? copyChange([...this.entries]) : [...copy.device]);
+    changeEntries(copy.entries, survival === 'all' ? copyChange([...this.entries]) : [...copy.device]);
     return copy;
   }
 
-  protected save(change: FolderChange) {
-    applyTo(this.device, change);
-  }
-}
-
-function applyTo(entries: Map<string, Node>, change: FolderChange) {
-  for (const [name, node] of change) {
-    if (node === undefined) entries.delete(name);
-    else entries.set(name, node);
+  save(change: FolderChange) {
+    changeEntries(this.device, change);
   }
 }
 
 export function copyTree(root: FolderNode, survival: Survival) {
-  const copies = new Map<Node, Node>();
-  const copyOf = (node: Node): Node => {
-    if (!copies.has(node)) copies.set(node, node.copy(survival, copyOf));
+  const copies = new Map<MemoryNode, MemoryNode>();
+  const copyOf = (node: MemoryNode): MemoryNode => {
+    if (!copies.has(node)) copies.set(node, (node as FileNode | FolderNode).copy(survival, copyOf));
     return copies.get(node)!;
   };
   return copyOf(root) as FolderNode;
