@@ -1,8 +1,10 @@
 import type { MillraceError } from '../base/millrace-error';
 import { GroupCoordinator } from '../coordinator/group-coordinator';
 import type { ClusterImage, Endpoint } from '../metadata/cluster-image';
+import type { Clock } from '../ports/clock';
 import type { Host } from '../ports/host';
 import type { MetadataStore } from '../ports/metadata-store';
+import type { Route } from '../rpc/route';
 import { RpcServer } from '../rpc/rpc-server';
 import type { Cleaner } from '../storage/compaction/cleaner';
 import { DataFolders } from '../storage/data-folders';
@@ -33,17 +35,27 @@ export interface SharedStore {
   readonly brokerCount?: number | undefined;
 }
 
+/** Where the test kit reaches into a broker. They are applied once, as it is put together. */
+export interface Taps {
+  /** Times what expires: records, sessions and transactions. It can jump ahead without timing out requests. */
+  readonly expiryClock: Clock;
+  readonly wrapRoute: (route: Route) => Route;
+}
+
 interface Start {
   readonly atStart: BrokerSettings;
   readonly host: Host;
   readonly shared: SharedStore | undefined;
   readonly signal: AbortSignal | undefined;
+  readonly taps: Taps | undefined;
   readonly teardown: Teardown;
 }
 
 interface Assembly {
   readonly cluster: ClusterLink;
   readonly replication: Replication;
+  readonly logs: LogStore;
+  readonly cleaner: Cleaner;
   readonly server: RpcServer;
   readonly listeners: readonly Endpoint[];
 }
@@ -81,8 +93,9 @@ export class Broker {
     host: Host,
     shared?: SharedStore,
     signal?: AbortSignal,
+    taps?: Taps,
   ): Promise<Broker> {
-    const start = { atStart: settings, host, shared, signal: shared && signal, teardown: new Teardown() };
+    const start = { atStart: settings, host, shared, signal: shared && signal, taps, teardown: new Teardown() };
     try {
       return new Broker(start, await assemble(start));
     } catch (error) {
@@ -93,6 +106,10 @@ export class Broker {
 
   get image(): ClusterImage {
     return this.parts.cluster.image;
+  }
+
+  get storage(): Pick<Assembly, 'logs' | 'cleaner'> {
+    return this.parts;
   }
 
   /** By default, other brokers take over its leaderships first. */
@@ -115,8 +132,9 @@ export class Broker {
 }
 
 async function assemble(start: Start): Promise<Assembly> {
-  const { atStart, host, shared, teardown } = start;
+  const { atStart, host, shared, taps, teardown } = start;
   const { clock, logger } = host;
+  const expiryHost = taps ? { ...host, clock: taps.expiryClock } : host;
   const folders = await DataFolders.open(atStart.logDirs, atStart.brokerId, host);
   teardown.add(() => folders.close());
   const cluster = await openCluster(start, folders);
@@ -128,21 +146,24 @@ async function assemble(start: Start): Promise<Assembly> {
     onRolled: (log) => cleaner.logRolled(log),
     onOffline: (log) => replication.logWentOffline(log),
   });
-  const logs = await LogStore.open(folders, logOptions, host);
+  const logs = await LogStore.open(folders, logOptions, expiryHost);
   teardown.add(() => logs.close());
   // Before the logs are synced, which can take long, so that the others needn't wait to take over.
   teardown.add(() => cluster.leave());
   const { controller } = cluster;
-  const groups = new GroupCoordinator(atStart, cluster, host);
+  const groups = new GroupCoordinator(atStart, cluster, expiryHost);
   const producerIds = new ProducerIds(controller);
   // The replicas tell the coordinator what it leads, and it writes its markers to them.
   const writer: Pick<MarkerWriter, 'write'> = { write: (marker, places) => markers.write(marker, places) };
   const { brokerId, interBrokerListenerName: listenerName } = atStart;
   const lanes = new PeerLanes({ brokerId, listenerName, cluster }, host);
-  const cleaner: Cleaner = assembleCleaner({ settings, cluster, logs, lanes }, clock);
+  const cleaner: Cleaner = assembleCleaner({ settings, cluster, logs, lanes }, expiryHost.clock);
   teardown.add(() => cleaner.stop());
   teardown.add(() => lanes.close());
-  const { transactions, writeGate } = assembleTransactions({ settings, cluster, writer, producerIds, lanes }, host);
+  const { transactions, writeGate } = assembleTransactions(
+    { settings, cluster, writer, producerIds, lanes },
+    expiryHost,
+  );
   const replication: Replication = assembleReplicas(
     { settings, cluster, controller, logs, groups, transactions },
     host,
@@ -171,7 +192,7 @@ async function assemble(start: Start): Promise<Assembly> {
     host,
   );
   const server = new RpcServer(
-    [...routes, ...cluster.routes()],
+    [...(taps ? routes.map(taps.wrapRoute) : routes), ...cluster.routes()],
     { maxRequestBytes: atStart.socketRequestMaxBytes, maxIdleMs: atStart.connectionsMaxIdleMs },
     host,
   );
@@ -194,7 +215,7 @@ async function assemble(start: Start): Promise<Assembly> {
   });
   await unlessAborted(joined, start.signal);
   server.serve();
-  return { cluster, replication, server, listeners };
+  return { cluster, replication, logs, cleaner, server, listeners };
 }
 
 async function openCluster({ atStart, host, shared, signal }: Start, folders: DataFolders): Promise<ClusterLink> {

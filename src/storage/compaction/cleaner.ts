@@ -1,5 +1,6 @@
 import type { Clock, Timer } from '../../ports/clock';
 import type { Log } from '../log';
+import type { PassLimits } from './pass';
 
 /** The setting allows 0, which would keep an idle broker busy. */
 const MIN_BACKOFF_MS = 50;
@@ -31,6 +32,8 @@ export class Cleaner {
   private round: Promise<void> = Promise.resolve();
   private backoffMs: number | undefined;
   private isStopped = false;
+  /** Calls of `cleanNow` that haven't ended. The regular round gives way to them. */
+  private demandCount = 0;
 
   constructor(
     private readonly options: CleanerOptions,
@@ -49,6 +52,18 @@ export class Cleaner {
     if (isLongRest && log.config.compacts) this.rest(REST_AFTER_ROLL_MS);
   }
 
+  /** Compacts all that may be, the active segments too, however little of it is dirty. */
+  cleanNow(logs: readonly Log[]): Promise<void> {
+    this.timer?.cancel();
+    this.timer = undefined;
+    this.demandCount++;
+    return (this.round = this.round.then(async () => {
+      for (const log of logs) if (!this.isStopped) await this.cleanWhole(log);
+      this.demandCount--;
+      this.rest();
+    }));
+  }
+
   /** A pass under way ends at its next slice, and a question to other replicas must be ended by the caller. */
   stop(): Promise<void> {
     this.isStopped = true;
@@ -62,7 +77,7 @@ export class Cleaner {
 
   private rest(durationMs = this.restMs): void {
     this.timer?.cancel();
-    if (this.isStopped) return;
+    if (this.isStopped || this.demandCount > 0) return;
     this.backoffMs = this.options.limits().backoffMs;
     this.restEndMs = this.clock.monotonicMs() + durationMs;
     this.timer = this.clock.after(durationMs, () => {
@@ -79,7 +94,7 @@ export class Cleaner {
       if (this.clock.monotonicMs() < nextRollMs) continue;
       for (const log of logs()) if (!this.isStopped) await log.compaction.rollIfOverdue();
       nextRollMs = this.clock.monotonicMs() + this.restMs;
-    } while (!this.isStopped && (await this.cleanDue(logs())));
+    } while (!this.isStopped && this.demandCount === 0 && (await this.cleanDue(logs())));
     this.rest();
   }
 
@@ -97,13 +112,29 @@ export class Cleaner {
     let hasCleaned = false;
     for (const { log, clearance } of due.sort((left, right) => right.urgency - left.urgency)) {
       if (this.isStopped) break;
-      const isCleaned = await log.compaction.clean(clearance, {
-        mapBytes: options.limits().memoryBytes * MAP_SHARE,
-        bytesPerSecond: () => options.limits().maxBytesPerSecond,
-        isWanted: () => !this.isStopped,
-      });
+      const isCleaned = await log.compaction.clean(clearance, this.passLimits());
       hasCleaned ||= isCleaned;
     }
     return hasCleaned;
+  }
+
+  /** A pass ends where its table of keys is full, so it can take several. */
+  private async cleanWhole(log: Log): Promise<void> {
+    await log.upkeep.roll();
+    const { compaction, logEndOffset } = log;
+    for (let isCleaned = true; isCleaned && !this.isStopped;) {
+      const [clearance = 0] = compaction.awaitsClearance ? await this.options.replicasCleanedOffsets([log]) : [];
+      isCleaned = await compaction.clean(clearance, this.passLimits(), 0);
+      if (compaction.cleanedOffset >= logEndOffset) return;
+    }
+  }
+
+  private passLimits(): PassLimits {
+    const { options } = this;
+    return {
+      mapBytes: options.limits().memoryBytes * MAP_SHARE,
+      bytesPerSecond: () => options.limits().maxBytesPerSecond,
+      isWanted: () => !this.isStopped,
+    };
   }
 }

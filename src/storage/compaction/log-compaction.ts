@@ -47,10 +47,10 @@ export class LogCompaction {
   }
 
   /** Makes one pass, if one is due. True when that reached its end. */
-  async clean(replicasCleanedOffset: number, limits: PassLimits): Promise<boolean> {
+  async clean(replicasCleanedOffset: number, limits: PassLimits, minDirtyRatio?: number): Promise<boolean> {
     const { state } = this.parts;
     const { folder, host } = state.context;
-    const plan = this.attempt(() => planPass(state, replicasCleanedOffset));
+    const plan = this.attempt(() => planPass(state, replicasCleanedOffset, minDirtyRatio));
     if (plan === undefined) return false;
     const pass = new Pass(state, this.upkeep, plan, {
       ...limits,

@@ -15,7 +15,11 @@ export interface PassPlan {
 }
 
 /** Undefined when no pass is due. `replicasCleanedOffset` is the lowest cleaned offset of any replica. */
-export function planPass(state: LogState, replicasCleanedOffset: number): PassPlan | undefined {
+export function planPass(
+  state: LogState,
+  replicasCleanedOffset: number,
+  minDirtyRatio = state.context.config.minCleanableDirtyRatio,
+): PassPlan | undefined {
   const { cleanedOffset, nextPurge } = state.cleaning;
   const clearanceOffset = Math.min(replicasCleanedOffset, cleanedOffset);
   const from = Math.max(cleanedOffset, state.startOffset);
@@ -24,7 +28,7 @@ export function planPass(state: LogState, replicasCleanedOffset: number): PassPl
   if (dirty.length > 0) {
     const dirtyShare = bytesOf(dirty) / bytesOf(segments);
     const isLate = dirty.some((segment) => isOverdue(state, segment));
-    if (isLate || dirtyShare > state.context.config.minCleanableDirtyRatio) {
+    if (isLate || dirtyShare > minDirtyRatio) {
       const to = segments.at(-1)?.endOffset ?? from;
       return { segments, dirty: { from, to }, clearanceOffset, urgency: dirtyShare + Number(isLate) };
     }
