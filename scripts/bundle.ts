@@ -13,7 +13,7 @@ export const PUBLIC_ENTRIES = {
 };
 
 /**
- * Writes cli.js and a file for each export as CommonJS, which ESM, `require` and Jest can all load.
+ * Writes cli.js, the test kit's worker and a file for each export as CommonJS, which ESM, `require` and Jest can all load.
  * Dependencies stay outside, so the folder must be able to reach node_modules: put it under .cache/.
  */
 export async function bundle(folder: string): Promise<void> {
@@ -21,7 +21,7 @@ export async function bundle(folder: string): Promise<void> {
   writeFileSync(join(folder, 'package.json'), '{ "type": "commonjs" }\n');
   await build({
     absWorkingDir: PROJECT_ROOT,
-    entryPoints: { ...PUBLIC_ENTRIES, cli: 'src/cli/main.ts' },
+    entryPoints: { ...PUBLIC_ENTRIES, 'testing-worker': 'src/testing/worker.ts', cli: 'src/cli/main.ts' },
     outdir: folder,
     bundle: true,
     packages: 'external',

@@ -12,6 +12,6 @@ export async function startBroker(options: BrokerOptions = {}): Promise<RunningB
   const logger = loggerOption('startBroker', options.logger) ?? stderrLogger('warn');
   const overrides = settingsOption('startBroker', options.settings);
   const fromFile = propertiesFileOption('startBroker', options.propertiesFile);
-  const { image, stop, ...running } = await launchBroker([...fromFile, ...overrides], logger);
+  const { image, storage, stop, ...running } = await launchBroker([...fromFile, ...overrides], logger);
   return running;
 }

@@ -31,9 +31,19 @@ export interface ClusterPlan {
   readonly firstPort: number;
 }
 
-export interface OneProcessCluster {
+type Member = Pick<LaunchedBroker, 'id' | 'image' | 'stop'>;
+
+/** The signal ends a start that waits for the others. */
+export type LaunchMember<Launched> = (
+  id: number,
+  settings: readonly SettingEntry[],
+  logger: Logger,
+  signal: AbortSignal,
+) => Promise<Launched>;
+
+export interface OneProcessCluster<Launched = LaunchedBroker> {
   /** In the order of their ids, which start at 1. */
-  readonly brokers: readonly LaunchedBroker[];
+  readonly brokers: readonly Launched[];
   close(): Promise<void>;
 }
 
@@ -58,26 +68,32 @@ function settingsOfBroker({ settings, folder, firstPort }: ClusterPlan, brokerId
   return [...settings, ...Object.entries(chosen).map(([name, value]) => ({ name, value, origin: 'the cluster' }))];
 }
 
-/** Resolves once every broker knows all the others. A failed start leaves no broker open. The caller closes the store. */
-export async function launchCluster(
+/** On the real clock, disk and network. The caller closes the store. */
+export function launchCluster(plan: ClusterPlan, store: MetadataStore, logger: Logger): Promise<OneProcessCluster> {
+  const shared = { store, brokerCount: plan.brokerCount };
+  return launchTogether(plan, logger, (_id, settings, ownLogger, signal) =>
+    launchBroker(settings, ownLogger, shared, signal),
+  );
+}
+
+/** Resolves once every broker knows all the others. A failed start leaves no broker open. */
+export async function launchTogether<Launched extends Member>(
   plan: ClusterPlan,
-  store: MetadataStore,
   logger: Logger,
-): Promise<OneProcessCluster> {
+  launchMember: LaunchMember<Launched>,
+): Promise<OneProcessCluster<Launched>> {
   const { brokerCount } = plan;
   const ending = new AbortController();
   const { signal } = ending;
   setMaxListeners(0, signal);
-  const brokers: LaunchedBroker[] = [];
+  const brokers: Launched[] = [];
   const close = (): Promise<void> => {
     ending.abort();
     return stopAll(brokers);
   };
   const launch = async (id: number): Promise<void> => {
     try {
-      brokers.push(
-        await launchBroker(settingsOfBroker(plan, id), loggerOf(id, logger, signal), { store, brokerCount }, signal),
-      );
+      brokers.push(await launchMember(id, settingsOfBroker(plan, id), loggerOf(id, logger, signal), signal));
     } catch (error) {
       // Only the first call counts, so the reason stays the cause, not its echo in the other starts.
       ending.abort(error);
@@ -105,7 +121,7 @@ function loggerOf(brokerId: number, logger: Logger, ending: AbortSignal): Logger
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
 
-async function untilAcquainted(brokers: readonly LaunchedBroker[]): Promise<void> {
+async function untilAcquainted(brokers: readonly Member[]): Promise<void> {
   const deadlineMs = performance.now() + ACQUAINTANCE_TIMEOUT_MS;
   while (brokers.some(({ image }) => image.brokers.size < brokers.length)) {
     if (performance.now() > deadlineMs) {
@@ -117,7 +133,7 @@ async function untilAcquainted(brokers: readonly LaunchedBroker[]): Promise<void
 }
 
 /** There is nobody to hand over to. One that fails to stop must not cut the others short. */
-async function stopAll(brokers: readonly LaunchedBroker[]): Promise<void> {
+async function stopAll(brokers: readonly Member[]): Promise<void> {
   const stops = brokers.map((broker) => broker.stop({ handOver: false }));
   await Promise.allSettled(stops);
   await Promise.all(stops);

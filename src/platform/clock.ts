@@ -6,7 +6,7 @@ export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** All deadlines share one heap and one Node timer, which is moved only when a new deadline is earlier. */
 export class SystemClock implements Clock {
-  private readonly deadlines = new DeadlineHeap();
+  private deadlines = new DeadlineHeap();
   private timer: NodeJS.Timeout | undefined;
   private timerDueMs = Infinity;
 
@@ -28,6 +28,13 @@ export class SystemClock implements Clock {
     setImmediate(callback);
   }
 
+  /** Lets go of the Node timer. What was waiting never fires. */
+  protected forgetDeadlines(): void {
+    clearTimeout(this.timer);
+    this.deadlines = new DeadlineHeap();
+    this.timerDueMs = Infinity;
+  }
+
   private arm(): void {
     const dueMs = this.deadlines.nextDueMs;
     if (dueMs >= this.timerDueMs) return;
@@ -36,7 +43,7 @@ export class SystemClock implements Clock {
     this.timer = setTimeout(this.fire, Math.min(Math.ceil(dueMs - this.monotonicMs()), LONGEST_TIMER_MS)).unref();
   }
 
-  private readonly fire = (): void => {
+  protected readonly fire = (): void => {
     const nowMs = this.monotonicMs();
     for (let due = this.deadlines.takeDue(nowMs); due !== undefined; due = this.deadlines.takeDue(nowMs)) {
       due.callback();

@@ -14,13 +14,15 @@ export interface NodeHostOptions {
   readonly logger: Logger;
   /** `tuned` falls back by itself, as far as the platform makes it. */
   readonly dataPath: 'tuned' | 'portable';
+  /** False saves the time that loading them takes, where nothing would gain by them. */
+  readonly wantsSystemCalls?: boolean;
   /** They divide the process's descriptors among them. */
   readonly brokersInProcess?: number | undefined;
 }
 
-export function nodeHost({ logger, dataPath, brokersInProcess }: NodeHostOptions): Host {
+export function nodeHost({ logger, dataPath, wantsSystemCalls = true, brokersInProcess }: NodeHostOptions): Host {
   const tuned = dataPath === 'tuned';
-  const systemCalls = tuned ? loadSystemCalls() : undefined;
+  const systemCalls = tuned && wantsSystemCalls ? loadSystemCalls() : undefined;
   const shares = descriptorShares(brokersInProcess);
   return {
     clock: new SystemClock(),

@@ -1,59 +1,69 @@
-import { mkdtempSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Teardown } from '../broker/teardown';
-import type { Settings } from '../entry/broker-options';
+import { resolve, sep } from 'node:path';
+import { MillraceError } from '../base/millrace-error';
+import { ClientError } from '../client/client-error';
 import { checkOptionNames, settingsOption } from '../entry/check-options';
 import { invalidOption, loggerOption } from '../entry/common-options';
-import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../entry/one-process-cluster';
-import { EmbeddedStore } from '../metadata/embedded/embedded-store';
-import { silentLogger, type Logger } from '../ports/logger';
+import { MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../entry/one-process-cluster';
+import { silentLogger } from '../ports/logger';
+import type { ClusterOptions, TestCluster } from './api/cluster';
+import { clusterHandle } from './cluster-handle';
+import { Engine, type Blueprint } from './engine/engine';
+import { areTimersFake, FAKE_TIMERS_PROBLEM } from './fake-timers';
+import { checkRecords, checkTopics } from './record-arguments';
+import { WorkerLink } from './worker-link';
 
-export interface ClusterOptions {
-  /** From 1, the default, to 16. Their ids start at 1. */
-  readonly brokers?: number | undefined;
-  /** For every broker. The cluster chooses ids, listeners and data folders itself. */
-  readonly settings?: Settings | undefined;
-  /** `console` fits. By default nothing is logged. */
-  readonly logger?: Logger | undefined;
-}
-
-export interface TestCluster extends AsyncDisposable {
-  /** The `host:port` of each broker. */
-  readonly bootstrapServers: string[];
-  /** Stops the brokers and removes their data. It may be called more than once. */
-  close(): Promise<void>;
-}
+export type { ClusterOptions, StableGroup, TestCluster } from './api/cluster';
+export type { ApiName, ErrorName, Fault, FaultOptions } from './api/faults';
+export type {
+  ReadOptions,
+  RecordToSend,
+  RecordWaitOptions,
+  SentRecord,
+  TestRecord,
+  TopicToCreate,
+  WaitOptions,
+} from './api/records';
 
 const CALLER = 'startCluster';
 
-/** Starts an empty cluster in this process, on free loopback ports and in a temporary folder. */
+/** Starts a cluster in this process, on free loopback ports. A failed start leaves nothing open. */
 export async function startCluster(options: ClusterOptions = {}): Promise<TestCluster> {
-  checkOptionNames(CALLER, options, ['brokers', 'settings', 'logger']);
-  const brokerCount = options.brokers ?? 1;
-  if (!Number.isInteger(brokerCount) || brokerCount < 1 || brokerCount > MAX_BROKERS_IN_PROCESS) {
+  checkOptionNames(CALLER, options, ['brokers', 'topics', 'records', 'settings', 'folder', 'worker', 'logger']);
+  const blueprint = blueprintOf(options);
+  const logger = loggerOption(CALLER, options.logger);
+  const { worker = false } = options;
+  if (typeof worker !== 'boolean') throw invalidOption(CALLER, 'worker must be true or false.');
+  if (worker) return clusterHandle(await WorkerLink.start(blueprint, logger), { needsRealTimers: false });
+  if (areTimersFake()) throw invalidOption(CALLER, FAKE_TIMERS_PROBLEM);
+  return clusterHandle(await Engine.start(blueprint, logger ?? silentLogger), { needsRealTimers: true });
+}
+
+function blueprintOf({ brokers, topics = [], records = [], ...options }: ClusterOptions): Blueprint {
+  if (brokers !== undefined && (!Number.isInteger(brokers) || brokers < 1 || brokers > MAX_BROKERS_IN_PROCESS)) {
     throw invalidOption(CALLER, `brokers must be a whole number from 1 to ${MAX_BROKERS_IN_PROCESS}.`);
   }
-  const logger = loggerOption(CALLER, options.logger) ?? silentLogger;
   const settings = settingsOption(CALLER, options.settings);
   refuseChosenSettings(settings, 'startBroker');
-
-  const teardown = new Teardown();
-  const close = (): Promise<void> => teardown.run();
+  const folder = folderOption(options.folder);
   try {
-    const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
-    teardown.add(() => rm(folder, { recursive: true, force: true }));
-    if (folder.includes(',')) throw invalidOption(CALLER, `the temporary folder's path can't hold a comma: ${folder}`);
-    // The cluster never starts again, so its metadata need not reach the disk.
-    const store = new EmbeddedStore();
-    teardown.add(() => store.close());
-    const cluster = await launchCluster({ brokerCount, settings, folder, firstPort: 0 }, store, logger);
-    teardown.add(() => cluster.close());
-    const bootstrapServers = cluster.brokers.flatMap((broker) => broker.bootstrapServers);
-    return { bootstrapServers, close, [Symbol.asyncDispose]: close };
+    return {
+      brokerCount: brokers,
+      settings,
+      folder,
+      topics: checkTopics(CALLER, topics),
+      records: checkRecords(CALLER, records),
+    };
   } catch (error) {
-    await close();
-    throw error;
+    throw error instanceof ClientError ? new MillraceError('INVALID_SETTING', error.message) : error;
   }
+}
+
+function folderOption(given: unknown): string | undefined {
+  if (given === undefined) return undefined;
+  if (typeof given !== 'string' || given.trim() === '')
+    throw invalidOption(CALLER, 'folder must be a path, as a string.');
+  const folder = resolve(given).replaceAll(sep, '/');
+  // It becomes part of each broker's log.dirs, which is a list.
+  if (folder.includes(',')) throw invalidOption(CALLER, `the folder's path can't hold a comma: ${folder}`);
+  return folder;
 }

@@ -190,7 +190,7 @@ async function untilServed(call: Call, topics: readonly SizedTopic[]): Promise<v
   });
 }
 
-function checkNewTopic(caller: string, given: NewTopic): CheckedTopic {
+export function checkNewTopic(caller: string, given: NewTopic): CheckedTopic {
   checkNames(caller, given, ['topic', 'partitionCount', 'replicationFactor', 'replicaAssignment', 'configs']);
   const { partitionCount, replicationFactor, replicaAssignment, configs = {} } = given;
   if (replicaAssignment !== undefined && (partitionCount ?? replicationFactor) !== undefined) {
