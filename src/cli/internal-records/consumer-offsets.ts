@@ -19,7 +19,7 @@ const classicGroup = new JsonLayout('GroupMetadataValue', groupValue, VALUE_VERS
 });
 
 function consumerGroupValue(fields: Fields, names?: Record<string, string>): JsonLayout {
-  return new JsonLayout("The consumer group's record", fields, { newest: 0, firstFlexible: 0 }, names);
+  return new JsonLayout('ConsumerGroupValue', fields, { newest: 0, firstFlexible: 0 }, names);
 }
 
 /** Kafka's default for `classic` is an empty struct, and its JSON shows a null. */
