@@ -61,8 +61,8 @@ function problemOf(error: unknown): string {
   return isOfClient ? error.message.replace(/^(?:client\.)?[a-z][a-zA-Z]*: /, '') : messageOf(error);
 }
 
-/** Commander repeats a wrong argument in full, and what follows an `=` may be a secret. */
+/** Commander repeats a wrong argument in full, and what follows an `=` may be a secret. A `<key=value>` is ours. */
 function usageProblem(text: string): string {
   const line = text.trim().replace(/^error: /, '');
-  return line.replace(/=.*'/s, "=…'").replaceAll('\n', ' ');
+  return line.replace(/(?<! <\w+)=.*'/s, "=…'").replaceAll('\n', ' ');
 }

@@ -35,7 +35,8 @@ export class Terminal {
     readonly args: readonly string[],
   ) {
     const warn = (message: string, fields: LogFields = {}): void => this.warn(message + formatFields(fields));
-    this.logger = { debug: () => undefined, info: () => undefined, warn, error: warn };
+    // An error that a client logs is also thrown, and would be printed twice.
+    this.logger = { debug: () => undefined, info: () => undefined, warn, error: () => undefined };
   }
 
   /** One line on stdout. Control characters other than tabs are escaped, since names come from users. */
@@ -53,11 +54,11 @@ export class Terminal {
     if (!this.isOutputClosed) this.stdout.write(data, this.afterWrite);
   }
 
-  /** Resolves once the system has all that was written so far, or to false if it never will. */
-  flushed(): Promise<boolean> {
+  /** Resolves once the system has all that was written so far and then `last`, or to false if it never will. */
+  flushed(last: string | Uint8Array = ''): Promise<boolean> {
     if (this.isOutputClosed) return Promise.resolve(false);
     return new Promise((resolve) => {
-      this.stdout.write('', (error) => {
+      this.stdout.write(last, (error) => {
         this.afterWrite(error);
         resolve(!this.isOutputClosed);
       });
