@@ -32,6 +32,7 @@ export interface CoreParts {
   /** Undefined if the user assigns the partitions. */
   readonly subscription: Subscription | undefined;
   readonly callbacks: Callbacks;
+  readonly addsBatchFacts: boolean;
   readonly userCalls: UserCalls;
   readonly onCommit: (offsets: readonly PartitionOffset[]) => void;
   readonly fail: (error: unknown) => void;
@@ -67,7 +68,12 @@ export class ConsumerCore {
     this.lookBackoff = cluster.waits.backoff();
     this.conditions = new Conditions(cluster.waits);
     const cursors = (this.cursors = new Cursors(
-      { compression: host.compression, crc32c: host.crc32c, checkCrcs: settings.checkCrcs },
+      {
+        compression: host.compression,
+        crc32c: host.crc32c,
+        checkCrcs: settings.checkCrcs,
+        addsBatchFacts: parts.addsBatchFacts,
+      },
       {
         needsFetch: () => this.isStarted && this.fetcher.wake(),
         moved: () => {

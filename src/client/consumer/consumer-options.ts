@@ -3,6 +3,7 @@ import { checkArray, checkFunction, checkNames, checkPartition, invalidArgument 
 import type { ClientError } from '../client-error';
 import { nameOf } from '../partitions';
 import type { ConsumerSettings } from '../settings/consumer-settings';
+import { WITH_BATCH_FACTS } from './batch-facts';
 import { checkStartingPoint } from './cursors';
 import { checkPolicy, type Policy } from './handing/failures';
 import type { Callbacks } from './ownership';
@@ -20,6 +21,7 @@ export interface Plan {
   readonly partitions: readonly AssignedPartition[];
   readonly policy: Policy;
   readonly callbacks: Callbacks;
+  readonly addsBatchFacts: boolean;
 }
 
 function endlessRound(caller: string, name: string): ClientError {
@@ -58,5 +60,6 @@ export function planOf<Key, Value>(options: ConsumerOptions<Key, Value>, setting
     partitions: partitions === undefined ? [] : checkAssigned(CALLER, partitions, policy),
     policy,
     callbacks: { onPartitionsAssigned, onPartitionsRevoked, onPartitionsLost },
+    addsBatchFacts: WITH_BATCH_FACTS in options,
   };
 }

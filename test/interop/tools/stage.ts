@@ -10,6 +10,7 @@ import type { Output } from '../peers/program';
 /** Leaders stay where a test puts them, and internal topics are quick to create. */
 export const STAGE_SETTINGS = {
   'auto.leader.rebalance.enable': false,
+  'group.initial.rebalance.delay.ms': 0,
   'offsets.topic.num.partitions': 3,
   'transaction.state.log.num.partitions': 3,
 };

@@ -1,3 +1,92 @@
-export function define(): void {
-  throw new Error('import is not built yet.');
+import { open } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import type { Command } from 'commander';
+import type { ProducerRecord } from '../../../client/api/producer';
+import { recordOfJson } from '../../../client/record-json';
+import { unreadableFile } from '../../../entry/bounded-file';
+import { withConnection, type Connection } from '../../connection/connect';
+import { addConnectionOptions, type ConnectionFlags } from '../../connection/connection-flags';
+import { chunksOf } from '../../records/lines';
+import { failureOf, SENDING_DEFAULTS, sendLines, windowOf } from '../../records/send-lines';
+import type { Terminal } from '../../shell/terminal';
+import { inUtf8, jsonOf } from './ndjson';
+
+const EXAMPLES = `
+Examples:
+  millrace import --input orders.ndjson --keep-partitions
+      Put each record back in the topic and partition that it came from.
+  millrace export --topic orders | millrace import --topic orders-copy
+  echo '{"key":"alice","value":{"base64":"AP8="}}' | millrace import --topic orders`;
+
+/** What was exported may be large, so the topic's limit decides. A broker takes requests of up to 100 MiB. */
+const DEFAULTS = { ...SENDING_DEFAULTS, 'max.request.size': '100000000', 'buffer.memory': '134217728' };
+
+interface ImportFlags extends ConnectionFlags {
+  readonly input?: string;
+  readonly topic?: string;
+  readonly keepPartitions?: boolean;
+}
+
+export function define(command: Command, terminal: Terminal): void {
+  command
+    .option('--input <file>', 'the export to read; by default stdin')
+    .option('--topic <name>', 'send every record here, and not to the topic that it names')
+    .option('--keep-partitions', 'send each record to the partition that it names, and not by its key');
+  addConnectionOptions(command)
+    .addHelpText('after', EXAMPLES)
+    .action(async (flags: ImportFlags) => {
+      const path = flags.input === '-' ? undefined : flags.input;
+      const input = path === undefined ? terminal.streams.stdin : await openFile(path);
+      try {
+        const work = (connection: Connection): Promise<void> =>
+          importFrom(input, path ?? 'stdin', flags, connection, terminal);
+        await withConnection(flags, terminal, work, { defaults: DEFAULTS });
+      } finally {
+        input.destroy();
+      }
+    });
+}
+
+async function openFile(path: string): Promise<Readable> {
+  try {
+    const file = await open(path);
+    if (!(await file.stat()).isDirectory()) return file.createReadStream();
+    await file.close();
+    throw Object.assign(new Error(), { code: 'EISDIR' });
+  } catch (cause) {
+    throw unreadableFile(path, 'NDJSON file', cause);
+  }
+}
+
+async function importFrom(
+  input: Readable,
+  source: string,
+  flags: ImportFlags,
+  connection: Connection,
+  terminal: Terminal,
+): Promise<void> {
+  const report = await sendLines(connection.client.producer(), {
+    chunks: (signal) => inUtf8(chunksOf(input, signal)),
+    signal: terminal.stopSignal(),
+    windowBytes: windowOf(connection),
+    recordOf: (line) => recordOf(line, flags),
+  });
+  const failure = failureOf(report, source, 'imported');
+  const { sentCount, lineCount } = report;
+  const records = `${sentCount} record${sentCount === 1 ? '' : 's'}`;
+  if (flags.json) terminal.printJson({ recordCount: sentCount });
+  if (failure) throw failure;
+  if (!report.isInputOver) throw new Error(`Stopped after line ${lineCount} of ${source}, with ${records} imported.`);
+  if (!flags.json) terminal.print(`Imported ${records}.`);
+}
+
+function recordOf(line: Buffer, flags: ImportFlags): ProducerRecord | undefined {
+  const json = jsonOf(line);
+  if (json === undefined) return undefined;
+  const record = recordOfJson(json);
+  const topic = flags.topic ?? record.topic;
+  if (topic === undefined) throw new Error('the record has no "topic". Name one with --topic.');
+  if (!flags.keepPartitions) return { ...record, topic, partition: undefined };
+  if (record.partition === undefined) throw new Error('the record has no "partition" for --keep-partitions to keep.');
+  return { ...record, topic };
 }

@@ -24,6 +24,7 @@ import { MAX_INFLATED_BYTES } from '../../../protocol/records/record-reader';
 import type { ConsumerRecord, Header, TopicPartition } from '../../api/common';
 import { ClientError, type ClientErrorCode } from '../../client-error';
 import { nameOf } from '../../partitions';
+import type { BatchFacts } from '../batch-facts';
 import { AbortFilter, type AbortedTransaction } from './abort-filter';
 
 /** What a small fetch costs to keep, beyond its bytes. */
@@ -32,6 +33,7 @@ const NO_HEADERS: readonly Header[] = Object.freeze([]);
 
 export interface StreamParts extends Pick<ClientHost, 'compression' | 'crc32c'> {
   readonly checkCrcs: boolean;
+  readonly addsBatchFacts?: boolean;
 }
 
 export interface StreamEvents {
@@ -168,6 +170,7 @@ export class RecordStream {
       value: records.field(),
       headers: readHeaders(records),
     };
+    if (this.parts.addsBatchFacts) Object.assign(this.head, factsOf(batch));
   }
 
   /** False if there is none. */
@@ -259,6 +262,10 @@ export class RecordStream {
     const message = `The batch at offset ${offset} of ${nameOf(source)} ${problem}. To go on without it, start from an offset past it.`;
     this.damage ??= new ClientError(code, message, { topic: source.topic, partition: source.partition, offset });
   }
+}
+
+function factsOf({ appendTimeMs, epoch }: OpenBatch): BatchFacts {
+  return { timestampType: appendTimeMs === undefined ? 'CreateTime' : 'LogAppendTime', leaderEpoch: epoch };
 }
 
 function readHeaders(records: RecordCursor): readonly Header[] {

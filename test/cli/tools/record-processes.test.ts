@@ -1,0 +1,54 @@
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { beforeAll, expect, test } from 'vitest';
+import { build, buildBundles, millrace } from '../command-line';
+import { linesOf, numbered, recordCluster } from './record-cluster';
+
+const kit = recordCluster();
+beforeAll(buildBundles);
+
+/** Through a real pipe, which a child's stdout isn't. The command's exit code is the last line of stderr. */
+async function pipedToHead(args: string[]) {
+  const script = '{ "$@"; echo "exit $?" >&2; } | head -n 2';
+  const shell = spawn('sh', ['-c', script, 'sh', process.execPath, join(build, 'cli.js'), ...kit.addressed(args)]);
+  return { stdout: await text(shell.stdout), stderr: await text(shell.stderr) };
+}
+
+test('SIGINT makes console-producer send what lingers, and end', async () => {
+  const topic = await kit.newTopic();
+  const settings = ['--timeout', '100000', '--command-property', 'batch.num.messages=2'];
+  const { child, output, ended } = millrace(
+    kit.addressed(['console-producer', '--topic', topic, '--json', ...settings]),
+  );
+  child.stdin.write('a\nb\nc\n');
+  await expect.poll(() => linesOf(output.stdout)).toHaveLength(2);
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ status: 0, stderr: '' });
+  expect(await kit.values(topic)).toEqual(['a', 'b', 'c']);
+});
+
+test('SIGINT makes console-consumer commit what it has printed, and end', async () => {
+  const topic = await kit.newTopic(numbered(20_000, 2), 2);
+  const args = ['console-consumer', '--topic', topic, '--from-beginning', '--group', topic];
+  const { child, ended } = millrace(kit.addressed(args));
+  child.stdout.once('data', () => child.kill('SIGINT'));
+  const { status, stdout, stderr } = await ended;
+  const count = linesOf(stdout).length;
+  expect([status, stderr]).toEqual([0, `Processed a total of ${count} messages\n`]);
+  expect(await kit.committedCount(topic)).toBe(count);
+});
+
+test('head ends console-consumer, which commits what the pipe took, and export', async () => {
+  const topic = await kit.newTopic(numbered(2000).map(({ value }) => ({ value: value.padEnd(1000) })));
+  const [consumed, exported] = await Promise.all([
+    pipedToHead(['console-consumer', '--topic', topic, '--from-beginning', '--group', topic]),
+    pipedToHead(['export', '--topic', topic]),
+  ]);
+  const count = await kit.committedCount(topic);
+  expect(linesOf(consumed.stdout).map((line) => line.trim())).toEqual(['record 0', 'record 1']);
+  expect(consumed.stderr).toBe(`Processed a total of ${count} messages\nexit 0\n`);
+  expect(count).toBeGreaterThanOrEqual(2);
+  expect(count).toBeLessThan(2000);
+  expect([linesOf(exported.stdout).length, exported.stderr]).toEqual([2, 'exit 0\n']);
+});
