@@ -45,6 +45,12 @@ export function windowOf({ setting }: Connection): number {
   return Math.min(WINDOW_BYTES, Number(setting('buffer.memory') ?? Infinity) / 2);
 }
 
+/** The producer would refuse each record, in the terms of its API. */
+export function refuseTransactions({ setting }: Connection): void {
+  if (setting('transactional.id') === undefined) return;
+  throw new Error("This tool doesn't send in transactions. Leave transactional.id out of its settings.");
+}
+
 /** Sends a record for each line, and resolves when every send has settled. */
 export function sendLines(producer: Producer, job: LineJob): Promise<SendReport> {
   return new LineSender(producer, job).run();

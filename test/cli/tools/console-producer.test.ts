@@ -151,6 +151,19 @@ test('a terminal gets prompts, and Ctrl-C sends the whole lines that linger', as
   expect(await kit.values(topic)).toEqual(['a', 'b']);
 });
 
+test('a closed pipe ends the reading, and it says where', async () => {
+  const topic = await kit.newTopic();
+  const tool = kit.start(['console-producer', '--topic', topic, '--json']);
+  tool.breakOutput();
+  tool.stdin.write('a\nb\n');
+  expect(await tool.ended).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('nothing after line 2') });
+  expect(await kit.values(topic)).toEqual(['a', 'b']);
+});
+
+test('a wrong topic name is refused before any input', async () => {
+  expectRefusal(await kit.run(['console-producer', '--topic', 'a b']), '--topic: "a b" is no topic name');
+});
+
 test('the reading waits while a window of records is unacknowledged', async () => {
   let readCount = 0;
   const never = () => new Promise(() => undefined);
@@ -190,6 +203,7 @@ test.each([
   [['--line-reader', 'com.example.Reader'], 'is a Java class'],
   [['--command-property', 'partitioner.class=com.example.P'], "can only be Kafka's RoundRobinPartitioner"],
   [['--compression-codec', 'zip'], '--compression-codec: compression.type must be one of'],
+  [['--command-property', 'transactional.id=a'], 'Leave transactional.id out'],
   [['--batch-size', 'big'], '--batch-size: batch.size must be'],
   [['--reader-config', '/no/such/file'], 'there is no such file'],
 ])('%j is refused', async (args, problem) => {

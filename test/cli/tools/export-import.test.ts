@@ -185,6 +185,7 @@ test.each([
 test('a record needs a topic from somewhere', async () => {
   const { stderr } = await kit.run(['import'], { input: '{"value":"a"}' });
   expect(stderr).toContain('stdin:1: the record has no "topic". Name one with --topic.');
+  expectRefusal(await kit.run(['import'], { input: '{"topic":"a b","value":"a"}' }), 'stdin:1: "topic": "a b" is no');
 });
 
 test("a broker's refusal is told with what was imported before and after it", async () => {

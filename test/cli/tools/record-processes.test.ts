@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFailed, test } from 'vitest';
 import { build, buildBundles, millrace } from '../command-line';
 import { linesOf, numbered, recordCluster } from './record-cluster';
 
@@ -11,7 +11,10 @@ beforeAll(buildBundles);
 /** Through a real pipe, which a child's stdout isn't. The command's exit code is the last line of stderr. */
 async function pipedToHead(args: string[]) {
   const script = '{ "$@"; echo "exit $?" >&2; } | head -n 2';
-  const shell = spawn('sh', ['-c', script, 'sh', process.execPath, join(build, 'cli.js'), ...kit.addressed(args)]);
+  const shell = spawn('sh', ['-c', script, 'sh', process.execPath, join(build, 'cli.js'), ...kit.addressed(args)], {
+    detached: true,
+  });
+  onTestFailed(() => void (shell.exitCode === null && process.kill(-shell.pid!, 'SIGKILL')));
   return { stdout: await text(shell.stdout), stderr: await text(shell.stderr) };
 }
 

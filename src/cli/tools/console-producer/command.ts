@@ -2,11 +2,12 @@ import type { Command } from 'commander';
 import { quoted } from '../../../base/settings/quoted';
 import { invalidEntry, type SettingEntry } from '../../../base/settings/setting-table';
 import type { Partitioner } from '../../../client/api/producer';
+import { checkTopic } from '../../../client/arguments';
 import { hasCode } from '../../../client/client-error';
 import { withConnection, type Connection } from '../../connection/connect';
 import { chunksOf } from '../../records/lines';
 import { entriesOf, Properties } from '../../records/properties';
-import { failureOf, SENDING_DEFAULTS, sendLines, windowOf } from '../../records/send-lines';
+import { failureOf, refuseTransactions, SENDING_DEFAULTS, sendLines, windowOf } from '../../records/send-lines';
 import type { Terminal } from '../../shell/terminal';
 import { addFlags, clientSettingsOf, type ProducerFlags } from './flags';
 import { LineReader } from './line-reader';
@@ -53,7 +54,7 @@ function readerOf(flags: ProducerFlags, terminal: Terminal): LineReader {
   }
   const byFlag = { '--property': flags.property, '--reader-property': flags.readerProperty };
   const properties = new Properties(entriesOf(flags.readerConfig, byFlag, 'parse.key=true'));
-  const reader = new LineReader(flags.topic, properties);
+  const reader = new LineReader(checkTopic('--topic', flags.topic), properties);
   properties.warnOfUnused(terminal);
   return reader;
 }
@@ -80,6 +81,7 @@ async function produce(
   { flags, reader, partitioner }: Plan,
   terminal: Terminal,
 ): Promise<void> {
+  refuseTransactions(connection);
   const { stdin, stdout } = terminal.streams;
   const producer = connection.client.producer({ partitioner });
   const signal = terminal.stopSignal();
@@ -107,4 +109,7 @@ async function produce(
   if (prompts) terminal.write('\n');
   const failure = failureOf(report, 'stdin', 'sent');
   if (failure) throw failure;
+  if (terminal.isOutputClosed && !report.isInputOver) {
+    terminal.warn(`The output was closed, so nothing after line ${report.lineCount} was sent.`);
+  }
 }

@@ -2,12 +2,13 @@ import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import type { Command } from 'commander';
 import type { ProducerRecord } from '../../../client/api/producer';
+import { checkTopic } from '../../../client/arguments';
 import { recordOfJson } from '../../../client/record-json';
 import { unreadableFile } from '../../../entry/bounded-file';
 import { withConnection, type Connection } from '../../connection/connect';
 import { addConnectionOptions, type ConnectionFlags } from '../../connection/connection-flags';
 import { chunksOf } from '../../records/lines';
-import { failureOf, SENDING_DEFAULTS, sendLines, windowOf } from '../../records/send-lines';
+import { failureOf, refuseTransactions, SENDING_DEFAULTS, sendLines, windowOf } from '../../records/send-lines';
 import type { Terminal } from '../../shell/terminal';
 import { inUtf8, jsonOf } from './ndjson';
 
@@ -65,6 +66,7 @@ async function importFrom(
   connection: Connection,
   terminal: Terminal,
 ): Promise<void> {
+  refuseTransactions(connection);
   const report = await sendLines(connection.client.producer(), {
     chunks: (signal) => inUtf8(chunksOf(input, signal)),
     signal: terminal.stopSignal(),
@@ -86,6 +88,7 @@ function recordOf(line: Buffer, flags: ImportFlags): ProducerRecord | undefined 
   const record = recordOfJson(json);
   const topic = flags.topic ?? record.topic;
   if (topic === undefined) throw new Error('the record has no "topic". Name one with --topic.');
+  checkTopic(flags.topic === undefined ? '"topic"' : '--topic', topic);
   if (!flags.keepPartitions) return { ...record, topic, partition: undefined };
   if (record.partition === undefined) throw new Error('the record has no "partition" for --keep-partitions to keep.');
   return { ...record, topic };
