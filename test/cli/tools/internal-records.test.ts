@@ -30,6 +30,17 @@ test('a tagged field shows once it differs from its default', () => {
   expect(decodeConsumerOffsetsRecord(...offsetRecord({ topicId }))!.value!.data).toMatchObject({ topicId });
 });
 
+test.each([
+  [3, '0000 00000002 01 00 08 8000000000000001', '{"epoch":2,"metadataHash":-9223372036854775807}'],
+  [4, '0000 01 00', '{"topics":[]}'],
+  [6, '0000 00000002 00', '{"assignmentEpoch":2}'],
+  [7, '0000 01 00', '{"topicPartitions":[]}'],
+  [16, '0000 02 0261 0000000000000003 0000000000000009 00', '{"topics":["a"],"version":3,"timestamp":9}'],
+])('a record of the consumer protocol is read: type %i', (type, value, json) => {
+  const key = Buffer.concat([Buffer.from([0, type]), hex('0001 67 0001 6d')]);
+  expect(jsonText(decodeConsumerOffsetsRecord(key, hex(value))!.value!.data)).toBe(json);
+});
+
 test('a tombstone has no value, an unknown type no record, and malformed bytes throw', () => {
   const [key, value] = offsetRecord();
   expect(decodeConsumerOffsetsRecord(key, null)!.value).toBeNull();
