@@ -8,9 +8,9 @@ import { NO_MARKER, UnstableTransactions, type UnstableTransaction } from './tra
 // After the entries, where Kafka's tools don't look, each producer has a `Note`. A log that has had a transaction
 // ends the file with the offset of the last marker that it has forgotten, and its unstable transactions.
 
-const VERSION = 1;
-const Header = { version: 0, crc: 2, count: 6, bytes: 10 } as const;
-const Entry = {
+export const VERSION = 1;
+export const Header = { version: 0, crc: 2, count: 6, bytes: 10 } as const;
+export const Entry = {
   producerId: 0,
   epoch: 8,
   lastSequence: 10,

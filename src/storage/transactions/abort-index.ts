@@ -23,7 +23,14 @@ export const NO_ABORTS: AbortSummary = { abortIndexBytes: 0, abortIndexCrc: 0, f
 
 // Kafka's `.txnindex` layout.
 const VERSION = 0;
-const Entry = { version: 0, producerId: 2, firstOffset: 10, lastOffset: 18, lastStableOffset: 26, bytes: 34 } as const;
+export const Entry = {
+  version: 0,
+  producerId: 2,
+  firstOffset: 10,
+  lastOffset: 18,
+  lastStableOffset: 26,
+  bytes: 34,
+} as const;
 
 /** The transactions whose abort markers are in one segment, in the order of those. */
 export class AbortIndex {
