@@ -16,6 +16,8 @@ export interface HostedTopic {
   readonly policy: TopicPolicy;
   /** The partition's leader, or why this broker can't serve it. */
   leader(partition: number): Leader | ErrorCode;
+  /** This broker's copy, while it follows the partition's leader. */
+  followedLog(partition: number): Log | undefined;
 }
 
 /** How handlers find the partitions of a request, in any topic of the cluster. Look again after every await. */
@@ -55,6 +57,10 @@ class LocalTopic implements HostedTopic {
     if (replica !== undefined) return replica.findLeader();
     const exists = this.image.partitions[partition] !== undefined;
     return exists ? ErrorCode.NOT_LEADER_OR_FOLLOWER : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+  }
+
+  followedLog(partition: number): Log | undefined {
+    return this.replicas.get(partition)?.followedLog;
   }
 }
 

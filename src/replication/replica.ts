@@ -59,6 +59,10 @@ export class Replica implements RoleChange, Reporter {
     return this.duty === 'lead';
   }
 
+  get followedLog(): Log | undefined {
+    return this.follower && this.log;
+  }
+
   assign(assignment: Assignment): void {
     const { state, policy, standing } = assignment;
     const isSameStay = isUnbrokenStay(this.assignment.state, state, this.parts.brokerId);

@@ -78,6 +78,7 @@ export async function leaderRig(options: LeaderRigOptions = {}) {
   const lookUps: number[] = [];
   const hosted = {
     ...{ name: topicImage.name, id: topicImage.id, image: topicImage, policy },
+    followedLog: () => undefined,
     leader(partition: number) {
       lookUps.push(partition);
       const leader = open[partition];

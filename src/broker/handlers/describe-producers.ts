@@ -63,6 +63,8 @@ function describe({ leaders, cluster }: Parts, name: string, partition: number, 
   const errorMessage = topicNameProblem(name);
   if (errorMessage !== undefined) return { errorCode: ErrorCode.INVALID_TOPIC_EXCEPTION, errorMessage };
   const leader = leaderByName(leaders, name, partition);
-  if (typeof leader !== 'number') return hasRoom ? { activeProducers: leader.log.activeProducers() } : TOO_MANY;
-  return { errorCode: leader, errorMessage: cluster.image.topics.has(name) ? null : 'There is no such topic.' };
+  // A follower answers too: the search for hanging transactions asks one broker about all of its replicas.
+  const log = typeof leader === 'number' ? (leaders.byName(name)?.followedLog(partition) ?? leader) : leader.log;
+  if (typeof log !== 'number') return hasRoom ? { activeProducers: log.activeProducers() } : TOO_MANY;
+  return { errorCode: log, errorMessage: cluster.image.topics.has(name) ? null : 'There is no such topic.' };
 }
