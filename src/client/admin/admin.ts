@@ -147,7 +147,9 @@ export class KafkaAdmin implements Admin {
     this.run('describeTransactions', options, [], (call) => describeTransactions(call, transactionalIds));
 
   readonly describeProducers: Admin['describeProducers'] = (partitions, options = {}) =>
-    this.run('describeProducers', options, [], (call) => describeProducers(call, partitions));
+    this.run('describeProducers', options, ['brokerId'], (call) =>
+      describeProducers(call, partitions, options.brokerId),
+    );
 
   readonly abortTransaction: Admin['abortTransaction'] = (transaction, options = {}) =>
     this.run('abortTransaction', options, [], (call) => abortTransaction(call, transaction));

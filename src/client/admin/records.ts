@@ -12,7 +12,16 @@ import { continueWith, valuesOf } from './outcomes';
 import { leaderCode, toLeaders } from './routes';
 import { orNull, partitionReply, select } from './selection';
 
-const NAMED_TIMES = { earliest: EARLIEST, latest: LATEST, 'max-timestamp': MAX_TIMESTAMP };
+/** What a request carries for each. The last three are about Kafka's tiered storage. */
+export const NAMED_TIMES: Readonly<Record<Extract<OffsetSpec, string>, number>> = {
+  earliest: EARLIEST,
+  latest: LATEST,
+  'max-timestamp': MAX_TIMESTAMP,
+  'earliest-local': -4,
+  'latest-tiered': -5,
+  'earliest-pending-upload': -6,
+};
+export const TIME_NAMES = Object.keys(NAMED_TIMES) as Extract<OffsetSpec, string>[];
 const HIGH_WATERMARK = -1;
 
 export function checkIsolation(caller: string, level: IsolationLevel = 'read_uncommitted'): IsolationLevel {
@@ -83,11 +92,7 @@ export async function deleteRecords(call: Call, given: readonly RecordDeletion[]
 }
 
 function checkSpec(caller: string, at: OffsetSpec): number {
-  if (!isObject(at)) {
-    return NAMED_TIMES[
-      checkChoice(caller, 'at, unless it is { timestamp },', at, ['earliest', 'latest', 'max-timestamp'])
-    ];
-  }
+  if (!isObject(at)) return NAMED_TIMES[checkChoice(caller, 'at, unless it is { timestamp },', at, TIME_NAMES)];
   checkNames(caller, at, ['timestamp']);
   return checkWhole(caller, 'timestamp', at.timestamp);
 }

@@ -3,6 +3,8 @@ import { describeTransactionsApi } from '../../protocol/apis/describe-transactio
 import { initProducerIdApi } from '../../protocol/apis/init-producer-id';
 import { listTransactionsApi } from '../../protocol/apis/list-transactions';
 import { writeTxnMarkersApi } from '../../protocol/apis/write-txn-markers';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { ResponseOf } from '../../protocol/schema/api';
 import type { PartitionSelection } from '../api/admin-topics';
 import type {
   FencedProducer,
@@ -14,13 +16,14 @@ import type {
 } from '../api/admin-transactions';
 import type { Optional, TopicPartition } from '../api/common';
 import { checkChoice, checkPartition, checkWhole, MAX_INT32 } from '../arguments';
+import type { BrokerLink } from '../cluster/broker-link';
 import { byTopic, nameOf } from '../partitions';
 import { checkFilter, checkIds, MAX_INT16 } from './admin-arguments';
 import type { Call } from './call';
 import { runErrand } from './errand';
 import { askEveryBroker, onceEach } from './every-broker';
 import { continueWith, valuesOf } from './outcomes';
-import { brokerIdAt, leaderCode, toCoordinators, toLeaders } from './routes';
+import { brokerIdAt, leaderCode, toBrokers, toCoordinators, toLeaders } from './routes';
 import { flatPartitions, orNull, partitionReply, select } from './selection';
 
 const STATES: readonly TransactionState[] = [
@@ -33,8 +36,8 @@ const STATES: readonly TransactionState[] = [
   'PrepareEpochFence',
   'Dead',
 ];
-/** No transaction runs under a fence, so this only has to be below any broker's limit. */
-const FENCE_TRANSACTION_TIMEOUT_MS = 1;
+/** No transaction runs under a fence, but Kafka gives its own replicated write of the fence only this long. */
+const FENCE_TRANSACTION_TIMEOUT_MS = 30_000;
 
 export async function listTransactions(
   call: Call,
@@ -88,12 +91,17 @@ export async function describeTransactions(call: Call, ids: readonly string[]): 
   return valuesOf(outcomes);
 }
 
-export async function describeProducers(call: Call, selection: PartitionSelection): Promise<PartitionProducers[]> {
+export async function describeProducers(
+  call: Call,
+  selection: PartitionSelection,
+  brokerId: number | undefined,
+): Promise<PartitionProducers[]> {
+  if (brokerId !== undefined) checkWhole(call.name, 'brokerId', brokerId, 0, MAX_INT32);
   const outcomes = await continueWith(await select(call, selection), (selected) =>
     runErrand<TopicPartition, PartitionProducers>(call, selected, {
       doing: 'describe the producers of',
       nameOf,
-      route: toLeaders(),
+      route: brokerId === undefined ? toLeaders() : toBrokers(() => brokerId),
       async ask(link, led) {
         const topics = byTopic(led, ({ partition }) => partition).map(({ name, partitions }) => ({
           name,
@@ -149,11 +157,21 @@ export async function fenceProducers(call: Call, ids: readonly string[]): Promis
     ask: (link, asked) =>
       Promise.all(
         asked.map(async (transactionalId) => {
-          const request = { transactionalId, transactionTimeoutMs: FENCE_TRANSACTION_TIMEOUT_MS };
-          const { errorCode, producerId, producerEpoch } = await link.request(initProducerIdApi, request);
+          const { errorCode, producerId, producerEpoch } = await fenceAt(link, transactionalId);
           return { name: transactionalId, errorCode, value: { transactionalId, producerId, producerEpoch } };
         }),
       ),
   });
   return valuesOf(outcomes);
+}
+
+/** The broker may allow only a shorter timeout, and doesn't say how short. */
+async function fenceAt(
+  link: BrokerLink,
+  transactionalId: string,
+  transactionTimeoutMs = FENCE_TRANSACTION_TIMEOUT_MS,
+): Promise<ResponseOf<typeof initProducerIdApi>> {
+  const reply = await link.request(initProducerIdApi, { transactionalId, transactionTimeoutMs });
+  const isTooLong = reply.errorCode === ErrorCode.INVALID_TRANSACTION_TIMEOUT && transactionTimeoutMs > 1;
+  return isTooLong ? fenceAt(link, transactionalId, Math.floor(transactionTimeoutMs / 2)) : reply;
 }

@@ -53,7 +53,14 @@ export interface PartitionDescription extends TopicPartition {
 }
 
 /** A timestamp finds the first record at or after it. `max-timestamp` finds the record with the largest. */
-export type OffsetSpec = 'earliest' | 'latest' | 'max-timestamp' | { readonly timestamp: number };
+export type OffsetSpec =
+  | 'earliest'
+  | 'latest'
+  | 'max-timestamp'
+  | 'earliest-local'
+  | 'latest-tiered'
+  | 'earliest-pending-upload'
+  | { readonly timestamp: number };
 
 export interface FoundOffset extends TopicPartition {
   /** Null if there is no such record. */

@@ -143,7 +143,11 @@ export interface Admin extends AsyncDisposable {
     }>,
   ): Promise<TransactionListing[]>;
   describeTransactions(transactionalIds: readonly string[], options?: WaitOptions): Promise<TransactionDescription[]>;
-  describeProducers(partitions: PartitionSelection, options?: WaitOptions): Promise<PartitionProducers[]>;
+  /** As each leader has them, or with `brokerId`, as that broker's replicas do. */
+  describeProducers(
+    partitions: PartitionSelection,
+    options?: AdminCallOptions<{ brokerId: number }>,
+  ): Promise<PartitionProducers[]>;
   /** Only for one that its coordinator has forgotten: it aborts this partition's part alone. Else use `fenceProducers`. */
   abortTransaction(transaction: PartitionTransaction, options?: WaitOptions): Promise<void>;
   /** Aborts each id's open transaction, and shuts out the producer that has the id. */

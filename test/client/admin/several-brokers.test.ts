@@ -3,6 +3,7 @@ import { Client, outcomesOf } from '../../../src/entry/client';
 import { alterPartitionReassignmentsApi } from '../../../src/protocol/apis/alter-partition-reassignments';
 import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
 import { describeTopicPartitionsApi } from '../../../src/protocol/apis/describe-topic-partitions';
+import { initProducerIdApi } from '../../../src/protocol/apis/init-producer-id';
 import { listGroupsApi } from '../../../src/protocol/apis/list-groups';
 import { listOffsetsApi } from '../../../src/protocol/apis/list-offsets';
 import { ErrorCode } from '../../../src/protocol/error-codes';
@@ -41,6 +42,25 @@ test('a partition moves to other brokers, and its preferred leader is elected', 
   expect(await described()).toMatchObject({ leader: 3 });
   const [folder] = await admin.describeLogDirs({ brokerIds: [3] });
   expect(folder).toMatchObject({ brokerId: 3, isOnline: true, replicas: [orders] });
+});
+
+test('a follower tells of its own producers, and a broker without a replica refuses', async () => {
+  const { client, admin } = await start([[1, 2]]);
+  await client.producer().send({ ...orders, value: 'v' });
+  const atLeader = await admin.describeProducers([orders]);
+  expect(atLeader).toMatchObject([{ producers: [{ lastSequence: 0 }] }]);
+  expect(await admin.describeProducers([orders], { brokerId: 2 })).toEqual(atLeader);
+  const [atOutsider] = await outcomesOf(admin.describeProducers([orders], { brokerId: 3, timeoutMs: 100 }));
+  expect(atOutsider).toMatchObject({ ok: false, error: { code: 'TIMED_OUT' } });
+});
+
+test("a fence asks for time to be replicated in, within the broker's limit", async () => {
+  const { proxy, admin } = await start([[1]]);
+  proxy.intercept(initProducerIdApi, ({ request }) =>
+    request.transactionTimeoutMs > 10_000 ? { errorCode: ErrorCode.INVALID_TRANSACTION_TIMEOUT } : undefined,
+  );
+  await admin.fenceProducers(['transfers']);
+  expect(await admin.describeTransactions(['transfers'])).toMatchObject([{ timeoutMs: 7500 }]);
 });
 
 test('a move that lasts is listed, and is cancelled though the reply is lost', async () => {

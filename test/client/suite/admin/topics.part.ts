@@ -144,6 +144,8 @@ export function part(test: StagedTest) {
       { topic, partition: 1, offset: null, timestamp: null, leaderEpoch: null },
     ]);
     expect(await admin.listOffsets([first], 'max-timestamp')).toMatchObject([{ offset: 1, timestamp: now + 3 }]);
+    expect(await admin.listOffsets([first], 'earliest-local')).toMatchObject([{ offset: 0 }]);
+    expect(await admin.listOffsets([first], 'latest-tiered')).toMatchObject([{ offset: null }]);
     const folders = await admin.describeLogDirs({ partitions: [first] });
     expect(folders).toHaveLength(stage.bootstrapServers.length);
     const [stored, ...others] = folders.flatMap(({ replicas }) => replicas);
