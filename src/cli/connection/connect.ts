@@ -25,6 +25,9 @@ export interface Connection {
   readonly setting: (name: string) => string | undefined;
 }
 
+/** What a tool does once its flags are checked and a broker has answered. */
+export type Work = (connection: Connection) => Promise<void>;
+
 export interface ToolSettings {
   /** The tool's own, by dotted name. The user's win. */
   readonly defaults?: Readonly<Record<string, string>>;

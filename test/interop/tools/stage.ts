@@ -7,12 +7,14 @@ import { startJavaToolRunner } from '../peers/client-programs';
 import { converseWith } from '../peers/conversation';
 import type { Output } from '../peers/program';
 
-/** Leaders stay where a test puts them, and internal topics are quick to create. */
+/** Leaders stay where a test puts them, internal topics are quick to create, and groups to settle. */
 export const STAGE_SETTINGS = {
   'auto.leader.rebalance.enable': false,
   'group.initial.rebalance.delay.ms': 0,
   'offsets.topic.num.partitions': 3,
   'transaction.state.log.num.partitions': 3,
+  'group.consumer.min.heartbeat.interval.ms': 100,
+  'group.consumer.heartbeat.interval.ms': 100,
 };
 
 const MAIN_CLASSES = {
