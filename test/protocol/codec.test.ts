@@ -19,6 +19,9 @@ import {
   writeResponseHeader,
 } from '../../src/protocol/headers';
 import type { Api, RequestInputOf, RequestOf } from '../../src/protocol/schema/api';
+import { compileDecoder } from '../../src/protocol/schema/decoder-compiler';
+import { compileEncoder } from '../../src/protocol/schema/encoder-compiler';
+import { int8, nullableStruct } from '../../src/protocol/schema/fields';
 import { MAX_REQUEST_ELEMENTS } from '../../src/protocol/wire/limits';
 import { Reader } from '../../src/protocol/wire/reader';
 import { MalformedMessageError, UnencodableValueError } from '../../src/protocol/wire/wire-errors';
@@ -54,6 +57,15 @@ describe('layout', () => {
     expect(encode(fetchApi, 15, { replicaState: { replicaId: 2 } }).subarray(bare.length - 1)).toEqual(
       hex('01 01 0d 00000002 ffffffffffffffff 00'),
     );
+  });
+
+  test.each([
+    [{ plain: null, tagged: null }, 'ff 01 00 01 00'],
+    [{ plain: { id: 7 }, tagged: { id: 8 } }, '01 07 00 01 00 03 01 08 00'],
+  ])('a null struct is −1, but 0 among the tagged fields: %j', (value, bytes) => {
+    const fields = { plain: nullableStruct({ id: int8() }), tagged: nullableStruct({ id: int8() }, { tag: 0 }) };
+    expect(written((writer) => compileEncoder('Both', fields, 0, true)(writer, value))).toEqual(hex(bytes));
+    expect(compileDecoder('Both', fields, 0, true)(reading(hex(bytes)))).toEqual(value);
   });
 
   test('unknown tagged fields are skipped, beside known ones too', () => {

@@ -1,5 +1,5 @@
 import type { Reader } from '../wire/reader';
-import { type DecodedOf, type Field, type Fields, isNullableIn, isPresentIn } from './fields';
+import { type DecodedOf, type Field, type Fields, isNullableIn, isPresentIn, nullStructMarker } from './fields';
 import { defaultSource, Source } from './source';
 
 export type Decoder<F extends Fields> = (reader: Reader) => DecodedOf<F>;
@@ -62,7 +62,7 @@ function readValue(source: Source, field: Field): string {
       return prefixed('int32', (length) => readElements(source, type.element, length));
     case 'struct':
       if (!nullable) return readStruct(source, type.fields);
-      return nullUnless(source, 'reader.int8() >= 0', () => readStruct(source, type.fields));
+      return nullUnless(source, `reader.int8() > ${nullStructMarker(field)}`, () => readStruct(source, type.fields));
     default:
       return `reader.${type.kind}()`;
   }

@@ -1,6 +1,6 @@
 import { UnencodableValueError } from '../wire/wire-errors';
 import type { Writer } from '../wire/writer';
-import { type Field, type Fields, type InputOf, isNullableIn, isPresentIn } from './fields';
+import { type Field, type Fields, type InputOf, isNullableIn, isPresentIn, nullStructMarker } from './fields';
 import { defaultSource, Source } from './source';
 
 export type Encoder<F extends Fields> = (writer: Writer, value: InputOf<F>) => void;
@@ -56,7 +56,8 @@ function writeTaggedFields(source: Source, slots: readonly Slot[]): void {
 function writeValue(source: Source, slot: Slot): void {
   const { field, value, path } = slot;
   if (isNullableIn(field, source.version)) {
-    const marker = field.type.kind === 'struct' ? 'writer.int8(-1);' : lengthPrefix(source, field, '-1');
+    const marker =
+      field.type.kind === 'struct' ? `writer.int8(${nullStructMarker(field)});` : lengthPrefix(source, field, '-1');
     source.add(`if (${value} === null) ${marker} else {`);
     if (field.type.kind === 'struct') source.add('writer.int8(1);');
     writeNonNull(source, slot);

@@ -125,3 +125,8 @@ export function isPresentIn(field: Field, version: number): boolean {
 export function isNullableIn(field: Field, version: number): boolean {
   return version >= (field.nullableSince ?? Infinity);
 }
+
+/** The byte that stands for a null struct. Kafka writes another among the tagged fields. */
+export function nullStructMarker(field: Field): number {
+  return field.tag === undefined ? -1 : 0;
+}
