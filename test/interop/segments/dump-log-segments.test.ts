@@ -10,7 +10,7 @@ import { BrokerCluster } from '../peers/broker-cluster';
 import type { BrokerProcess } from '../peers/broker-process';
 import { startBrokerUnderTest } from '../peers/broker-under-test';
 import { filesIn } from '../peers/files-in';
-import { dump, fieldIn } from './dump-log-segments';
+import { dumpLogTool, fieldIn } from './dump-log-segments';
 
 const SMALLEST_SEGMENT_BYTES = 1024 * 1024;
 
@@ -33,6 +33,7 @@ const TOPICS: readonly Topic[] = [
   })),
 ];
 
+const dump = dumpLogTool();
 const written = new Map(TOPICS.map(({ name }) => [name, [] as Message[]]));
 let broker: BrokerProcess;
 let java: Client;

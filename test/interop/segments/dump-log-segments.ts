@@ -1,4 +1,8 @@
-import { runKafkaTool } from '../peers/kafka';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { runTool } from '../../cli/run-tool';
+import { startJavaToolRunner } from '../peers/client-programs';
+import { converseWith } from '../peers/conversation';
+import type { Output } from '../peers/program';
 
 const TOOL = 'kafka.tools.DumpLogSegments';
 
@@ -11,6 +15,8 @@ const EXPECTED_LINES = [
   /^\| offset: /,
   /^offset: \d+ position: \d+$/,
   /^timestamp: \d+ offset: \d+$/,
+  /^producerId: \d+ producerEpoch: /,
+  /^version: 0 producerId: /,
   /\.index is empty\.$/,
   /index passed sanity check\.$/,
 ];
@@ -21,9 +27,27 @@ export interface Dump {
   readonly complaints: string[];
 }
 
-/** Runs Kafka's kafka-dump-log.sh. */
-export async function dump(files: readonly string[], ...flags: string[]): Promise<Dump> {
-  const { exitCode, stdout, stderr } = await runKafkaTool(TOOL, [...flags, '--files', files.join()], { mayFail: true });
+/** Runs kafka-dump-log.sh in one JVM for the whole test file. Our own dump-log must print the same each time. */
+export function dumpLogTool(): (files: readonly string[], ...flags: string[]) => Promise<Dump> {
+  let runner: ReturnType<typeof converseWith>;
+  beforeAll(async () => {
+    runner = converseWith(await startJavaToolRunner(), () => undefined);
+  });
+  afterAll(() => runner?.close());
+  return async (files, ...flags) => {
+    const args = [...flags, '--files', files.join()];
+    const [kafkas, ours] = await Promise.all([
+      runner.call<Output>(TOOL, { args, input: '' }),
+      runTool(['dump-log', ...args]),
+    ]);
+    const dump = dumpOf(files, kafkas);
+    expect(ours.stdout.split('\n')).toEqual(kafkas.stdout.split('\n'));
+    expect(ours.exitCode, ours.stderr).toBe(dump.complaints.length === 0 ? 0 : 1);
+    return dump;
+  };
+}
+
+function dumpOf(files: readonly string[], { exitCode, stdout, stderr }: Output): Dump {
   const lines = new Map<string, string[]>();
   for (const section of stdout.split(/^Dumping /m).slice(1)) {
     const [file = '', ...rest] = section.split('\n');

@@ -14,8 +14,10 @@ import {
 } from '../../storage/compaction-rig';
 import { appendNumbered, NUMBERED_BYTES, openLog, range, storageHost } from '../../support/storage-rig';
 import { temporaryFolder } from '../../support/temporary-folder';
-import { runKafkaTool } from '../peers/kafka';
-import { dump, fieldIn } from './dump-log-segments';
+import { filesIn } from '../peers/files-in';
+import { dumpLogTool, fieldIn } from './dump-log-segments';
+
+const dump = dumpLogTool();
 
 /** Twelve batches of producer 7, written across a restart. */
 async function stoppedPartition() {
@@ -33,9 +35,10 @@ async function stoppedPartition() {
 
 test("Kafka's tool reads a producer's last five batches from a snapshot", async () => {
   const snapshot = `${await stoppedPartition()}/00000000000000000012.snapshot`;
-  const { stdout, stderr } = await runKafkaTool('kafka.tools.DumpLogSegments', ['--files', snapshot]);
+  const { lines, complaints } = await dump([snapshot]);
+  const stdout = lines.get(snapshot)!.join('\n');
   const entries = [...stdout.matchAll(/producerId: (\d+) .* lastSequence: (\d+) lastOffset: (\d+)/g)];
-  expect(stderr).toBe('');
+  expect(complaints).toEqual([]);
   expect(entries.map((entry) => entry.slice(1).map(Number))).toEqual(range(7, 12).map((at) => [7, at, at]));
 });
 
@@ -73,6 +76,21 @@ test("Kafka's tool verifies a compacted log, and reads its delete horizons and t
   expect(fieldIn(dumped, files, /deleteHorizonMs: OptionalLong\[(\d+)/)).toEqual([
     String(clock.nowMs() + RETENTION_MS),
   ]);
-  const { stdout } = await runKafkaTool('kafka.tools.DumpLogSegments', ['--files', pathsOf(/\.txnindex$/).join()]);
-  expect(stdout).toContain('producerId: 8 firstOffset: 6 lastOffset: 7 lastStableOffset: 8');
+  const aborts = pathsOf(/\.txnindex$/);
+  expect(fieldIn(await dump(aborts), aborts, / (producerId: .*)/)).toContain(
+    'producerId: 8 firstOffset: 6 lastOffset: 7 lastStableOffset: 8',
+  );
+});
+
+test("Kafka's tool reads the batches that compaction has emptied", async () => {
+  const folder = temporaryFolder();
+  const { log, close } = await openCompacted({ disk: new NodeDisk(), paths: [folder] });
+  await putSegment(log, keyed('a=1 b=1', { producerId: 7, codec: 'gzip' }));
+  await putSegment(log, 'a=2 b=2');
+  await clean(log);
+  await close();
+  const files = await filesIn(`${folder}/orders-0`, '.log');
+  const dumped = await dump(files, '--print-data-log');
+  expect(dumped.complaints).toEqual([]);
+  expect(fieldIn(dumped, files, / count: (\d+)/)).toEqual(['0', '2']);
 });
