@@ -77,7 +77,7 @@ describe('producer-perf-test', () => {
   });
 
   test.each([
-    ['windows', '\ufeffgrün\r\n\r\nb c\r\n', []],
+    ['windows', '\ufeffgrün\r\n\r\n  \r\nb c\r\n', []],
     ['delimited', 'grün||b c', ['--payload-delimiter', '(\\|)+']],
   ])('draws from a %s payload file', async (topic, text, flags) => {
     const file = fileWith(text);

@@ -39,7 +39,10 @@ function randomLetters(sizeBytes: number, recordCount: number): PayloadAt {
 function readPayloads(path: string, delimiter = '\\n'): Buffer[] {
   const pattern = delimiter === '\\n' ? /\r\n?|\n/g : patternOf(delimiter);
   // Unlike `split`, this keeps no group of the pattern. The text has no NUL of its own.
-  const parts = readTextFile(path, 'payload file').replace(pattern, '\0').split('\0').filter(Boolean);
+  const parts = readTextFile(path, 'payload file')
+    .replace(pattern, '\0')
+    .split('\0')
+    .filter((part) => part.trim() !== '');
   if (parts.length === 0) throw new Error(`${path} holds no payload.`);
   return parts.map((part) => Buffer.from(part));
 }
