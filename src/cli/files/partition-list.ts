@@ -1,4 +1,6 @@
+import { quoted } from '../../base/settings/quoted';
 import type { TopicPartition } from '../../client/api/common';
+import { topicNameProblem } from '../../protocol/topic-name';
 import { MAX_INT32 } from '../shell/options';
 import { readJsonFile, type JsonValue } from './json-file';
 
@@ -10,7 +12,7 @@ export function readPartitionList<More extends object>(
   const list = readVersionedFile(path).field('partitions');
   const seen = new Set<string>();
   const partitions = list.items().map((item) => {
-    const topic = item.field('topic').text();
+    const topic = topicOf(item);
     const partition = item.field('partition').wholeNumber(0, MAX_INT32);
     const name = `${topic}-${partition}`;
     if (seen.has(name)) throw item.error(`${name} is listed twice.`);
@@ -19,6 +21,13 @@ export function readPartitionList<More extends object>(
   });
   if (partitions.length === 0) throw list.error('"partitions" is empty.');
   return partitions;
+}
+
+export function topicOf(item: JsonValue): string {
+  const field = item.field('topic');
+  const problem = topicNameProblem(field.text());
+  if (problem !== undefined) throw field.error(`${quoted(field.text())} is no topic name. ${problem}`);
+  return field.text();
 }
 
 /** Its `version` is 1, or left out. */

@@ -160,9 +160,9 @@ describe('a move', () => {
     for (const args of [['--list'], ['--verify', ...plan]]) {
       expect((await start(args, { isTerminal: true }).ended).stderr).toMatch(partly);
     }
-    expect(await run('--verify', ...plan, '--wait', '--timeout', '60')).toMatchObject(
-      failure(/^millrace: Not over within the --timeout of 60 ms.*\n$/),
-    );
+    const late = await run('--execute', '--additional', ...plan, '--wait', '--timeout', '60', '--json');
+    expect(late).toMatchObject(failure(/^millrace: Not over within the --timeout of 60 ms.*\n$/));
+    expect(JSON.parse(late.stdout)).toMatchObject({ previous: [{ topic: 'orders' }], verification: null });
 
     const waiting = run('--verify', ...plan, '--wait', '--preserve-throttles');
     expect(await run('--execute', ...plan, ...QUICKLY, '--wait')).toMatchObject({ exitCode: 0, stderr: '' });
@@ -269,6 +269,12 @@ describe('before connecting', () => {
   ])('a plan with %s is refused by its line', async (fields, problem) => {
     const plan = fileFlag(`{"partitions":[\n{"topic":"orders","partition":0,${fields}}]}`);
     expect(await refusal(['--execute', ...plan])).toMatchObject(failure(`input.json:2: ${problem}`));
+  });
+
+  test('a name that no topic can have is refused by its line, in either file', async () => {
+    const refused = failure('input.json:1: " orders" is no topic name');
+    expect(await refusal(['--verify', ...planFor(' orders', [1])])).toMatchObject(refused);
+    expect(await refusal(['--generate', '--broker-list', '1', ...topicsFile(' orders')])).toMatchObject(refused);
   });
 
   test('a list of topics that is empty or has one twice, and too many brokers, are refused', async () => {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { messageOf } from '../../../base/millrace-error';
 import { nameOf } from '../../../client/partitions';
 import { withConnection } from '../../connection/connect';
 import { needed } from '../../shell/options';
@@ -75,8 +76,14 @@ async function executeAndFollow(job: Job, plan: readonly PlanEntry[], flags: Fla
     throttle: flags.throttle ?? -1,
     folderThrottle: flags.replicaAlterLogDirsThrottle ?? -1,
   });
-  if (!flags.wait) await noteProgress(job, plan);
-  return { ...execution, verification: flags.wait ? await waitAndVerify(job, plan, flags) : null };
+  try {
+    if (flags.wait) return { ...execution, verification: await waitAndVerify(job, plan, flags) };
+    await noteProgress(job, plan);
+  } catch (error) {
+    // The moves have begun, so the JSON with the way back must still be printed.
+    job.terminal.fail(messageOf(error));
+  }
+  return { ...execution, verification: null };
 }
 
 async function verifyNow(job: Job, plan: readonly PlanEntry[], flags: Flags): Promise<Verification> {

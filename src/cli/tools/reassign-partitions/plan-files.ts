@@ -4,7 +4,7 @@ import { quoted } from '../../../base/settings/quoted';
 import type { ReplicaPlacement } from '../../../client/api/admin-cluster';
 import { comparePartitions } from '../../../client/partitions';
 import type { JsonValue } from '../../files/json-file';
-import { readPartitionList, readVersionedFile } from '../../files/partition-list';
+import { readPartitionList, readVersionedFile, topicOf } from '../../files/partition-list';
 import { MAX_INT32 } from '../../shell/options';
 
 const ANY_FOLDER = 'any';
@@ -46,7 +46,7 @@ export function readTopicsToMove(path: string): string[] {
   const list = readVersionedFile(path).field('topics');
   const topics = new Set<string>();
   for (const item of list.items()) {
-    const topic = item.field('topic').text();
+    const topic = topicOf(item);
     if (topics.has(topic)) throw item.error(`${quoted(topic)} is listed twice.`);
     topics.add(topic);
   }
