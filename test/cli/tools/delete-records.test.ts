@@ -50,6 +50,8 @@ test('a file with one bad item deletes nothing', async () => {
     const file = fileWith(`{"partitions":[{"topic":"kept","partition":0,"offset":5},\r\n{"topic":"kept",${fields}}]}`);
     expectRefusal(await run('--offset-json-file', file), `${file}:2: ${cause}`);
   }
+  const misnamed = fileWith({ partitions: [...offsetsIn(topic, [5]), ...offsetsIn('kept ', [5])] });
+  expectRefusal(await run('--offset-json-file', misnamed), `${misnamed}:1: `);
   expect(await starts(topic)).toEqual([0, 0]);
 });
 
