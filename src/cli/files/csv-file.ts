@@ -13,7 +13,7 @@ export interface CsvRow {
   readonly cells: readonly string[];
 }
 
-/** The rows that aren't empty. Cells are parted by commas, semicolons or tabs. */
+/** The rows and columns that aren't empty. Cells are parted by commas, semicolons or tabs. */
 export function readCsvFile(path: string): CsvRow[] {
   const text = readTextFile(path, 'CSV file').replace(/\r\n?/g, '\n');
   const named = DELIMITER_LINE.exec(text);
@@ -41,7 +41,12 @@ export function readCsvFile(path: string): CsvRow[] {
         : 'quotes must enclose a whole value, and one within it is written twice';
     throw new Error(`${path}:${lastLine + 1}: ${problem}.`, { cause });
   }
-  return rows;
+  return withoutEmptyColumns(rows);
+}
+
+function withoutEmptyColumns(rows: readonly CsvRow[]): CsvRow[] {
+  const used = new Set(rows.flatMap(({ cells }) => cells.flatMap((cell, column) => (cell === '' ? [] : column))));
+  return rows.map(({ place, cells }) => ({ place, cells: cells.filter((_, column) => used.has(column)) }));
 }
 
 function commonestDelimiter(text: string): string {

@@ -124,6 +124,8 @@ describe('--from-file', () => {
       'semicolons, a title, a header and empty cells',
       'Plan;;;\nTopic;Partition;Offset;\n;;;\norders;0;5;\norders;1;3;',
     ],
+    ['a column of notes', 'topic,partition,offset,note\norders,0,5,"late, again"\norders,1,3,'],
+    ['empty columns', ',orders,,0,5\n,orders,,1,3'],
     ['UTF-16 and tabs', Buffer.from('\ufefforders\t0\t5\r\norders\t1\t3', 'utf16le')],
     ['quotes, blanks, decimals and CR', '"orders", "0", 5.0\r orders ,1 ,"3"\r'],
     ["Excel's sep line, and columns in another order", 'sep=|\nNEW-OFFSET|topic|partition\n5|orders|0\n3|orders|1\n'],
@@ -167,6 +169,8 @@ describe('--from-file', () => {
   test.each([
     ['--group g', '\n', 'has no offsets'],
     ['--all-groups', 'orders,0,1', ':1: the line names no group'],
+    ['--group g', 'topic,partition,offset,Consumer group\norders,0,1,h', 'has no line for group "g"'],
+    ['--group g', 'topic,partition,offset,new offset\norders,0,1,2', ':1: two columns name the offset'],
     ['--group g', 'h,orders,0,1', 'has no line for group "g"'],
     ['--group g --topic orders:0', 'orders,0,1\norders,1,1', ':2: orders-1 is outside --topic'],
   ])('with %s refuses %j', async (line, content, cause) => {

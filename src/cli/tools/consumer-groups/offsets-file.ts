@@ -5,7 +5,8 @@ import { topicNameProblem } from '../../../protocol/topic-name';
 import { readCsvFile, type CsvRow } from '../../files/csv-file';
 import { MAX_INT32 } from '../../shell/options';
 
-const FIELDS = ['group', 'topic', 'partition', 'offset'] as const;
+const NEEDED_FIELDS = ['topic', 'partition', 'offset'] as const;
+const FIELDS = ['group', ...NEEDED_FIELDS] as const;
 /** Kafka's export quotes any longer text, and any with a character that sorts before the dash. */
 const UNQUOTED = /^[--\uffff]{0,24}$/;
 
@@ -32,10 +33,11 @@ export function csvLine({ groupId, topic, partition, offset }: GroupOffsetLine, 
 export function readOffsetsFile(path: string, onlyGroupId: string | undefined): SavedOffset[] {
   const { fields, rows } = layoutOf(readCsvFile(path));
   if (rows.length === 0) throw new Error(`${path} has no offsets.`);
+  const fewestCells = Math.max(...FIELDS.map((field) => fields.indexOf(field))) + 1;
   const seen = new Map<string, string>();
   return rows.map(({ place, cells }) => {
     const refusal = (problem: string): Error => new Error(`${place}: ${problem}`);
-    if (cells.length !== fields.length) {
+    if (cells.length < fewestCells || cells.length > fields.length) {
       throw refusal(`expected the ${fields.length} values ${fields.join(',')}, got ${cells.length}.`);
     }
     const cellOf = (field: Field): string | undefined => cells[fields.indexOf(field)];
@@ -59,12 +61,16 @@ export function readOffsetsFile(path: string, onlyGroupId: string | undefined): 
   });
 }
 
-/** A header may give the columns in any order, and have a title above it. */
+/** A header may give the columns in any order and among others, and have a title above it. */
 function layoutOf(rows: readonly CsvRow[]): { fields: readonly string[]; rows: readonly CsvRow[] } {
-  const firstWide = rows.findIndex(({ cells }) => cells.length >= FIELDS.length - 1);
+  const firstWide = rows.findIndex(({ cells }) => cells.length >= NEEDED_FIELDS.length);
   const cells = rows[firstWide]?.cells ?? [];
-  const fields = cells.length >= FIELDS.length ? FIELDS : FIELDS.slice(1);
-  const headings = cells.map((cell) => cell.toLowerCase().replace(/^new[-_ ]?|[-_ ]?id$/, ''));
-  const isHeader = headings.length === fields.length && fields.every((field) => headings.includes(field));
-  return isHeader ? { fields: headings, rows: rows.slice(firstWide + 1) } : { fields, rows };
+  // Any column about groups counts, or the lines of all groups would pass for one's.
+  const headings = cells.map((cell) => (/group/i.test(cell) ? 'group' : cell.toLowerCase().replace(/^new[-_ ]?/, '')));
+  if (!NEEDED_FIELDS.every((field) => headings.includes(field))) {
+    return { fields: cells.length >= FIELDS.length ? FIELDS : NEEDED_FIELDS, rows };
+  }
+  const repeated = FIELDS.find((field) => headings.indexOf(field) !== headings.lastIndexOf(field));
+  if (repeated !== undefined) throw new Error(`${rows[firstWide]?.place}: two columns name the ${repeated}.`);
+  return { fields: headings, rows: rows.slice(firstWide + 1) };
 }
