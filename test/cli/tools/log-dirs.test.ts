@@ -39,6 +39,15 @@ test("--json has every folder, with its volume's size", async () => {
   );
 });
 
+test('a broker that refuses is reported, and the other is still shown', async () => {
+  await cluster.failRequests('DescribeLogDirs', 'CLUSTER_AUTHORIZATION_FAILED', { brokerId: 1 });
+  expect(await logDirs('--describe')).toEqual({
+    exitCode: 1,
+    stdout: expect.stringMatching(/from brokers 2\n\{"brokers":\[\{"broker":2,/),
+    stderr: expect.stringMatching(/^millrace: .*broker 1.*\n$/),
+  });
+});
+
 test.each([
   [[], '--describe'],
   [['--describe', '--broker-list', '1,7'], '--broker-list has 7, but the live brokers are 1,2.'],

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
-import type { Producer, ProducerRecord, RecordMetadata, RecordSender } from '../../../client/api/producer';
+import type { Producer, ProducerRecord, RecordMetadata } from '../../../client/api/producer';
 import { RECORD_OVERHEAD_BYTES } from '../../../client/settings/producer-settings';
 import { ignore } from '../../../client/thenable';
 import type { PayloadAt } from './payloads';
@@ -73,7 +73,7 @@ export class Load {
   }
 
   /** For after `isNextDue`. Some of the records may still be unacknowledged when it resolves. */
-  async sendFor(durationMs: number, sender: RecordSender<string, string | Uint8Array>): Promise<void> {
+  async sendFor(durationMs: number, sender: Pick<Producer, 'sendBatch'>): Promise<void> {
     const deadlineMs = performance.now() + durationMs;
     do {
       if (this.freeBytes >= 0) {
