@@ -48,6 +48,8 @@ export default defineConfig({
           name: 'interop-alone',
           include: NEED_THE_MACHINE,
           fileParallelism: false,
+          // Five clients, on one broker and on three.
+          maxConcurrency: 10,
           sequence: { groupOrder: 2 },
         },
       },

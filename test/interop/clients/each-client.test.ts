@@ -42,12 +42,12 @@ function declareScenarios(kind: ClientKind, deployment: (typeof DEPLOYMENTS)[num
   if (deployment.isReplicated) failingOverScenarios(scenario);
 }
 
+// The scenarios mostly wait for heartbeats and back-offs, so all clients run side by side, each on its own brokers.
+// Several Kafkas at once would restart too slowly on a small machine.
+const concurrent = BROKER_UNDER_TEST === 'millrace';
+
 for (const deployment of DEPLOYMENTS) {
-  describe(`on ${deployment.name},`, () => {
-    // The scenarios mostly wait for heartbeats and back-offs, so the clients run side by side, each on its own brokers.
-    // Five Kafkas at once would restart too slowly on a small machine.
-    for (const kind of CLIENT_KINDS) {
-      describe(kind.name, { concurrent: BROKER_UNDER_TEST === 'millrace' }, () => declareScenarios(kind, deployment));
-    }
-  });
+  for (const kind of CLIENT_KINDS) {
+    describe(`on ${deployment.name}, ${kind.name}`, { concurrent }, () => declareScenarios(kind, deployment));
+  }
 }

@@ -8,7 +8,12 @@ import { startMillraceCluster } from './millrace-cluster';
 /** With INTEROP_BROKER=kafka a test runs on Apache Kafka, which shows whether what it expects is what Kafka does. */
 export const BROKER_UNDER_TEST = process.env.INTEROP_BROKER ?? 'millrace';
 
-const THREE_REPLICAS = { 'default.replication.factor': 3, 'min.insync.replicas': 2 };
+const THREE_REPLICAS = {
+  'default.replication.factor': 3,
+  'min.insync.replicas': 2,
+  // Every scenario has a new group, and would wait 3 s for it. The chaos and cluster tests keep the default.
+  'group.initial.rebalance.delay.ms': 0,
+};
 
 function isKafka(): boolean {
   if (BROKER_UNDER_TEST === 'millrace' || BROKER_UNDER_TEST === 'kafka') return BROKER_UNDER_TEST === 'kafka';
