@@ -137,16 +137,16 @@ describe('a sound segment', () => {
     ]);
   });
 
-  test('a closed pipe and Ctrl-C end it early and cleanly', async () => {
+  test('a closed pipe and Ctrl-C end it early, and Ctrl-C does not pass the files as sound', async () => {
     const args = ['dump-log', '--files', segmentWith(...numbered(3000))];
     const [piped, interrupted] = [startTool(args), startTool(args)];
     piped.breakOutput();
     interrupted.interrupt();
     expect(await piped.ended).toEqual({ exitCode: 0, stdout: '', stderr: '' });
     expect(await interrupted.ended).toMatchObject({
-      exitCode: 0,
+      exitCode: 1,
       stdout: expect.not.stringContaining('2999'),
-      stderr: '',
+      stderr: 'millrace: Stopped before all of the files were checked.\n',
     });
   });
 });

@@ -75,8 +75,10 @@ async function dumpFiles(flags: Flags, terminal: Terminal): Promise<void> {
   } as const;
   const stopSignal = terminal.stopSignal();
   for (const path of paths) {
-    if (stopSignal.aborted) return;
+    if (stopSignal.aborted) break;
     // Kafka's tool prints the path with single slashes.
     await dumpFile(plan, new Report(terminal, path.replace(/\/+/g, '/'), flags.json === true));
   }
+  // Exit code 0 says that the files are sound. A reader that closes the pipe has seen what it wanted.
+  if (stopSignal.aborted && !terminal.isOutputClosed) throw new Error('Stopped before all of the files were checked.');
 }
