@@ -1,8 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { throttledReplicas } from '../../../src/cli/tools/reassign-partitions/throttles';
 import type { ConfigResource } from '../../../src/client/api/admin-topics';
+import { incrementalAlterConfigsApi } from '../../../src/protocol/apis/incremental-alter-configs';
+import { listPartitionReassignmentsApi } from '../../../src/protocol/apis/list-partition-reassignments';
+import { ErrorCode } from '../../../src/protocol/error-codes';
+import { KafkaProxy } from '../../client/support/kafka-proxy';
 import type { ReplicatedClusterOptions } from '../../support/replicated-cluster';
 import { temporaryFolder } from '../../support/temporary-folder';
 import { fileWith, runTool } from '../run-tool';
@@ -31,6 +35,13 @@ async function rigged(options: ReplicatedClusterOptions = {}) {
   return {
     ...rig,
     json: async (...args: string[]) => JSON.parse((await rig.run(...args, '--json')).stdout),
+    /** For a test that changes what the brokers answer. */
+    async proxied() {
+      const proxy = await KafkaProxy.before([rig.address]);
+      onTestFinished(() => proxy.close());
+      const address = ['--bootstrap-server', proxy.bootstrapServers.join()];
+      return { proxy, run: (...args: string[]) => runTool(['reassign-partitions', ...address, ...args]) };
+    },
     /** The settings of `orders` and of each running broker. */
     throttles: () =>
       Promise.all([
@@ -161,11 +172,16 @@ describe('a move', () => {
       expect((await start(args, { isTerminal: true }).ended).stderr).toMatch(partly);
     }
     const late = await run('--execute', '--additional', ...plan, '--wait', '--timeout', '60', '--json');
-    expect(late).toMatchObject(failure(/^millrace: Not over within the --timeout of 60 ms.*\n$/));
+    expect(late).toMatchObject(
+      failure(/both the old and the new replicas.*\nmillrace: Not over within the --timeout of 60 ms.*\n$/),
+    );
     expect(JSON.parse(late.stdout)).toMatchObject({ previous: [{ topic: 'orders' }], verification: null });
 
     const waiting = run('--verify', ...plan, '--wait', '--preserve-throttles');
-    expect(await run('--execute', ...plan, ...QUICKLY, '--wait')).toMatchObject({ exitCode: 0, stderr: '' });
+    expect(await run('--execute', ...plan, ...QUICKLY, '--wait')).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringMatching(/^millrace: warning: The current assignment has both .*\n$/),
+    });
     expect(await waiting).toEqual({
       exitCode: 0,
       stdout: 'Status of partition reassignment:\nReassignment of partition orders-0 is completed.\n\n',
@@ -186,10 +202,58 @@ describe('a move', () => {
       stderr: expect.stringContaining('Other partitions are still moving'),
     });
     expect(await throttles()).toEqual(before);
+    const wider = [...planFor('light', [1, 2, 3]), '--disallow-replication-factor-change'];
+    expect(await run('--execute', '--additional', ...wider, ...SLOWLY)).toMatchObject(failure('may have been set'));
+    expect(await throttles()).toEqual(before);
 
     const waiting = run('--verify', ...plan, '--wait');
     await run('--cancel', ...plan);
     expect(await waiting).toMatchObject(failure('orders-0 is on 1,2, and the plan has it on 1,3'));
+  });
+
+  test("that is cancelled says that it takes another's throttle with it", async () => {
+    const { run, createHeavyTopic } = await rigged();
+    await createHeavyTopic();
+    await run('--execute', ...planFor('orders', [1, 3]), ...SLOWLY);
+    const other = planFor('other', [1]);
+    expect(await run('--cancel', ...other, '--preserve-throttles')).toMatchObject({ exitCode: 0, stderr: '' });
+    expect((await run('--cancel', ...other)).stderr).toContain('still moving, now with no throttle');
+  });
+
+  test('that never starts leaves no throttle, be it refused or its throttle set only in part', async () => {
+    const { createTopic, throttles, proxied, replicasOf } = await rigged();
+    await createTopic('orders', [[1, 2]]);
+    const { proxy, run } = await proxied();
+    const wider = ['--execute', ...planFor('orders', [1, 2, 3]), ...SLOWLY];
+    expect(await run(...wider, '--disallow-replication-factor-change')).toMatchObject(failure('were removed again'));
+    await expect.poll(throttles).toEqual([{}, {}, {}, {}]);
+
+    proxy.intercept(incrementalAlterConfigsApi, ({ request: { resources } }) => {
+      const isRateOfThird = resources.some((each) => each.resourceName === '3' && each.configs[0]?.value === '1000');
+      if (!isRateOfThird) return undefined;
+      return { responses: resources.map((each) => ({ ...each, errorCode: ErrorCode.POLICY_VIOLATION })) };
+    });
+    expect(await run(...wider)).toMatchObject(failure(/were removed again.*\n.*no move was started/));
+    await expect.poll(throttles).toEqual([{}, {}, {}, {}]);
+    expect(await replicasOf()).toEqual([[1, 2]]);
+  });
+
+  test('says so if a replica that is not in its folder keeps the throttles in place', async () => {
+    const { run, createTopic } = await rigged();
+    await createTopic('orders', [[1]]);
+    const plan = fileFlag({ partitions: [{ topic: 'orders', partition: 0, replicas: [2], log_dirs: ['/data'] }] });
+    expect(await run('--verify', ...plan)).toMatchObject({
+      stdout: expect.not.stringContaining('Clearing'),
+      stderr: expect.stringContaining('orders-0-2 is missing or moving between folders, so any throttles stay'),
+    });
+  });
+
+  test('is waited for no longer than the --timeout, though the controller is silent', async () => {
+    const { proxy, run } = await (await rigged()).proxied();
+    proxy.intercept(listPartitionReassignmentsApi, () => new Promise(() => undefined));
+    expect(await run('--verify', ...planFor('orders', [1]), '--wait', '--timeout', '1')).toMatchObject(
+      failure(/^millrace: Couldn't list the reassignments within 2000 ms.* The move goes on.*\n$/),
+    );
   });
 
   test('off a broker that is down can be throttled, and its throttles go though a topic was deleted', async () => {

@@ -4,7 +4,6 @@ import { outcomesOf } from '../../../client/admin/outcomes';
 import { reportFailures } from '../../shell/failures';
 import { Folders, nameOfReplica, wantedFolders } from './folders';
 import { plural, type Job } from './job';
-import { movesOf } from './list';
 import type { PlanEntry } from './plan-files';
 import { clearThrottles } from './throttles';
 
@@ -15,7 +14,10 @@ interface Cancellation {
 
 export async function cancel(job: Job, plan: readonly PlanEntry[], keepsThrottles: boolean): Promise<Cancellation> {
   const { admin, terminal } = job;
-  const moving = (await movesOf(job, plan)).map(({ topic, partition }) => ({ topic, partition }));
+  const underWay = new Set((await admin.listReassignments()).map(nameOf));
+  const moving = plan
+    .filter((each) => underWay.has(nameOf(each)))
+    .map(({ topic, partition }) => ({ topic, partition }));
   const outcomes = moving.length === 0 ? [] : await outcomesOf(admin.cancelReassignments(moving));
   // A move may arrive between the list and the request.
   const relevant = outcomes.filter((each) => each.ok || each.error.code !== 'NO_REASSIGNMENT_IN_PROGRESS');
@@ -33,5 +35,11 @@ export async function cancel(job: Job, plan: readonly PlanEntry[], keepsThrottle
   // What still moves keeps its throttle.
   if (cancelled.length < relevant.length || betweenFolders.length > 0) return { cancelled, throttlesCleared: false };
   job.sayUnended('None of the specified partition moves are active.');
-  return { cancelled, throttlesCleared: !keepsThrottles && (await clearThrottles(job, plan)) };
+  const throttlesCleared = !keepsThrottles && (await clearThrottles(job, plan));
+  if (throttlesCleared && moving.length < underWay.size) {
+    terminal.warn(
+      'Other partitions are still moving, now with no throttle. To set one, execute their plan with --additional --throttle.',
+    );
+  }
+  return { cancelled, throttlesCleared };
 }

@@ -1,10 +1,11 @@
-import type { ReplicaPlacement } from '../../../client/api/admin-cluster';
+import { outcomesOf } from '../../../client/admin/outcomes';
+import type { Reassignment, ReplicaPlacement } from '../../../client/api/admin-cluster';
 import { missingFrom, nameOf } from '../../../client/partitions';
-import { reportingFailures } from '../../shell/failures';
+import { reportFailures } from '../../shell/failures';
 import { Folders, wantedFolders } from './folders';
 import { placementsOf, plural, topicsOf, type Job } from './job';
 import { formatPlan, type PlanEntry } from './plan-files';
-import { copyingsOf, throttleCopying, throttleFolders } from './throttles';
+import { copyingsOf, throttleCopying, throttleFolders, withdrawThrottles } from './throttles';
 
 export interface ExecuteOptions {
   readonly isAdditional: boolean;
@@ -41,18 +42,28 @@ export async function execute(job: Job, plan: readonly PlanEntry[], options: Exe
   const previous = current.map((each) => folders.withLogDirs(each));
   job.say('Current partition replica assignment', '', formatPlan(previous), '');
   job.say('Save this to use as the --reassignment-json-file option during rollback');
-  if (throttle >= 0 || folderThrottle >= 0) {
+  warnOfMidMove(job, plan, underWay);
+  const isThrottled = throttle >= 0 || folderThrottle >= 0;
+  if (isThrottled) {
     job.say(
       'Warning: You must run --verify periodically, until the reassignment completes, to ensure the throttle is removed.',
     );
   }
-  if (throttle >= 0) await throttleCopying(job, copyingsOf(plan, current, underWay), throttle);
-  const withFolders = wanted.map(({ brokerId }) => brokerId);
-  if (folderThrottle >= 0) await throttleFolders(job, withFolders, folderThrottle);
+  try {
+    if (throttle >= 0) await throttleCopying(job, copyingsOf(plan, current, underWay), throttle);
+    const withFolders = wanted.map(({ brokerId }) => brokerId);
+    if (folderThrottle >= 0) await throttleFolders(job, withFolders, folderThrottle);
+  } catch (error) {
+    await withdrawThrottles(job, plan);
+    throw error;
+  }
 
   const targets = plan.map(({ topic, partition, replicas }) => ({ topic, partition, replicas }));
-  const call = admin.alterReassignments(targets, { allowReplicationFactorChange });
-  const accepted = new Set((await reportingFailures(job.terminal, call)).map(nameOf));
+  const outcomes = await outcomesOf(admin.alterReassignments(targets, { allowReplicationFactorChange }));
+  const accepted = new Set(reportFailures(job.terminal, outcomes).map(nameOf));
+  // A request that got no answer may yet start its moves.
+  const isRefused = outcomes.every((each) => !each.ok && each.error.code !== 'TIMED_OUT');
+  if (isThrottled && isRefused) await withdrawThrottles(job, plan);
   if (accepted.size > 0) {
     job.say(`Successfully started partition ${plural('reassignment', accepted.size)} for ${[...accepted].join(',')}`);
   }
@@ -62,6 +73,15 @@ export async function execute(job: Job, plan: readonly PlanEntry[], options: Exe
     );
   }
   return { previous, started: targets.filter((each) => accepted.has(nameOf(each))) };
+}
+
+/** A moving partition lists its old and its new replicas, so to go "back" to that would raise its replication factor. */
+function warnOfMidMove({ terminal }: Job, plan: readonly PlanEntry[], underWay: readonly Reassignment[]): void {
+  const growing = underWay.filter(({ addingReplicas }) => addingReplicas.length > 0);
+  if (missingFrom(growing, plan).length === plan.length) return;
+  terminal.warn(
+    'The current assignment has both the old and the new replicas of partitions that are moving. To go back, use the one that the first --execute printed.',
+  );
 }
 
 function refuseAbsentBrokers({ brokers }: Job, plan: readonly PlanEntry[]): void {

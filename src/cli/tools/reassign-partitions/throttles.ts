@@ -82,6 +82,17 @@ export async function clearThrottles(job: Job, plan: readonly ReplicaPlacement[]
   return reportFailures(job.terminal, relevant).length === relevant.length;
 }
 
+/** After an `--execute` that started nothing, since nobody runs `--verify` for that. It doesn't throw. */
+export async function withdrawThrottles(job: Job, plan: readonly ReplicaPlacement[]): Promise<void> {
+  const withdraw = async (): Promise<boolean> =>
+    (await job.admin.listReassignments()).length === 0 && clearThrottles({ ...job, say: () => undefined }, plan);
+  job.terminal.warn(
+    (await withdraw().catch(() => false))
+      ? 'Nothing is moving, so the throttles were removed again.'
+      : 'Throttles may have been set. --verify removes them once nothing moves.',
+  );
+}
+
 /** Only a broker itself takes a change of its settings, and a dead one must not keep its replicas from being moved. */
 async function liveOf({ admin, terminal }: Job, brokerIds: readonly number[]): Promise<number[]> {
   const live = new Set((await admin.describeCluster()).brokers.map(({ id }) => id));

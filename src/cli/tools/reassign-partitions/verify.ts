@@ -47,7 +47,13 @@ export async function verify(
   const wanted = wantedFolders(plan);
   for (const each of wanted) job.say(folderLine(each, folders));
   if (wanted.length === 0) job.say('');
-  const isOver = !isAnyMoving && wanted.every((each) => folders.find(each) && !folders.find(each, true));
+  const unsettled = wanted.find((each) => !folders.find(each) || folders.find(each, true));
+  if (unsettled !== undefined && !isAnyMoving && !keepsThrottles) {
+    job.terminal.warn(
+      `The replica ${nameOfReplica(unsettled)} is missing or moving between folders, so any throttles stay. Verify again later, or without "log_dirs".`,
+    );
+  }
+  const isOver = !isAnyMoving && unsettled === undefined;
   return { partitions, throttlesCleared: isOver && !keepsThrottles && (await clearThrottles(job, plan)) };
 }
 

@@ -1,5 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { messageOf } from '../../../base/millrace-error';
 import type { ReplicaPlacement } from '../../../client/api/admin-cluster';
+import { hasCode } from '../../../client/client-error';
 import type { Job } from './job';
 import { movesOf } from './list';
 import { Progress } from './progress';
@@ -9,6 +11,8 @@ const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 /** Long enough for a new controller to take over. */
 const POLL_TIMEOUT_MS = 60_000;
+/** The look at the end of the `--timeout` needs time too. */
+const LAST_POLL_TIMEOUT_MS = 2000;
 /** The broker that describes a partition may hear of a move's end later than the controller. */
 const LOOKS_AT_A_DIFFERENCE = 5;
 const GOES_ON = 'The move goes on: --verify --wait follows it, and --cancel ends it.';
@@ -25,7 +29,8 @@ export async function untilOver(
   let looksLeft = LOOKS_AT_A_DIFFERENCE;
   try {
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-      const moves = await movesOf(job, plan, { signal, timeoutMs: POLL_TIMEOUT_MS });
+      const pollMs = Math.min(POLL_TIMEOUT_MS, Math.max(LAST_POLL_TIMEOUT_MS, deadlineMs - performance.now()));
+      const moves = await movesOf(job, plan, { signal, timeoutMs: Math.ceil(pollMs) });
       const leftMs = deadlineMs - performance.now();
       if (moves.length > 0) {
         if (leftMs <= 0) throw new Error(`Not over within the --timeout of ${timeoutMs} ms. ${GOES_ON}`);
@@ -37,7 +42,8 @@ export async function untilOver(
       await delay(leftMs > 0 ? Math.min(pauseMs, leftMs) : pauseMs, undefined, { signal });
     }
   } catch (cause) {
-    throw signal.aborted ? new Error(`Stopped waiting. ${GOES_ON}`, { cause }) : cause;
+    if (signal.aborted) throw new Error(`Stopped waiting. ${GOES_ON}`, { cause });
+    throw hasCode(cause, 'TIMED_OUT') ? new Error(`${messageOf(cause)} ${GOES_ON}`, { cause }) : cause;
   } finally {
     progress.erase();
   }
