@@ -5,19 +5,9 @@ import type { Command, InputOf, OutputOf } from './engine/commands';
 import type { CallOptions, EngineLink } from './engine/engine';
 import { areTimersFake, FAKE_TIMERS_PROBLEM } from './fake-timers';
 
-/** Jest and Vitest give a test 5 s, and their own message wouldn't say what was seen. */
-export const DEFAULT_WAIT_MS = 4000;
-
-export type Call = EngineLink['call'];
-
-/** `others` are the names that the options may have besides. */
-export function waitOf(
-  caller: string,
-  options: WaitOptions,
-  others: readonly string[] = [],
-): { timeoutMs: number; signal: AbortSignal | undefined } {
-  const { timeoutMs = DEFAULT_WAIT_MS, signal } = checkWait(caller, options, others);
-  return { timeoutMs, signal };
+export interface CallRules {
+  readonly needsRealTimers: boolean;
+  readonly waitTimeoutMs: number;
 }
 
 /** The test's end of an engine. Once closed it lets go of that, since a suite may keep its clusters to the end. */
@@ -26,8 +16,18 @@ export class Calls {
 
   constructor(
     private link: EngineLink | undefined,
-    private readonly needsRealTimers: boolean,
+    private readonly rules: CallRules,
   ) {}
+
+  /** `others` are the names that the options may have besides. */
+  readonly waitOf = (
+    caller: string,
+    options: WaitOptions,
+    others: readonly string[] = [],
+  ): { timeoutMs: number; signal: AbortSignal | undefined } => {
+    const { timeoutMs = this.rules.waitTimeoutMs, signal } = checkWait(caller, options, others);
+    return { timeoutMs, signal };
+  };
 
   /** Makes an error anew, so that its stack leads to the line of the test that waited, and not into the engine. */
   readonly call = async <Name extends Command>(
@@ -36,7 +36,7 @@ export class Calls {
     options?: CallOptions,
   ): Promise<OutputOf<Name>> => {
     if (this.link === undefined) throw closedError('cluster');
-    if (this.needsRealTimers && areTimersFake())
+    if (this.rules.needsRealTimers && areTimersFake())
       throw new ClientError('INVALID_STATE', `This test's ${FAKE_TIMERS_PROBLEM}`);
     try {
       return await this.link.call(name, input, options);

@@ -1,7 +1,7 @@
 import { checkId } from '../client/admin/admin-arguments';
 import { checkArray, checkNames, checkPartition, checkTopic, checkWhole, invalidArgument } from '../client/arguments';
 import type { Coordinated, TestCluster } from './api/cluster';
-import { Calls, waitOf } from './calls';
+import { Calls, type CallRules } from './calls';
 import type { EngineLink } from './engine/engine';
 import { errorCodeOf, plantFault } from './fault-handle';
 import { checkRecords } from './record-arguments';
@@ -13,9 +13,10 @@ type BrokerCommand = 'stopBroker' | 'crashBroker' | 'restartBroker' | 'isolateBr
  * What the test holds. It checks the arguments, and makes each result anew, since Jest's matchers tell the objects of
  * its realm from those that a worker has sent. The methods use no `this`, so they can be destructured.
  */
-export function clusterHandle(link: EngineLink, { needsRealTimers }: { needsRealTimers: boolean }): TestCluster {
+export function clusterHandle(link: EngineLink, rules: CallRules): TestCluster {
   const brokerCount = link.bootstrapServers.length;
-  const { call, close } = new Calls(link, needsRealTimers);
+  const calls = new Calls(link, rules);
+  const { call, waitOf, close } = calls;
   const onBroker = (name: BrokerCommand) => async (brokerId: number) => {
     await call(name, checkWhole(name, 'brokerId', brokerId, 1, brokerCount));
   };
@@ -26,8 +27,8 @@ export function clusterHandle(link: EngineLink, { needsRealTimers }: { needsReal
     bootstrapServers: [...link.bootstrapServers],
 
     send: async (records) => Array.from(await call('send', checkRecords('send', records)), (sent) => ({ ...sent })),
-    read: (topic, options = {}) => read(call, topic, options),
-    waitForRecords: (topic, options = {}) => waitForRecords(call, topic, options),
+    read: (topic, options = {}) => read(calls, topic, options),
+    waitForRecords: (topic, options = {}) => waitForRecords(calls, topic, options),
     async waitForStableGroup(groupId, options = {}) {
       const caller = 'waitForStableGroup';
       const wait = waitOf(caller, options, ['members']);
@@ -71,15 +72,15 @@ export function clusterHandle(link: EngineLink, { needsRealTimers }: { needsReal
     async failRequests(api, error, options = {}) {
       const caller = 'failRequests';
       const effect = { kind: 'fail', errorCode: errorCodeOf(caller, error) } as const;
-      return await plantFault(call, { caller, brokerCount }, api, effect, options);
+      return await plantFault(calls, { caller, brokerCount }, api, effect, options);
     },
     async delayRequests(api, delayMs, options = {}) {
       const caller = 'delayRequests';
       const effect = { kind: 'delay', delayMs: checkWhole(caller, 'delayMs', delayMs, 0, Infinity) } as const;
-      return await plantFault(call, { caller, brokerCount }, api, effect, options);
+      return await plantFault(calls, { caller, brokerCount }, api, effect, options);
     },
     dropReplies: (api, options = {}) =>
-      plantFault(call, { caller: 'dropReplies', brokerCount }, api, { kind: 'drop' }, options),
+      plantFault(calls, { caller: 'dropReplies', brokerCount }, api, { kind: 'drop' }, options),
 
     advanceClock: async (ms) => await call('advanceClock', checkWhole('advanceClock', 'ms', ms)),
     compact: async (topic) => await call('compact', checkTopic('compact', topic)),

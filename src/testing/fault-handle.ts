@@ -3,7 +3,7 @@ import { quoted } from '../base/settings/quoted';
 import { checkNames, checkText, checkWhole, invalidArgument } from '../client/arguments';
 import { ErrorCode, type ErrorName } from '../protocol/error-codes';
 import type { Fault, FaultOptions } from './api/faults';
-import { waitOf, type Call } from './calls';
+import type { Calls } from './calls';
 import { FAULTY_APIS, type Effect } from './faults/request-faults';
 
 const ERROR_NAMES = Object.keys(ErrorCode).filter((name) => name !== 'NONE');
@@ -21,7 +21,7 @@ export function errorCodeOf(caller: string, error: unknown): number {
 }
 
 export async function plantFault(
-  call: Call,
+  { call, waitOf }: Calls,
   { caller, brokerCount }: { readonly caller: string; readonly brokerCount: number },
   api: string,
   effect: Effect,

@@ -4,7 +4,7 @@ import { checkChoice, checkFunction, checkTopic, checkWhole } from '../client/ar
 import { decoderOf } from '../client/consumer/handing/decoding';
 import { serdes } from '../client/serdes';
 import type { Deserializer, ReadOptions, RecordWaitOptions, TestRecord } from './api/records';
-import { waitOf, type Call } from './calls';
+import type { Calls } from './calls';
 import { waitedInVain } from './engine/errand';
 import { MAX_READ_RECORDS, type Reading } from './engine/reading';
 
@@ -17,7 +17,7 @@ const RECORDS_SHOWN = 5;
 const BYTES_SHOWN = 1024;
 
 export async function read<Key, Value>(
-  call: Call,
+  { call, waitOf }: Calls,
   topic: string,
   options: ReadOptions<Key, Value>,
 ): Promise<TestRecord<Key, Value>[]> {
@@ -29,7 +29,7 @@ export async function read<Key, Value>(
 }
 
 export async function waitForRecords<Key, Value>(
-  call: Call,
+  { call, waitOf }: Calls,
   topic: string,
   options: RecordWaitOptions<Key, Value>,
 ): Promise<TestRecord<Key, Value>[]> {

@@ -25,17 +25,23 @@ export type {
 } from './api/records';
 
 const CALLER = 'startCluster';
+const OPTIONS = ['brokers', 'topics', 'records', 'settings', 'folder', 'worker', 'waitTimeoutMs', 'logger'];
+/** Jest and Vitest give a test 5 s, and their own message wouldn't say what was seen. */
+const DEFAULT_WAIT_MS = 4000;
 
 /** Starts a cluster in this process, on free loopback ports. A failed start leaves nothing open. */
 export async function startCluster(options: ClusterOptions = {}): Promise<TestCluster> {
-  checkOptionNames(CALLER, options, ['brokers', 'topics', 'records', 'settings', 'folder', 'worker', 'logger']);
+  checkOptionNames(CALLER, options, OPTIONS);
   const blueprint = blueprintOf(options);
   const logger = loggerOption(CALLER, options.logger);
-  const { worker = false } = options;
+  const { worker = false, waitTimeoutMs = DEFAULT_WAIT_MS } = options;
   if (typeof worker !== 'boolean') throw invalidOption(CALLER, 'worker must be true or false.');
-  if (worker) return clusterHandle(await WorkerLink.start(blueprint, logger), { needsRealTimers: false });
-  if (areTimersFake()) throw invalidOption(CALLER, FAKE_TIMERS_PROBLEM);
-  return clusterHandle(await Engine.start(blueprint, logger ?? silentLogger), { needsRealTimers: true });
+  if (typeof waitTimeoutMs !== 'number' || !(waitTimeoutMs >= 0)) {
+    throw invalidOption(CALLER, 'waitTimeoutMs must be a number of 0 or more.');
+  }
+  if (!worker && areTimersFake()) throw invalidOption(CALLER, FAKE_TIMERS_PROBLEM);
+  const link = await (worker ? WorkerLink.start(blueprint, logger) : Engine.start(blueprint, logger ?? silentLogger));
+  return clusterHandle(link, { needsRealTimers: !worker, waitTimeoutMs });
 }
 
 function blueprintOf({ brokers, topics = [], records = [], ...options }: ClusterOptions): Blueprint {

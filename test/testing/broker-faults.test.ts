@@ -7,17 +7,7 @@ import type { TestCluster } from '../../src/testing/start-cluster';
 import { recordingLogger } from '../support/recording-logger';
 import { temporaryFolder } from '../support/temporary-folder';
 import { WireClient } from '../support/wire-client';
-import {
-  clientOf,
-  clusterForTest,
-  failure,
-  metadataOf,
-  PATIENT,
-  portOf,
-  recordsFor,
-  REPLICATED,
-  valuesOf,
-} from './kit-rig';
+import { clientOf, clusterForTest, failure, metadataOf, portOf, recordsFor, REPLICATED, valuesOf } from './kit-rig';
 
 const ORDERS = { topic: 'orders', partition: 0 };
 const threeBrokers = (options = {}) =>
@@ -50,7 +40,7 @@ describe.each(['memory', 'a folder'])('in %s', (place) => {
       const leader = await cluster.leaderOf(ORDERS);
       await harm!(leader);
       expect(await cluster.leaderOf(ORDERS)).not.toBe(leader);
-      await cluster.waitForRecords('orders', { count: sent.length + 2, ...PATIENT });
+      await cluster.waitForRecords('orders', { count: sent.length + 2 });
       await mend!(leader);
       for (const id of [1, 2, 3]) expect((await partitionAt(cluster, id)).isrNodes).toHaveLength(3);
     }
@@ -69,7 +59,7 @@ describe.each(['memory', 'a folder'])('in %s', (place) => {
     await Promise.all([1, 2, 3].map(cluster.restartBroker));
     expect((await partitionAt(cluster, 1)).isrNodes).toHaveLength(3);
     expect(await valuesOf(cluster, 'orders')).toEqual(['first']);
-    await cluster.waitForZeroLag('billing', PATIENT);
+    await cluster.waitForZeroLag('billing');
   });
 });
 
@@ -135,6 +125,19 @@ test('a broker that is cut off answers nobody, and its silent connections close 
   expect(await valuesOf(cluster, 'orders')).toEqual(['first', 'meanwhile']);
 });
 
+test.each(['stopBroker', 'crashBroker', 'isolateBroker'] as const)(
+  'the first group and the first transaction can begin after %s',
+  async (harm) => {
+    const cluster = await threeBrokers();
+    await cluster[harm](3);
+    const bootstrapServers = cluster.bootstrapServers.slice(0, 2);
+    await clientOf(cluster, { bootstrapServers })
+      .producer({ transactionalId: 'till' })
+      .transaction((transaction) => transaction.sendOffsets('billing', [{ ...ORDERS, offset: 1 }]));
+    await cluster.waitForZeroLag('billing');
+  },
+);
+
 test('a call that the state of a broker rules out says so', async () => {
   const cluster = await clusterForTest({ brokers: 2, topics: [{ topic: 'orders', replicaAssignment: [[1], [2]] }] });
   const refusal = (message: string) => failure('INVALID_STATE', message);
@@ -180,5 +183,5 @@ test("a group's coordinator and a transaction's move with what they know", async
     await cluster.moveCoordinator({ transactionalId: 'till', to });
     expect(await admin.describeTransactions(['till'])).toMatchObject([{ coordinatorId: to, state: 'Ongoing' }]);
   });
-  await cluster.waitForRecords('orders', { count: 2, ...PATIENT });
+  await cluster.waitForRecords('orders', { count: 2 });
 });

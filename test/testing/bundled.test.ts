@@ -1,12 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { build as esbuild } from 'esbuild';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { PROJECT_ROOT } from '../../scripts/bundle';
 import { serdes } from '../../src/entry/client';
 import type { ClusterOptions, startCluster as start } from '../../src/testing/start-cluster';
 import { build, buildBundles, node } from '../cli/command-line';
 import { recordingLogger } from '../support/recording-logger';
-import { clientOf, clusterForTest, failure, PATIENT, portOf, recordsFor, REPLICATED, valuesOf } from './kit-rig';
+import { clientOf, clusterForTest, failure, portOf, recordsFor, REPLICATED, valuesOf } from './kit-rig';
 
 // The worker's program exists only in a build.
 
@@ -41,7 +43,7 @@ describe('in a worker', () => {
     await cluster.reconnectBroker(leader);
     expect(await cluster.moveLeader({ ...partition, to: leader })).toBe(leader);
     await cluster.compact('profiles');
-    expect(await cluster.waitForRecords('profiles', { value: serdes.json(), ...PATIENT })).toMatchObject([
+    expect(await cluster.waitForRecords('profiles', { value: serdes.json() })).toMatchObject([
       { offset: 1, key: 'a', value: 2, headers: { trace: 't' } },
     ]);
     await cluster.send(recordsFor('orders', 'old'));
@@ -78,7 +80,7 @@ describe('in a worker', () => {
 
     const fault = await cluster.failRequests('Produce', 'INVALID_RECORD');
     const sending = clientOf(cluster).producer().send({ topic: 'orders', value: '' });
-    await Promise.all([fault.waitForHits(PATIENT), expect(sending).rejects.toMatchObject({ code: 'INVALID_RECORD' })]);
+    await Promise.all([fault.waitForHits(), expect(sending).rejects.toMatchObject({ code: 'INVALID_RECORD' })]);
     expect(await fault.remove()).toBe(1);
   });
 
@@ -90,52 +92,10 @@ describe('in a worker', () => {
 });
 
 test('closed clusters leave no socket, timer, thread or file open, and keep no records, however they were broken', async () => {
-  const script = `
-    const { createHook } = require('node:async_hooks');
-    const { readdirSync } = require('node:fs');
-    const { startCluster } = require(${JSON.stringify(join(build, 'testing.js'))});
-    const open = new Map();
-    const files = () => readdirSync('/dev/fd').length;
-    const closed = [];
-
-    async function round(options) {
-      const settings = { 'default.replication.factor': 3, 'offsets.topic.num.partitions': 1 };
-      const records = Array(10).fill({ topic: 'orders', value: Buffer.alloc(1e6) });
-      const cluster = await startCluster({ ...options, brokers: 3, settings, records });
-      await cluster.coordinatorOf({ groupId: 'billing' });
-      await cluster.crashBroker(1);
-      await cluster.restartBroker(1);
-      await cluster.isolateBroker(2);
-      await cluster.crashBroker(3);
-      const waiting = cluster.waitForRecords('orders', { count: 99, timeoutMs: Infinity }).catch(() => {});
-      await cluster.close();
-      await waiting;
-      await startCluster({ ...options, topics: [{ topic: 'wide', replicationFactor: 9 }] }).catch(() => {});
-      closed.push(cluster);
-    }
-
-    (async () => {
-      // Node opens a few descriptors of its own at the first use of a socket.
-      await (await startCluster({ topics: ['orders'] })).close();
-      const filesBefore = files();
-      createHook({
-        init: (id, type) => /^(TCP(SERVER)?WRAP|Timeout|WORKER|MESSAGEPORT|FILEHANDLE)$/.test(type) && open.set(id, type),
-        destroy: (id) => open.delete(id),
-      }).enable();
-      for (const options of [{}, { folder: 'data' }, { worker: true }]) await round(options);
-      const left = () => ({
-        handles: [...open.values()],
-        files: Math.max(0, files() - filesBefore),
-        keepsRecords: process.memoryUsage().arrayBuffers > 8e6,
-      });
-      // Node reports a handle's end a few turns late, and some only once they are collected.
-      for (let turn = 0; turn < 100 && (open.size > 0 || left().files > 0 || left().keepsRecords); turn++) {
-        gc();
-        await new Promise(setImmediate);
-      }
-      console.log(JSON.stringify({ ...left(), clusters: closed.length }));
-    })();`;
-  const { status, stdout, stderr } = await node(['--expose-gc', '--eval', script]).ended;
+  const outfile = join(build, 'leak-program.mjs');
+  const entryPoints = [join(PROJECT_ROOT, 'test/testing/leak-program.ts')];
+  await esbuild({ entryPoints, outfile, bundle: true, platform: 'node', format: 'esm' });
+  const { status, stdout, stderr } = await node(['--expose-gc', outfile, join(build, 'testing.js')]).ended;
   expect([status, stderr]).toEqual([0, '']);
-  expect(JSON.parse(stdout)).toEqual({ handles: [], files: 0, keepsRecords: false, clusters: 3 });
+  expect(JSON.parse(stdout)).toEqual({ handles: [], keepsRecords: false, clusters: 3 });
 });

@@ -5,8 +5,6 @@ import { metadataApi } from '../../src/protocol/apis/metadata';
 import { startCluster, type ClusterOptions, type TestCluster } from '../../src/testing/start-cluster';
 import { WireClient } from '../support/wire-client';
 
-/** For a wait that must succeed, however busy the machine is. */
-export const PATIENT = { timeoutMs: 30_000 };
 export const REPLICATED = { 'default.replication.factor': 3, 'min.insync.replicas': 2 };
 const FEW_PARTITIONS = { 'offsets.topic.num.partitions': 3, 'transaction.state.log.num.partitions': 3 };
 
@@ -15,7 +13,11 @@ export const recordsFor = (topic: string, ...values: string[]) => values.map((va
 export const portOf = (address: string) => Number(address.split(':')[1]);
 
 export async function clusterForTest(options: ClusterOptions = {}, start = startCluster) {
-  const cluster = await start({ ...options, settings: { ...FEW_PARTITIONS, ...options.settings } });
+  const cluster = await start({
+    waitTimeoutMs: 30_000,
+    ...options,
+    settings: { ...FEW_PARTITIONS, ...options.settings },
+  });
   onTestFinished(() => cluster.close());
   return cluster;
 }
@@ -33,7 +35,7 @@ export function clientOf({ bootstrapServers }: TestCluster, options: ClientOptio
 }
 
 export async function valuesOf(cluster: TestCluster, topic: string) {
-  return (await cluster.read(topic, PATIENT)).map(({ value }) => value);
+  return (await cluster.read(topic)).map(({ value }) => value);
 }
 
 export async function metadataOf([address]: string[], topic?: string) {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { serdes } from '../../src/entry/client';
-import { clientOf, clusterForTest, failure, PATIENT, recordsFor, valuesOf } from './kit-rig';
+import { clientOf, clusterForTest, failure, recordsFor, valuesOf } from './kit-rig';
 
 const AT_ONCE = { timeoutMs: 0 };
 const messageOf = (call: Promise<unknown>) => call.then(String, ({ code, message }) => `${code}: ${message}`);
@@ -12,7 +12,7 @@ describe('records', () => {
       [2, 0, 2, 1].map((partition, index) => ({ topic: 'orders', partition, value: `${index}` })),
     );
     expect(sent.map(({ partition, offset }) => `${partition}@${offset}`)).toEqual(['2@0', '0@0', '2@1', '1@0']);
-    const records = await cluster.read('orders', { value: serdes.json<number>(), ...PATIENT });
+    const records = await cluster.read('orders', { value: serdes.json<number>() });
     expect(records.map(({ value }) => value)).toEqual([1, 3, 0, 2]);
     await expect(cluster.read('order')).rejects.toMatchObject(
       failure('UNKNOWN_TOPIC_OR_PARTITION', 'There is no topic "order". The topics are orders.'),
@@ -25,13 +25,12 @@ describe('records', () => {
       value: { deserialize: async (bytes) => Number(String(bytes)) },
       where: async ({ value }) => value! % 2 === 0,
       count: 2,
-      ...PATIENT,
     });
     expect(await messageOf(cluster.waitForRecords('numbers', { timeoutMs: 20 }))).toBe(
       'TIMED_OUT: Waited 20 ms for 1 record in numbers. Saw none. There is no topic "numbers". There are none.',
     );
     await cluster.send(recordsFor('numbers', '1', '2'));
-    await cluster.waitForRecords('numbers', { count: 2, ...PATIENT });
+    await cluster.waitForRecords('numbers', { count: 2 });
     await cluster.send(recordsFor('numbers', '3', '4', '6'));
     expect((await waiting).map(({ value }) => value)).toEqual([2, 4]);
   });
@@ -45,7 +44,7 @@ describe('records', () => {
       await cluster.send([{ topic: 'orders', partition: 1, value: 'new' }]);
       return false;
     };
-    expect(await cluster.waitForRecords('orders', { where, ...PATIENT })).toMatchObject([{ value: 'new' }]);
+    expect(await cluster.waitForRecords('orders', { where })).toMatchObject([{ value: 'new' }]);
   });
 
   test('a timeout shows the last records, and its stack leads to the test', async () => {
@@ -79,12 +78,12 @@ describe('records', () => {
       .transaction(async (transaction) => {
         await transaction.send({ topic: 'orders', value: 'pending' });
         expect(await valuesOf(cluster, 'orders')).toEqual([]);
-        expect(await cluster.read('orders', { isolationLevel: 'read_uncommitted', ...PATIENT })).toHaveLength(1);
+        expect(await cluster.read('orders', { isolationLevel: 'read_uncommitted' })).toHaveLength(1);
         expect(await messageOf(cluster.waitForRecords('orders', AT_ONCE))).toContain(
           'Saw none. Also, an open transaction holds partition 0 back at offset 0.',
         );
       });
-    expect(await cluster.waitForRecords('orders', PATIENT)).toMatchObject([{ value: 'pending' }]);
+    expect(await cluster.waitForRecords('orders')).toMatchObject([{ value: 'pending' }]);
   });
 
   test('a wait ends with its signal, with the cluster, and when its condition or deserializer throws', async () => {
@@ -135,7 +134,7 @@ describe('groups', () => {
       };
       const consumers = ['one', 'two'].map((clientId) => clientOf(cluster, { clientId }).consumer(options));
       void consumers[0]!.run(() => undefined);
-      await cluster.waitForStableGroup('billing', PATIENT);
+      await cluster.waitForStableGroup('billing');
       await expect
         .poll(() => messageOf(cluster.waitForStableGroup('billing', { members: 2, ...AT_ONCE })))
         .toBe(
@@ -146,13 +145,13 @@ describe('groups', () => {
         .toContain('There is no such group. The groups are "billing".');
 
       void consumers[1]!.run(() => undefined);
-      const { members } = await cluster.waitForStableGroup('billing', { members: 2, ...PATIENT });
+      const { members } = await cluster.waitForStableGroup('billing', { members: 2 });
       expect(members.map(({ clientId, assignment }) => `${clientId}: ${assignment.length}`).sort()).toEqual([
         'one: 1',
         'two: 1',
       ]);
       await Promise.all(consumers.map((consumer) => consumer.close()));
-      expect(await cluster.waitForStableGroup('billing', { members: 0, ...PATIENT })).toEqual({ members: [] });
+      expect(await cluster.waitForStableGroup('billing', { members: 0 })).toEqual({ members: [] });
     },
   );
 
@@ -184,7 +183,7 @@ describe('groups', () => {
       'billing',
       [2, 1].map((offset, partition) => ({ topic: 'orders', partition, offset })),
     );
-    await cluster.waitForZeroLag('billing', PATIENT);
+    await cluster.waitForZeroLag('billing');
     await lagText(['orders', 'other']).toContain('and other-0 has no commit and ends at 1.');
     await lagText(['absent']).toContain('There is no topic "absent"');
   });
@@ -201,9 +200,22 @@ describe('groups', () => {
     void clientOf(cluster)
       .consumer(options)
       .run(({ value }) => handled.push(String(value)));
-    await cluster.waitForZeroLag('billing', PATIENT);
+    await cluster.waitForZeroLag('billing');
     expect(handled).toEqual(['a', 'b', 'c']);
   });
+});
+
+test("a wait that names no timeout has the cluster's", async () => {
+  const cluster = await clusterForTest({ waitTimeoutMs: 7 });
+  const fault = await cluster.dropReplies('Produce');
+  for (const wait of [
+    cluster.waitForRecords,
+    cluster.waitForStableGroup,
+    cluster.waitForZeroLag,
+    () => fault.waitForHits(),
+  ]) {
+    await expect(wait('absent')).rejects.toMatchObject(failure('TIMED_OUT', 'Waited 7 ms for'));
+  }
 });
 
 test('a wrong argument is refused by name', async () => {

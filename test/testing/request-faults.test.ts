@@ -9,17 +9,7 @@ import { FAULTY_APIS, MAX_ARMED_FAULTS } from '../../src/testing/faults/request-
 import { messages } from '../protocol/arbitraries';
 import { allApis, versionsOf } from '../support/all-apis';
 import { WireClient } from '../support/wire-client';
-import {
-  clientOf,
-  clusterForTest,
-  failure,
-  metadataOf,
-  PATIENT,
-  portOf,
-  recordsFor,
-  REPLICATED,
-  valuesOf,
-} from './kit-rig';
+import { clientOf, clusterForTest, failure, metadataOf, portOf, recordsFor, REPLICATED, valuesOf } from './kit-rig';
 
 const ORDER = { topic: 'orders', value: 'one' };
 
@@ -61,7 +51,7 @@ describe('failRequests', () => {
     const cluster = await clusterForTest({ records: recordsFor('orders', 'one') });
     const consumer = clientOf(cluster).consumer({ topics: ['orders'], autoOffsetReset: 'earliest', fetchMaxWaitMs: 5 });
     const running = consumer.run(() => undefined);
-    await (await cluster.delayRequests('Fetch', 0, { count: 3 })).waitForHits({ count: 3, ...PATIENT });
+    await (await cluster.delayRequests('Fetch', 0, { count: 3 })).waitForHits({ count: 3 });
     await cluster.failRequests('Fetch', 'TOPIC_AUTHORIZATION_FAILED');
     await expect(running).rejects.toMatchObject({ code: 'TOPIC_AUTHORIZATION_FAILED' });
   });
@@ -83,7 +73,7 @@ describe('failRequests', () => {
       await cluster.failRequests('Produce', 'INVALID_RECORD'),
     ];
     await clientOf(cluster).producer({ acks: 0 }).send(ORDER);
-    await failing.waitForHits(PATIENT);
+    await failing.waitForHits();
     expect([await dropping.remove(), await valuesOf(cluster, 'orders')]).toEqual([0, []]);
   });
 
@@ -125,7 +115,7 @@ describe('delayRequests', () => {
     const producer = clientOf(cluster).producer();
     const fault = await cluster.delayRequests('Produce', Infinity);
     const held = producer.send({ topic: 'orders', value: 'held' });
-    await fault.waitForHits(PATIENT);
+    await fault.waitForHits();
     const behind = producer.send({ topic: 'orders', value: 'behind' });
     await cluster.send(recordsFor('orders', 'x'.repeat(200)));
     expect(await valuesOf(cluster, 'orders')).toHaveLength(1);
@@ -139,16 +129,16 @@ describe('delayRequests', () => {
     const client = clientOf(cluster);
     const fault = await cluster.delayRequests('Produce', 100);
     const sending = client.producer().send(ORDER);
-    await fault.waitForHits(PATIENT);
+    await fault.waitForHits();
     await Promise.allSettled([sending, client.close({ timeoutMs: 0 })]);
-    expect(await cluster.waitForRecords('orders', PATIENT)).toMatchObject([ORDER]);
+    expect(await cluster.waitForRecords('orders')).toMatchObject([ORDER]);
   });
 
   test('a request that is held when its broker crashes is never applied', async () => {
     const cluster = await clusterForTest({ topics: ['orders'] });
     const fault = await cluster.delayRequests('Produce', Infinity);
     const sending = clientOf(cluster).producer({ enableIdempotence: false, retries: 0 }).send(ORDER);
-    await fault.waitForHits(PATIENT);
+    await fault.waitForHits();
     await Promise.all([expect(sending).rejects.toThrow(), cluster.crashBroker(1)]);
     await cluster.restartBroker(1);
     await fault.remove();

@@ -5,7 +5,7 @@ import { partitionForKey, serdes } from '../../src/entry/client';
 import { startCluster, type ClusterOptions } from '../../src/testing/start-cluster';
 import { recordingLogger } from '../support/recording-logger';
 import { temporaryFolder } from '../support/temporary-folder';
-import { clientOf, clusterForTest, failure, metadataOf, PATIENT, recordsFor, REPLICATED, valuesOf } from './kit-rig';
+import { clientOf, clusterForTest, failure, metadataOf, recordsFor, REPLICATED, valuesOf } from './kit-rig';
 
 test('clusters run side by side, take settings, and write no file', async () => {
   const root = temporaryFolder();
@@ -57,13 +57,11 @@ test('topics and records are there as soon as it resolves', async () => {
     ],
   });
   const partition = partitionForKey('a', 5);
-  expect(await cluster.read('orders', PATIENT)).toEqual([
+  expect(await cluster.read('orders')).toEqual([
     { topic: 'orders', partition, offset: 0, timestamp: 7, key: 'a', value: 'é', headers: { trace: 't', none: null } },
     { topic: 'orders', partition, offset: 1, timestamp: expect.any(Number), key: 'a', value: null, headers: {} },
   ]);
-  expect(await cluster.read('implied', { value: serdes.bytes, ...PATIENT })).toMatchObject([
-    { value: Buffer.of(0, 255) },
-  ]);
+  expect(await cluster.read('implied', { value: serdes.bytes })).toMatchObject([{ value: Buffer.of(0, 255) }]);
   expect(await valuesOf(cluster, 'empty')).toEqual([]);
   expect(await cluster.leaderOf({ topic: 'placed', partition: 0 })).toBe(2);
   const [described] = await clientOf(cluster)
@@ -146,6 +144,7 @@ test.each([
   [{ settings: { 'log.dirs': 'mine' } }, 'the cluster chooses log.dirs'],
   [{ settings: { 'num.partitions': 0 } }, 'startCluster: num.partitions must be at least 1'],
   [{ worker: 'yes' }, 'worker must be true or false'],
+  [{ waitTimeoutMs: NaN }, 'waitTimeoutMs must be a number of 0 or more'],
   [{ folder: ' ' }, 'folder must be a path'],
   [{ folder: 'a,b' }, "can't hold a comma"],
   [{ topics: 'orders' }, 'topics must be an array'],

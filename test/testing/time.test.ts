@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { recordingLogger } from '../support/recording-logger';
 import { temporaryFolder } from '../support/temporary-folder';
-import { clientOf, clusterForTest, failure, metadataOf, PATIENT, recordsFor, REPLICATED, valuesOf } from './kit-rig';
+import { clientOf, clusterForTest, failure, metadataOf, recordsFor, REPLICATED, valuesOf } from './kit-rig';
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
@@ -101,7 +101,7 @@ describe('advanceClock', () => {
         await cluster.advanceClock(2 * MINUTE_MS);
         await cluster.restartBroker(1);
         await cluster.send(recordsFor('orders', 'later'));
-        throw new Error(String((await cluster.waitForRecords('orders', PATIENT))[0]!.value));
+        throw new Error(String((await cluster.waitForRecords('orders'))[0]!.value));
       });
     await expect(transaction).rejects.toThrow('later');
   });
@@ -122,7 +122,7 @@ describe('compact', () => {
       const texts = new Set<string>();
       for (const to of [1, 2, 3]) {
         await cluster.moveLeader({ topic: 'profiles', partition: 0, to });
-        texts.add((await cluster.read('profiles', PATIENT)).map(({ key, value }) => key + (value ?? '')).join());
+        texts.add((await cluster.read('profiles')).map(({ key, value }) => key + (value ?? '')).join());
       }
       return [...texts];
     };
@@ -143,7 +143,7 @@ describe('compact', () => {
     await cluster.compact('profiles');
     await cluster.send(records.slice(0, 1));
     await Promise.all([cluster.compact('profiles'), cluster.advanceClock(MINUTE_MS)]);
-    expect((await cluster.read('profiles', PATIENT)).length).toBe(50_000);
+    expect((await cluster.read('profiles')).length).toBe(50_000);
   });
 
   test('the regular cleaning goes on afterwards', async () => {

@@ -25,6 +25,8 @@ export interface ClusterOptions {
   readonly folder?: string | undefined;
   /** Runs the brokers in a worker thread, out of reach of fake timers and blocking calls. */
   readonly worker?: boolean | undefined;
+  /** The `timeoutMs` of the waits that give none. 4,000 by default, which ends before Jest and Vitest give up on a test. */
+  readonly waitTimeoutMs?: number | undefined;
   /** `console` fits. By default nothing is logged. */
   readonly logger?: Logger | undefined;
 }

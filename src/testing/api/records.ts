@@ -40,7 +40,7 @@ export interface TestRecord<Key = string, Value = string> extends SentRecord {
 }
 
 export interface WaitOptions {
-  /** 4,000 by default, which ends before Jest and Vitest give up on a test. `Infinity` waits for good. */
+  /** By default the cluster's `waitTimeoutMs`. `Infinity` waits for good. */
   readonly timeoutMs?: number | undefined;
   readonly signal?: AbortSignal | undefined;
 }

@@ -1,17 +1,20 @@
 import { ClientError } from '../../client/client-error';
 import { NO_LEADER, type ClusterImage, type PartitionImage } from '../../metadata/cluster-image';
 import type { Machine } from '../machine/machine';
+import { createCoordinatorTopics } from './coordinators';
 import { listed, NotYet, type Errand } from './errand';
 import type { Stage } from './stage';
 
 const STATE_TEXTS = { down: 'is down', running: 'is running', isolated: 'is cut off' } as const;
 
 export async function stopBroker(stage: Stage, brokerId: number, errand: Errand): Promise<void> {
+  await createCoordinatorTopics(stage, errand);
   await machineIn(['running', 'isolated'], stage, brokerId, 'stop').stop({ handOver: true });
   await untilGone(stage, brokerId, errand);
 }
 
 export async function crashBroker(stage: Stage, brokerId: number, errand: Errand): Promise<void> {
+  await createCoordinatorTopics(stage, errand);
   await machineIn(['running', 'isolated'], stage, brokerId, 'crash').crash();
   await untilGone(stage, brokerId, errand);
 }
@@ -24,6 +27,7 @@ export async function restartBroker(stage: Stage, brokerId: number, errand: Erra
 }
 
 export async function isolateBroker(stage: Stage, brokerId: number, errand: Errand): Promise<void> {
+  await createCoordinatorTopics(stage, errand);
   await machineIn(['running'], stage, brokerId, 'isolate').isolate();
   stage.observer.hangUpOnIsolated();
   await untilGone(stage, brokerId, errand);

@@ -1,11 +1,10 @@
 import type { Admin } from '../../client/api/admin';
-import { ClientError, hasCode } from '../../client/client-error';
+import { ClientError } from '../../client/client-error';
 import { nameOf } from '../../client/partitions';
-import { partitionOfKey } from '../../coordinator/runtime/partition-of-key';
 import { NO_LEADER, type ClusterImage, type PartitionImage } from '../../metadata/cluster-image';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
 import type { Coordinated, Partition } from '../api/cluster';
 import { machineIn, untilAllSee } from './broker-faults';
+import { askCoordinator, partitionOf } from './coordinators';
 import type { Errand } from './errand';
 import type { Stage } from './stage';
 
@@ -73,22 +72,4 @@ async function elect(stage: Stage, admin: Admin, { subject, to }: Move<Partition
   await admin.electLeaders('preferred', { partitions: [subject], ...errand.wait });
   await until((partition) => partition.leader === heir);
   return heir;
-}
-
-async function partitionOf(stage: Stage, admin: Admin, coordinated: Coordinated, errand: Errand): Promise<Partition> {
-  const [topic, key] =
-    'groupId' in coordinated ? [OFFSETS_TOPIC, coordinated.groupId] : [TRANSACTIONS_TOPIC, coordinated.transactionalId];
-  // The first question creates the topic.
-  if (!stage.image.topics.has(topic)) await askCoordinator(admin, coordinated, errand);
-  return { topic, partition: partitionOfKey(key, stage.topic(topic).partitions.length) };
-}
-
-/** Answered once the coordinator has loaded. */
-async function askCoordinator(admin: Admin, coordinated: Coordinated, errand: Errand): Promise<void> {
-  try {
-    if ('groupId' in coordinated) await admin.describeGroups([coordinated.groupId], errand.wait);
-    else await admin.describeTransactions([coordinated.transactionalId], errand.wait);
-  } catch (error) {
-    if (!hasCode(error, 'GROUP_ID_NOT_FOUND', 'TRANSACTIONAL_ID_NOT_FOUND')) throw error;
-  }
 }
