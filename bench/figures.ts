@@ -16,6 +16,11 @@ export type Metric =
   | 'idleCorePercent'
   | 'offsetsTopicMb'
   | 'loadMs'
+  | 'kitOneMs'
+  | 'kitThreeMs'
+  | 'kitOtherMs'
+  | 'kitLeakedHandles'
+  | 'kitGrownKb'
   | 'compactionSeconds'
   | 'compactionMb'
   | 'compactionP99Ms';

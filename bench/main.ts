@@ -15,6 +15,7 @@ import { markdownReport } from './report';
 import { Schedule } from './schedule';
 import { measureStarts } from './starts';
 import { judge } from './targets';
+import { measureTestKit } from './test-kit';
 import { measureToolStart } from './tool-start';
 
 const schedule = new Schedule(parseOptions());
@@ -48,6 +49,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => refuse('Int
 
 await measureStarts(schedule);
 await measureToolStart(schedule);
+await measureTestKit(schedule);
 await measureLoads(schedule, 1);
 await measureLoads(schedule, 3);
 await measureFailover(schedule);

@@ -20,6 +20,11 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   compactionSeconds: 'Compaction time, s',
   compactionMb: 'Growth of resident memory while compacting, MB',
   compactionP99Ms: 'Produce latency p99 while compacting, ms',
+  kitOneMs: 'startCluster with one broker, ms',
+  kitThreeMs: 'startCluster with three brokers, ms',
+  kitOtherMs: "The test kit's import and other starts, ms",
+  kitLeakedHandles: 'Handles left open by closed clusters',
+  kitGrownKb: 'Growth of the heap and of buffers, kB',
 };
 
 const LEGEND = `Each figure is the median of the runs, with the lowest and highest in brackets. A ratio is Millrace's median

@@ -39,6 +39,11 @@ const TARGETS: readonly Target[] = [
     isMetBy: (mb) => mb <= CLEANER_MB,
   },
   { metric: 'compactionP99Ms', on: 'max', text: 'produce p99 under 50 ms while compacting', isMetBy: (ms) => ms < 50 },
+  { metric: 'kitOneMs', on: 'median', text: 'the test kit starts one broker in under 50 ms', isMetBy: (ms) => ms < 50 },
+  { metric: 'kitThreeMs', on: 'median', text: 'the test kit starts three in under 150 ms', isMetBy: (ms) => ms < 150 },
+  { metric: 'kitLeakedHandles', on: 'max', text: '200 clusters leave no handle open', isMetBy: (count) => count === 0 },
+  // A single broker that stayed would take more.
+  { metric: 'kitGrownKb', on: 'max', text: '200 clusters leave under 500 kB behind', isMetBy: (kb) => kb < 500 },
 ];
 
 export interface Verdict {

@@ -11,32 +11,42 @@ function figuresOf(millrace: Sample[], kafka: Sample[]) {
   return figures;
 }
 
-const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, startMs: 3000, idleMb: 400, peakMb: 1200 };
+const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, startMs: 3000, idleMb: 400, peakMb: 1200, toolMs: 1000 };
 
 test('figures just inside every limit meet all the targets', () => {
-  const millrace = { megabytesPerSecond: 90, cpuSecondsPerGb: 12, startMs: 299, idleMb: 79, peakMb: 249 };
+  const millrace = { megabytesPerSecond: 90, cpuSecondsPerGb: 12, startMs: 299, idleMb: 79, peakMb: 249, toolMs: 199 };
   const failover = { resumeMs: 7200, restartPauseMs: 1000, moveMs: 2000, idleCorePercent: 2.9 };
   const cleaning = { offsetsTopicMb: 149, loadMs: 1999, compactionMb: 134, compactionP99Ms: 49 };
+  const kit = { kitOneMs: 49, kitThreeMs: 149, kitLeakedHandles: 0, kitGrownKb: 499 };
 
-  const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning], [KAFKA]));
+  const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning, kit], [KAFKA]));
 
-  expect(met).toHaveLength(13);
+  expect(met).toHaveLength(18);
   expect(rest).toEqual({ missed: [], unchecked: [] });
 });
 
 test('figures just outside every limit name each miss, with its row and value', () => {
-  const millrace = { megabytesPerSecond: 89, cpuSecondsPerGb: 12.1, startMs: 300, idleMb: 80, peakMb: 250 };
+  const millrace = {
+    megabytesPerSecond: 89,
+    cpuSecondsPerGb: 12.1,
+    startMs: 300,
+    idleMb: 80,
+    peakMb: 250,
+    toolMs: 200,
+  };
   const worst = { resumeMs: 7201, restartPauseMs: 1001, moveMs: 2001, idleCorePercent: 3 };
   const usual = { resumeMs: 1, restartPauseMs: 1, moveMs: 1, idleCorePercent: 1 };
   const cleaning = { offsetsTopicMb: 150, loadMs: 2000, compactionMb: 135, compactionP99Ms: 50 };
+  const kit = { kitOneMs: 50, kitThreeMs: 150, kitLeakedHandles: 1, kitGrownKb: 500 };
 
-  expect(judge(figuresOf([millrace, usual, worst, usual, cleaning], [KAFKA]))).toEqual({
+  expect(judge(figuresOf([millrace, usual, worst, usual, cleaning, kit], [KAFKA]))).toEqual({
     met: [],
     unchecked: [],
     missed: [
       "throughput at least 0.9× Kafka's: produce gave 0.890",
       "CPU per GB at most 1.2× Kafka's: produce gave 1.21",
       'ready in under 300 ms: produce gave 300',
+      "a tool takes under a fifth of Kafka's time: produce gave 0.200",
       'under 80 MB resident when idle: produce gave 80.0',
       'under 250 MB resident under load: produce gave 250',
       'writes resume within the session timeout, a tick and 1 s (7200 ms): produce gave 7,201',
@@ -47,6 +57,10 @@ test('figures just outside every limit name each miss, with its row and value', 
       'offsets load in under 2 s: produce gave 2,000',
       "compaction stays within the cleaner's memory setting: produce gave 135",
       'produce p99 under 50 ms while compacting: produce gave 50.0',
+      'the test kit starts one broker in under 50 ms: produce gave 50.0',
+      'the test kit starts three in under 150 ms: produce gave 150',
+      '200 clusters leave no handle open: produce gave 1.00',
+      '200 clusters leave under 500 kB behind: produce gave 500',
     ],
   });
 });
@@ -55,7 +69,7 @@ test('a target that was not measured is not reported as met', () => {
   const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
 
   expect(met).toEqual(['ready in under 300 ms']);
-  expect(unchecked).toHaveLength(12);
+  expect(unchecked).toHaveLength(17);
 });
 
 test('the report gives medians, their spread and their ratio', () => {
