@@ -39,6 +39,11 @@ export default defineConfig(
     },
   },
   {
+    files: ['examples/jest-commonjs/**/*.js'],
+    languageOptions: { sourceType: 'commonjs', globals: { setInterval: 'readonly', clearInterval: 'readonly' } },
+    rules: { '@typescript-eslint/no-require-imports': 'off' },
+  },
+  {
     files: ['src/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },

@@ -28,6 +28,7 @@ import { Reader } from '../../src/protocol/wire/reader';
 import { makeBatch, readBatches, valuesIn } from '../support/batches';
 import { temporaryFolder } from '../support/temporary-folder';
 import { requestFrame } from '../support/wire-client';
+import { describeExampleProjects, npm } from './package-examples';
 import { CLIENT_SCENARIO, TYPED_CLIENT } from './packaged-client';
 import { Program, run } from './peers/program';
 import { connectString, startZooKeeper, type ZooKeeperEnsemble } from './peers/zookeeper';
@@ -36,9 +37,6 @@ const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'] as const;
 let root: string;
 let clone: string;
 let tarball: string;
-
-const npm = (cwd: string, ...args: string[]) =>
-  run('npm', [...args, '--no-audit', '--no-fund', '--prefer-offline'], { cwd });
 
 /** A repository of the files as they are now, committed or not. */
 async function cloneWorkTree(folder: string) {
@@ -142,6 +140,8 @@ test('installed with --omit=optional, millrace start says so in one line', async
   const { exitCode, stderr } = await run(process.execPath, start, { cwd, mayFail: true });
   expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^millrace: .*without --omit=optional\.\n$/)]);
 });
+
+describeExampleProjects(() => ({ root, tarball }));
 
 describe('installed from npm pack, with --ignore-scripts', () => {
   let project: string;
@@ -276,6 +276,11 @@ describe('installed from npm pack, with --ignore-scripts', () => {
         await using cluster: TestCluster = await startCluster(clusterOptions);
         // @ts-expect-error: a count is a number
         await startCluster({ brokers: 'one' });
+        // @ts-expect-error: there is no such error
+        await cluster.failRequests('Produce', 'NOT_A_LEADER');
+        const value = { deserialize: (bytes: Uint8Array) => bytes.length };
+        const [record] = await cluster.waitForRecords('orders', { value, where: (each) => each.value === 3 });
+        [record?.key, record?.value] satisfies [string | null | undefined, number | null | undefined];
         return [...broker.bootstrapServers, ...cluster.bootstrapServers];
       }`;
       for (const file of files) write(file, source);

@@ -1,0 +1,26 @@
+const { expect, test } = require('@jest/globals');
+const { startBilling } = require('../src/billing');
+const { order, setUp } = require('./setup');
+
+const REPLICATED = { brokers: 3, settings: { 'default.replication.factor': 3, 'min.insync.replicas': 2 } };
+
+test("billing goes on when the invoices' leader crashes", async () => {
+  const cluster = await setUp(startBilling, { ...REPLICATED, records: [order('before', 1)] });
+  await cluster.waitForZeroLag('billing');
+
+  await cluster.crashBroker(await cluster.leaderOf({ topic: 'invoices', partition: 0 }));
+  await cluster.send([order('after', 1)]);
+
+  expect(await cluster.waitForRecords('invoices', { where: ({ key }) => key === 'after' })).toHaveLength(1);
+});
+
+test("billing commits to its group's new coordinator", async () => {
+  const cluster = await setUp(startBilling, REPLICATED);
+  await cluster.waitForStableGroup('billing', { members: 1 });
+
+  await cluster.moveCoordinator({ groupId: 'billing' });
+  await cluster.send([order('a', 1)]);
+  await cluster.waitForZeroLag('billing');
+
+  expect(await cluster.read('invoices')).toContainEqual(expect.objectContaining({ key: 'a' }));
+});
