@@ -23,6 +23,8 @@ export interface Connection {
   readonly cluster: ClusterDescription;
   /** The last value given for a client setting, by its dotted name. */
   readonly setting: (name: string) => string | undefined;
+  /** Rejects if no broker answers any more. To a consumer, a frozen broker looks like a topic that has run dry. */
+  readonly checkAlive: () => Promise<unknown>;
 }
 
 /** What a tool does once its flags are checked and a broker has answered. */
@@ -52,9 +54,10 @@ export async function withConnection<Result>(
   try {
     const timeoutMs = Number(setting(SETUP_TIMEOUT));
     const admin = client.admin();
-    const cluster = await reach(admin, timeoutMs, setting('bootstrap.servers') ?? '');
+    const checkAlive = (): Promise<ClusterDescription> => reach(admin, timeoutMs, setting('bootstrap.servers') ?? '');
+    const cluster = await checkAlive();
     await reachAdvertised(client, cluster, timeoutMs);
-    return await work({ client, admin, cluster, setting });
+    return await work({ client, admin, cluster, setting, checkAlive });
   } finally {
     await client.close();
   }

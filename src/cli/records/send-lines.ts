@@ -3,7 +3,9 @@ import { Queue } from '../../base/queue';
 import type { Producer, ProducerRecord, RecordMetadata } from '../../client/api/producer';
 import { RECORD_OVERHEAD_BYTES } from '../../client/settings/producer-settings';
 import type { Connection } from '../connection/connect';
+import type { Terminal } from '../shell/terminal';
 import { LineSplitter } from './lines';
+import { giveUpIfTimedOut, settled, warningOfStalls } from './stalls';
 
 const WINDOW_BYTES = 8 * 1024 * 1024;
 
@@ -52,11 +54,18 @@ export function refuseTransactions({ setting }: Connection): void {
 }
 
 /** Sends a record for each line, and resolves when every send has settled. */
-export function sendLines(producer: Producer, job: LineJob): Promise<SendReport> {
-  return new LineSender(producer, job).run();
+export function sendLines(
+  producer: Producer,
+  job: LineJob,
+  connection: Pick<Connection, 'setting'>,
+  terminal: Pick<Terminal, 'warn'>,
+): Promise<SendReport> {
+  const sender = new LineSender(producer, job);
+  return warningOfStalls(sender.run(), () => ({ ...sender.counts }), connection, terminal);
 }
 
 class LineSender {
+  readonly counts = { begun: 0, settled: 0 };
   private sentCount = 0;
   private lineCount = 0;
   private failure: SendReport['failure'];
@@ -110,9 +119,11 @@ class LineSender {
     const send: Send = { lineNumber: this.lineCount };
     const settle = (outcome: RecordMetadata | Error): void => {
       send.outcome = outcome;
+      this.counts.settled++;
       this.reportSettled();
     };
     this.sends.push(send);
+    this.counts.begun++;
     this.producer.send(record).then(settle, settle);
   }
 
@@ -122,6 +133,7 @@ class LineSender {
       this.sends.shift();
       if (outcome instanceof Error) {
         if (!this.job.excuses?.(lineNumber, outcome)) this.stopAt(lineNumber, outcome);
+        giveUpIfTimedOut(this.producer, outcome);
       } else {
         this.sentCount++;
         this.job.onSent?.(lineNumber, outcome);
@@ -136,7 +148,7 @@ class LineSender {
 
   private async flush(): Promise<void> {
     this.unflushedBytes = 0;
-    await this.producer.flush({ timeoutMs: Infinity });
+    await settled(this.producer);
   }
 }
 

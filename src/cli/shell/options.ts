@@ -30,9 +30,12 @@ export function keyValueEntries(flag: string, texts: readonly string[] | undefin
   });
 }
 
-/** Tests whole names. Kafka's tools take a comma for `|`. */
+/** Tests whole names. Kafka's tools take a comma for `|`, and drop quotes that a script has left around the pattern. */
 export function namePattern(flag: string, text: string): RegExp {
-  const source = text.trim().replace(/,(?![^{]*\})/g, '|');
+  const source = text
+    .trim()
+    .replace(/^["']+|["']+$/g, '')
+    .replace(/,(?![^{]*\})/g, '|');
   try {
     return new RegExp(`^(?:${new RegExp(source.replaceAll(' ', '')).source})$`);
   } catch (cause) {

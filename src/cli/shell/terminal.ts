@@ -17,6 +17,9 @@ export interface Streams {
 /** The reader has gone, as `head` does. That is no failure. */
 const CLOSED_BY_READER = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'];
 
+/** After Ctrl-C, a reader that has stalled mustn't keep the command from committing and ending. */
+const STALLED_OUTPUT_MS = 2000;
+
 /** A command's input, output and exit code. */
 export class Terminal {
   exitCode = 0;
@@ -58,10 +61,21 @@ export class Terminal {
   flushed(last: string | Uint8Array = ''): Promise<boolean> {
     if (this.isOutputClosed) return Promise.resolve(false);
     return new Promise((resolve) => {
-      this.stdout.write(last, (error) => {
+      const { signal } = this.stopping;
+      let timer: NodeJS.Timeout | undefined;
+      const settle = (error: Error | null | undefined): void => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', limitWait);
         this.afterWrite(error);
         resolve(!this.isOutputClosed);
-      });
+      };
+      const limitWait = (): void => {
+        const problem = `its reader was still stalled ${STALLED_OUTPUT_MS} ms after the signal to stop`;
+        timer = setTimeout(() => settle(new Error(problem)), STALLED_OUTPUT_MS);
+      };
+      if (signal.aborted) limitWait();
+      else signal.addEventListener('abort', limitWait);
+      this.stdout.write(last, settle);
     });
   }
 

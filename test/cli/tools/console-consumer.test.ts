@@ -1,8 +1,12 @@
 import { Writable, PassThrough } from 'node:stream';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { runCommandLine } from '../../../src/cli/command-line';
 import { deserializerOf } from '../../../src/cli/tools/console-consumer/deserializers';
-import { expectRefusal, fileWith } from '../run-tool';
+import { metadataApi } from '../../../src/protocol/apis/metadata';
+import { offsetCommitApi } from '../../../src/protocol/apis/offset-commit';
+import { ErrorCode } from '../../../src/protocol/error-codes';
+import { KafkaProxy } from '../../client/support/kafka-proxy';
+import { expectRefusal, fileWith, runTool } from '../run-tool';
 import { linesOf, numbered, recordCluster, repeated } from './record-cluster';
 
 const kit = recordCluster();
@@ -226,4 +230,42 @@ test('an error that stops the consumer is told once', async () => {
   const args = ['--topic', topic, '--group', topic, '--command-property', 'auto.offset.reset=none'];
   const { exitCode, stderr } = await kit.run(['console-consumer', ...args]);
   expect([exitCode, linesOf(stderr)]).toEqual([1, ['Processed a total of 0 messages', expect.stringContaining(topic)]]);
+});
+
+test('a last commit that fails gives exit code 1', async () => {
+  const topic = await kit.newTopic(numbered(2));
+  const proxy = await KafkaProxy.before([kit.address()]);
+  onTestFinished(() => proxy.close());
+  const partitions = [{ partitionIndex: 0, errorCode: ErrorCode.OFFSET_METADATA_TOO_LARGE }];
+  proxy.intercept(offsetCommitApi, async (call) => ({
+    topics: (await call.forward()).topics.map((each) => ({ ...each, partitions })),
+  }));
+  expect(
+    await runTool(firstOf(topic, 1, '--group', topic, '--bootstrap-server', proxy.bootstrapServers.join())),
+  ).toEqual({
+    exitCode: 1,
+    stdout: 'record 0\n',
+    stderr: expect.stringContaining(`millrace: The last records printed of ${topic}-0 weren't committed`),
+  });
+});
+
+test.concurrent.for([
+  ['console-consumer', '--from-beginning --timeout-ms'],
+  ['consumer-perf-test', '--num-records 9 --timeout'],
+] as const)("%s doesn't take a frozen broker for the end of the topic", async ([name, flags], { onTestFinished }) => {
+  const topic = await kit.newTopic(numbered(1));
+  const proxy = await KafkaProxy.before([kit.address()]);
+  onTestFinished(() => proxy.close());
+  const never = () => new Promise<undefined>(() => undefined);
+  // Only the consumer asks about the topic, so the tool has connected by then.
+  let isFrozen = false;
+  proxy.intercept(metadataApi, ({ request }) => {
+    isFrozen ||= request.topics?.some((each) => each.name === topic) ?? false;
+    return isFrozen ? never() : undefined;
+  });
+  const line = `${name} --topic ${topic} ${flags} 1000 --command-property socket.connection.setup.timeout.ms=2000`;
+  expect(await runTool([...line.split(' '), '--bootstrap-server', proxy.bootstrapServers.join()])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('millrace: No broker answered at'),
+  });
 });

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { LineSplitter } from '../../../src/cli/records/lines';
-import { sendLines } from '../../../src/cli/records/send-lines';
+import { ClientError } from '../../../src/client/client-error';
+import { sendLines, type LineJob } from '../../../src/cli/records/send-lines';
+import { warningOfStalls } from '../../../src/cli/records/stalls';
 import type { Producer } from '../../../src/client/api/producer';
 import { expectRefusal, fileWith, runTool } from '../run-tool';
 import { linesOf, recordCluster, repeated } from './record-cluster';
@@ -164,20 +166,46 @@ test('a wrong topic name is refused before any input', async () => {
   expectRefusal(await kit.run(['console-producer', '--topic', 'a b']), '--topic: "a b" is no topic name');
 });
 
-test('the reading waits while a window of records is unacknowledged', async () => {
+function useFakeIntervals() {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+}
+
+test('the reading waits while a window of records is unacknowledged, and warns of the stall', async () => {
   let readCount = 0;
   const never = () => new Promise(() => undefined);
   const producer = { send: never, flush: vi.fn(never) };
-  void sendLines(producer as unknown as Producer, {
+  const job: LineJob = {
     async *chunks() {
       for (; readCount < 1000; readCount++) yield Buffer.from(`${'x'.repeat(600)}\n`);
     },
     signal: new AbortController().signal,
     windowBytes: 10_000,
     recordOf: (value) => ({ topic: 'a', value }),
-  });
+  };
+  const warn = vi.fn();
+  useFakeIntervals();
+  void sendLines(producer as unknown as Producer, job, { setting: () => undefined }, { warn });
   await expect.poll(() => producer.flush).toHaveBeenCalled();
   expect(readCount).toBe(9);
+  vi.advanceTimersByTime(60_000);
+  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringContaining('No record has been acknowledged for 5000 ms'));
+});
+
+test('only sends that outlast their linger with no progress count as a stall', () => {
+  const warn = vi.fn();
+  let counts = { begun: 0, settled: 0 };
+  useFakeIntervals();
+  void warningOfStalls(new Promise(() => undefined), () => counts, { setting: () => '1000' }, { warn });
+  const warningsAfter = (begun: number, settled: number) => {
+    counts = { begun, settled };
+    vi.advanceTimersByTime(6000);
+    return warn.mock.calls.length;
+  };
+  const [idle, fresh, slow] = [warningsAfter(0, 0), warningsAfter(5, 0), warningsAfter(5, 1)];
+  const [stalled, stillStalled] = [warningsAfter(5, 1), warningsAfter(6, 1)];
+  const [recovered, stalledAgain] = [warningsAfter(6, 2), warningsAfter(6, 2)];
+  expect([idle, fresh, slow, stalled, stillStalled, recovered, stalledAgain]).toEqual([0, 0, 0, 1, 1, 1, 2]);
 });
 
 test('more than the buffer holds is sent in order', async () => {
@@ -208,4 +236,24 @@ test.each([
   [['--reader-config', '/no/such/file'], 'there is no such file'],
 ])('%j is refused', async (args, problem) => {
   expectRefusal(await produce('unused', 'h:1\tv', ...args), problem);
+});
+
+test("after a send has timed out, the later ones aren't waited for", async () => {
+  let reject!: (error: Error) => void;
+  const closed = new Promise<never>((_, rejectClosed) => (reject = rejectClosed));
+  const producer = {
+    send: vi.fn(() => closed).mockRejectedValueOnce(new ClientError('TIMED_OUT', 'Too late.')),
+    flush: () => closed,
+    close: async () => reject(new ClientError('CLOSED', 'Closed.')),
+  };
+  const job: LineJob = {
+    async *chunks() {
+      yield Buffer.from('a\nb\n');
+    },
+    signal: new AbortController().signal,
+    windowBytes: 10_000,
+    recordOf: (value) => ({ topic: 'a', value }),
+  };
+  const report = await sendLines(producer as unknown as Producer, job, { setting: () => undefined }, { warn: vi.fn() });
+  expect(report).toMatchObject({ sentCount: 0, lineCount: 2, failure: { lineNumber: 1, cause: 'Too late.' } });
 });

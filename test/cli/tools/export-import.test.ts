@@ -129,7 +129,7 @@ test('an export that fails or is stopped leaves the earlier file as it was', asy
 test('wrong ranges and paths are refused in one line', async () => {
   const [topic, folder] = [await kit.newTopic(), temporaryFolder()];
   const cases: [string[], string][] = [
-    [['export', '--partition', '1'], `${topic}-1`],
+    [['export', '--partition', '1'], `${topic} has no partition 1. Its last is 0.`],
     [['export', '--from-offset', '2', '--to-offset', '1'], '--from-offset is past --to-offset'],
     [['export', '--from-time', '2', '--to-time', '1'], '--from-time is after --to-time'],
     [['export', '--from-time', '2025-02-30'], 'It must be like 2025-03-01'],
@@ -211,4 +211,14 @@ test('an import streams, and Ctrl-C tells how far it got', async () => {
     exitCode: 1,
     stderr: 'millrace: Stopped after line 1 of stdin, with 1 record imported.\n',
   });
+});
+
+test('a wrong --topic is refused before any input', async () => {
+  expectRefusal(await kit.run(['import', '--topic', 'a b']), '"a b" is no topic name');
+});
+
+test('--output /dev/stdout is stdout', async () => {
+  const topic = await kit.newTopic([{ value: 'a' }]);
+  const output = await kit.run(['export', '--topic', topic, '--output', '/dev/stdout']);
+  expect(output).toEqual({ exitCode: 0, stdout: expect.stringContaining('"value":"a"'), stderr: '' });
 });

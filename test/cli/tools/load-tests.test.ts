@@ -5,7 +5,7 @@ import { SummedStretch } from '../../../src/cli/tools/producer-perf-test/send-fi
 import { Client } from '../../../src/entry/client';
 import { startCluster, type TestCluster } from '../../../src/testing/start-cluster';
 import { range } from '../../support/storage-rig';
-import { fileWith, startTool } from '../run-tool';
+import { expectRefusal, fileWith, startTool } from '../run-tool';
 
 const SETTINGS = { 'offsets.topic.num.partitions': 1, 'transaction.state.log.num.partitions': 1 };
 
@@ -127,6 +127,10 @@ describe('producer-perf-test', () => {
       stdout: expect.stringMatching(/^0 records sent, 0\.000000 records\/sec .* 0 ms 99\.9th\.\n$/),
       stderr: expect.stringMatching(problem),
     });
+  });
+
+  test('a wrong topic name is refused before the test', async () => {
+    expectRefusal(await produce('--num-records 1 --record-size 1 --throughput -1 --topic', 'a b'), 'is no topic name');
   });
 
   test('percentiles count every record', () => {

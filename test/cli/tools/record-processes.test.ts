@@ -1,7 +1,10 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { beforeAll, expect, onTestFailed, test } from 'vitest';
+import { beforeAll, expect, onTestFailed, onTestFinished, test } from 'vitest';
+import { temporaryFolder } from '../../support/temporary-folder';
 import { build, buildBundles, millrace } from '../command-line';
 import { linesOf, numbered, recordCluster } from './record-cluster';
 
@@ -54,4 +57,51 @@ test('head ends console-consumer, which commits what the pipe took, and export',
   expect(count).toBeGreaterThanOrEqual(2);
   expect(count).toBeLessThan(2000);
   expect([linesOf(exported.stdout).length, exported.stderr]).toEqual([2, 'exit 0\n']);
+});
+
+/** Both of its ends stay open until the test ends. */
+function namedPipe() {
+  const path = join(temporaryFolder(), 'pipe');
+  execFileSync('mkfifo', [path]);
+  const fd = openSync(path, constants.O_RDWR | constants.O_NONBLOCK);
+  onTestFinished(() => closeSync(fd));
+  /** What it holds now, up to this size. */
+  const take = (maxBytes: number) => {
+    const bytes = Buffer.alloc(maxBytes);
+    return bytes.toString('utf8', 0, readSync(fd, bytes));
+  };
+  return { path, fd, take };
+}
+
+test('one signal ends console-consumer at a stalled pipe, and it commits what the pipe took', async () => {
+  // The second record is more than a pipe holds, so its write has stalled once a byte of it is there.
+  const topic = await kit.newTopic([{ value: 'a' }, { value: 'b'.repeat(500_000) }]);
+  const { path, take } = namedPipe();
+  const fd = openSync(path, 'w');
+  onTestFinished(() => closeSync(fd));
+  const args = kit.addressed(['console-consumer', '--topic', topic, '--from-beginning', '--group', topic]);
+  const child = spawn(process.execPath, [join(build, 'cli.js'), ...args], { stdio: ['ignore', fd, 'pipe'] });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  await expect.poll(() => take(1), { interval: 5 }).toBe('b');
+  child.kill('SIGTERM');
+  const [stderr, [status]] = await Promise.all([text(child.stderr!), once(child, 'exit')]);
+  expect(stderr).toMatch(/^millrace: Can't write the output: .* stalled .*\nProcessed a total of 1 messages\n$/);
+  expect([status, await kit.committedCount(topic)]).toEqual([1, 1]);
+});
+
+test('an import from a pipe that stays open ends at a bad line', async () => {
+  const { path, fd } = namedPipe();
+  writeSync(fd, '{"value":"a"}\nbad\n');
+  const { ended } = millrace(kit.addressed(['import', '--input', path, '--topic', await kit.newTopic()]));
+  expect(await ended).toMatchObject({ status: 1, stderr: expect.stringContaining('1 record was imported before it') });
+});
+
+test('one signal ends an export into a stalled named pipe', async () => {
+  const topic = await kit.newTopic([{ value: 'x'.repeat(500_000) }]);
+  const { path, take } = namedPipe();
+  const { child, ended } = millrace(kit.addressed(['export', '--topic', topic, '--output', path]));
+  await expect.poll(() => take(1)).toBe('{');
+  child.kill('SIGTERM');
+  await ended;
+  expect(child.signalCode).toBe('SIGTERM');
 });

@@ -67,6 +67,7 @@ test('a plain name deletes only that topic, and a pattern or a list deletes all 
   expect(await names('del.*')).toEqual(['del-v1', 'del-v10', 'del-v2', 'del-v3']);
   expect(await json('--delete --topic del-v1,del-v2')).toEqual([{ topic: 'del-v1' }, { topic: 'del-v2' }]);
   await topics('--delete --topic del-v\\d{2,3}');
+  expect(await names('"del.*"')).toEqual(['del-v3']);
   expect(await names('del.*')).toEqual(['del-v3']);
 });
 

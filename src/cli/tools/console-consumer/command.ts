@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
-import { outcomesOf, successesOf } from '../../../client/admin/outcomes';
 import { WITH_BATCH_FACTS } from '../../../client/consumer/batch-facts';
 import { withConnection, type Connection } from '../../connection/connect';
+import { checkPartitions } from '../../records/partition-check';
 import type { Terminal } from '../../shell/terminal';
-import { consume } from './consume';
+import { consume, type Job } from './consume';
 import { addFlags, type ConsumerFlags } from './flags';
 import { formatterOf } from './formatters';
 import { Printer } from './printer';
 import { sourceOf } from './source';
+import { Uncommitted } from './uncommitted';
 
 const MORE_HELP = `
 Formatter properties, with their defaults:
@@ -32,23 +33,27 @@ export function define(command: Command, terminal: Terminal): void {
 }
 
 async function printRecords(command: Command, flags: ConsumerFlags, terminal: Terminal): Promise<void> {
-  const { options, settings, hasGroup } = sourceOf(command, flags);
+  const { options, settings, commits } = sourceOf(command, flags);
   const format = await formatterOf(flags, terminal);
   const printer = new Printer(terminal, {
     format,
     skipsFailures: flags.skipMessageOnError ?? false,
-    isExact: hasGroup,
+    isExact: commits,
   });
   const limits = { maxCount: limitOf(flags.maxMessages), idleMs: limitOf(flags.timeoutMs) };
   const work = async (connection: Connection): Promise<void> => {
-    await checkPartition(flags, connection);
-    const consumer = connection.client.consumer({ ...options, [WITH_BATCH_FACTS]: true } as typeof options);
+    for (const { topic, partition } of options.partitions ?? []) await checkPartitions(connection, topic, [partition]);
+    const uncommitted = new Uncommitted();
+    const ownOptions = { ...options, interceptors: [uncommitted], [WITH_BATCH_FACTS]: true };
+    const consumer = connection.client.consumer(ownOptions as typeof options);
+    const onPrinted: Job['onPrinted'] = (records) => commits && uncommitted.notePrinted(records);
     try {
-      await consume(consumer, printer, limits, terminal);
+      await consume(consumer, { ...limits, printer, onPrinted, onIdle: connection.checkAlive }, terminal);
     } finally {
       await consumer.close();
       terminal.note(`Processed a total of ${printer.count} messages`);
     }
+    uncommitted.check();
   };
   await withConnection({ ...flags, commandConfig: undefined }, terminal, work, { overrides: settings });
   if (flags.enableSystestEvents) terminal.print('shutdown_complete');
@@ -56,11 +61,4 @@ async function printRecords(command: Command, flags: ConsumerFlags, terminal: Te
 
 function limitOf(flagValue = -1): number {
   return flagValue < 0 ? Infinity : flagValue;
-}
-
-/** A topic that is missing may be created on first use, and is waited for. A partition wouldn't be. */
-async function checkPartition({ topic, partition }: ConsumerFlags, { admin }: Connection): Promise<void> {
-  if (topic === undefined || partition === undefined) return;
-  const count = successesOf(await outcomesOf(admin.describeTopics([topic])))[0]?.partitions.length ?? Infinity;
-  if (partition >= count) throw new Error(`${topic} has no partition ${partition}. Its last is ${count - 1}.`);
 }

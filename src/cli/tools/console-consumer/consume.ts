@@ -7,22 +7,31 @@ import type { Printer } from './printer';
 
 const HEALTH_CHECK_MS = 2000;
 
-export interface Limits {
+export interface Job {
   readonly maxCount: number;
   /** The longest wait for a record. */
   readonly idleMs: number;
+  readonly printer: Printer;
+  readonly onPrinted: (records: readonly ConsumerRecord[]) => void;
+  /** Awaited when `idleMs` ends the reading. */
+  readonly onIdle: () => Promise<unknown>;
 }
 
 /** Prints until a limit or the stop signal. Only what was printed is finished, and so only that is committed. */
-export async function consume(consumer: Consumer, printer: Printer, limits: Limits, terminal: Terminal): Promise<void> {
+export async function consume(consumer: Consumer, job: Job, terminal: Terminal): Promise<void> {
+  const { printer, maxCount, idleMs } = job;
   const signal = terminal.stopSignal();
-  while (printer.count < limits.maxCount && !signal.aborted) {
-    const records = await nextRecords(consumer, limits.idleMs, terminal);
-    if (records.length === 0) return;
+  while (printer.count < maxCount && !signal.aborted) {
+    const records = await nextRecords(consumer, idleMs, terminal);
+    if (records.length === 0) {
+      if (!terminal.stopSignal().aborted) await job.onIdle();
+      return;
+    }
     const countBefore = printer.count;
     try {
-      await printer.print(records.slice(0, limits.maxCount - countBefore) as ShownRecord[], signal);
+      await printer.print(records.slice(0, maxCount - countBefore) as ShownRecord[], signal);
     } finally {
+      job.onPrinted(records.slice(0, printer.count - countBefore));
       giveBack(consumer, records.slice(printer.count - countBefore));
       // Asking for more finishes the rest, and this asks for none.
       await consumer.poll({ signal: AbortSignal.abort() });

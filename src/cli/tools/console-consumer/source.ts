@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { quoted } from '../../../base/settings/quoted';
-import type { SettingEntry } from '../../../base/settings/setting-table';
+import { parseEntry, type SettingEntry } from '../../../base/settings/setting-table';
+import { flag as onOrOff } from '../../../base/settings/setting-types';
 import type { ConsumerOptions } from '../../../client/api/consumer';
 import { entriesOf } from '../../records/properties';
 import { chosenFlag, namePattern, needed } from '../../shell/options';
@@ -11,14 +12,16 @@ export interface Source {
   readonly options: Pick<ConsumerOptions, 'topics' | 'partitions'>;
   /** A later one wins. */
   readonly settings: readonly SettingEntry[];
-  readonly hasGroup: boolean;
+  readonly commits: boolean;
 }
 
 export function sourceOf(command: Command, flags: ConsumerFlags): Source {
   const flag = chosenFlag(command, ['--topic', '--include', '--whitelist']);
   const settings = settingsOf(flags);
   const group = settings.find(({ name }) => name === 'group.id');
-  const source = { settings, hasGroup: group !== undefined };
+  const autoCommit = settings.findLast(({ name }) => name === 'enable.auto.commit');
+  const commits = group !== undefined && (autoCommit === undefined || parseEntry(onOrOff, autoCommit).value);
+  const source = { settings, commits };
   const { topic, partition, offset, fromBeginning } = flags;
   if (offset !== undefined) needed(partition, '--partition', '--offset');
   if (partition === undefined) {

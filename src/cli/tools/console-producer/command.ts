@@ -7,7 +7,14 @@ import { hasCode } from '../../../client/client-error';
 import { withConnection, type Connection } from '../../connection/connect';
 import { chunksOf } from '../../records/lines';
 import { entriesOf, Properties } from '../../records/properties';
-import { failureOf, refuseTransactions, SENDING_DEFAULTS, sendLines, windowOf } from '../../records/send-lines';
+import {
+  failureOf,
+  refuseTransactions,
+  SENDING_DEFAULTS,
+  sendLines,
+  windowOf,
+  type LineJob,
+} from '../../records/send-lines';
 import type { Terminal } from '../../shell/terminal';
 import { addFlags, clientSettingsOf, type ProducerFlags } from './flags';
 import { LineReader } from './line-reader';
@@ -87,7 +94,7 @@ async function produce(
   const signal = terminal.stopSignal();
   const prompts = stdin.isTTY === true && stdout.isTTY === true && !flags.json;
   if (prompts) terminal.write('>');
-  const report = await sendLines(producer, {
+  const job: LineJob = {
     chunks: (stop) => chunksOf(stdin, stop),
     signal,
     windowBytes: flags.sync ? 0 : windowOf(connection),
@@ -105,7 +112,8 @@ async function produce(
       return true;
     },
     pace: async () => flags.json && terminal.flushed(),
-  });
+  };
+  const report = await sendLines(producer, job, connection, terminal);
   if (prompts) terminal.write('\n');
   const failure = failureOf(report, 'stdin', 'sent');
   if (failure) throw failure;

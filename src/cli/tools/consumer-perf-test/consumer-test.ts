@@ -33,11 +33,13 @@ export async function runConsumerTest(plan: Plan, connection: Connection, termin
   });
   const metrics = plan.printsMetrics ? new ClientMetrics(connection.setting('client.id') ?? '', 'Fetch') : undefined;
   table.printHeader();
-  const ending = await read(plan, consumer, meter, table, terminal.stopSignal()).catch((error: unknown) => {
+  const fail = (error: unknown): Ending => {
     terminal.fail(messageOf(error));
-    return 'failed' as const;
-  });
+    return 'failed';
+  };
+  let ending = await read(plan, consumer, meter, table, terminal.stopSignal()).catch(fail);
   const figures = meter.figures(meter.start, meter.reading());
+  if (ending === 'timed-out') ending = await connection.checkAlive().then(() => ending, fail);
   table.printSummary(figures, ending);
   if (metrics) printMetrics(metrics, figures, plan, terminal);
   if (ending === 'failed') return consumer.close({ timeoutMs: FAILED_CLOSE_TIMEOUT_MS });

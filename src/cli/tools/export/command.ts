@@ -14,6 +14,8 @@ Examples:
   millrace export --topic orders --partition 2 --from-offset 100 --to-offset 200
   millrace export --topic orders --from-time 2025-03-01 --to-time 2025-03-01T12:00+01:00 | jq .value`;
 
+/** As a path, /dev/stdout would replace a file that the shell has opened to append to. */
+const STDOUT_NAMES = ['-', '/dev/stdout'];
 const WRITE_CHARACTERS = 64 * 1024;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d{1,3})?)?)(Z|[-+]\d\d:\d\d)?)?$/;
 
@@ -60,25 +62,45 @@ async function exportTopic(flags: ExportFlags, terminal: Terminal): Promise<void
     defaults: { 'isolation.level': 'read_committed' },
     overrides: isolationLevel ? [{ name: 'isolation.level', value: isolationLevel, origin: '--isolation-level' }] : [],
   };
-  const fill = (write: Write): Promise<number> =>
-    withConnection(flags, terminal, (connection) => writeRecords(flags, connection, write, terminal), settings);
-  if (output === undefined || output === '-') {
-    await fill((text) => terminal.flushed(text));
+  const fill = (write: Write, isStoppable: boolean): Promise<number> =>
+    withConnection(
+      flags,
+      terminal,
+      (connection) => writeRecords(flags, connection, { write, isStoppable }, terminal),
+      settings,
+    );
+  if (output === undefined || STDOUT_NAMES.includes(output)) {
+    await fill((text) => terminal.flushed(text), true);
     return;
   }
-  // From here on, Ctrl-C must leave time to remove the unfinished file.
-  terminal.stopSignal();
-  const recordCount = await writeWhole(output, fill);
+  // Ctrl-C must leave time to remove an unfinished file.
+  const recordCount = await writeWhole(output, fill, () => terminal.stopSignal());
   if (flags.json) terminal.printJson({ recordCount });
   else terminal.note(`Exported ${recordCount} record${recordCount === 1 ? '' : 's'} to ${output}.`);
 }
 
-async function writeRecords(range: Range, connection: Connection, write: Write, terminal: Terminal): Promise<number> {
+interface Output {
+  readonly write: Write;
+  /** A write to a named pipe can't be cancelled, so there Ctrl-C is left to end the process. */
+  readonly isStoppable: boolean;
+}
+
+async function writeRecords(
+  range: Range,
+  connection: Connection,
+  { write, isStoppable }: Output,
+  terminal: Terminal,
+): Promise<number> {
   const stretches = await stretchesOf(range, connection, terminal);
   let count = 0;
   let lines = '';
   try {
-    for await (const record of recordsOf(range, stretches, connection, terminal.stopSignal())) {
+    for await (const record of recordsOf(
+      range,
+      stretches,
+      connection,
+      isStoppable ? terminal.stopSignal() : undefined,
+    )) {
       count++;
       lines += jsonLine(record);
       if (lines.length < WRITE_CHARACTERS) continue;

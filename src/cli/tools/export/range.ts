@@ -1,6 +1,7 @@
 import type { OffsetSpec } from '../../../client/api/admin-topics';
 import type { ConsumerRecord, IsolationLevel } from '../../../client/api/common';
 import type { Connection } from '../../connection/connect';
+import { checkPartitions } from '../../records/partition-check';
 import type { Terminal } from '../../shell/terminal';
 
 /** A `from` is included, and a `to` is not. */
@@ -22,6 +23,7 @@ interface Stretch {
 /** Where each partition's part of the range lies at present. Those with no part in it are left out. */
 export async function stretchesOf(range: Range, connection: Connection, terminal: Terminal): Promise<Stretch[]> {
   const { topic, fromOffset = 0, toOffset = Infinity, fromTime } = range;
+  await checkPartitions(connection, topic, range.partition);
   const selection = range.partition
     ? [...new Set(range.partition)].map((partition) => ({ topic, partition }))
     : [topic];
@@ -49,7 +51,7 @@ export async function* recordsOf(
   { topic, fromTime = -Infinity, toTime = Infinity }: Range,
   stretches: readonly Stretch[],
   { client }: Connection,
-  signal: AbortSignal,
+  signal: AbortSignal | undefined,
 ): AsyncGenerator<ConsumerRecord, void> {
   for (const { partition, start, end } of stretches) {
     for await (const record of client.read({ topic, partitions: [partition], from: start, signal })) {

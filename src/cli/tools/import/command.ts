@@ -1,14 +1,24 @@
-import { open } from 'node:fs/promises';
+import { closeSync, createReadStream, fstatSync, open } from 'node:fs';
+import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import { promisify } from 'node:util';
 import type { Command } from 'commander';
 import type { ProducerRecord } from '../../../client/api/producer';
 import { checkTopic } from '../../../client/arguments';
 import { recordOfJson } from '../../../client/record-json';
+import { ignore } from '../../../client/thenable';
 import { unreadableFile } from '../../../entry/bounded-file';
 import { withConnection, type Connection } from '../../connection/connect';
 import { addConnectionOptions, type ConnectionFlags } from '../../connection/connection-flags';
 import { chunksOf } from '../../records/lines';
-import { failureOf, refuseTransactions, SENDING_DEFAULTS, sendLines, windowOf } from '../../records/send-lines';
+import {
+  failureOf,
+  refuseTransactions,
+  SENDING_DEFAULTS,
+  sendLines,
+  windowOf,
+  type LineJob,
+} from '../../records/send-lines';
 import type { Terminal } from '../../shell/terminal';
 import { inUtf8, jsonOf } from './ndjson';
 
@@ -36,6 +46,7 @@ export function define(command: Command, terminal: Terminal): void {
   addConnectionOptions(command)
     .addHelpText('after', EXAMPLES)
     .action(async (flags: ImportFlags) => {
+      if (flags.topic !== undefined) checkTopic('--topic', flags.topic);
       const path = flags.input === '-' ? undefined : flags.input;
       const input = path === undefined ? terminal.streams.stdin : await openFile(path);
       try {
@@ -50,9 +61,12 @@ export function define(command: Command, terminal: Terminal): void {
 
 async function openFile(path: string): Promise<Readable> {
   try {
-    const file = await open(path);
-    if (!(await file.stat()).isDirectory()) return file.createReadStream();
-    await file.close();
+    const fd = await promisify(open)(path, 'r');
+    const stats = fstatSync(fd);
+    // A file's read can't be cancelled, so one from an idle pipe would keep the process alive.
+    if (stats.isFIFO()) return new Socket({ fd, readable: true, writable: false }).on('error', ignore);
+    if (!stats.isDirectory()) return createReadStream('', { fd });
+    closeSync(fd);
     throw Object.assign(new Error(), { code: 'EISDIR' });
   } catch (cause) {
     throw unreadableFile(path, 'NDJSON file', cause);
@@ -67,12 +81,13 @@ async function importFrom(
   terminal: Terminal,
 ): Promise<void> {
   refuseTransactions(connection);
-  const report = await sendLines(connection.client.producer(), {
+  const job: LineJob = {
     chunks: (signal) => inUtf8(chunksOf(input, signal)),
     signal: terminal.stopSignal(),
     windowBytes: windowOf(connection),
     recordOf: (line) => recordOf(line, flags),
-  });
+  };
+  const report = await sendLines(connection.client.producer(), job, connection, terminal);
   const failure = failureOf(report, source, 'imported');
   const { sentCount, lineCount } = report;
   const records = `${sentCount} record${sentCount === 1 ? '' : 's'}`;
@@ -88,7 +103,7 @@ function recordOf(line: Buffer, flags: ImportFlags): ProducerRecord | undefined 
   const record = recordOfJson(json);
   const topic = flags.topic ?? record.topic;
   if (topic === undefined) throw new Error('the record has no "topic". Name one with --topic.');
-  checkTopic(flags.topic === undefined ? '"topic"' : '--topic', topic);
+  checkTopic('"topic"', topic);
   if (!flags.keepPartitions) return { ...record, topic, partition: undefined };
   if (record.partition === undefined) throw new Error('the record has no "partition" for --keep-partitions to keep.');
   return { ...record, topic };

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { randomUuid } from '../../../base/uuid';
+import { checkTopic } from '../../../client/arguments';
 import { systemRandom } from '../../../platform/random';
 import { withConnection } from '../../connection/connect';
 import { addLoadOptions, commandProperties, olderName, settingOf, type LoadFlags } from '../../load-tests/load-flags';
@@ -61,7 +62,7 @@ function throughputOf(text: string): number {
 }
 
 async function run(flags: Flags, terminal: Terminal): Promise<void> {
-  const topic = needed(flags.topic, '--topic', TOOL);
+  const topic = checkTopic('--topic', needed(flags.topic, '--topic', TOOL));
   const recordCount = needed(flags.numRecords, '--num-records', TOOL);
   const recordsPerSecond = needed(flags.throughput, '--throughput (-1 for no limit)', TOOL);
   if (flags.warmupRecords >= recordCount) throw new Error('--warmup-records must be fewer than --num-records.');

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promi
 import type { Producer, ProducerRecord, RecordMetadata } from '../../../client/api/producer';
 import { RECORD_OVERHEAD_BYTES } from '../../../client/settings/producer-settings';
 import { ignore } from '../../../client/thenable';
+import { settled } from '../../records/stalls';
 import type { PayloadAt } from './payloads';
 import type { Scoreboard } from './scoreboard';
 
@@ -31,6 +32,7 @@ interface TimedRecord extends ProducerRecord {
  */
 export class Load {
   sentCount = 0;
+  settledCount = 0;
   failedCount = 0;
   firstFailure: unknown;
   private freeBytes: number;
@@ -50,6 +52,7 @@ export class Load {
   onAcknowledgement(outcome: RecordMetadata | Error, record: ProducerRecord): void {
     const { index, bytes, sentAtMs } = record as TimedRecord;
     this.freeBytes += bytes + RECORD_OVERHEAD_BYTES;
+    this.settledCount++;
     this.onSettled?.();
     this.onSettled = undefined;
     if (outcome instanceof Error) {
@@ -83,7 +86,7 @@ export class Load {
           .sendBatch(this.dueRecords(isFirst ? 1 : TURN_BYTES))
           .catch((error: unknown) => (this.firstFailure ??= error));
         // The rest would only queue up behind the topic's metadata.
-        if (isFirst) await this.producer.flush();
+        if (isFirst) await settled(this.producer);
       } else {
         await new Promise<void>((resolve) => (this.onSettled = resolve));
       }

@@ -4,6 +4,7 @@ import { PRODUCER_SETTINGS } from '../../../client/settings/producer-settings';
 import type { Connection } from '../../connection/connect';
 import { ClientMetrics } from '../../load-tests/client-metrics';
 import { perSecond, Tally } from '../../load-tests/tally';
+import { giveUpIfTimedOut, settled, warningOfStalls, type SendCounts } from '../../records/stalls';
 import type { Terminal } from '../../shell/terminal';
 import { Load, type LoadPlan } from './load';
 import { Scoreboard, type ScorePlan } from './scoreboard';
@@ -15,17 +16,22 @@ interface Plan extends LoadPlan, ScorePlan {
 }
 
 export async function runProducerTest(plan: Plan, { client, setting }: Connection, terminal: Terminal): Promise<void> {
-  const producer: Producer = client.producer({
-    interceptors: [{ onAcknowledgement: (outcome, record) => load.onAcknowledgement(outcome, record) }],
-  });
   const isTransactional = Boolean(setting('transactional.id'));
+  const onAcknowledgement: Load['onAcknowledgement'] = (outcome, record) => {
+    load.onAcknowledgement(outcome, record);
+    // A transaction fails as a whole by itself.
+    if (!isTransactional && outcome instanceof Error) giveUpIfTimedOut(producer, outcome);
+  };
+  const producer: Producer = client.producer({ interceptors: [{ onAcknowledgement }] });
   // Finding the coordinator and fencing an earlier producer are not part of the test.
   if (isTransactional) await producer.transaction(() => undefined);
   const printMetrics = plan.printsMetrics ? watchMetrics(setting('client.id') ?? '', plan, terminal) : undefined;
   const bufferMemory = Number(setting('buffer.memory') ?? PRODUCER_SETTINGS['buffer.memory'].default);
   const scoreboard = new Scoreboard(plan, terminal);
   const load = new Load(plan, producer, bufferMemory, scoreboard, terminal.stopSignal());
-  const problem = await (isTransactional ? sendInTransactions(load, producer, plan) : sendPlainly(load, producer));
+  const sending = isTransactional ? sendInTransactions(load, producer, plan) : sendPlainly(load, producer);
+  const counts = (): SendCounts => ({ begun: load.sentCount, settled: load.settledCount });
+  const problem = await warningOfStalls(sending, counts, { setting }, terminal);
   const summary = scoreboard.printSummaries();
   printMetrics?.(summary, load.failedCount);
   if (problem !== undefined) terminal.fail(problem);
@@ -34,7 +40,7 @@ export async function runProducerTest(plan: Plan, { client, setting }: Connectio
 /** Returns what went wrong. */
 async function sendPlainly(load: Load, producer: Producer): Promise<string | undefined> {
   if (await load.isNextDue()) await load.sendFor(Infinity, producer);
-  await producer.flush();
+  await settled(producer);
   if (load.firstFailure === undefined) return undefined;
   return `The test ended, as ${load.failedCount} of ${load.sentCount} sends failed. ${messageOf(load.firstFailure)}`;
 }

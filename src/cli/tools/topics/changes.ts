@@ -1,12 +1,10 @@
 import { outcomesOf } from '../../../client/admin/outcomes';
-import type { Connection } from '../../connection/connect';
+import type { Work } from '../../connection/connect';
 import { reportFailures, reportingFailures } from '../../shell/failures';
 import { keyValueEntries, needed } from '../../shell/options';
 import type { Terminal } from '../../shell/terminal';
 import type { TopicsFlags } from './flags';
 import { topicSelection } from './selection';
-
-type Work = (connection: Connection) => Promise<void>;
 
 export function createTopic(flags: TopicsFlags, terminal: Terminal): Work {
   const { partitions: partitionCount, replicationFactor, replicaAssignment } = flags;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withConnection, type Connection } from '../../connection/connect';
+import { withConnection, type Work } from '../../connection/connect';
 import { chosenFlag, refuseStrayFlags } from '../../shell/options';
 import type { Terminal } from '../../shell/terminal';
 import { createTopic, deleteTopics, growTopics } from './changes';
@@ -16,7 +16,7 @@ Examples:
   millrace topics --delete --topic orders --if-exists`;
 
 /** Each checks its flags, and gives what is left to do once connected. */
-const PLANS: Record<Action, (flags: TopicsFlags, terminal: Terminal) => (connection: Connection) => Promise<void>> = {
+const PLANS: Record<Action, (flags: TopicsFlags, terminal: Terminal) => Work> = {
   '--list': listTopics,
   '--describe': describeTopics,
   '--create': createTopic,

@@ -3,7 +3,7 @@ import type { Admin, Outcome } from '../../../client/api/admin';
 import type { Reassignment } from '../../../client/api/admin-cluster';
 import type { ConfigEntry, PartitionDescription, TopicDescription } from '../../../client/api/admin-topics';
 import { hasCode } from '../../../client/client-error';
-import type { Connection } from '../../connection/connect';
+import type { Work } from '../../connection/connect';
 import { reportFailures } from '../../shell/failures';
 import type { Terminal } from '../../shell/terminal';
 import type { TopicsFlags } from './flags';
@@ -28,7 +28,7 @@ type Configs = Readonly<Record<string, ConfigEntry>>;
 /** Describing the moves needs the controller, and a cluster that has none is when this tool is needed most. */
 const REASSIGNMENTS_TIMEOUT_MS = 3000;
 
-export function listTopics(flags: TopicsFlags, terminal: Terminal): (connection: Connection) => Promise<void> {
+export function listTopics(flags: TopicsFlags, terminal: Terminal): Work {
   const select = topicSelection(flags, 'list');
   return async ({ admin }) => {
     const topics = await select(admin);
@@ -38,7 +38,7 @@ export function listTopics(flags: TopicsFlags, terminal: Terminal): (connection:
   };
 }
 
-export function describeTopics(flags: TopicsFlags, terminal: Terminal): (connection: Connection) => Promise<void> {
+export function describeTopics(flags: TopicsFlags, terminal: Terminal): Work {
   const select = topicSelection(flags, 'describe');
   const filters = filtersOf(flags);
   return async ({ admin }) => {
