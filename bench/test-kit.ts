@@ -23,8 +23,8 @@ const LEAK_ROWS = { 'test kit, 200 rounds of 1 broker': 1, 'test kit, 200 rounds
 const rowsOf = (name: string) => [`test kit, ${name}, first start`, `test kit, ${name}, later starts`] as const;
 
 async function measure<Result>(job: KitJob): Promise<Result> {
-  // The optimising compiler's code would pass for a leak.
-  const flags = job.measure === 'leaks' ? ['--expose-gc', '--no-opt'] : [];
+  // Code that V8 compiles or discards meanwhile would pass for a leak, or hide one.
+  const flags = job.measure === 'leaks' ? ['--expose-gc', '--no-opt', '--no-sparkplug', '--no-flush-bytecode'] : [];
   const args = [...flags, PROGRAM, join(BUILD, 'testing.js'), JSON.stringify(job)];
   return JSON.parse((await run(process.execPath, args)).stdout) as Result;
 }

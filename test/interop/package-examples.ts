@@ -4,8 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { PROJECT_ROOT } from '../../scripts/bundle';
 import { run } from './peers/program';
 
-/** `npm run test:examples` sets the mode. */
-const RUN_COUNT = import.meta.env.MODE === 'twenty-runs' ? 20 : 1;
+/** `npm run test:examples` asks for 20. */
+const RUN_COUNT = Number(process.env.EXAMPLE_RUNS ?? 1);
+if (!(RUN_COUNT >= 1)) throw new Error('EXAMPLE_RUNS must be a number of 1 or more.');
 const TIMEOUT_MS = 180_000 + RUN_COUNT * 60_000;
 
 export const npm = (cwd: string, ...args: string[]) =>
@@ -28,7 +29,7 @@ export function describeExampleProjects(packed: () => { root: string; tarball: s
   }
 
   describe('an example project passes its tests on 4 workers, and ends by itself', { timeout: TIMEOUT_MS }, () => {
-    test('CommonJS, under Jest', async () => {
+    test(`CommonJS with Jest, runs: ${RUN_COUNT}`, async () => {
       const node = await install('jest-commonjs');
       const jest = 'node_modules/jest/bin/jest.js';
       for (let count = 0; count < RUN_COUNT; count++) {
@@ -39,12 +40,12 @@ export function describeExampleProjects(packed: () => { root: string; tarball: s
           '--workerIdleMemoryLimit=2GB',
           '--workerGracefulExitTimeout=30000',
         );
-        expect(output).toMatch(/Tests: +8 passed, 8 total/);
+        expect(output).toMatch(/Tests: +9 passed, 9 total/);
         expect(output).not.toMatch(/did not exit|failed to exit|console\./);
       }
     });
 
-    test('ESM, under Vitest', async () => {
+    test(`ESM with Vitest, runs: ${RUN_COUNT}`, async () => {
       const node = await install('vitest-esm');
       expect(await node(join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc'))).toBe('');
       for (let count = 0; count < RUN_COUNT; count++) {
