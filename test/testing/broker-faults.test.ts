@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { connect } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { metadataApi } from '../../src/protocol/apis/metadata';
+import { offsetFetchApi } from '../../src/protocol/apis/offset-fetch';
 import type { TestCluster } from '../../src/testing/start-cluster';
 import { recordingLogger } from '../support/recording-logger';
 import { temporaryFolder } from '../support/temporary-folder';
@@ -137,6 +138,22 @@ test.each(['stopBroker', 'crashBroker', 'isolateBroker'] as const)(
     await cluster.waitForZeroLag('billing');
   },
 );
+
+test('a coordinator with much to load answers as soon as its restart has resolved', async () => {
+  const cluster = await clusterForTest({ topics: [{ topic: 'orders', partitionCount: 200 }] });
+  const offsets = Array.from({ length: 200 }, (_, partition) => ({
+    topic: 'orders',
+    partition,
+    offset: 0,
+    metadata: 'x'.repeat(1000),
+  }));
+  const admin = clientOf(cluster).admin();
+  for (let round = 0; round < 100; round++) await admin.alterGroupOffsets('billing', offsets);
+  await cluster.restartBroker(1);
+  const client = await WireClient.connect(portOf(cluster.bootstrapServers[0]!));
+  const reply = await client.send(offsetFetchApi, 7, { groupId: 'billing' }).finally(() => client.close());
+  expect(reply.errorCode).toBe(0);
+});
 
 test('a call that the state of a broker rules out says so', async () => {
   const cluster = await clusterForTest({ brokers: 2, topics: [{ topic: 'orders', replicaAssignment: [[1], [2]] }] });

@@ -155,6 +155,15 @@ describe('compact', () => {
     await expect.poll(() => valuesOf(cluster, 'profiles')).toEqual(['2']);
   });
 
+  test('a close ends one that is under way', async () => {
+    const records = Array(4).fill({ topic: 'profiles', key: 'a', value: 'x'.repeat(100_000) });
+    const cluster = await clusterForTest({ topics, records, settings: { 'log.cleaner.io.max.bytes.per.second': 1 } });
+    const outcome = cluster.compact('profiles').catch(({ code }) => code);
+    expect(await valuesOf(cluster, 'profiles')).toHaveLength(4);
+    await cluster.close();
+    expect(await outcome).toBe('CLOSED');
+  });
+
   test('another topic is refused', async () => {
     const cluster = await clusterForTest({ topics: ['orders'] });
     await expect(cluster.compact('orders')).rejects.toMatchObject(

@@ -24,3 +24,19 @@ test("billing commits to its group's new coordinator", async () => {
 
   expect(await cluster.read('invoices')).toContainEqual(expect.objectContaining({ key: 'a' }));
 });
+
+test('billing resumes after its only broker has crashed in the middle of a commit', async () => {
+  const cluster = await setUp(startBilling);
+  const commit = await cluster.delayRequests('OffsetCommit', Infinity);
+  await cluster.send([order('before', 1)]);
+  await commit.waitForHits();
+
+  await cluster.crashBroker(1);
+  await cluster.restartBroker(1);
+  // kafkajs makes up for a lost commit only with its next record.
+  await cluster.send([order('after', 1)]);
+  await cluster.waitForZeroLag('billing');
+
+  const billed = new Set((await cluster.read('invoices')).map(({ key }) => key));
+  expect([...billed]).toEqual(['before', 'after']);
+});

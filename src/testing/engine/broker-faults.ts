@@ -1,7 +1,7 @@
 import { ClientError } from '../../client/client-error';
 import { NO_LEADER, type ClusterImage, type PartitionImage } from '../../metadata/cluster-image';
 import type { Machine } from '../machine/machine';
-import { createCoordinatorTopics } from './coordinators';
+import { createCoordinatorTopics, untilCoordinatorsServe } from './coordinators';
 import { listed, NotYet, type Errand } from './errand';
 import type { Stage } from './stage';
 
@@ -67,16 +67,17 @@ export async function untilAllSee(
   });
 }
 
-function untilGone(stage: Stage, brokerId: number, errand: Errand): Promise<void> {
-  return untilAllSee(stage, `the others to take over from broker ${brokerId}`, errand, (image) => {
+async function untilGone(stage: Stage, brokerId: number, errand: Errand): Promise<void> {
+  await untilAllSee(stage, `the others to take over from broker ${brokerId}`, errand, (image) => {
     if (image.brokers.has(brokerId) || image.controllerId === brokerId) return 'it is still there';
     const led = partitionsWhere(image, ({ leader }) => leader === brokerId);
     return led.length > 0 ? `it still leads ${listed(led)}` : undefined;
   });
+  await untilCoordinatorsServe(stage, errand);
 }
 
-function untilBack(stage: Stage, brokerId: number, errand: Errand): Promise<void> {
-  return untilAllSee(stage, `broker ${brokerId} to catch up`, errand, (image) => {
+async function untilBack(stage: Stage, brokerId: number, errand: Errand): Promise<void> {
+  await untilAllSee(stage, `broker ${brokerId} to catch up`, errand, (image) => {
     if (!image.brokers.has(brokerId)) return "it isn't registered";
     const behind = partitionsWhere(image, ({ replicas, adding, leader, isr }) => {
       if (!replicas.includes(brokerId)) return false;
@@ -87,6 +88,7 @@ function untilBack(stage: Stage, brokerId: number, errand: Errand): Promise<void
     });
     return behind.length > 0 ? `replicas are out of sync in ${listed(behind)}` : undefined;
   });
+  await untilCoordinatorsServe(stage, errand);
 }
 
 function partitionsWhere(image: ClusterImage, holds: (partition: PartitionImage) => boolean): string[] {

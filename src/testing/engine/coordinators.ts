@@ -21,6 +21,19 @@ export async function createCoordinatorTopics(stage: Stage, errand: Errand): Pro
   });
 }
 
+/** Some clients give up a commit that meets a coordinator which is still loading. A list waits for them all. */
+export async function untilCoordinatorsServe(stage: Stage, errand: Errand): Promise<void> {
+  const canLoad = (name: string): boolean => {
+    const topic = stage.latestImage?.topics.get(name);
+    return topic !== undefined && stage.takesWrites(topic);
+  };
+  await stage.observer.withClient(async (client) => {
+    const admin = client.admin();
+    if (canLoad(OFFSETS_TOPIC)) await admin.listGroups(errand.wait);
+    if (canLoad(TRANSACTIONS_TOPIC)) await admin.listTransactions(errand.wait);
+  });
+}
+
 export async function partitionOf(
   stage: Stage,
   admin: Admin,

@@ -60,9 +60,8 @@ export async function follow(stage: Stage, reading: Reading, errand: Errand): Pr
 function obstacleTo(stage: Stage, { topic, isolationLevel }: Reading): string | undefined {
   const image = stage.latestImage?.topics.get(topic);
   if (image === undefined) return stage.missingTopic(topic);
-  const obstacles = image.partitions.flatMap(({ leader }, partition) => {
-    const machine = stage.running.find(({ id }) => id === leader);
-    const log = machine?.broker.storage.logs.get(image.id, partition);
+  const obstacles = image.partitions.flatMap((_, partition) => {
+    const log = stage.leaderLog(image, partition);
     if (log === undefined) return `partition ${partition} has no leader`;
     if (isolationLevel === 'read_uncommitted' || log.lastStableOffset >= log.highWatermark) return [];
     return `an open transaction holds partition ${partition} back at offset ${log.lastStableOffset}`;

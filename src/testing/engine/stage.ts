@@ -1,7 +1,8 @@
+import { required } from '../../base/assert';
 import { quoted } from '../../base/settings/quoted';
 import { ClientError } from '../../client/client-error';
-import type { ClusterImage, PartitionImage, TopicImage } from '../../metadata/cluster-image';
-import { required } from '../../base/assert';
+import { NO_LEADER, type ClusterImage, type PartitionImage, type TopicImage } from '../../metadata/cluster-image';
+import type { Log } from '../../storage/log';
 import type { Partition } from '../api/cluster';
 import { RequestFaults } from '../faults/request-faults';
 import type { Machine } from '../machine/machine';
@@ -52,6 +53,19 @@ export class Stage {
     if (found !== undefined) return found;
     const message = `${topic} has no partition ${partition}: its last is ${partitions.length - 1}.`;
     throw new ClientError('UNKNOWN_TOPIC_OR_PARTITION', message);
+  }
+
+  /** Undefined unless a running broker leads the partition. */
+  leaderLog(topic: TopicImage, partition: number): Log | undefined {
+    const leader = this.running.find(({ id }) => id === topic.partitions[partition]?.leader);
+    return leader?.broker.storage.logs.get(topic.id, partition);
+  }
+
+  /** Whether each partition has a leader, and enough replicas in sync to commit. */
+  takesWrites(topic: TopicImage): boolean {
+    return topic.partitions.every(
+      ({ leader, eligible, lastEligible }) => leader !== NO_LEADER && eligible.length + lastEligible.length === 0,
+    );
   }
 
   /** Says so, and what there is instead. */

@@ -1,7 +1,7 @@
+import { unlessAborted } from '../../broker/cluster/waiters';
 import { ClientError } from '../../client/client-error';
 import { yieldTurn } from '../../ports/clock';
 import { TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
-import type { TopicImage } from '../../metadata/cluster-image';
 import type { Log } from '../../storage/log';
 import type { Machine } from '../machine/machine';
 import { listed, NotYet, type Errand } from './errand';
@@ -27,20 +27,13 @@ export async function advanceClock(stage: Stage, ms: number, errand: Errand): Pr
 async function untilAborted(stage: Stage, errand: Errand): Promise<void> {
   const topics = stage.latestImage?.topics;
   if (!topics?.has(TRANSACTIONS_TOPIC)) return;
-  if (![...topics.values()].every((topic) => takesWrites(stage, topic))) return;
+  if (![...topics.values()].every((topic) => stage.takesWrites(topic))) return;
   await stage.observer.withClient(async (client) => {
     const admin = client.admin();
     await errand.until('the transactions that timed out to be aborted', async () => {
       const ending = await admin.listTransactions({ states: ['PrepareAbort', 'PrepareEpochFence'], ...errand.wait });
       return ending.length === 0 || new NotYet(`Still ending: ${listed(ending.map((each) => each.transactionalId))}.`);
     });
-  });
-}
-
-function takesWrites(stage: Stage, topic: TopicImage): boolean {
-  return topic.partitions.every((partition, index) => {
-    const log = leaderLog(stage, topic, index);
-    return log !== undefined && partition.eligible.length === 0 && partition.lastEligible.length === 0;
   });
 }
 
@@ -54,17 +47,14 @@ export async function compact(stage: Stage, name: string, errand: Errand): Promi
     throw new ClientError('INVALID_STATE', `Can't compact ${name}: it isn't a compacted topic. ${advice}`);
   }
   // A replica compacts only what it knows to be committed.
-  const committed = topic.partitions.map((_, index) => leaderLog(stage, topic, index)?.highWatermark ?? 0);
+  const committed = topic.partitions.map((_, index) => stage.leaderLog(topic, index)?.highWatermark ?? 0);
   await errand.until(`the replicas of ${name} to catch up`, () => {
     const behind = logs().filter((log) => !log.isOffline && log.highWatermark < (committed[log.partition] ?? 0));
     return (
       behind.length === 0 || new NotYet(`Behind in partition ${listed(behind.map((log) => String(log.partition)))}.`)
     );
   });
-  await Promise.all(stage.running.map((machine) => machine.broker.storage.cleaner.cleanNow(logsOn(machine))));
-}
-
-function leaderLog(stage: Stage, topic: TopicImage, partition: number): Log | undefined {
-  const leader = stage.running.find(({ id }) => id === topic.partitions[partition]?.leader);
-  return leader?.broker.storage.logs.get(topic.id, partition);
+  const cleanings = stage.running.map((machine) => machine.broker.storage.cleaner.cleanNow(logsOn(machine)));
+  // The signal is that of a close, which goes on to stop the cleaners.
+  await unlessAborted(Promise.all(cleanings), errand.signal);
 }
