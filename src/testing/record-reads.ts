@@ -15,6 +15,8 @@ const TEXT: Deserializer<unknown> = serdes.string;
 const RECORDS_SHOWN = 5;
 /** More than `quoted` shows. */
 const BYTES_SHOWN = 1024;
+/** For the records that arrived just in time to be examined. */
+const GRACE_MS = 250;
 
 export async function read<Key, Value>(
   { call, waitOf }: Calls,
@@ -54,18 +56,29 @@ export async function waitForRecords<Key, Value>(
     }
   };
   let examined = Promise.resolve();
+  let thrown: { error: unknown } | undefined;
   const onRecords = (records: readonly ConsumerRecord[]): void => {
-    examined = examined.then(() => examine(records));
-    examined.catch(() => ending.abort());
+    examined = examined
+      .then(() => examine(records))
+      .catch((error: unknown) => {
+        thrown ??= { error };
+        ending.abort();
+      });
+  };
+  const follow = async (): Promise<string | undefined> => {
+    const obstacle = await call('follow', reading, { timeoutMs, signal: ending.signal, onRecords });
+    // A condition or a deserializer may never settle.
+    const grace = call('pause', undefined, { timeoutMs: GRACE_MS, signal: ending.signal });
+    const stuck = grace.then(() => 'The condition or a deserializer has not finished with them.');
+    return Promise.race([examined.then(() => obstacle), stuck]);
   };
   const abort = (): void => ending.abort(signal?.reason);
   if (signal?.aborted) abort();
   signal?.addEventListener('abort', abort);
-  const [followed] = await Promise.allSettled([
-    call('follow', reading, { timeoutMs, signal: ending.signal, onRecords }),
-  ]);
+  const [followed] = await Promise.allSettled([follow()]);
   signal?.removeEventListener('abort', abort);
-  await examined;
+  ending.abort();
+  if (thrown !== undefined) throw thrown.error;
   if (matches.length === count) return matches;
   if (followed.status === 'rejected') throw followed.reason;
 

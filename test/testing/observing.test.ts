@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { serdes } from '../../src/entry/client';
-import { clientOf, clusterForTest, failure, recordsFor, valuesOf } from './kit-rig';
+import { clientOf, clusterForTest, failure, recordsFor, REPLICATED, valuesOf } from './kit-rig';
 
 const AT_ONCE = { timeoutMs: 0 };
 const messageOf = (call: Promise<unknown>) => call.then(String, ({ code, message }) => `${code}: ${message}`);
@@ -109,6 +109,43 @@ describe('records', () => {
     ].map(messageOf);
     await cluster.close();
     expect(await Promise.all(outcomes)).toEqual(Array(2).fill('CLOSED: The cluster is closed.'));
+  });
+
+  test('a condition that never settles holds up neither the timeout, the signal nor the close', async () => {
+    const cluster = await clusterForTest({ records: recordsFor('orders', 'a') });
+    const stuckAfter = (action: () => unknown, options: object) =>
+      messageOf(cluster.waitForRecords('orders', { ...options, where: () => new Promise(() => void action()) }));
+    await expect.poll(() => stuckAfter(() => undefined, AT_ONCE)).toMatch(/^TIMED_OUT.*Saw 1.*has not finished/);
+    const ending = new AbortController();
+    expect(await stuckAfter(() => ending.abort(), { signal: ending.signal })).toMatch(/^ABORTED/);
+    expect(await stuckAfter(cluster.close, {})).toMatch(/^CLOSED/);
+  });
+});
+
+describe('while the followers lag', () => {
+  // Their fetches never fill, so each waits out its time.
+  const settings = { ...REPLICATED, 'replica.fetch.min.bytes': 1_000_000, 'replica.fetch.wait.max.ms': 60 };
+  const ORDER = { topic: 'orders', value: 'a' };
+
+  test.each(['a transaction', 'acks=1'])('a write of %s is read, and is lag, once acknowledged', async (kind) => {
+    const cluster = await clusterForTest({ brokers: 3, settings, topics: ['orders'] });
+    const client = clientOf(cluster);
+    const isPlain = kind === 'acks=1';
+    const producer = client.producer(isPlain ? { acks: 1, enableIdempotence: false } : { transactionalId: 'till' });
+    const write = () => (isPlain ? producer.send(ORDER) : producer.transaction(({ send }) => send(ORDER)));
+    await client.admin().alterGroupOffsets('billing', [{ topic: 'orders', partition: 0, offset: 0 }]);
+    await write();
+    await expect(cluster.waitForZeroLag('billing', AT_ONCE)).rejects.toMatchObject({ code: 'TIMED_OUT' });
+    await write();
+    expect(await valuesOf(cluster, 'orders')).toEqual(['a', 'a']);
+  });
+
+  test("a read doesn't wait for a write that too few replicas can commit", async () => {
+    const cluster = await clusterForTest({ brokers: 3, settings: REPLICATED, records: [ORDER] });
+    const leader = await cluster.leaderOf({ topic: 'orders', partition: 0 });
+    await Promise.all([1, 2, 3].filter((id) => id !== leader).map(cluster.crashBroker));
+    await clientOf(cluster).producer({ acks: 1, enableIdempotence: false }).send(ORDER);
+    expect(await valuesOf(cluster, 'orders')).toEqual(['a']);
   });
 });
 

@@ -15,6 +15,11 @@ async function waitForHits(stage: Stage, { id, count }: { id: number; count: num
   });
 }
 
+/** Lets the time pass, for a test whose own timers may be fake. */
+async function pause(_stage: Stage, _input: undefined, errand: Errand): Promise<void> {
+  await errand.until('the time to pass', () => errand.leftMs === 0 || new NotYet(''));
+}
+
 /** They change which brokers run or what they hold, so they take turns, in the order of the calls. */
 export const EXCLUSIVE_COMMANDS = {
   stopBroker,
@@ -41,6 +46,7 @@ export const COMMANDS = {
   plantFault: (stage: Stage, plan: FaultPlan) => stage.faults.plant(plan),
   removeFault: (stage: Stage, id: number) => stage.faults.remove(id),
   waitForHits,
+  pause,
 } satisfies Record<string, (stage: Stage, input: never, errand: Errand) => unknown>;
 
 export type Command = keyof typeof COMMANDS;

@@ -8,6 +8,7 @@ import { nameOf } from '../../client/partitions';
 import { OFFSETS_TOPIC } from '../../protocol/internal-topics';
 import type { StableGroup } from '../api/cluster';
 import { listed, NotYet, type Errand } from './errand';
+import { watchLateWrites } from './late-writes';
 import type { Stage } from './stage';
 
 export function waitForStableGroup(
@@ -40,6 +41,7 @@ export function waitForZeroLag(
 ): Promise<void> {
   return stage.observer.withClient(async (client) => {
     const admin = client.admin();
+    let watch: { topics: string; look: () => Promise<true | NotYet> } | undefined;
     await errand.until(`group ${quoted(groupId)} to have no lag`, async () => {
       const group = await findGroup(stage, admin, groupId, errand);
       if (group instanceof NotYet) return group;
@@ -56,8 +58,15 @@ export function waitForZeroLag(
       if (named === undefined && !['Stable', 'Empty'].includes(group.state)) return new NotYet(`It is ${group.state}.`);
       if (topics.length === 0) return new NotYet(`It is ${group.state}, reads no topic and has committed nothing.`);
 
+      const names = [...new Set(topics)].sort();
+      if (watch?.topics !== names.join()) {
+        watch = { topics: names.join(), look: await watchLateWrites(stage, admin, names, errand) };
+      }
+      const late = await watch.look();
+      if (late instanceof NotYet) return late;
+
       const committed = new Map(offsets.map((each) => [nameOf(each), each.offset]));
-      const lags = await lagsIn(client, admin, [...new Set(topics)], committed, errand);
+      const lags = await lagsIn(client, admin, names, committed, errand);
       if (lags.length === 0) return true;
       return new NotYet(`It has ${membersText(group.members.length)}, and ${listed(lags)}.`);
     });

@@ -1,6 +1,7 @@
 import type { ConsumerRecord, IsolationLevel } from '../../client/api/common';
 import { ClientError, hasCode } from '../../client/client-error';
 import { listed, NotYet, type Errand } from './errand';
+import { watchLateWrites } from './late-writes';
 import type { Stage } from './stage';
 
 export const MAX_READ_RECORDS = 1_000_000;
@@ -16,6 +17,7 @@ export interface Reading {
 export function read(stage: Stage, { topic, isolationLevel }: Reading, errand: Errand): Promise<ConsumerRecord[]> {
   stage.topic(topic);
   return stage.observer.withClient(async (client) => {
+    await errand.until(`the last writes to ${topic}`, await watchLateWrites(stage, client.admin(), [topic], errand));
     const records: ConsumerRecord[] = [];
     let bytes = 0;
     for await (const record of client.read({ topic, isolationLevel, ...errand.wait })) {
