@@ -12,8 +12,15 @@ export const PUBLIC_ENTRIES = {
   testing: 'src/testing/start-cluster.ts',
 };
 
+/** cli.js loads one of the other two. */
+export const CLI_ENTRIES = {
+  'cli-broker': 'src/cli/cli-broker.ts',
+  'cli-tools': 'src/cli/cli-tools.ts',
+  cli: 'src/cli/main.ts',
+};
+
 /**
- * Writes cli.js, the test kit's worker and a file for each export as CommonJS, which ESM, `require` and Jest can all load.
+ * Writes the command line, the test kit's worker and a file for each export as CommonJS, which ESM, `require` and Jest can all load.
  * Dependencies stay outside, so the folder must be able to reach node_modules: put it under .cache/.
  */
 export async function bundle(folder: string): Promise<void> {
@@ -21,10 +28,13 @@ export async function bundle(folder: string): Promise<void> {
   writeFileSync(join(folder, 'package.json'), '{ "type": "commonjs" }\n');
   await build({
     absWorkingDir: PROJECT_ROOT,
-    entryPoints: { ...PUBLIC_ENTRIES, 'testing-worker': 'src/testing/worker.ts', cli: 'src/cli/main.ts' },
+    entryPoints: { ...PUBLIC_ENTRIES, ...CLI_ENTRIES, 'testing-worker': 'src/testing/worker.ts' },
     outdir: folder,
     bundle: true,
     packages: 'external',
+    external: ['./cli-broker.js', './cli-tools.js'],
+    // As `require`, which spares starting Node's ESM loader.
+    supported: { 'dynamic-import': false },
     platform: 'node',
     format: 'cjs',
     target: 'node20.19',

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { messageOf } from '../base/millrace-error';
-import { COMMANDS } from './commands';
+import { commandNameIn, SUMMARIES, type Loaders } from './commands';
 import { refuseRepeatedOptions, withDoubleDashes } from './shell/options';
 import { Terminal, type Streams } from './shell/terminal';
 
@@ -14,10 +14,10 @@ Examples:
   millrace help topics`;
 
 /** Runs one command to its end, and gives its exit code. It never rejects. */
-export async function runCommandLine(args: readonly string[], streams: Streams): Promise<number> {
+export async function runCommandLine(args: readonly string[], streams: Streams, loaders: Loaders): Promise<number> {
   const terminal = new Terminal(streams, args);
   try {
-    await parseAndRun(args, terminal);
+    await parseAndRun(args, terminal, loaders);
   } catch (error) {
     // Commander has already said why.
     if (error instanceof CommanderError) terminal.exitCode ||= error.exitCode;
@@ -27,7 +27,7 @@ export async function runCommandLine(args: readonly string[], streams: Streams):
   return terminal.exitCode;
 }
 
-async function parseAndRun(args: readonly string[], terminal: Terminal): Promise<void> {
+async function parseAndRun(args: readonly string[], terminal: Terminal, loaders: Loaders): Promise<void> {
   const program = new Command('millrace')
     .description('A broker that Apache Kafka clients use unchanged, and the tools to run it.')
     .version(version)
@@ -40,12 +40,16 @@ async function parseAndRun(args: readonly string[], terminal: Terminal): Promise
       getOutHelpWidth: () => terminal.streams.stdout.columns ?? 100,
     })
     .addHelpText('after', EXAMPLES);
-  const chosenName = args[0] === 'help' ? args[1] : args[0];
+  const chosenName = commandNameIn(args);
   let spelledOut = args;
-  for (const [heading, entries] of Object.entries(COMMANDS)) {
-    for (const [name, { summary, load }] of Object.entries(entries)) {
+  for (const [heading, summaries] of Object.entries(SUMMARIES)) {
+    for (const [name, summary] of Object.entries(summaries)) {
       const command = program.command(name).description(summary).helpGroup(heading);
-      if (name !== chosenName) continue;
+      const load = name === chosenName ? loaders[name] : undefined;
+      if (load === undefined) {
+        command.action(() => terminal.fail(`${name} must be the first argument.`));
+        continue;
+      }
       (await load()).define(command, terminal);
       command.version(version, '--version', 'show the version').helpOption('-h, --help', 'show this help');
       refuseRepeatedOptions(command);

@@ -1,9 +1,5 @@
 #!/usr/bin/env node
-import { runCommandLine } from './command-line';
-import { processStreams } from './shell/process-streams';
+import { commandNameIn, runsBrokers } from './commands';
 
-void runCommandLine(process.argv.slice(2), processStreams()).then((exitCode) => {
-  process.exitCode = exitCode;
-  // Output that was given up on would keep the process alive.
-  if (exitCode !== 0 && process.stdout.writableLength > 0) process.exit();
-});
+// Each is a bundle of its own. Merely parsing the other one would add about a tenth to a start.
+void (runsBrokers(commandNameIn(process.argv.slice(2))) ? import('./cli-broker.js') : import('./cli-tools.js'));

@@ -61,6 +61,10 @@ test("flags may have one dash or an equals sign, as in Kafka's tools", async () 
   await runTool(['topics', '--bootstrap-server', address, '--delete', '--topic=-force']);
 });
 
+test('a command that is not the first argument is refused', async () => {
+  expectRefusal(await runTool(['--', 'topics']), 'topics must be the first argument.');
+});
+
 describe('the error names the address of a server that', () => {
   test.each([
     ['hangs up', hangsUp],

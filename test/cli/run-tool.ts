@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
 import { expect } from 'vitest';
 import { runCommandLine } from '../../src/cli/command-line';
+import { TOOLS } from '../../src/cli/tools/loaders';
 import { temporaryFolder } from '../support/temporary-folder';
 
 export interface ToolOptions {
@@ -45,7 +46,7 @@ export function startTool(args: readonly string[], { input, env = {}, isTerminal
     interrupt: () => interrupted.abort(),
     /** Later writes to stdout fail with this code. */
     breakOutput: (code = 'EPIPE') => void (outputFault = code),
-    ended: runCommandLine(args, streams).then((exitCode) => ({ exitCode, ...output() })),
+    ended: runCommandLine(args, streams, TOOLS).then((exitCode) => ({ exitCode, ...output() })),
   };
 }
 

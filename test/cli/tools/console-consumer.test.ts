@@ -1,6 +1,7 @@
 import { Writable, PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { runCommandLine } from '../../../src/cli/command-line';
+import { TOOLS } from '../../../src/cli/tools/loaders';
 import { deserializerOf } from '../../../src/cli/tools/console-consumer/deserializers';
 import { metadataApi } from '../../../src/protocol/apis/metadata';
 import { offsetCommitApi } from '../../../src/protocol/apis/offset-commit';
@@ -136,7 +137,7 @@ test.each(['a closed pipe', 'Ctrl-C'])('after %s amid a batch, the group goes on
   });
   const streams = { stdin: new PassThrough(), stdout, stderr: new PassThrough(), env: {} };
   const args = kit.addressed(firstOf(topic, -1, '--group', topic));
-  expect(await runCommandLine(args, { ...streams, onInterrupt: (stop) => (interrupt = stop) })).toBe(0);
+  expect(await runCommandLine(args, { ...streams, onInterrupt: (stop) => (interrupt = stop) }, TOOLS)).toBe(0);
   const first = linesOf(Buffer.concat(written).toString());
   expect(first.length).toBeLessThan(500);
   expect(await kit.committedCount(topic)).toBe(first.length);

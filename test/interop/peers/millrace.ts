@@ -1,21 +1,22 @@
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { bundle } from '../../../scripts/bundle';
+import { bundle, CLI_ENTRIES } from '../../../scripts/bundle';
 import { BrokerProcess, type Settings } from './broker-process';
 import { CACHE_FOLDER } from './cache';
 import { Program } from './program';
 
 let bundled: Promise<string> | undefined;
 
-/** Builds the command from today's source. Another process may be running the last build, hence the rename. */
+/** Builds the command from today's source. Another process may be running the last build, hence the renames. */
 async function bundleCommand(): Promise<string> {
-  const command = join(CACHE_FOLDER, 'millrace.cjs');
-  await mkdir(CACHE_FOLDER, { recursive: true });
-  const draft = await mkdtemp(`${command}-draft-`);
+  const folder = join(CACHE_FOLDER, 'millrace');
+  await mkdir(folder, { recursive: true });
+  const draft = await mkdtemp(`${folder}-draft-`);
   try {
     await bundle(draft);
-    await rename(join(draft, 'cli.js'), command);
-    return command;
+    const files = ['package.json', ...Object.keys(CLI_ENTRIES).map((name) => `${name}.js`)];
+    for (const file of files) await rename(join(draft, file), join(folder, file));
+    return join(folder, 'cli.js');
   } finally {
     await rm(draft, { recursive: true, force: true });
   }

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, syml
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { bundle, PROJECT_ROOT } from '../../../scripts/bundle';
-import { COMMANDS } from '../../../src/cli/commands';
+import { SUMMARIES } from '../../../src/cli/commands';
 import { Client } from '../../../src/entry/client';
 import { ZooKeeperStore } from '../../../src/platform/zookeeper/zookeeper-store';
 import { expectRefusal, runTool } from '../../cli/run-tool';
@@ -143,7 +143,7 @@ test("with a broker down and a move under way, topics describes the partitions a
 });
 
 test('each wrapper runs its command, also through a link, and each help has examples', async () => {
-  const tools = Object.values(COMMANDS).flatMap((group) => Object.keys(group));
+  const tools = Object.values(SUMMARIES).flatMap((group) => Object.keys(group));
   const wrappers = readdirSync(join(home, 'bin'));
   expect(wrappers).toHaveLength(16);
   for (const wrapper of wrappers) {

@@ -1,0 +1,4 @@
+import { runInProcess } from './run-in-process';
+import { BROKER_COMMANDS } from './broker/loaders';
+
+void runInProcess(BROKER_COMMANDS);
