@@ -113,7 +113,7 @@ describe('npm start in a fresh clone', () => {
 
   test('runs the sources as they are now, and Ctrl-C stops it cleanly', async () => {
     await npm(clone, 'run', 'build');
-    const source = join(clone, 'src/cli/start.ts');
+    const source = join(clone, 'src/cli/broker/start.ts');
     writeFileSync(source, readFileSync(source, 'utf8').replace('Millrace is ready', 'The edit is ready'));
     const broker = await startCommand(clone, 'npm', ['start', '--']);
     expect(broker.output()).toContain('The edit is ready');
