@@ -18,14 +18,15 @@ const layers = {
   coordinator: ['ports', 'protocol', 'metadata'],
   broker: serverLayers,
   client: ['ports', 'protocol', 'rpc'],
+  streams: ['ports', 'client'],
   platform: ['ports'],
-  entry: [...serverLayers, 'broker', 'client', 'platform'],
+  entry: [...serverLayers, 'broker', 'client', 'streams', 'platform'],
   testing: [...serverLayers, 'broker', 'client', 'platform', 'entry'],
-  cli: [...serverLayers, 'broker', 'client', 'platform', 'entry', 'testing'],
+  cli: [...serverLayers, 'broker', 'client', 'streams', 'platform', 'entry', 'testing'],
 };
 
 /** These reach the outside only through ports, so that tests can run them on a fake clock, disk and network. */
-const portOnlyLayers = ['base', ...serverLayers, 'broker', 'client'];
+const portOnlyLayers = ['base', ...serverLayers, 'broker', 'client', 'streams'];
 const usePort = 'Use a port: this layer must also run on a fake clock, disk and network.';
 
 export default defineConfig(

@@ -9,6 +9,7 @@ export const PROJECT_ROOT = fileURLToPath(new URL('..', import.meta.url));
 export const PUBLIC_ENTRIES = {
   client: 'src/entry/client.ts',
   broker: 'src/entry/broker.ts',
+  streams: 'src/entry/streams.ts',
   testing: 'src/testing/start-cluster.ts',
 };
 

@@ -37,7 +37,7 @@ export function serialize(
   nowMs: number,
 ): SizedRecord | Promise<SizedRecord> {
   const { topic, timestamp = nowMs } = record;
-  const headers = record.headers === undefined ? undefined : headersOf(record.headers);
+  const headers = record.headers === undefined ? undefined : encodeHeaders(headerList(record.headers));
   const key = fieldOf('key', record.key ?? null, serializers.key, topic);
   if (key instanceof Promise) key.catch(() => undefined); // The value's serializer may throw before this is awaited.
   const value = fieldOf('value', record.value, serializers.value, topic);
@@ -108,7 +108,7 @@ function serializationError(name: string, topic: string, cause: unknown): Client
   });
 }
 
-function headersOf(given: unknown): Buffer | undefined {
+export function headerList(given: unknown): { key: string; value: RecordField }[] {
   const headers: { key: string; value: RecordField }[] = [];
   const add = (key: unknown, value: unknown): void => {
     if (value === undefined) return;
@@ -124,5 +124,5 @@ function headersOf(given: unknown): Buffer | undefined {
   } else {
     throw invalidArgument(CALLER, 'headers must be a plain object, or an array of { key, value }.');
   }
-  return encodeHeaders(headers);
+  return headers;
 }

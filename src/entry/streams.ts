@@ -1,0 +1,62 @@
+import type { Serde } from '../client/api/serde';
+import { SystemClock } from '../platform/clock';
+import { stderrLogger } from '../platform/logger';
+import type * as Dsl from '../streams/api/dsl';
+import type * as Testing from '../streams/api/test-driver';
+import type * as Windows from '../streams/api/windows';
+import { Builder } from '../streams/dsl/builder';
+import * as windows from '../streams/dsl/windows';
+import { TestDriver } from '../streams/test-driver';
+
+export type {
+  AsyncOptions,
+  BranchedKStream,
+  Consumed,
+  GlobalKTable,
+  Grouped,
+  KGroupedStream,
+  KGroupedTable,
+  KStream,
+  KTable,
+  Materialized,
+  Produced,
+  SessionWindowedKStream,
+  StreamJoined,
+  TimeWindowedKStream,
+  Topology,
+  WindowMaterialized,
+} from '../streams/api/dsl';
+export type * from '../streams/api/processing';
+export type * from '../streams/api/processors';
+export type * from '../streams/api/stores';
+export type { TestDriverOptions, TestInputTopic, TestOutputTopic } from '../streams/api/test-driver';
+export type { Window, Windowed } from '../streams/api/windows';
+export { StreamsError, type StreamsErrorCode } from '../streams/streams-error';
+
+export type StreamsBuilder = Dsl.StreamsBuilder;
+export const StreamsBuilder: new () => StreamsBuilder = Builder as unknown as new () => StreamsBuilder;
+
+export type TimeWindows = Windows.TimeWindows;
+export const TimeWindows: Windows.TimeWindowsFactory = windows.timeWindowsFactory;
+export type SlidingWindows = Windows.SlidingWindows;
+export const SlidingWindows: Windows.SlidingWindowsFactory = windows.slidingWindowsFactory;
+export type SessionWindows = Windows.SessionWindows;
+export const SessionWindows: Windows.SessionWindowsFactory = windows.sessionWindowsFactory;
+export type JoinWindows = Windows.JoinWindows;
+export const JoinWindows: Windows.JoinWindowsFactory = windows.joinWindowsFactory;
+export type EmitStrategy = Windows.EmitStrategy;
+export const EmitStrategy: Windows.EmitStrategyFactory = windows.emitStrategyFactory;
+
+/** For the keys of a windowed table's topic, as Java writes them. Leave the size out for sessions. */
+export const windowedSerde: <Key>(keys: Serde<Key>, sizeMs?: number) => Serde<Windows.Windowed<Key>> =
+  windows.windowedSerde;
+
+export type TopologyTestDriver = Testing.TopologyTestDriver;
+export const TopologyTestDriver: new (
+  topology: Dsl.Topology,
+  options?: Testing.TestDriverOptions,
+) => TopologyTestDriver = class TopologyTestDriver extends TestDriver {
+  constructor(topology: Dsl.Topology, options: Testing.TestDriverOptions = {}) {
+    super(topology, options, { clock: new SystemClock(), logger: stderrLogger('error') });
+  }
+};
