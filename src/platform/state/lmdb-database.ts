@@ -10,7 +10,7 @@ export const PAGE_BYTES = 4096;
 
 /** The library's reused buffers have a `length` of their own, which is shorter than their memory. */
 function latin1Of(bytes: Uint8Array, start: number, end: number): ByteString {
-  return Buffer.prototype.toString.call(bytes, 'latin1', start, end) as ByteString;
+  return (Buffer.prototype as Buffer).toString.call(bytes, 'latin1', start, end);
 }
 
 const keyEncoder = {

@@ -2,11 +2,10 @@ import { constants, promises, readFileSync } from 'node:fs';
 import { hostname, uptime } from 'node:os';
 import { crc32c } from '../checksum';
 import { PAGE_BYTES } from './lmdb-database';
+import { hasSoundPages } from './page-check';
 
 /** LMDB's two meta pages. Each commit changes one. */
 const HEAD_BYTES = 2 * PAGE_BYTES;
-/** Its magic number and data version, which follow each meta page's header. */
-const SIGNATURE = { offset: 24, bytes: Buffer.from('dec0efbe02000000', 'hex') };
 
 /** Vouches for a data file. LMDB trusts what it maps, and a file that is cut short or foreign would crash the process. */
 export interface Seal {
@@ -85,11 +84,9 @@ export async function checkSeal(path: string, dataPath: string): Promise<{ seal?
   if (seal.writingInBoot !== undefined && seal.writingInBoot !== currentBoot()) {
     return { damage: 'the system went down during a write' };
   }
-  const isIntact = seal.writingInBoot === undefined ? crc32c(found.head) === seal.headChecksum : isSigned(found.head);
-  return isIntact ? { seal } : { damage: "its data file doesn't match its checkpoint" };
-}
-
-function isSigned(head: Buffer): boolean {
-  const { offset, bytes } = SIGNATURE;
-  return [offset, PAGE_BYTES + offset].every((start) => bytes.equals(head.subarray(start, start + bytes.length)));
+  if (seal.writingInBoot === undefined && crc32c(found.head) !== seal.headChecksum) {
+    return { damage: "its data file doesn't match its checkpoint" };
+  }
+  const isSound = await withFile(dataPath, 'r', (file) => hasSoundPages(file, found.fileBytes));
+  return isSound ? { seal } : { damage: 'its data file has a damaged page' };
 }

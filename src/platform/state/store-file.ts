@@ -87,8 +87,9 @@ export class StoreFile implements KeyValueFile {
       if (writes.length > 0 && seal) await writeSeal(this.sealPath, { ...seal, writingInBoot: currentBoot() });
       let next: Seal;
       try {
-        for (let index = 0; index < writes.length; await nextTurn()) {
+        for (let index = 0; index < writes.length;) {
           index = database.transactionSync(() => writeStep(database, writes, index));
+          await nextTurn();
         }
         next = await syncAndSeal(this.dataPath, checkpoint);
       } catch (error) {
