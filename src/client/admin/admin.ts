@@ -15,7 +15,7 @@ import { alterConfigs } from './config-changes';
 import { describeConfigs, listConfigResources } from './config-descriptions';
 import { describeGroups, listGroups } from './group-descriptions';
 import { listGroupLag } from './group-lag';
-import { deleteGroups, removeGroupMembers } from './group-removals';
+import { deleteGroups, removeAllGroupMembers, removeGroupMembers } from './group-removals';
 import { resetGroupOffsets } from './offset-reset';
 import { deleteRecords, listOffsets } from './records';
 import { alterReassignments, cancelReassignments, electLeaders, listReassignments } from './replicas';
@@ -102,6 +102,9 @@ export class KafkaAdmin implements Admin {
 
   readonly removeGroupMembers: Admin['removeGroupMembers'] = (groupId, instanceIds, options = {}) =>
     this.run('removeGroupMembers', options, [], (call) => removeGroupMembers(call, groupId, instanceIds));
+
+  readonly removeAllGroupMembers: Admin['removeAllGroupMembers'] = (groupId, options = {}) =>
+    this.run('removeAllGroupMembers', options, [], (call) => removeAllGroupMembers(call, groupId));
 
   readonly listGroupOffsets: Admin['listGroupOffsets'] = (groupId, options = {}) =>
     this.run('listGroupOffsets', options, ['requireStable'], (call) =>

@@ -4,8 +4,11 @@ import { ErrorCode } from '../../protocol/error-codes';
 import { checkId, checkIds } from './admin-arguments';
 import type { Call } from './call';
 import { runErrand, unlessRepeated } from './errand';
-import { valuesOf } from './outcomes';
+import { findGroups } from './group-descriptions';
+import { failuresOf, successesOf, valuesOf } from './outcomes';
 import { toCoordinators, toGroup } from './routes';
+
+const REMOVAL_REASON = 'removed by an admin';
 
 export async function deleteGroups(call: Call, groupIds: readonly string[]): Promise<{ groupId: string }[]> {
   const outcomes = await runErrand(call, checkIds(call.name, 'groupIds', groupIds), {
@@ -35,13 +38,39 @@ export async function removeGroupMembers(
     nameOf: String,
     route: toGroup(groupId),
     async ask(link, asked: string[], isInDoubt) {
-      const members = asked.map((id) => ({ memberId: '', groupInstanceId: id, reason: 'removed by an admin' }));
+      const members = asked.map((id) => ({ memberId: '', groupInstanceId: id, reason: REMOVAL_REASON }));
       const reply = await link.request(leaveGroupApi, { groupId, members });
       const codes = new Map(reply.members.map(({ groupInstanceId, errorCode }) => [groupInstanceId, errorCode]));
       return asked.map((instanceId) => {
         const code = reply.errorCode || (codes.get(instanceId) ?? ErrorCode.UNKNOWN_SERVER_ERROR);
         const errorCode = unlessRepeated(code, ErrorCode.UNKNOWN_MEMBER_ID, isInDoubt(instanceId));
         return { name: instanceId, errorCode, value: { instanceId } };
+      });
+    },
+  });
+  return valuesOf(outcomes);
+}
+
+export async function removeAllGroupMembers(call: Call, groupId: string): Promise<{ memberId: string }[]> {
+  const found = await findGroups(call, [checkId(call.name, 'groupId', groupId)]);
+  for (const { error } of failuresOf(found)) throw error;
+  const memberIds = successesOf(found).flatMap(({ members }) => members.map(({ memberId }) => memberId));
+  const outcomes = await runErrand(call, memberIds, {
+    doing: `remove from group ${groupId} the member`,
+    nameOf: String,
+    route: toGroup(groupId),
+    async ask(link, asked: string[]) {
+      const members = asked.map((memberId) => ({ memberId, groupInstanceId: null, reason: REMOVAL_REASON }));
+      const reply = await link.request(leaveGroupApi, { groupId, members });
+      const codes = new Map(reply.members.map(({ memberId, errorCode }) => [memberId, errorCode]));
+      return asked.map((memberId) => {
+        const code = reply.errorCode || (codes.get(memberId) ?? ErrorCode.UNKNOWN_SERVER_ERROR);
+        // It may have left since it was listed.
+        return {
+          name: memberId,
+          errorCode: unlessRepeated(code, ErrorCode.UNKNOWN_MEMBER_ID, true),
+          value: { memberId },
+        };
       });
     },
   });

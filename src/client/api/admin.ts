@@ -103,6 +103,8 @@ export interface Admin extends AsyncDisposable {
     instanceIds: readonly string[],
     options?: WaitOptions,
   ): Promise<{ readonly instanceId: string }[]>;
+  /** Static or not. One that still runs joins again. */
+  removeAllGroupMembers(groupId: string, options?: WaitOptions): Promise<{ readonly memberId: string }[]>;
 
   /** With `requireStable`, it waits for transactions that may yet change an offset. */
   listGroupOffsets(groupId: string, options?: AdminCallOptions<{ requireStable: boolean }>): Promise<GroupOffset[]>;
