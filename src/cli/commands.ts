@@ -30,6 +30,7 @@ export const SUMMARIES: Readonly<Record<string, Readonly<Record<string, string>>
     'consumer-groups': 'show groups and their lag, and reset or delete their offsets',
     'get-offsets': "print partitions' first or last offsets, or those at a time",
     'delete-records': 'delete the records before given offsets',
+    'streams-application-reset': 'make a streams application start over: rewind its input and delete its state',
     transactions: 'list and describe transactions, and find and abort hanging ones',
   },
   'Replicas:': {

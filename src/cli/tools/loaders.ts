@@ -10,6 +10,7 @@ export const TOOLS: Loaders = {
   'consumer-groups': () => import('./consumer-groups/command'),
   'get-offsets': () => import('./get-offsets/command'),
   'delete-records': () => import('./delete-records/command'),
+  'streams-application-reset': () => import('./streams-application-reset/command'),
   transactions: () => import('./transactions/command'),
   'reassign-partitions': () => import('./reassign-partitions/command'),
   'leader-election': () => import('./leader-election/command'),

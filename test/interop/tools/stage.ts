@@ -25,6 +25,7 @@ const MAIN_CLASSES = {
   'consumer-groups': 'org.apache.kafka.tools.consumer.group.ConsumerGroupCommand',
   'get-offsets': 'org.apache.kafka.tools.GetOffsetShell',
   'delete-records': 'org.apache.kafka.tools.DeleteRecordsCommand',
+  'streams-application-reset': 'org.apache.kafka.tools.StreamsResetter',
   transactions: 'org.apache.kafka.tools.TransactionsCommand',
   'reassign-partitions': 'org.apache.kafka.tools.reassign.ReassignPartitionsCommand',
   'leader-election': 'org.apache.kafka.tools.LeaderElectionCommand',

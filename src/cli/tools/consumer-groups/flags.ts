@@ -80,19 +80,9 @@ export function addFlags(command: Command): Command {
     .addOption(new Option('--members', 'with --describe: the members').conflicts('state'))
     .option('--state [states]', 'with --describe: the state; with --list: a column, or a filter like stable,empty')
     .option('--type [types]', 'with --list: a column, or a filter like classic,consumer')
-    .option('--verbose', 'with --describe: epochs and assignments too')
-    .optionsGroup('Where to reset to:')
-    .option('--to-earliest', 'the start of the log')
-    .option('--to-latest', 'the end of the log')
+    .option('--verbose', 'with --describe: epochs and assignments too');
+  addResetWays(command)
     .option('--to-current', 'where the group is, or the end if it has no offset')
-    .option('--to-offset <offset>', 'this offset', offsetCount)
-    .option('--shift-by <count>', 'this far forward, or back if negative', offsetCount)
-    .option(
-      '--to-datetime <time>',
-      'the first record since 2026-03-01T09:30:00.000, in UTC unless it has a zone',
-      parseDatetime,
-    )
-    .option('--by-duration <duration>', 'the first record of the last PT15M, P2DT12H or the like', parseDuration)
     .option('--from-file <file>', 'the offsets in a CSV file, as --export writes it')
     .optionsGroup('How to reset:')
     .option('--dry-run', 'only show the new offsets')
@@ -103,6 +93,22 @@ export function addFlags(command: Command): Command {
     // Kafka 0.9 needed it to look for groups on the brokers, as all do now.
     .addOption(new Option('--new-consumer').hideHelp());
   return addConnectionOptions(command);
+}
+
+/** Those that a streams application's reset has too. */
+export function addResetWays(command: Command): Command {
+  return command
+    .optionsGroup('Where to reset to:')
+    .option('--to-earliest', 'the start of the log')
+    .option('--to-latest', 'the end of the log')
+    .option('--to-offset <offset>', 'this offset', offsetCount)
+    .option('--shift-by <count>', 'this far forward, or back if negative', offsetCount)
+    .option(
+      '--to-datetime <time>',
+      'the first record since 2026-03-01T09:30:00.000, in UTC unless it has a zone',
+      parseDatetime,
+    )
+    .option('--by-duration <duration>', 'the first record of the last PT15M, P2DT12H or the like', parseDuration);
 }
 
 /** Any size will do, since the result is brought within the log. */

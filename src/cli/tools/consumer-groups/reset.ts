@@ -70,7 +70,7 @@ function requestOf(way: Way, flags: Flags): Request {
   return { named, selection, to };
 }
 
-function destinationOf(way: Exclude<Way, '--from-file'>, flags: Flags): Destination {
+export function destinationOf(way: Exclude<Way, '--from-file'>, flags: Flags): Destination {
   const { toOffset = 0, shiftBy = 0, toDatetime = 0, byDuration = 0 } = flags;
   const destinations: Record<typeof way, Destination> = {
     '--to-earliest': 'earliest',
