@@ -24,7 +24,7 @@ export const CLIENT_CALLER = 'new Client';
 
 /** Hands its settings down to what it makes, and closes all of that. Each has its own connections. */
 export class ClientCore implements Client {
-  private readonly given: readonly GivenSetting[];
+  protected readonly given: readonly GivenSetting[];
   /** Consumers close first, since their handlers may still use the others. */
   private readonly consumers = new Set<Closing>();
   private readonly others = new Set<Closing>();
@@ -35,7 +35,7 @@ export class ClientCore implements Client {
   constructor(
     options: unknown,
     fromFile: readonly SettingEntry[],
-    private readonly host: ClientHost,
+    protected readonly host: ClientHost,
   ) {
     const inherited = settingsOfFile(fromFile, host.logger);
     this.given = readSettings(CONNECTION_SETTINGS, {

@@ -1,16 +1,9 @@
-import { MillraceError } from '../base/millrace-error';
-import type { SettingEntry } from '../base/settings/setting-table';
 import type { Client as ClientApi } from '../client/api/client';
 import type { ClientOptions, Header } from '../client/api/common';
-import { checkWhole, invalidArgument, isBytes, isObject, kindOf } from '../client/arguments';
+import { checkWhole, invalidArgument, isBytes, kindOf } from '../client/arguments';
 import { CLIENT_CALLER, ClientCore } from '../client/client-core';
-import { ClientError } from '../client/client-error';
-import { harmlessLogger } from '../client/harmless-logger';
 import { partitionOfKey } from '../client/producer/murmur2';
-import { stderrLogger } from '../platform/logger';
-import { nodeClientHost } from '../platform/node-client-host';
-import type { ClientHost } from '../ports/host';
-import { loggerOption, propertiesFileOption } from './common-options';
+import { surroundingsOf } from './client-surroundings';
 
 export type * from '../client/api/admin';
 export type * from '../client/api/admin-cluster';
@@ -39,25 +32,11 @@ export { ItemsError, outcomesOf } from '../client/admin/outcomes';
 export { ClientError, type ClientErrorCode } from '../client/client-error';
 export { serdes } from '../client/serdes';
 
-function surroundingsOf(options: unknown): [fromFile: SettingEntry[], host: ClientHost] {
-  const { logger, propertiesFile } = isObject(options) ? options : {};
-  try {
-    return [
-      propertiesFileOption(CLIENT_CALLER, propertiesFile),
-      nodeClientHost(harmlessLogger(loggerOption(CLIENT_CALLER, logger) ?? stderrLogger('warn'))),
-    ];
-  } catch (error) {
-    throw error instanceof MillraceError
-      ? new ClientError('INVALID_SETTING', error.message, { cause: error.cause })
-      : error;
-  }
-}
-
 export type Client = ClientApi;
 
 export const Client: new (options: ClientOptions) => Client = class Client extends ClientCore {
   constructor(options: ClientOptions) {
-    super(options, ...surroundingsOf(options));
+    super(options, ...surroundingsOf(CLIENT_CALLER, options));
   }
 };
 

@@ -25,23 +25,25 @@ export interface Subscription {
   /** In which it was given that, or −1. */
   readonly generation: number;
   readonly rackId: string | null;
+  /** For the assignor. Undefined if there is none, or it is empty. */
+  readonly userData?: Buffer | undefined;
 }
 
 /** What a consumer gets from SyncGroup. */
 export interface ConsumerAssignment {
   readonly assigned: readonly NamedPartitions[];
-  readonly hasUserData: boolean;
+  readonly userData: Buffer | undefined;
 }
 
 /** Undefined if it is malformed. */
 export function decodeSubscription(bytes: Buffer): Subscription | undefined {
   return decode(bytes, (reader, version) => {
     const topics = readTopics(reader);
-    skipUserData(reader);
+    const userData = readUserData(reader);
     const owned = version >= FIRST_VERSION_WITH_OWNED ? readPartitions(reader) : [];
     const generation = version >= FIRST_VERSION_WITH_GENERATION ? reader.int32() : -1;
     const rackLength = version >= FIRST_VERSION_WITH_RACK ? reader.int16() : NULL_LENGTH;
-    return { version, topics, owned, generation, rackId: rackLength > 0 ? reader.string(rackLength) : null };
+    return { version, topics, owned, generation, userData, rackId: rackLength > 0 ? reader.string(rackLength) : null };
   });
 }
 
@@ -52,24 +54,30 @@ export function decodeSubscribedTopics(bytes: Buffer): string[] | undefined {
 
 /** Undefined if it is malformed. A member that was given nothing may have no bytes at all. */
 export function decodeAssignment(bytes: Buffer): ConsumerAssignment | undefined {
-  if (bytes.length === 0) return { assigned: [], hasUserData: false };
-  return decode(bytes, (reader) => ({ assigned: readPartitions(reader), hasUserData: skipUserData(reader) > 0 }));
+  if (bytes.length === 0) return { assigned: [], userData: undefined };
+  return decode(bytes, (reader) => ({ assigned: readPartitions(reader), userData: readUserData(reader) }));
 }
 
-export function encodeAssignment(version: number, assigned: readonly NamedPartitions[]): Buffer {
+export function encodeAssignment(version: number, assigned: readonly NamedPartitions[], userData?: Buffer): Buffer {
   const writer = new Writer();
   writer.int16(Math.min(version, NEWEST_VERSION));
   writePartitions(writer, assigned);
-  writer.int32(NULL_LENGTH);
+  writeUserData(writer, userData);
   return Buffer.from(writer.buffer.subarray(0, writer.length));
 }
 
-export function encodeSubscription({ topics, owned, generation, rackId }: Omit<Subscription, 'version'>): Buffer {
+export function encodeSubscription({
+  topics,
+  owned,
+  generation,
+  rackId,
+  userData,
+}: Omit<Subscription, 'version'>): Buffer {
   const writer = new Writer();
   writer.int16(NEWEST_VERSION);
   writer.int32(topics.length);
   for (const topic of topics) writer.string(topic, false);
-  writer.int32(NULL_LENGTH);
+  writeUserData(writer, userData);
   writePartitions(writer, owned);
   writer.int32(generation);
   if (rackId === null) writer.int16(NULL_LENGTH);
@@ -112,9 +120,12 @@ function readPartitions(reader: Reader): NamedPartitions[] {
   }));
 }
 
-/** Returns its length. */
-function skipUserData(reader: Reader): number {
+function readUserData(reader: Reader): Buffer | undefined {
   const length = reader.int32();
-  if (length !== NULL_LENGTH) reader.skip(length);
-  return length;
+  return length === NULL_LENGTH || length === 0 ? undefined : reader.bytes(length);
+}
+
+function writeUserData(writer: Writer, userData: Buffer | undefined): void {
+  if (userData === undefined) writer.int32(NULL_LENGTH);
+  else writer.bytes(userData, false);
 }

@@ -4,6 +4,8 @@ import { deferred } from '../thenable';
 
 /** Waits for states, which are looked at again whenever something may have changed. */
 export class Conditions {
+  /** For an owner that watches the state itself. */
+  onCheck: (() => void) | undefined;
   private readonly waiters = new Set<() => void>();
   private isCheckDue = false;
 
@@ -15,6 +17,7 @@ export class Conditions {
 
   /** Once for a run of changes, since a look may go through every partition. */
   check(): void {
+    this.onCheck?.();
     if (this.waiters.size === 0 || this.isCheckDue) return;
     this.isCheckDue = true;
     queueMicrotask(() => {

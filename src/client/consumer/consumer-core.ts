@@ -20,6 +20,7 @@ import { ClassicMember } from './group/classic-member';
 import { ConsumerMember } from './group/consumer-member';
 import { LoneMember } from './group/lone-member';
 import type { Member } from './group/member';
+import type { OwnAssignor } from './group/own-assignor';
 import { Ownership, type Callbacks } from './ownership';
 import type { Subscription } from './subscription';
 
@@ -33,6 +34,7 @@ export interface CoreParts {
   readonly subscription: Subscription | undefined;
   readonly callbacks: Callbacks;
   readonly addsBatchFacts: boolean;
+  readonly assignor?: OwnAssignor | undefined;
   readonly userCalls: UserCalls;
   readonly onCommit: (offsets: readonly PartitionOffset[]) => void;
   readonly fail: (error: unknown) => void;
@@ -197,9 +199,9 @@ export class ConsumerCore {
 
   private newMember(subscription: Subscription): Member {
     const { cluster, coordinatorLinks, ownership } = this;
-    const { settings, fail } = this.parts;
+    const { settings, assignor, fail } = this.parts;
     const settled = (): void => this.conditions.check();
-    const parts = { settings, cluster, coordinatorLinks, subscription, ownership, fail, settled };
+    const parts = { settings, cluster, coordinatorLinks, subscription, ownership, assignor, fail, settled };
     if (settings.groupId === null) return new LoneMember(parts);
     return new (settings.groupProtocol === 'classic' ? ClassicMember : ConsumerMember)(settings.groupId, parts);
   }

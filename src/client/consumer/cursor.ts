@@ -181,6 +181,12 @@ export class Cursor implements TopicPartition {
     this.lastTakenOffset = record.offset;
   }
 
+  /** Takes the record that `peek` gave as finished, for a reader that holds none. */
+  pass(): void {
+    this.stream?.advance();
+    this.stream?.peek();
+  }
+
   /** After a wait, and before the user sees what is held. False if a seek, a pause or a rebalance has taken it back. */
   keepHeld(): boolean {
     if (!this.mayHandOut) this.giveBack();

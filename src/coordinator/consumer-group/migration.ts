@@ -102,7 +102,8 @@ function upgradedMembers(
     const given = decodeAssignment(member.assignment);
     if (subscription === undefined || given === undefined)
       return mustStayClassic("a subscription or an assignment can't be read");
-    if (given.hasUserData) return mustStayClassic("their assignor passes data to them, and the broker's can't");
+    if (given.userData !== undefined)
+      return mustStayClassic("their assignor passes data to them, and the broker's can't");
     const profile = consumerProfileOf(member.instanceId, member.profile, subscription);
     const assigned = claim(assignmentOfNamed(given.assigned, image));
     // Names and partitions take many times the room that they took as bytes.

@@ -24,6 +24,7 @@ export type StreamsConsumerOptions = Pick<
   | 'heartbeatIntervalMs'
   | 'maxPollIntervalMs'
   | 'autoOffsetReset'
+  | 'isolationLevel'
   | 'fetchMinBytes'
   | 'fetchMaxWaitMs'
   | 'fetchMaxBytes'

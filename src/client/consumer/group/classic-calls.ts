@@ -21,6 +21,7 @@ const FIRST_LEAVE_WITH_LIST = 3;
 export interface Round {
   readonly committer: Committer;
   readonly assigned: readonly TopicPartition[];
+  readonly userData: Buffer | undefined;
 }
 
 /** The requests of the classic protocol. Each method makes one try, and throws for an error in the reply. */
@@ -49,7 +50,7 @@ export class ClassicCalls {
   /** Undefined if it only got its member id, and has to ask again. */
   async joinAndSync(metadata: Buffer): Promise<Round | undefined> {
     const { groupId, joins, leader } = this;
-    const { groupInstanceId, maxPollIntervalMs: waitMs, partitionAssignmentStrategy } = this.settings;
+    const { groupInstanceId, maxPollIntervalMs: waitMs } = this.settings;
     const doing = `join group ${quoted(groupId)}`;
     const joining = this.join(metadata);
     if (this.memberId === '' && groupInstanceId === null) this.askingForId = joining;
@@ -58,7 +59,7 @@ export class ClassicCalls {
     joins.check(joined.errorCode, doing);
 
     const { memberId, generationId, protocolName } = joined;
-    const strategy = partitionAssignmentStrategy.find((name) => name === protocolName);
+    const strategy = this.strategies.find((name) => name === protocolName);
     if (strategy === undefined) {
       throw new ClientError('INCONSISTENT_GROUP_PROTOCOL', `Couldn't ${doing}: it chose an assignor we didn't offer.`);
     }
@@ -70,13 +71,14 @@ export class ClassicCalls {
       joins.request(syncGroupApi, { ...member, protocolName, assignments }, { waitMs }),
     );
     joins.check(synced.errorCode, doing);
-    const assigned = decodeAssignment(synced.assignment)?.assigned;
+    const { assigned, userData } = decodeAssignment(synced.assignment) ?? {};
     if (assigned === undefined) {
       throw new ClientError('INVALID_REQUEST', `Couldn't ${doing}: its leader sent a malformed assignment.`);
     }
     return {
       committer: { groupId, memberId, generation: generationId, instanceId: groupInstanceId },
       assigned: assigned.flatMap(({ topic, partitions }) => partitions.map((partition) => ({ topic, partition }))),
+      userData,
     };
   }
 
@@ -107,8 +109,13 @@ export class ClassicCalls {
     heartbeats.close();
   }
 
+  private get strategies(): readonly string[] {
+    const { assignor } = this.leader;
+    return assignor === undefined ? this.settings.partitionAssignmentStrategy : [assignor.name];
+  }
+
   private async join(metadata: Buffer): Promise<ResponseOf<typeof joinGroupApi>> {
-    const { sessionTimeoutMs, maxPollIntervalMs, groupInstanceId, partitionAssignmentStrategy } = this.settings;
+    const { sessionTimeoutMs, maxPollIntervalMs, groupInstanceId } = this.settings;
     const request = {
       groupId: this.groupId,
       memberId: this.memberId,
@@ -116,7 +123,7 @@ export class ClassicCalls {
       sessionTimeoutMs,
       rebalanceTimeoutMs: maxPollIntervalMs,
       protocolType: CONSUMER_PROTOCOL_TYPE,
-      protocols: partitionAssignmentStrategy.map((name) => ({ name, metadata })),
+      protocols: this.strategies.map((name) => ({ name, metadata })),
     };
     const reply = await this.watched(this.joins.request(joinGroupApi, request, { waitMs: maxPollIntervalMs }));
     const { errorCode } = reply;

@@ -35,7 +35,7 @@ export class ClassicMember implements Member {
     private readonly parts: MemberParts,
   ) {
     const { cluster, settings } = parts;
-    this.leader = new GroupLeader(cluster);
+    this.leader = new GroupLeader(cluster, parts.assignor);
     this.calls = new ClassicCalls(groupId, settings, cluster, this.leader, parts.coordinatorLinks);
     this.session = new SessionWatch(cluster.host.clock, settings.sessionTimeoutMs, (reason) => this.lose(reason));
     // If the group could choose an eager assignor, its leader would hand out what we still read.
@@ -116,6 +116,7 @@ export class ClassicMember implements Member {
     const round = await this.calls.joinAndSync(this.describeSelf());
     // The leader went by what we said we had, and we may have lost that since.
     if (round === undefined || !this.goesOnFrom(losing)) return;
+    this.parts.assignor?.received(round.userData);
     this.committer = round.committer;
     this.mayCatchUp = this.needsJoin = false;
     this.session.renew(cluster.host.clock.monotonicMs());
@@ -136,6 +137,7 @@ export class ClassicMember implements Member {
       owned: owned.map(({ name, partitions }) => ({ topic: name, partitions })),
       generation: this.committer?.generation ?? -1,
       rackId: settings.clientRack || null,
+      userData: this.parts.assignor?.describeSelf(),
     });
   }
 

@@ -1,7 +1,8 @@
 import { decodeSubscribedTopics, decodeSubscription, encodeAssignment } from '../../../protocol/consumer-protocol';
 import type { Cluster } from '../../cluster/cluster';
 import type { StrategyName } from '../../settings/consumer-settings';
-import { assign, type Candidate } from './strategies';
+import type { OwnAssignor } from './own-assignor';
+import { assign, ownersOf, type Candidate } from './strategies';
 
 interface Joined {
   readonly memberId: string;
@@ -21,16 +22,16 @@ export class GroupLeader {
   private assignedCounts = '';
   private stopWatching: (() => void) | undefined;
 
-  constructor(private readonly cluster: Cluster) {}
+  constructor(
+    private readonly cluster: Cluster,
+    readonly assignor: OwnAssignor | undefined,
+  ) {}
 
   get isOutdated(): boolean {
     return this.stopWatching !== undefined && [...this.partitionCounts()].join() !== this.assignedCounts;
   }
 
-  async assign(
-    strategy: StrategyName,
-    members: readonly Joined[],
-  ): Promise<{ memberId: string; assignment: Buffer }[]> {
+  async assign(strategy: string, members: readonly Joined[]): Promise<{ memberId: string; assignment: Buffer }[]> {
     const { cluster } = this;
     const candidates = members.map(candidateOf);
     const stopWatchingOld = this.stopWatching;
@@ -41,11 +42,17 @@ export class GroupLeader {
     if (cluster.failure !== undefined) throw cluster.failure;
     const counts = this.partitionCounts();
     this.assignedCounts = [...counts].join();
-    const shares = assign(strategy, candidates, counts);
-    return candidates.map(({ memberId, subscription }) => ({
+    const applicants = candidates.map(({ memberId, subscription: { topics, userData } }) => ({
       memberId,
-      assignment: encodeAssignment(subscription.version, shares.get(memberId) ?? []),
+      topics,
+      userData,
     }));
+    const ownShares = this.assignor?.assign(applicants, counts, ownersOf(candidates));
+    const shares = ownShares ? undefined : assign(strategy as StrategyName, candidates, counts);
+    return candidates.map(({ memberId, subscription }) => {
+      const { assigned = shares?.get(memberId) ?? [], userData } = ownShares?.get(memberId) ?? {};
+      return { memberId, assignment: encodeAssignment(subscription.version, assigned, userData) };
+    });
   }
 
   resign(): void {

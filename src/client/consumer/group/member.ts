@@ -7,6 +7,7 @@ import type { Committer } from '../../cluster/group-offsets';
 import type { ConsumerSettings } from '../../settings/consumer-settings';
 import type { Ownership } from '../ownership';
 import type { Subscription } from '../subscription';
+import type { OwnAssignor } from './own-assignor';
 
 export const LEFT_BEHIND = 'the group went on without it';
 /** The second finds a coordinator that has moved. More would only hold up a close. */
@@ -34,6 +35,7 @@ export interface MemberParts {
   readonly coordinatorLinks: Set<CoordinatorLink>;
   readonly subscription: Subscription;
   readonly ownership: Ownership;
+  readonly assignor: OwnAssignor | undefined;
   readonly settled: () => void;
   readonly fail: (error: unknown) => void;
 }

@@ -37,7 +37,9 @@ const ASSIGNORS: Readonly<Record<StrategyName, Assignor>> = {
 };
 
 /** Who still reads each partition. Of two that claim one, the later generation is right; if they tie, neither is. */
-function ownersOf(candidates: readonly Candidate[]): Map<string, { memberId: string | undefined; generation: number }> {
+export function ownersOf(
+  candidates: readonly Candidate[],
+): Map<string, { memberId: string | undefined; generation: number }> {
   const owners = new Map<string, { memberId: string | undefined; generation: number }>();
   for (const { memberId, subscription } of candidates) {
     const { owned, generation } = subscription;
