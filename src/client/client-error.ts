@@ -50,6 +50,16 @@ export class ClientError extends Error {
   }
 }
 
+// Each of the package's exports is bundled with a copy of this class, and `instanceof` must hold for them all.
+const BRAND = Symbol.for('millrace.ClientError');
+Object.defineProperty(ClientError.prototype, BRAND, { value: true });
+Object.defineProperty(ClientError, Symbol.hasInstance, {
+  value(this: unknown, candidate: unknown): boolean {
+    if (this !== ClientError) return Function.prototype[Symbol.hasInstance].call(this, candidate);
+    return typeof candidate === 'object' && candidate !== null && BRAND in candidate;
+  },
+});
+
 const ADVICE: Partial<Record<ErrorName, string>> = {
   UNKNOWN_TOPIC_OR_PARTITION: 'Check the name, or create the topic.',
   NOT_ENOUGH_REPLICAS: 'Fewer replicas are in sync than min.insync.replicas asks for.',
