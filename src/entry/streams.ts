@@ -78,7 +78,7 @@ export type EmitStrategy = Windows.EmitStrategy;
 export const EmitStrategy: Windows.EmitStrategyFactory = windows.emitStrategyFactory;
 
 /** For the keys of a windowed table's topic, as Java writes them. Leave the size out for sessions. */
-export const windowedSerde: <Key>(keys: Serde<Key>, sizeMs?: number) => Serde<Windows.Windowed<Key>> =
+export const windowedSerde: <Key>(keys: Serde<Key, NoInfer<Key>>, sizeMs?: number) => Serde<Windows.Windowed<Key>> =
   windows.windowedSerde;
 
 export type TopologyTestDriver = Testing.TopologyTestDriver;

@@ -1,9 +1,8 @@
 import { Queue } from '../base/queue';
 import { quoted } from '../base/settings/quoted';
-import type { ConsumerRecord, Header } from '../client/api/common';
+import type { ConsumerRecord } from '../client/api/common';
 import type { Deserializer, Serializer } from '../client/api/serde';
 import { checkNames, checkTopic, checkWhole } from '../client/arguments';
-import { headerList } from '../client/producer/serializing';
 import type { ClientHost } from '../ports/host';
 import type { Stores } from './api/stores';
 import type { TestDriverOptions, TestInputTopic, TestOutputTopic, TopologyTestDriver } from './api/test-driver';
@@ -15,6 +14,7 @@ import type { KeyedStore } from './state/keyed-store';
 import { storeViews, typedStore } from './state/store-views';
 import { StreamsError } from './streams-error';
 import { checkProcessingOptions, Failures, PROCESSING_OPTIONS } from './task/failures';
+import { headersFrom } from './task/headers';
 import type { Output } from './task/sink';
 import { Task } from './task/task';
 import { changelogName, topicName } from './topology/graph';
@@ -93,7 +93,7 @@ export class TestDriver implements TopologyTestDriver {
     topic: string,
     given?: { key?: Serializer<Key> | undefined; value?: Serializer<Value> | undefined },
   ): TestInputTopic<Key, Value> {
-    const serdes = readOptions('createInputTopic', given, ['key', 'value']);
+    const serdes = readOptions('createInputTopic', given, ['key', 'value'], ['serialize']);
     if (!this.readers.has(checkTopic('createInputTopic', topic))) {
       throw new StreamsError(
         'INVALID_ARGUMENT',
@@ -104,10 +104,7 @@ export class TestDriver implements TopologyTestDriver {
       pipeInput: (key, value, options = {}) => {
         checkNames('pipeInput', options, ['timestamp', 'headers']);
         const timestamp = checkWhole('pipeInput', 'timestamp', options.timestamp ?? this.nowMs);
-        const headers = headerList(options.headers ?? []).map((header): Header => ({
-          ...header,
-          value: copyOf(header.value),
-        }));
+        const headers = headersFrom(options.headers ?? []);
         this.checkOpen();
         this.append(
           {
@@ -128,7 +125,7 @@ export class TestDriver implements TopologyTestDriver {
     topic: string,
     given?: { key?: Deserializer<Key> | undefined; value?: Deserializer<Value> | undefined },
   ): TestOutputTopic<Key, Value> {
-    const serdes = readOptions('createOutputTopic', given, ['key', 'value']);
+    const serdes = readOptions('createOutputTopic', given, ['key', 'value'], ['deserialize']);
     checkTopic('createOutputTopic', topic);
     const readRecords: TestOutputTopic<Key, Value>['readRecords'] = () =>
       (this.written.get(topic)?.splice(0) ?? []).map(({ key, value, timestamp, headers }) => ({

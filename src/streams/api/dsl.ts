@@ -5,7 +5,7 @@ import type { Storage, StoreDefinition } from './stores';
 import type { EmitStrategy, JoinWindows, SessionWindows, SlidingWindows, TimeWindows, Windowed } from './windows';
 
 /** Each is needed only where it can't be known from the steps before. Null never reaches a serde. */
-export type RecordSerdes<Key, Value> = Optional<{ key: Serde<Key>; value: Serde<Value> }>;
+export type RecordSerdes<Key, Value> = Optional<{ key: Serde<Key, NoInfer<Key>>; value: Serde<Value, NoInfer<Value>> }>;
 type SerdesFor<Key, Value> = RecordSerdes<NoInfer<NonNullable<Key>>, NoInfer<NonNullable<Value>>>;
 
 /** Without serdes, keys and values are Buffers. */
@@ -27,7 +27,12 @@ export type StoreOptions = Optional<{
 export type Materialized<Key, Value> = SerdesFor<Key, Value> & StoreOptions;
 
 /** `retentionMs` keeps closed windows for queries. It counts from a window's start or a session's end. */
-export type WindowMaterialized<Key, Value> = Materialized<Key, Value> & Optional<{ retentionMs: number }>;
+type Retained = Optional<{ retentionMs: number }>;
+
+export type WindowMaterialized<Key, Value> = Materialized<Key, Value> & Retained;
+
+/** The serde has a say in the aggregate's type, so that an initializer like `() => []` needs no annotation. */
+type Aggregated<Key, Result> = RecordSerdes<NoInfer<Key>, Result> & StoreOptions;
 
 /** `name` names the repartition topic, if one is needed. */
 export type Grouped<Key, Value> = SerdesFor<Key, Value> & Optional<{ name: string }>;
@@ -83,8 +88,8 @@ export interface KStream<Key, Value> {
   flatMap<K, V>(mapper: (key: Key, value: Value) => Iterable<Pair<K, V>>): KStream<K, V>;
   flatMapValues<V>(mapper: (value: Value, key: Key) => Iterable<V>): KStream<Key, V>;
   selectKey<K>(mapper: (key: Key, value: Value) => K): KStream<K, Value>;
-  peek(action: (key: Key, value: Value) => unknown): KStream<Key, Value>;
-  foreach(action: (key: Key, value: Value) => unknown): void;
+  peek(action: (key: Key, value: Value) => void): KStream<Key, Value>;
+  foreach(action: (key: Key, value: Value) => void): void;
 
   /** The async steps give their results in the order of their input. */
   mapAsync<K, V>(mapper: (key: Key, value: Value) => PromiseLike<Pair<K, V>>, options?: AsyncOptions): KStream<K, V>;
@@ -205,7 +210,7 @@ export interface KGroupedStream<Key, Value> {
   aggregate<Result>(
     initializer: () => Result,
     aggregator: Aggregator<Key, Some<Value>, Result>,
-    options?: Materialized<Key, Result>,
+    options?: Aggregated<Key, Result>,
   ): KTable<Key, Some<Result>>;
   windowedBy(windows: TimeWindows | SlidingWindows): TimeWindowedKStream<Key, Value>;
   windowedBy(windows: SessionWindows): SessionWindowedKStream<Key, Value>;
@@ -223,7 +228,7 @@ export interface TimeWindowedKStream<Key, Value> extends WindowedKStream<Key, Va
   aggregate<Result>(
     initializer: () => Result,
     aggregator: Aggregator<Key, Value, Result>,
-    options?: WindowMaterialized<Key, Result>,
+    options?: Aggregated<Key, Result> & Retained,
   ): KTable<Windowed<Key>, Some<Result>>;
 }
 
@@ -232,7 +237,7 @@ export interface SessionWindowedKStream<Key, Value> extends WindowedKStream<Key,
     initializer: () => Result,
     aggregator: Aggregator<Key, Value, Result>,
     merger: (key: Key, left: Result, right: Result) => Result,
-    options?: WindowMaterialized<Key, Result>,
+    options?: Aggregated<Key, Result> & Retained,
   ): KTable<Windowed<Key>, Some<Result>>;
 }
 
@@ -244,6 +249,6 @@ export interface KGroupedTable<Key, Value> {
     initializer: () => Result,
     adder: Aggregator<Key, Value, Result>,
     subtractor: Aggregator<Key, Value, Result>,
-    options?: Materialized<Key, Result>,
+    options?: Aggregated<Key, Result>,
   ): KTable<Key, Some<Result>>;
 }

@@ -1,4 +1,4 @@
-import type { Header, Optional, TopicPartition } from '../../client/api/common';
+import type { Header, HeadersToSend, Optional, TopicPartition } from '../../client/api/common';
 import type { Stores } from './stores';
 
 export interface StreamRecord<Key, Value> {
@@ -12,7 +12,7 @@ export interface StreamRecord<Key, Value> {
 /** Without a timestamp or headers it has those of the record being processed, or in a punctuation its time and none. */
 export type RecordToForward<Key, Value> = { readonly key: Key; readonly value: Value } & Optional<{
   timestamp: number;
-  headers: readonly Header[];
+  headers: HeadersToSend;
 }>;
 
 export interface RecordPlace extends TopicPartition {

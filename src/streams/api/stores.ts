@@ -60,8 +60,8 @@ export type Storage = 'disk' | 'memory';
 /** For processors. `retentionMs` counts in event time, from a window's start or a session's end. */
 export type StoreDefinition<Key, Value> = {
   readonly name: string;
-  readonly key: Serde<Key>;
-  readonly value: Serde<Value>;
+  readonly key: Serde<Key, NoInfer<Key>>;
+  readonly value: Serde<Value, NoInfer<Value>>;
 } & Optional<{ storage: Storage }> &
   (
     | { readonly type: 'key-value' }

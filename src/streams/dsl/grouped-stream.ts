@@ -5,6 +5,7 @@ import { addStoredTable, repartitioned, type Flow } from './flow';
 import { COUNT_SERDE, countUp, folding, reducing } from './folds';
 import { MATERIALIZED, readOptions } from './options';
 import { WindowedStream } from './windowed-stream';
+import { checkDurations } from './windows';
 
 export class GroupedStream implements Record<keyof KGroupedStream<unknown, unknown>, unknown> {
   private grouped: Flow | undefined;
@@ -27,6 +28,7 @@ export class GroupedStream implements Record<keyof KGroupedStream<unknown, unkno
   }
 
   windowedBy(windows: unknown): object {
+    checkDurations(windows);
     return new WindowedStream(this.flow, windows, this.byKey);
   }
 

@@ -35,12 +35,11 @@ export interface Options {
 
 type Check = (caller: string, name: string, value: unknown) => unknown;
 
-const serde: Check = (caller, name, value) => checkMethods(caller, name, value, ['serialize', 'deserialize']);
+type SerdeMethod = keyof Serde<unknown>;
+
+const SERDES = ['key', 'value', 'otherValue'];
 
 const CHECKS: Readonly<Partial<Record<string, Check>>> = {
-  key: serde,
-  value: serde,
-  otherValue: serde,
   name: checkName,
   storage: (caller, name, value) => checkChoice(caller, name, value, ['disk', 'memory']),
   caching: (caller, name, value) => checkChoice(caller, name, value, [true, false]),
@@ -54,10 +53,19 @@ const CHECKS: Readonly<Partial<Record<string, Check>>> = {
 export const GROUPED = ['key', 'value', 'name'] as const;
 export const MATERIALIZED = [...GROUPED, 'storage', 'caching'] as const;
 
-export function readOptions(caller: string, given: unknown, names: readonly (keyof Options)[]): Options {
+export function readOptions(
+  caller: string,
+  given: unknown,
+  names: readonly (keyof Options)[],
+  serdeMethods: readonly SerdeMethod[] = ['serialize', 'deserialize'],
+): Options {
   const options = given ?? {};
   checkNames(caller, options, names);
-  for (const [name, value] of Object.entries(options)) if (value !== undefined) CHECKS[name]?.(caller, name, value);
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    if (SERDES.includes(name)) for (const method of serdeMethods) checkMethods(caller, name, value, [method]);
+    else CHECKS[name]?.(caller, name, value);
+  }
   return options;
 }
 

@@ -6,6 +6,7 @@ import { joiningStreamToTable, standsAlone, type JoinType } from '../operators/t
 import { lookupInStore } from '../operators/tables';
 import { addStep, originOf, repartitioned, withSerdes, type Flow, type TableFlow } from './flow';
 import { GROUPED, neededSerde, readOptions } from './options';
+import { checkDurations } from './windows';
 
 const CALLERS = { inner: 'join', left: 'leftJoin', outer: 'outerJoin' } as const;
 
@@ -51,6 +52,7 @@ function toStream(
   if (!isObject(givenWindows) || givenWindows.type !== 'join') {
     throw invalidArgument(caller, 'two streams need windows, like JoinWindows.ofTimeDifferenceWithNoGrace(60_000).');
   }
+  checkDurations(givenWindows);
   const windows = givenWindows as unknown as JoinWindows;
   const options = readOptions(caller, given, [...GROUPED, 'otherValue', 'storage']);
   const name = options.name ?? dsl.graph.nextName(caller);

@@ -72,7 +72,7 @@ export class Stream implements Record<keyof KStream<unknown, unknown>, unknown> 
   }
 
   to(target: unknown, given?: unknown): void {
-    const options = readOptions('to', given, ['key', 'value', 'partitioner']);
+    const options = readOptions('to', given, ['key', 'value', 'partitioner'], ['serialize']);
     const { dsl, node, key, value } = withSerdes(this.flow, options);
     const topic =
       typeof target === 'function' ? callback('to', target) : { name: checkTopic('to', target), isInternal: false };
@@ -155,6 +155,7 @@ class Branches implements Record<keyof BranchedKStream<unknown, unknown, never>,
   private readonly branches: Branch[] = [];
   private readonly streams = new Map<string, Stream>();
   private readonly node: string;
+  private isComplete = false;
 
   constructor(private readonly flow: Flow) {
     this.node = addStep('split', [flow], branching(this.branches));
@@ -163,9 +164,10 @@ class Branches implements Record<keyof BranchedKStream<unknown, unknown, never>,
   branch(given: unknown, predicate: unknown): this {
     const { graph } = this.flow.dsl;
     const name = checkText('branch', 'its name', given);
+    if (this.isComplete) throw invalidArgument('branch', 'it must come before defaultBranch or noDefaultBranch.');
     if (this.streams.has(name)) throw invalidArgument('branch', `two branches are named ${quoted(name)}.`);
     const node = graph.nextName('branch');
-    this.branches.push({ node, predicate: callback('branch', predicate) });
+    const branch = { node, predicate: callback('branch', predicate) };
     graph.add({
       kind: 'processor',
       name: node,
@@ -174,6 +176,7 @@ class Branches implements Record<keyof BranchedKStream<unknown, unknown, never>,
       create: passingOn,
       isSideOutput: true,
     });
+    this.branches.push(branch);
     this.streams.set(name, new Stream({ ...this.flow, node }));
     return this;
   }
@@ -183,6 +186,7 @@ class Branches implements Record<keyof BranchedKStream<unknown, unknown, never>,
   }
 
   noDefaultBranch(): object {
+    this.isComplete = true;
     return Object.fromEntries(this.streams);
   }
 }

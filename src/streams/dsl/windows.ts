@@ -4,7 +4,9 @@ import type {
   EmitStrategyFactory,
   JoinWindows,
   JoinWindowsFactory,
+  SessionWindows,
   SessionWindowsFactory,
+  SlidingWindows,
   SlidingWindowsFactory,
   TimeWindows,
   TimeWindowsFactory,
@@ -75,6 +77,18 @@ export const joinWindowsFactory: JoinWindowsFactory = {
   ofTimeDifferenceAndGrace: (timeDifferenceMs, graceMs) => joinWindows(timeDifferenceMs, timeDifferenceMs, graceMs),
 };
 
+/** Windows are plain objects, so one may have been copied and changed. A wrong duration would make every record late. */
+export function checkDurations(given: unknown): void {
+  const windows = given as TimeWindows | SlidingWindows | SessionWindows | JoinWindows | null | undefined;
+  if (windows?.type === 'time')
+    timeWindows(windows.sizeMs, windows.sizeMs, windows.graceMs).advanceBy(windows.advanceMs);
+  if (windows?.type === 'sliding')
+    slidingWindowsFactory.ofTimeDifferenceAndGrace(windows.timeDifferenceMs, windows.graceMs);
+  if (windows?.type === 'session')
+    sessionWindowsFactory.ofInactivityGapAndGrace(windows.inactivityGapMs, windows.graceMs);
+  if (windows?.type === 'join') joinWindows(windows.beforeMs, windows.afterMs, windows.graceMs);
+}
+
 export const emitStrategyFactory: EmitStrategyFactory = {
   onWindowUpdate: () => ({ type: 'update', idleTimeoutMs: undefined }),
   onWindowClose(options = {}) {
@@ -89,7 +103,7 @@ const INT64_BYTES = 8;
 
 /** As Java writes them: the key and then the start, or with no size, as for a session, the key, the end and the start. */
 export function windowedSerde<Key>(keys: Serde<Key>, sizeMs?: number): Serde<Windowed<Key>> {
-  checkMethods('windowedSerde', 'the serde of the key', keys, ['serialize']);
+  for (const method of ['serialize', 'deserialize']) checkMethods('windowedSerde', "the key's serde", keys, [method]);
   if (sizeMs !== undefined) duration('windowedSerde', 'sizeMs', sizeMs, 1);
   const suffixBytes = sizeMs === undefined ? 2 * INT64_BYTES : INT64_BYTES;
   return {

@@ -27,6 +27,8 @@ interface Job {
   outcome?: { readonly result: unknown } | { readonly error: unknown };
 }
 
+const withBigints = (_name: string, value: unknown): unknown => (typeof value === 'bigint' ? String(value) : value);
+
 /**
  * Runs calls side by side, but one at a time for a key. Results leave in the order in which their records came, so
  * that a slow call can't make its record late for a window.
@@ -83,6 +85,7 @@ export class AsyncStep implements Operator, AsyncWork {
 
   close(): void {
     this.isClosed = true;
+    this.wake();
   }
 
   private laneOf(key: unknown): string | null {
@@ -90,7 +93,9 @@ export class AsyncStep implements Operator, AsyncWork {
     if (typeof key === 'number' || typeof key === 'bigint') return String(key);
     if (isBytes(key)) return toByteString(key);
     const { keySerde } = this.plan;
-    return keySerde ? toByteString(serialize(keySerde, key, this.context.name) ?? '') : JSON.stringify(key);
+    return keySerde
+      ? toByteString(serialize(keySerde, key, this.context.name) ?? '')
+      : JSON.stringify(key, withBigints);
   }
 
   private startCalls(): void {
@@ -111,7 +116,10 @@ export class AsyncStep implements Operator, AsyncWork {
     this.runningCount--;
     if ('result' in job.outcome) this.release(job);
     else this.startCalls();
-    if (job !== this.jobs.first()) return;
+    if (job === this.jobs.first()) this.wake();
+  }
+
+  private wake(): void {
     this.waking?.resolve();
     this.waking = undefined;
   }

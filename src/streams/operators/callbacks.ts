@@ -19,7 +19,9 @@ export function asyncCallback(caller: string, given: unknown): Callback {
 /** The result is null in the place of undefined. */
 export function callback(caller: string, given: unknown): Callback {
   const call = asyncCallback(caller, given);
-  return (first, second, third) => refusePromise(call(first, second, third)) ?? null;
+  // `peek(console.log)` would print a third argument.
+  return (first, second, third) =>
+    refusePromise(third === undefined ? call(first, second) : call(first, second, third)) ?? null;
 }
 
 export function pairFrom(result: unknown): readonly [key: unknown, value: unknown] {

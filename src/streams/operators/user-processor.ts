@@ -1,8 +1,16 @@
 import { quoted } from '../../base/settings/quoted';
-import { checkArray, checkChoice, checkFunction, checkMethods, checkWhole } from '../../client/arguments';
+import {
+  checkChoice,
+  checkFunction,
+  checkMethods,
+  checkWhole,
+  invalidArgument,
+  isObject,
+} from '../../client/arguments';
 import type { Processor, ProcessorContext, RecordToForward } from '../api/processors';
 import { storeViews } from '../state/store-views';
 import { StreamsError } from '../streams-error';
+import { headersFrom } from '../task/headers';
 import { newItem, NO_HEADERS, type Item, type OperatorContext, type OperatorFactory } from '../task/operator';
 import { refusePromise, type Callback } from './callbacks';
 
@@ -16,6 +24,8 @@ export interface ProcessorPlan {
 interface Turn {
   current: Pick<Item, 'timestamp' | 'headers'> & Partial<Item>;
   isOpen: boolean;
+  /** The supplier has returned. Until then it may fill its stores, but the task isn't there to forward to. */
+  isStarted: boolean;
 }
 
 export function userProcessor(plan: ProcessorPlan): OperatorFactory {
@@ -23,6 +33,7 @@ export function userProcessor(plan: ProcessorPlan): OperatorFactory {
     const turn: Turn = {
       current: { timestamp: Math.max(0, context.streamTimeMs()), headers: NO_HEADERS },
       isOpen: false,
+      isStarted: false,
     };
     const inTurn = <Result>(current: Turn['current'], work: () => Result): Result => {
       turn.current = current;
@@ -36,12 +47,13 @@ export function userProcessor(plan: ProcessorPlan): OperatorFactory {
     const userContext = contextFor(plan, context, turn, inTurn);
     const processor = inTurn(turn.current, () => plan.supplier(userContext)) as Processor<unknown, unknown>;
     checkMethods(context.name, "the supplier's result", processor, ['process']);
+    turn.isStarted = true;
     return {
       process(item) {
         const { key, value, timestamp, headers } = item;
         inTurn(item, () => processor.process({ key, value, timestamp, headers }));
       },
-      close: () => processor.close?.(),
+      close: () => refusePromise(processor.close?.()),
     };
   };
 }
@@ -52,8 +64,8 @@ function contextFor(
   turn: Turn,
   inTurn: (current: Turn['current'], work: () => unknown) => unknown,
 ): ProcessorContext<unknown, unknown> {
-  const current = (doing: string): Turn['current'] => {
-    if (turn.isOpen) return turn.current;
+  const current = (doing: string, isInTime = true): Turn['current'] => {
+    if (turn.isOpen && isInTime) return turn.current;
     throw new StreamsError('INVALID_STATE', `${context.name} may ${doing} only while it processes or punctuates.`);
   };
   return {
@@ -72,12 +84,14 @@ function contextFor(
         throw new StreamsError('INVALID_STATE', `${quoted(spec.name)} is a table's store, and can only be read.`);
       },
     }),
-    forward({ key, value, timestamp, headers }: RecordToForward<unknown, unknown>) {
-      const cause = current('forward');
+    forward(record: RecordToForward<unknown, unknown>) {
+      const cause = current('forward', turn.isStarted);
+      if (!isObject(record) || !('value' in record)) throw invalidArgument('forward', 'it takes { key, value }.');
+      const { key, value, timestamp, headers = cause.headers } = record;
       if (keepsKeys && 'key' in cause && key !== cause.key)
         throw new TypeError("processValues can't change a key. Use process");
       const time = timestamp === undefined ? cause.timestamp : checkWhole('forward', 'timestamp', timestamp);
-      context.forward(newItem(key, value, time, checkArray('forward', 'headers', headers ?? cause.headers)));
+      context.forward(newItem(key, value, time, headers === cause.headers ? cause.headers : headersFrom(headers)));
     },
     schedule(intervalMs, type, punctuate) {
       checkWhole('schedule', 'intervalMs', intervalMs, 1);

@@ -45,6 +45,21 @@ export class Failures {
     this.decide('PROCESSING_FAILED', this.options.onProcessingError, error, step, record);
   }
 
+  /** No policy applies, since there is no record to pass over. */
+  inStarting(error: unknown, step: string): never {
+    this.checkNotFatal(error);
+    const problem = `${step} couldn't start in task ${this.taskId}: ${messageOf(error)}`;
+    throw new StreamsError('PROCESSING_FAILED', problem, { cause: error });
+  }
+
+  /** These aren't the record's fault, and skipping would pass over every record. */
+  private checkNotFatal(error: unknown): void {
+    if (error instanceof StreamsError && error.code === 'NEWER_FORMAT') this.fatal ??= error;
+    if (error instanceof StateFolderError)
+      this.fatal ??= new StreamsError('STATE_UNUSABLE', error.message, { cause: error });
+    if (this.fatal !== undefined) throw this.fatal;
+  }
+
   private decide(
     code: 'DESERIALIZATION_FAILED' | 'PROCESSING_FAILED',
     policy: FailurePolicy = 'stop',
@@ -52,11 +67,7 @@ export class Failures {
     step: string,
     record: ConsumerRecord | null,
   ): void {
-    // These aren't the record's fault, and skipping would pass over every record.
-    if (error instanceof StreamsError && error.code === 'NEWER_FORMAT') this.fatal ??= error;
-    if (error instanceof StateFolderError)
-      this.fatal ??= new StreamsError('STATE_UNUSABLE', error.message, { cause: error });
-    if (this.fatal !== undefined) throw this.fatal;
+    this.checkNotFatal(error);
     const { taskId, options } = this;
     const failure = { error, step, taskId, record };
     const place =

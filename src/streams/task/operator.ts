@@ -48,7 +48,7 @@ export interface OperatorContext {
   input(): ConsumerRecord | null;
   streamTimeMs(): number;
   wallClockMs(): number;
-  /** Whether the task has had all that its topics hold. */
+  /** Whether the task has had all that its topics hold, and none of it is still in an async step. */
   isCaughtUp(): boolean;
   requestCommit(): void;
 }

@@ -5,7 +5,7 @@ import type { ProcessingOptions } from '../api/processing';
 import { deserialize, fromByteString, isTime } from '../state/byte-strings';
 import type { KeyedStore } from '../state/keyed-store';
 import { TimedStore } from '../state/timed-store';
-import { topicName, type GraphNode, type SourceNode } from '../topology/graph';
+import { topicName, type GraphNode, type ProcessorNode, type SourceNode } from '../topology/graph';
 import type { SubTopology } from '../topology/topology';
 import { Failures } from './failures';
 import { newItem, type AsyncWork, type Item, type Operator, type OperatorContext } from './operator';
@@ -63,10 +63,7 @@ export class Task {
         const source = { node, forward: this.contextOf(node).forward };
         for (const topic of node.topics) this.sources.set(topicName(topic, applicationId), source);
       } else {
-        this.operators.set(
-          node.name,
-          node.kind === 'sink' ? sinkOperator(node, parts) : node.create(this.contextOf(node)),
-        );
+        this.operators.set(node.name, node.kind === 'sink' ? sinkOperator(node, parts) : this.start(node));
       }
     }
   }
@@ -172,6 +169,16 @@ export class Task {
     }
   }
 
+  private start(node: ProcessorNode): Operator {
+    try {
+      return node.create(this.contextOf(node));
+    } catch (error) {
+      // Nobody will have the task, to close the processors that did start.
+      this.close();
+      return this.failures.inStarting(error, node.name);
+    }
+  }
+
   private checkAlive(): void {
     if (this.failures.fatal !== undefined) throw this.failures.fatal;
   }
@@ -233,7 +240,7 @@ export class Task {
       input: () => this.input,
       streamTimeMs: () => this.streamTimeMs,
       wallClockMs: parts.wallClockMs,
-      isCaughtUp: parts.isCaughtUp,
+      isCaughtUp: () => parts.isCaughtUp() && !this.hasCallsRunning,
       requestCommit: () => void (this.wantsCommit = true),
     };
   }
