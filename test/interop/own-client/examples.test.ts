@@ -14,6 +14,18 @@ const OUTPUTS = {
   'exactly-once.ts': ['after 2 tries: 1, 4, 9'],
   'keep-order.ts': ['order-1', 'order-2', 'order-3'].map((key) => `${key}: placed, paid, shipped`),
   'opentelemetry.ts': ['checkout > send orders', 'process orders > send invoices', 'send orders > process orders'],
+  'revenue-per-minute.ts': [
+    '09:00 customer-1: 42.50',
+    '09:00 customer-2: 8.00',
+    '09:01 customer-1: 5.00',
+    'late: customer-2',
+  ],
+  'sessions.ts': [
+    'visitor-1, 09:00 to 09:50: /, /shoes, /cart',
+    'visitor-1, 11:00 to 11:00: /orders',
+    'visitor-2, 09:10 to 09:10: /',
+  ],
+  'word-count.ts': ['be: 2', 'not: 1', 'or: 1', 'to: 2'],
 };
 
 test('every example has its output here', () => {
@@ -25,7 +37,11 @@ test.concurrent.for(Object.entries(OUTPUTS))(
   async ([name, lines], { expect }) => {
     mkdirSync(BUILT, { recursive: true });
     const outfile = join(BUILT, name.replace(/ts$/, 'mjs'));
-    const alias = { 'millrace/testing': './src/testing/start-cluster.ts', millrace: './src/entry/client.ts' };
+    const alias = {
+      'millrace/streams': './src/entry/streams.ts',
+      'millrace/testing': './src/testing/start-cluster.ts',
+      millrace: './src/entry/client.ts',
+    };
     const options = {
       absWorkingDir: PROJECT_ROOT,
       alias,
