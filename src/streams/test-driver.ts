@@ -147,8 +147,11 @@ export class TestDriver implements TopologyTestDriver {
   }
 
   async settle(): Promise<void> {
-    for (this.drain(); this.tasks.some((task) => task.hasCallsRunning); this.drain()) {
-      await Promise.race(this.tasks.filter((task) => task.hasCallsRunning).map((task) => task.callProgress()));
+    for (;;) {
+      this.drain();
+      const waiting = this.tasks.filter((task) => task.hasCallsRunning);
+      if (waiting.length === 0) return;
+      await Promise.race(waiting.map((task) => task.callProgress()));
     }
   }
 

@@ -137,11 +137,10 @@ export class Task {
 
   /** Afterwards all that it has processed is sent, its changelogs too, and may be committed. Nothing may be processed meanwhile. */
   async prepareCommit(): Promise<void> {
-    for (this.flush(); this.hasCallsRunning; this.flush()) {
-      while (this.hasCallsRunning) {
-        await this.callProgress();
-        for (const each of this.asyncWork) each.deliver();
-      }
+    this.flush();
+    while (this.hasCallsRunning) {
+      await this.finishCalls();
+      this.flush();
     }
     this.logChanges();
   }
@@ -166,6 +165,13 @@ export class Task {
       for (const [key, value] of store.bytes.takeUnlogged()) {
         send({ topic, partition, key: fromByteString(key), value: value === null ? null : fromByteString(value) });
       }
+    }
+  }
+
+  private async finishCalls(): Promise<void> {
+    while (this.hasCallsRunning) {
+      await this.callProgress();
+      for (const each of this.asyncWork) each.deliver();
     }
   }
 
@@ -229,7 +235,9 @@ export class Task {
       forward: (children.length === 1 ? children[0] : undefined) ?? toAll,
       forwardTo: (child, item) => required(sideOutputs.get(child), 'a side output')(item),
       store: (store) => required(parts.stores.get(store), 'a store'),
-      countDrop: () => void this.droppedCount++,
+      countDrop: () => {
+        this.droppedCount++;
+      },
       guarded,
       continueWith: (step) => void this.continuations.add(step),
       addAsyncWork: (work) => void this.asyncWork.unshift(work),
