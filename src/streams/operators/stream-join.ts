@@ -1,12 +1,14 @@
+import { required } from '../../base/assert';
 import type { ByteString } from '../../ports/key-value-store';
 import type { JoinWindows } from '../api/windows';
-import { TIME_ORDER } from '../state/key-spaces';
-import { placeOfEnd, WINDOWS_PER_STEP, type TimedStore } from '../state/timed-store';
+import { keyOfWindow, TIME_ORDER } from '../state/key-spaces';
+import { placeOfEnd, WINDOWS_PER_STEP, type StoredWindow, type TimedStore } from '../state/timed-store';
 import { derived, newItem, NO_HEADERS, type Item, type Operator, type OperatorContext } from '../task/operator';
 import type { Callback } from './callbacks';
 import { LEFT, standsAlone, type JoinType } from './table-joins';
 
 const SEQUENCE = 'sequence';
+const JOIN_TIME = 'join time';
 
 export interface StreamJoinPlan {
   readonly type: JoinType;
@@ -29,10 +31,12 @@ interface Side {
   oldestWaiting: number;
 }
 
-/** A record with no partner is given out alone only once none can come, so a result is never taken back. */
+/** A record with no partner is given out alone once its window has closed, or at once if the window had ended when it came. */
 export class StreamJoin implements Operator {
   private readonly sides: readonly [Side, Side];
   private sequence: number;
+  /** Of both sides. Records that can't be joined move it too. */
+  private streamTime: number;
 
   constructor(
     private readonly plan: StreamJoinPlan,
@@ -51,12 +55,14 @@ export class StreamJoin implements Operator {
     };
     this.sides = [sideOf(0, plan.windows.afterMs), sideOf(1, plan.windows.beforeMs)];
     this.sequence = Number(this.sides[0].buffer.note(SEQUENCE) ?? 0);
+    this.streamTime = Number(this.sides[0].buffer.note(JOIN_TIME) ?? -1);
     context.continueWith(this.tidy);
   }
 
   process(item: Item, sideIndex: number): void {
     const { key, value, timestamp } = item;
     const [own, other] = sideIndex === LEFT ? this.sides : [this.sides[1], this.sides[0]];
+    this.streamTime = Math.max(this.streamTime, timestamp);
     if (key === null || value === null) {
       if (value !== null && standsAlone(this.plan.type, sideIndex)) this.emit(own, item, null, timestamp);
       else this.context.countDrop();
@@ -66,7 +72,8 @@ export class StreamJoin implements Operator {
     const id = own.buffer.idIn(prefix, { end: timestamp, start: this.sequence++ });
     own.buffer.advanceTo(timestamp);
     if (timestamp >= own.buffer.firstKeptEnd) own.buffer.write(id, value, timestamp);
-    if (this.tidy()) this.context.continueWith(this.tidy);
+    // As in Kafka Streams, only a record that is in order closes windows.
+    if (timestamp === this.streamTime ? this.tidy() : own.buffer.expire()) this.context.continueWith(this.tidy);
 
     let hasPartner = false;
     for (const partner of other.buffer.windowsOf(prefix, timestamp - other.reachMs, timestamp + own.reachMs)) {
@@ -84,11 +91,9 @@ export class StreamJoin implements Operator {
   }
 
   flush(): void {
-    if (this.sequence > 0) this.sides[0].buffer.setNote(SEQUENCE, String(this.sequence));
-  }
-
-  private get streamTime(): number {
-    return Math.max(this.sides[0].buffer.streamTime, this.sides[1].buffer.streamTime);
+    if (this.streamTime < 0) return;
+    this.sides[0].buffer.setNote(SEQUENCE, String(this.sequence));
+    this.sides[0].buffer.setNote(JOIN_TIME, String(this.streamTime));
   }
 
   private emit({ index }: Side, item: Item, partner: unknown, timestamp: number): void {
@@ -104,26 +109,47 @@ export class StreamJoin implements Operator {
     return [this.giveUpWaiting(), left.buffer.expire(), right.buffer.expire()].includes(true);
   };
 
-  /** Gives out, oldest first, those whose windows have closed. True if more are left. */
+  /** Gives out those whose windows have closed: by time, then the right side first, then by key. True if more are left. */
   private giveUpWaiting(): boolean {
-    const isOver = ({ unmatched, oldestWaiting, reachMs }: Side): boolean =>
-      unmatched !== undefined && oldestWaiting + reachMs + this.plan.windows.graceMs < this.streamTime;
-    for (let count = 0; this.sides.some(isOver); count++) {
-      if (count === WINDOWS_PER_STEP) return true;
-      const [side] = this.sides.filter(isOver).sort((one, another) => one.oldestWaiting - another.oldestWaiting);
-      if (side?.unmatched === undefined) break;
-      const { unmatched } = side;
-      const [oldest] = unmatched.inTimeOrder(side.waitingFrom);
-      const isAsExpected = oldest?.end === side.oldestWaiting;
-      side.oldestWaiting = oldest?.end ?? Infinity;
-      side.waitingFrom = oldest?.place ?? side.waitingFrom;
-      if (!isAsExpected) continue;
-      unmatched.write(oldest.id, null, oldest.end);
+    const [left, right] = this.sides;
+    for (let room = WINDOWS_PER_STEP; ;) {
+      const [isLeftOver, isRightOver] = [this.isOver(left), this.isOver(right)];
+      if (!isLeftOver && !isRightOver) return false;
+      if (room <= 0) return true;
+      const isLeftFirst = isLeftOver && (!isRightOver || left.oldestWaiting < right.oldestWaiting);
+      room -= this.giveUpOldest(isLeftFirst ? left : right);
+    }
+  }
+
+  private isOver({ unmatched, oldestWaiting, reachMs }: Side): boolean {
+    return unmatched !== undefined && oldestWaiting + reachMs + this.plan.windows.graceMs < this.streamTime;
+  }
+
+  /** Gives out a step's worth of those at the side's oldest time, and says how many. */
+  private giveUpOldest(side: Side): number {
+    const unmatched = required(side.unmatched, 'a store of unmatched records');
+    const time = side.oldestWaiting;
+    const oldest: StoredWindow[] = [];
+    side.oldestWaiting = Infinity;
+    for (const record of unmatched.inTimeOrder(side.waitingFrom)) {
+      side.waitingFrom = record.place;
+      if (record.end > time || oldest.length === WINDOWS_PER_STEP) {
+        side.oldestWaiting = record.end;
+        break;
+      }
+      oldest.push(record);
+    }
+    for (const { id, row, end } of oldest.sort(byKey)) {
+      unmatched.write(id, null, end);
       this.context.guarded(null, () => {
-        const item = newItem(unmatched.keyOf(oldest.id).key, unmatched.valueOf(oldest.row), oldest.end, NO_HEADERS);
-        this.emit(side, item, null, oldest.end);
+        this.emit(side, newItem(unmatched.keyOf(id).key, unmatched.valueOf(row), end, NO_HEADERS), null, end);
       });
     }
-    return false;
+    return oldest.length;
   }
+}
+
+function byKey(one: StoredWindow, another: StoredWindow): number {
+  const [first, second] = [keyOfWindow(one.id), keyOfWindow(another.id)];
+  return Number(first > second) - Number(first < second);
 }

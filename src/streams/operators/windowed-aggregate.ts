@@ -25,6 +25,8 @@ export interface Placement {
 export interface Windowing {
   /** A window is open while its end is at most this far behind the event time. */
   readonly openMs: number;
+  /** Otherwise a null value is aggregated like any other. */
+  readonly dropsNullValues?: boolean;
   /** Adds the record to its windows. False if it is too late for all of them. */
   place(placement: Placement): boolean;
 }
@@ -61,7 +63,7 @@ export class WindowedAggregate implements Operator {
   process(item: Item): void {
     const { store, plan, context } = this;
     if (plan.emit.idleTimeoutMs !== undefined) this.busyAtMs = context.wallClockMs();
-    if (item.key === null) {
+    if (item.key === null || (item.value === null && plan.windowing.dropsNullValues)) {
       context.countDrop();
       return;
     }

@@ -56,40 +56,47 @@ export function sessionWindowing({ inactivityGapMs, graceMs }: SessionWindows, a
 export function slidingWindowing({ timeDifferenceMs: sizeMs, graceMs }: SlidingWindows, add: Fold): Windowing {
   return {
     openMs: graceMs,
+    dropsNullValues: true,
     place({ item: { key, value, timestamp }, store, prefix, firstOpenEnd, write }) {
-      if (timestamp + 1 + sizeMs < firstOpenEnd) return false;
+      if (timestamp + sizeMs < firstOpenEnd) return false;
       const near = [...store.windowsOf(prefix, timestamp - sizeMs, timestamp + 1 + sizeMs)];
       const startingAt = (start: number): StoredWindow | undefined => near.find((window) => window.start === start);
       let isCounted = false;
       const addTo = (start: number, base: StoredWindow | undefined): void => {
-        if (start + sizeMs < firstOpenEnd) return;
-        const latest = Math.max(timestamp, timestampOf(base?.row));
-        write(
-          { start, end: start + sizeMs },
-          startingAt(start)?.row,
-          add(key, value, store.valueOf(base?.row)),
-          latest,
-        );
+        const window = { start, end: start + sizeMs };
+        if (window.end < firstOpenEnd) return;
+        const aggregate = add(key, value, store.valueOf(base?.row));
+        write(window, store.rowAt(store.idIn(prefix, window)), aggregate, Math.max(timestamp, timestampOf(base?.row)));
         isCounted = true;
       };
       const holding = near.filter(({ start, end }) => start <= timestamp && timestamp <= end);
-      for (const window of holding.toReversed()) addTo(window.start, window);
-
-      // No window starts before 1970.
-      const ownStart = Math.max(0, timestamp - sizeMs);
-      const own = startingAt(ownStart);
+      const own = startingAt(Math.max(0, timestamp - sizeMs));
       const earlier = near.findLast(({ end }) => end < timestamp) ?? own;
       const previousMs = timestampOf(earlier?.row);
-      const isPreviousInReach = earlier !== undefined && previousMs < timestamp && previousMs + 1 + sizeMs >= timestamp;
-      if (isPreviousInReach && startingAt(previousMs + 1) === undefined) addTo(previousMs + 1, undefined);
-      // With the previous record just out of reach, the window after it is this record's own.
-      const isOwnMade = isPreviousInReach && previousMs + 1 === ownStart;
-      if (own === undefined && !isOwnMade) addTo(ownStart, previousMs >= ownStart ? earlier : undefined);
 
-      const later = holding.at(-1);
-      if (later !== undefined && timestampOf(later.row) > timestamp && startingAt(timestamp + 1) === undefined) {
+      const openAfterPrevious = (): void => {
+        const isInReach = earlier !== undefined && previousMs < timestamp && previousMs + 1 + sizeMs >= timestamp;
+        if (isInReach && startingAt(previousMs + 1) === undefined) addTo(previousMs + 1, undefined);
+      };
+      const openAfterThis = (): void => {
+        const later = holding.at(-1)?.row;
+        if (timestampOf(later) <= timestamp || startingAt(timestamp + 1) !== undefined) return;
         const window = { start: timestamp + 1, end: timestamp + 1 + sizeMs };
-        write(window, undefined, store.valueOf(later.row), timestampOf(later.row));
+        write(window, undefined, store.valueOf(later), timestampOf(later));
+      };
+
+      // The updates come in the same order as in Kafka Streams.
+      if (timestamp < sizeMs) {
+        // No window starts before 1970, so the first records share one.
+        for (const window of holding) if (window !== own) addTo(window.start, window);
+        openAfterThis();
+        openAfterPrevious();
+        addTo(0, own);
+      } else {
+        for (const window of holding.toReversed()) addTo(window.start, window);
+        openAfterPrevious();
+        if (own === undefined) addTo(timestamp - sizeMs, previousMs >= timestamp - sizeMs ? earlier : undefined);
+        openAfterThis();
       }
       return isCounted;
     },
