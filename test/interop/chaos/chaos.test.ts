@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import type { Random } from '../../../src/ports/random';
 import { topicResource } from '../../support/config-requests';
 import { seededRandom } from '../../support/seeded-random';
+import { wholeNumberIn } from '../../support/whole-number-in';
 import { partitionIn } from '../peers/broker-cluster';
 import { startZooKeeper } from '../peers/zookeeper';
 import { violationsInBank } from '../transactions/bank/audit';
@@ -21,12 +22,6 @@ import { OFFSETS_TOPIC, PARTITIONS, TOPIC } from './workload';
 import { ZOOKEEPER_FAULTS } from './zookeeper-faults';
 
 const KINDS = [...PROCESS_FAULTS, ...NETWORK_FAULTS, ...ZOOKEEPER_FAULTS, ...REASSIGNMENT_FAULTS];
-
-function wholeNumberIn(variable: string, fallback: number, least: number): number {
-  const text = process.env[variable] ?? String(fallback);
-  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
-  throw new Error(`${variable} must be a whole number, ${least} or more, got "${text}".`);
-}
 
 const SEED = wholeNumberIn('CHAOS_SEED', randomInt(1_000_000), 0);
 const FAULT_COUNT = wholeNumberIn('CHAOS_FAULTS', 30, KINDS.length);

@@ -47,6 +47,17 @@ export async function shopClassPath(): Promise<string> {
   return javaClassPath('shop', sourceFolder, pom, join(await jarFolder('streams', pom), '*'));
 }
 
+/** A JVM that runs topologies in Kafka Streams' test driver, one after another. */
+export async function startJavaStreamsDriver(stateFolder: string): Promise<Program> {
+  const sourceFolder = join(PEERS_FOLDER, 'streams-driver');
+  const pom = join(sourceFolder, 'pom.xml');
+  const jars = join(await jarFolder('streams-driver', pom), '*');
+  const classPath = await javaClassPath('streams-driver', sourceFolder, pom, jars);
+  // RocksDB unpacks its library there, and a killed JVM leaves it behind.
+  const flags = [...QUICK_JVM_FLAGS, '-Dfile.encoding=UTF-8', `-Djava.io.tmpdir=${stateFolder}`];
+  return new Program('java', [...flags, '-cp', classPath, 'StreamsDriver', stateFolder]);
+}
+
 /** The interpreter of a virtual environment that has confluent-kafka. */
 async function pythonWithClient(): Promise<string> {
   const requirements = join(PEERS_FOLDER, 'python', 'requirements.txt');
