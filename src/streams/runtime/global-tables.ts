@@ -62,7 +62,9 @@ export class GlobalTables {
 
   private async follow(): Promise<void> {
     const { clock } = this.parts.host;
-    for (let savedAtMs = clock.monotonicMs(); this.locals.length > 0; await this.reader.step()) {
+    let savedAtMs = clock.monotonicMs();
+    while (this.locals.length > 0) {
+      await this.reader.step();
       if (clock.monotonicMs() - savedAtMs < CHECKPOINT_INTERVAL_MS) continue;
       for (const local of this.locals) local.asOfMs = clock.nowMs();
       await this.reader.save();
