@@ -23,7 +23,8 @@ export function assignTasks(
   const totals = new Map<string, number>();
   for (const { taskIds, instances } of groups) {
     const share = Math.floor(taskIds.length / instances.length);
-    const hasMore = (id: string): number => Number(taskIds.filter((task) => owners.get(task) === id).length > share);
+    const ownedCount = (id: string): number => taskIds.filter((task) => owners.get(task) === id).length;
+    const hasMore = (id: string): number => Number(ownedCount(id) > share);
     const queue = instances
       .map((instance) => ({
         ...instance,
@@ -34,7 +35,11 @@ export function assignTasks(
       .sort((left, right) => left.total - right.total || right.hasMore - left.hasMore || (left.id < right.id ? -1 : 1));
     for (const instance of queue.slice(0, taskIds.length % instances.length)) instance.room++;
     for (const { id, total, room } of queue) totals.set(id, total + room);
+    const takers = queue.filter(({ id, room }) => room > ownedCount(id));
     const preferences = [
+      // An owner with too many gives up those that their taker needn't restore from the start.
+      (task: string, { id }: Instance): boolean =>
+        owners.get(task) === id && !takers.some(({ onDisk }) => onDisk.has(task)),
       (task: string, { id }: Instance): boolean => owners.get(task) === id,
       (task: string, { onDisk }: Instance): boolean => onDisk.has(task),
       (): boolean => true,
