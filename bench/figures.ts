@@ -23,7 +23,12 @@ export type Metric =
   | 'kitGrownKb'
   | 'compactionSeconds'
   | 'compactionMb'
-  | 'compactionP99Ms';
+  | 'compactionP99Ms'
+  | 'streamsThousandsPerSecond'
+  | 'streamsCpuMicros'
+  | 'streamsAnonymousMb'
+  | 'streamsSeconds'
+  | 'streamsExpiredKeys';
 
 export type Sample = Partial<Record<Metric, number>>;
 

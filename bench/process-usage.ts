@@ -11,8 +11,8 @@ export function cpuSecondsOf(pid: number): number {
 }
 
 /** In MB of a million bytes. */
-export function residentMbOf(pid: number, moment: 'now' | 'peak'): number {
-  const field = moment === 'now' ? 'VmRSS' : 'VmHWM';
+export function residentMbOf(pid: number, kind: 'now' | 'peak' | 'anonymous'): number {
+  const field = { now: 'VmRSS', peak: 'VmHWM', anonymous: 'RssAnon' }[kind];
   const kibibytes = new RegExp(`${field}:\\s+(\\d+) kB`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
   if (kibibytes === undefined) throw new Error(`This kernel reports no ${field} in /proc/${pid}/status.`);
   return (Number(kibibytes) * 1024) / 1e6;

@@ -25,6 +25,11 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   kitOtherMs: "The test kit's import and other starts, ms",
   kitLeakedHandles: 'Handles left open by closed clusters',
   kitGrownKb: 'Growth of the heap and of buffers, kB',
+  streamsThousandsPerSecond: 'Beside Kafka Streams on one Millrace broker, thousand words or orders a second',
+  streamsCpuMicros: "The streams application's CPU, µs a word or order",
+  streamsAnonymousMb: "The streams application's peak anonymous resident memory, MB",
+  streamsSeconds: 'Time to fill a store, s',
+  streamsExpiredKeys: "Keys of expired windows left in a store's files",
 };
 
 const LEGEND = `Each figure is the median of the runs, with the lowest and highest in brackets. A ratio is Millrace's median

@@ -44,6 +44,19 @@ const TARGETS: readonly Target[] = [
   { metric: 'kitLeakedHandles', on: 'max', text: '200 clusters leave no handle open', isMetBy: (count) => count === 0 },
   // A single broker that stayed would take more.
   { metric: 'kitGrownKb', on: 'max', text: '200 clusters leave under 500 kB behind', isMetBy: (kb) => kb < 500 },
+  {
+    metric: 'streamsThousandsPerSecond',
+    on: 'ratio',
+    text: "streams at least 0.8× Kafka Streams' rate",
+    isMetBy: (x) => x >= 0.8,
+  },
+  {
+    metric: 'streamsAnonymousMb',
+    on: 'max',
+    text: '5 million keys take under 400 MB of anonymous memory',
+    isMetBy: (mb) => mb < 400,
+  },
+  { metric: 'streamsExpiredKeys', on: 'max', text: 'expired windows leave the disk', isMetBy: (count) => count === 0 },
 ];
 
 export interface Verdict {

@@ -11,17 +11,26 @@ function figuresOf(millrace: Sample[], kafka: Sample[]) {
   return figures;
 }
 
-const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, startMs: 3000, idleMb: 400, peakMb: 1200, toolMs: 1000 };
+const KAFKA = {
+  megabytesPerSecond: 100,
+  cpuSecondsPerGb: 10,
+  startMs: 3000,
+  idleMb: 400,
+  peakMb: 1200,
+  toolMs: 1000,
+  streamsThousandsPerSecond: 100,
+};
 
 test('figures just inside every limit meet all the targets', () => {
   const millrace = { megabytesPerSecond: 90, cpuSecondsPerGb: 12, startMs: 299, idleMb: 79, peakMb: 249, toolMs: 199 };
   const failover = { resumeMs: 7200, restartPauseMs: 1000, moveMs: 2000, idleCorePercent: 2.9 };
   const cleaning = { offsetsTopicMb: 149, loadMs: 1999, compactionMb: 134, compactionP99Ms: 49 };
   const kit = { kitOneMs: 49, kitThreeMs: 149, kitLeakedHandles: 0, kitGrownKb: 499 };
+  const streams = { streamsThousandsPerSecond: 80, streamsAnonymousMb: 399, streamsExpiredKeys: 0 };
 
-  const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning, kit], [KAFKA]));
+  const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning, kit, streams], [KAFKA]));
 
-  expect(met).toHaveLength(18);
+  expect(met).toHaveLength(21);
   expect(rest).toEqual({ missed: [], unchecked: [] });
 });
 
@@ -38,8 +47,9 @@ test('figures just outside every limit name each miss, with its row and value', 
   const usual = { resumeMs: 1, restartPauseMs: 1, moveMs: 1, idleCorePercent: 1 };
   const cleaning = { offsetsTopicMb: 150, loadMs: 2000, compactionMb: 135, compactionP99Ms: 50 };
   const kit = { kitOneMs: 50, kitThreeMs: 150, kitLeakedHandles: 1, kitGrownKb: 500 };
+  const streams = { streamsThousandsPerSecond: 79, streamsAnonymousMb: 400, streamsExpiredKeys: 1 };
 
-  expect(judge(figuresOf([millrace, usual, worst, usual, cleaning, kit], [KAFKA]))).toEqual({
+  expect(judge(figuresOf([millrace, usual, worst, usual, cleaning, kit, streams], [KAFKA]))).toEqual({
     met: [],
     unchecked: [],
     missed: [
@@ -61,6 +71,9 @@ test('figures just outside every limit name each miss, with its row and value', 
       'the test kit starts three in under 150 ms: produce gave 150',
       '200 clusters leave no handle open: produce gave 1.00',
       '200 clusters leave under 500 kB behind: produce gave 500',
+      "streams at least 0.8× Kafka Streams' rate: produce gave 0.790",
+      '5 million keys take under 400 MB of anonymous memory: produce gave 400',
+      'expired windows leave the disk: produce gave 1.00',
     ],
   });
 });
@@ -69,7 +82,7 @@ test('a target that was not measured is not reported as met', () => {
   const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
 
   expect(met).toEqual(['ready in under 300 ms']);
-  expect(unchecked).toHaveLength(17);
+  expect(unchecked).toHaveLength(20);
 });
 
 test('the report gives medians, their spread and their ratio', () => {
