@@ -1,8 +1,9 @@
 import type { Serde } from '../../client/api/serde';
 import type { KGroupedStream } from '../api/dsl';
 import { aggregating, type Fold } from '../operators/aggregates';
+import { COUNT_SERDE } from '../state/row-codec';
 import { addStoredTable, repartitioned, type Flow } from './flow';
-import { COUNT_SERDE, countUp, folding, reducing } from './folds';
+import { countUp, folding, reducing } from './folds';
 import { MATERIALIZED, readOptions } from './options';
 import { WindowedStream } from './windowed-stream';
 import { checkDurations } from './windows';

@@ -5,6 +5,7 @@ import { callback } from '../operators/callbacks';
 import { aggregatingChanges, changeSerde, regrouping } from '../operators/regrouping';
 import { joiningTables, lookupInJoin, type JoinType } from '../operators/table-joins';
 import { filteringRows, lookupThrough, mappingRows, storing, tableToStream, type RowMapper } from '../operators/tables';
+import { COUNT_SERDE } from '../state/row-codec';
 import { invalidTopology } from '../topology/graph';
 import {
   addStep,
@@ -16,7 +17,7 @@ import {
   type Origin,
   type TableFlow,
 } from './flow';
-import { COUNT_SERDE, countDown, countUp, folding, reducing } from './folds';
+import { countDown, countUp, folding, reducing } from './folds';
 import { GROUPED, MATERIALIZED, neededSerde, readOptions } from './options';
 
 export class Table implements Record<keyof KTable<unknown, unknown>, unknown> {

@@ -7,8 +7,9 @@ import { callback } from '../operators/callbacks';
 import { passingOn } from '../operators/stateless';
 import { WindowedAggregate, type Windowing } from '../operators/windowed-aggregate';
 import { sessionWindowing, slidingWindowing, timeWindowing, type Merge } from '../operators/windowings';
+import { COUNT_SERDE } from '../state/row-codec';
 import { addStoredTable, type Flow, type StoreShape } from './flow';
-import { COUNT_SERDE, countUp, folding, reducing } from './folds';
+import { countUp, folding, reducing } from './folds';
 import { MATERIALIZED, neededSerde, readOptions } from './options';
 import { emitStrategyFactory, windowedSerde } from './windows';
 

@@ -1,6 +1,7 @@
 import type { Header } from '../../client/api/common';
 import type { ByteString } from '../../ports/key-value-store';
 import type { KeyedStore } from '../state/keyed-store';
+import type { Slot } from '../state/memory-layer';
 import { newItem, NO_HEADERS, type Item, type OperatorContext } from '../task/operator';
 
 /** Later steps of the DSL can still change it, until the topology is built. */
@@ -12,6 +13,7 @@ export interface TableOutput {
 }
 
 interface Held {
+  readonly slot: Slot;
   readonly oldRow: ByteString | undefined;
   row: ByteString | undefined;
   timestamp: number;
@@ -21,14 +23,14 @@ interface Held {
 /** Stores a table's updates at once, and forwards them at once or, if cached, as one for each key at the next commit. */
 export class TableWriter {
   readonly store: KeyedStore;
-  private held: Map<ByteString, Held> | undefined;
+  private held: Held[] | undefined;
 
   constructor(
     private readonly output: TableOutput,
     private readonly context: OperatorContext,
   ) {
     this.store = context.store(output.store);
-    if (output.isCached && context.mayCache) this.held = new Map();
+    if (output.isCached && context.mayCache) this.held = [];
   }
 
   /** `update` has the table's key, and null for a deletion. `oldRow` is what the store has at `id`. */
@@ -39,9 +41,10 @@ export class TableWriter {
       this.context.forward(newItem(key, value, timestamp, headers, this.oldValueOf(oldRow)));
       return;
     }
-    const held = this.held.get(id);
+    const slot = this.store.bytes.slotOf(id);
+    const held = slot.unforwarded as Held | undefined;
     if (held === undefined) {
-      this.held.set(id, { oldRow, row, timestamp, headers: copied(headers) });
+      this.held.push((slot.unforwarded = { slot, oldRow, row, timestamp, headers: copied(headers) }));
     } else {
       held.row = row;
       held.timestamp = timestamp;
@@ -51,13 +54,16 @@ export class TableWriter {
 
   flush(): void {
     const { held, store, context } = this;
-    if (held === undefined || held.size === 0) return;
-    this.held = new Map();
-    for (const [id, { oldRow, row, timestamp, headers }] of held) {
+    if (held === undefined || held.length === 0) return;
+    this.held = [];
+    for (const { slot } of held) slot.unforwarded = undefined;
+    for (const { slot, oldRow, row, timestamp, headers } of held) {
       // It came and went unseen.
       if (oldRow === undefined && row === undefined) continue;
       context.guarded(null, () => {
-        context.forward(newItem(store.keyOf(id), store.valueOf(row), timestamp, headers, this.oldValueOf(oldRow)));
+        context.forward(
+          newItem(store.keyOf(slot.key), store.valueOf(row), timestamp, headers, this.oldValueOf(oldRow)),
+        );
       });
     }
   }

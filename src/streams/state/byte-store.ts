@@ -1,8 +1,8 @@
-import { assert } from '../../base/assert';
+import { assert, required } from '../../base/assert';
 import type { ByteString, Entry, KeyValueFile, Write } from '../../ports/key-value-store';
 import { StreamsError } from '../streams-error';
 import { DATA, NOTES, timeOrderKeyOf } from './key-spaces';
-import { MemoryLayer } from './memory-layer';
+import { MemoryLayer, type Slot } from './memory-layer';
 
 const FIRST_PAGE_KEYS = 16;
 const MAX_PAGE_KEYS = 1024;
@@ -15,15 +15,17 @@ const UNLOGGED_OVERHEAD_BYTES = 40;
 export class ByteStore {
   /** An estimate of what the next commit will log. */
   unloggedBytes = 0;
-  private memory = new MemoryLayer();
-  private unlogged = new Set<ByteString>();
+  private memory: MemoryLayer;
+  private unlogged: Slot[] = [];
 
   constructor(
     /** Its changelog, which is also the name that its serdes are given. */
     readonly topic: string,
     private readonly hasWindows: boolean,
     private readonly file?: KeyValueFile,
-  ) {}
+  ) {
+    this.memory = new MemoryLayer(file !== undefined);
+  }
 
   /** What a checkpoint would free. */
   get cachedBytes(): number {
@@ -31,17 +33,22 @@ export class ByteStore {
   }
 
   get(key: ByteString): ByteString | undefined {
-    const value = this.memory.get(key);
-    return value === undefined ? this.file?.get(key) : (value ?? undefined);
+    const slot = this.memory.find(key);
+    return slot === undefined ? this.file?.get(key) : (slot.value ?? undefined);
+  }
+
+  /** A key that was put has the same one at least until the next commit. */
+  slotOf(key: ByteString): Slot {
+    return required(this.memory.find(key), 'a written key');
   }
 
   /** Null deletes. */
   put(key: ByteString, value: ByteString | null): void {
-    this.apply(key, value);
-    const count = this.unlogged.size;
-    if (this.unlogged.add(key).size > count) {
-      this.unloggedBytes += key.length + (value?.length ?? 0) + UNLOGGED_OVERHEAD_BYTES;
-    }
+    const slot = this.apply(key, value);
+    if (slot.isUnlogged) return;
+    slot.isUnlogged = true;
+    this.unlogged.push(slot);
+    this.unloggedBytes += key.length + (value?.length ?? 0) + UNLOGGED_OVERHEAD_BYTES;
   }
 
   /** The keys with `from <= key < to`. The store may change meanwhile: a key is given if it is still there when its turn comes. */
@@ -51,7 +58,7 @@ export class ByteStore {
       const { memory } = this;
       const { writes, last } = this.page(low, high, limit, isReverse);
       for (const [key, paged] of writes) {
-        const isFresh = this.file !== undefined && memory === this.memory && memory.get(key) === undefined;
+        const isFresh = this.file !== undefined && memory === this.memory && memory.find(key) === undefined;
         const value = isFresh ? paged : this.get(key);
         if (value !== null && value !== undefined) yield [key, value];
       }
@@ -63,8 +70,12 @@ export class ByteStore {
 
   /** Each key that was written since the last call, once, for the changelog. */
   takeUnlogged(): Write[] {
-    const writes = Array.from(this.unlogged, (key): Write => [key, this.memory.get(key) ?? null]);
-    this.unlogged = new Set();
+    const writes = this.unlogged.map((slot): Write => {
+      slot.isUnlogged = false;
+      this.memory.prune(slot);
+      return [slot.key, slot.value];
+    });
+    this.unlogged = [];
     this.unloggedBytes = 0;
     return writes;
   }
@@ -75,26 +86,25 @@ export class ByteStore {
       const problem = `${this.topic} has a record that a newer Millrace or another program wrote.`;
       throw new StreamsError('NEWER_FORMAT', `${problem} Upgrade, or reset the application.`);
     }
-    this.apply(key, value);
+    this.memory.prune(this.apply(key, value));
   }
 
   /** All that was written must be committed, and nothing may be written until this resolves. */
   async checkpoint(position: string): Promise<void> {
     if (this.file === undefined) return;
-    assert(this.unlogged.size === 0, 'a checkpoint follows a commit');
+    assert(this.unlogged.length === 0, 'a checkpoint follows a commit');
     await this.file.write(this.memory.sorted(), position);
-    this.memory = new MemoryLayer();
+    this.memory = new MemoryLayer(true);
   }
 
-  private apply(key: ByteString, value: ByteString | null): void {
-    const before = this.hold(key, value);
-    const isOnlyUpdated = value !== null && typeof before === 'string';
-    if (this.hasWindows && !isOnlyUpdated && key.startsWith(DATA))
-      this.hold(timeOrderKeyOf(key), value === null ? null : '');
-  }
-
-  private hold(key: ByteString, value: ByteString | null): ByteString | null | undefined {
-    return value === null && this.file === undefined ? this.memory.remove(key) : this.memory.set(key, value);
+  private apply(key: ByteString, value: ByteString | null): Slot {
+    const { memory } = this;
+    const isOnlyUpdated = value !== null && typeof memory.find(key)?.value === 'string';
+    const slot = memory.set(key, value);
+    if (this.hasWindows && !isOnlyUpdated && key.startsWith(DATA)) {
+      memory.prune(memory.set(timeOrderKeyOf(key), value === null ? null : ''));
+    }
+    return slot;
   }
 
   /** Both layers, merged as far as both are known. `last` is undefined if nothing follows. */

@@ -1,5 +1,6 @@
 import type { Deserializer, Serde, Serializer } from '../../client/api/serde';
 import { isBytes, kindOf } from '../../client/arguments';
+import { serdes } from '../../client/serdes';
 import { isThenable } from '../../client/thenable';
 import type { ByteString } from '../../ports/key-value-store';
 
@@ -11,6 +12,8 @@ export const TIME_BYTES = 7;
 export const MAX_TIME = Number.MAX_SAFE_INTEGER;
 
 const BEYOND_ASCII = /[^\0-\x7f]/;
+/** Up to this, a loop is faster than a call into Node. */
+const MAX_LOOPED_BYTES = 32;
 
 export interface Codec<Value> {
   encode(value: Value): ByteString;
@@ -42,7 +45,8 @@ export function deserialize(
 }
 
 export function toBuffer(field: Field): Buffer {
-  return typeof field === 'string' ? Buffer.from(field) : Buffer.from(field.buffer, field.byteOffset, field.byteLength);
+  if (typeof field === 'string') return Buffer.from(field);
+  return Buffer.isBuffer(field) ? field : Buffer.from(field.buffer, field.byteOffset, field.byteLength);
 }
 
 export function toByteString(field: Field): ByteString {
@@ -50,7 +54,10 @@ export function toByteString(field: Field): ByteString {
 }
 
 export function fromByteString(bytes: ByteString): Buffer {
-  return Buffer.from(bytes, 'latin1');
+  if (bytes.length > MAX_LOOPED_BYTES) return Buffer.from(bytes, 'latin1');
+  const buffer = Buffer.allocUnsafe(bytes.length);
+  for (let index = 0; index < bytes.length; index++) buffer[index] = bytes.charCodeAt(index);
+  return buffer;
 }
 
 export function codecOf(serde: Serde<unknown>, topic: string): Codec<unknown> {
@@ -60,7 +67,8 @@ export function codecOf(serde: Serde<unknown>, topic: string): Codec<unknown> {
       if (field === null) throw new TypeError("a store's key can't be null");
       return toByteString(field);
     },
-    decode: (bytes) => deserialize(serde, fromByteString(bytes), topic),
+    decode: (bytes) =>
+      serde === serdes.string && !BEYOND_ASCII.test(bytes) ? bytes : deserialize(serde, fromByteString(bytes), topic),
   };
 }
 

@@ -1,8 +1,9 @@
 import type { ByteString } from '../../ports/key-value-store';
 import type { StoreSpec } from '../topology/graph';
 import type { ByteStore } from './byte-store';
-import { codecOf, decodeTime, encodeTime, TIME_BYTES, type Codec } from './byte-strings';
+import { codecOf, decodeTime, type Codec } from './byte-strings';
 import { DATA, MAX_KEY_BYTES } from './key-spaces';
+import { rowCodecOf, type RowCodec } from './row-codec';
 
 export interface Stamped {
   readonly value: unknown;
@@ -12,14 +13,14 @@ export interface Stamped {
 /** Keys and values by their serdes. An `id` is a key as it is stored, and a `row` is a timestamp and then a value. */
 export class KeyedStore {
   protected readonly keys: Codec<unknown>;
-  private readonly values: Codec<unknown>;
+  private readonly rows: RowCodec;
 
   constructor(
     readonly spec: StoreSpec,
     readonly bytes: ByteStore,
   ) {
     this.keys = codecOf(spec.key, bytes.topic);
-    this.values = codecOf(spec.value, bytes.topic);
+    this.rows = rowCodecOf(spec.value, bytes.topic);
   }
 
   idOf(key: unknown): ByteString {
@@ -36,7 +37,7 @@ export class KeyedStore {
   }
 
   valueOf(row: ByteString | undefined): unknown {
-    return row === undefined ? null : this.values.decode(row.slice(TIME_BYTES));
+    return row === undefined ? null : this.rows.decode(row);
   }
 
   get(key: unknown): Stamped | undefined {
@@ -52,7 +53,7 @@ export class KeyedStore {
         `a key of ${this.spec.name} has ${keyBytes} bytes, and a store takes up to ${MAX_KEY_BYTES}`,
       );
     }
-    const row = value === null || value === undefined ? undefined : encodeTime(timestamp) + this.values.encode(value);
+    const row = value === null || value === undefined ? undefined : this.rows.encode(timestamp, value);
     this.bytes.put(id, row ?? null);
     return row;
   }

@@ -1,54 +1,83 @@
 import type { ByteString, Write } from '../../ports/key-value-store';
 import { SortedKeys } from './sorted-keys';
 
-/** A map's slot and two strings' headers, roughly. */
+/** A map's entry, a slot and two strings' headers, roughly. */
 const ENTRY_OVERHEAD_BYTES = 120;
 
-/** Keys in memory. Null marks one that is deleted here but may still be on disk. */
+/** All that is known of a key, so that an update looks it up only once. */
+export interface Slot {
+  readonly key: ByteString;
+  /** Null marks one that is deleted here, but may still be on disk or in the changelog. */
+  value: ByteString | null;
+  isUnlogged: boolean;
+  /** For a table's writer: what it has yet to forward. */
+  unforwarded: unknown;
+}
+
+/** Keys in memory. */
 export class MemoryLayer {
   /** An estimate. */
   bytes = 0;
-  private readonly values = new Map<ByteString, ByteString | null>();
-  /** Kept only from the first scan on, since most stores never have one. */
+  private readonly slots = new Map<ByteString, Slot>();
+  /** A write mostly follows a read of its key. */
+  private lastKey: ByteString = '';
+  private lastSlot: Slot | undefined;
+  /** Of the keys from `orderedFrom` on. Most stores never have a scan, or only of their last key space. */
   private order: SortedKeys | undefined;
+  private orderedFrom: ByteString = '';
 
-  get(key: ByteString): ByteString | null | undefined {
-    return this.values.get(key);
-  }
+  /** Scans give deleted keys only if there is a layer below, whose keys they hide. */
+  constructor(private readonly scansDeletions: boolean) {}
 
-  /** Gives what it had. */
-  set(key: ByteString, value: ByteString | null): ByteString | null | undefined {
-    const before = this.values.get(key);
-    this.values.set(key, value);
-    if (before === undefined) {
-      this.bytes += key.length + ENTRY_OVERHEAD_BYTES;
-      this.order?.add(key);
+  find(key: ByteString): Slot | undefined {
+    if (key !== this.lastKey) {
+      this.lastKey = key;
+      this.lastSlot = this.slots.get(key);
     }
-    this.bytes += (value?.length ?? 0) - (before?.length ?? 0);
-    return before;
+    return this.lastSlot;
   }
 
-  /** Gives what it had. */
-  remove(key: ByteString): ByteString | null | undefined {
-    const before = this.values.get(key);
-    if (before === undefined) return undefined;
-    this.values.delete(key);
-    this.order?.delete(key);
-    this.bytes -= key.length + (before?.length ?? 0) + ENTRY_OVERHEAD_BYTES;
-    return before;
+  set(key: ByteString, value: ByteString | null): Slot {
+    let slot = this.find(key);
+    const wasListed = slot !== undefined && this.isListed(slot);
+    if (slot === undefined) {
+      slot = this.lastSlot = { key, value: null, isUnlogged: false, unforwarded: undefined };
+      this.slots.set(key, slot);
+      this.bytes += key.length + ENTRY_OVERHEAD_BYTES;
+    }
+    this.bytes += (value?.length ?? 0) - (slot.value?.length ?? 0);
+    slot.value = value;
+    if (this.order !== undefined && wasListed !== this.isListed(slot) && key >= this.orderedFrom) {
+      if (wasListed) this.order.delete(key);
+      else this.order.add(slot.key);
+    }
+    return slot;
+  }
+
+  /** Frees a deleted key, if it hides nothing and is logged. */
+  prune(slot: Slot): void {
+    if (slot.isUnlogged || this.isListed(slot)) return;
+    this.slots.delete(slot.key);
+    this.bytes -= slot.key.length + ENTRY_OVERHEAD_BYTES;
+    if (slot === this.lastSlot) this.lastSlot = undefined;
   }
 
   /** As `KeyValueFile.scan`. */
   scan(from: ByteString, to: ByteString, limit: number, isReverse: boolean): Write[] {
-    this.order ??= new SortedKeys([...this.values.keys()].sort());
-    return this.withValues(this.order.between(from, to, limit, isReverse));
+    if (this.order === undefined || from < this.orderedFrom) {
+      const space = (this.orderedFrom = from.slice(0, 1));
+      const slots = [...this.slots.values()].filter((slot) => slot.key >= space && this.isListed(slot));
+      this.order = new SortedKeys(slots.map(({ key }) => key).sort());
+    }
+    return this.order.between(from, to, limit, isReverse).map((key) => [key, this.slots.get(key)?.value ?? null]);
   }
 
   sorted(): Write[] {
-    return this.withValues(this.order?.all() ?? [...this.values.keys()].sort());
+    const writes = Array.from(this.slots.values(), ({ key, value }): Write => [key, value]);
+    return writes.sort((left, right) => (left[0] < right[0] ? -1 : 1));
   }
 
-  private withValues(keys: readonly ByteString[]): Write[] {
-    return keys.map((key) => [key, this.values.get(key) ?? null]);
+  private isListed({ value }: Slot): boolean {
+    return value !== null || this.scansDeletions;
   }
 }

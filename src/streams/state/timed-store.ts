@@ -7,6 +7,7 @@ import { KeyedStore } from './keyed-store';
 /** How many windows go in one step. The rest waits, so that memory and the event loop stay within bounds. */
 export const WINDOWS_PER_STEP = 1000;
 const STREAM_TIME = 'time';
+const ID_OVERHEAD_BYTES = windowPrefix('').length + WINDOW_BYTES;
 
 export interface StoredWindow extends Window {
   readonly id: ByteString;
@@ -36,6 +37,8 @@ export class TimedStore extends KeyedStore {
   private earliestEnd = 0;
   /** No stored window comes before this place. It spares passing the same deletions again. */
   private expiredUpTo: ByteString = TIME_ORDER;
+  /** A read and its write get the very same id, which is then hashed only once. */
+  private readonly last = { start: NaN, end: NaN, suffix: '', prefix: '', id: '' };
 
   /** −1 at first. */
   get streamTime(): number {
@@ -69,7 +72,16 @@ export class TimedStore extends KeyedStore {
   }
 
   idIn(prefix: ByteString, { start, end }: Window): ByteString {
-    return prefix + encodeTime(Math.min(end, MAX_TIME)) + encodeTime(start);
+    const { last } = this;
+    if (start !== last.start || end !== last.end) {
+      [last.start, last.end, last.prefix] = [start, end, ''];
+      last.suffix = encodeTime(Math.min(end, MAX_TIME)) + encodeTime(start);
+    }
+    if (prefix !== last.prefix) {
+      last.prefix = prefix;
+      last.id = prefix + last.suffix;
+    }
+    return last.id;
   }
 
   override idOf(key: unknown): ByteString {
@@ -129,6 +141,6 @@ export class TimedStore extends KeyedStore {
   }
 
   protected override keyBytesOf(id: ByteString): number {
-    return id.length - windowPrefix('').length - WINDOW_BYTES;
+    return id.length - ID_OVERHEAD_BYTES;
   }
 }
