@@ -2,7 +2,7 @@ import { required } from '../../base/assert';
 import type { ByteString } from '../../ports/key-value-store';
 import type { JoinWindows } from '../api/windows';
 import { keyOfWindow, TIME_ORDER } from '../state/key-spaces';
-import { placeOfEnd, WINDOWS_PER_STEP, type StoredWindow, type TimedStore } from '../state/timed-store';
+import { placeOfEnd, timed, WINDOWS_PER_STEP, type StoredWindow, type TimedStore } from '../state/timed-store';
 import { derived, newItem, NO_HEADERS, type Item, type Operator, type OperatorContext } from '../task/operator';
 import type { Callback } from './callbacks';
 import { LEFT, standsAlone, type JoinType } from './table-joins';
@@ -46,8 +46,8 @@ export class StreamJoin implements Operator {
       const unmatched = plan.unmatched[index];
       return {
         index,
-        buffer: context.store(plan.buffers[index]) as TimedStore,
-        unmatched: unmatched === undefined ? undefined : (context.store(unmatched) as TimedStore),
+        buffer: timed(context.store(plan.buffers[index])),
+        unmatched: unmatched === undefined ? undefined : timed(context.store(unmatched)),
         reachMs,
         waitingFrom: TIME_ORDER,
         oldestWaiting: 0,

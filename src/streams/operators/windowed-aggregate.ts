@@ -2,7 +2,7 @@ import type { ByteString } from '../../ports/key-value-store';
 import type { EmitStrategy, Window } from '../api/windows';
 import { TIME_ORDER } from '../state/key-spaces';
 import { timestampOf } from '../state/keyed-store';
-import { placeOfEnd, WINDOWS_PER_STEP, type TimedStore } from '../state/timed-store';
+import { placeOfEnd, timed, WINDOWS_PER_STEP, type TimedStore } from '../state/timed-store';
 import { derived, newItem, NO_HEADERS, type Item, type Operator, type OperatorContext } from '../task/operator';
 import { TableWriter, type TableOutput } from './table-writer';
 
@@ -53,7 +53,7 @@ export class WindowedAggregate implements Operator {
     private readonly context: OperatorContext,
   ) {
     this.writer = new TableWriter(plan.output, context);
-    this.store = this.writer.store as TimedStore;
+    this.store = timed(this.writer.store);
     this.emittedUpTo = this.store.note(EMITTED) ?? TIME_ORDER;
     if (plan.emit.idleTimeoutMs !== undefined) this.watchForIdleness(plan.emit.idleTimeoutMs);
     // The last run may have ended halfway.

@@ -1,4 +1,5 @@
 import { quoted } from '../../base/settings/quoted';
+import { kindOf } from '../../client/arguments';
 import type { ByteString } from '../../ports/key-value-store';
 import type { KeyValueStore, SessionStore, Stores, WindowStore } from '../api/stores';
 import type { Windowed } from '../api/windows';
@@ -8,7 +9,7 @@ import type { ByteStore } from './byte-store';
 import { isTime } from './byte-strings';
 import { DATA, endOf } from './key-spaces';
 import { KeyedStore } from './keyed-store';
-import { placeOfEnd, TimedStore, type StoredWindow } from './timed-store';
+import { placeOfEnd, timed, TimedStore, type StoredWindow } from './timed-store';
 
 type Row = [Windowed<unknown>, unknown];
 
@@ -32,8 +33,8 @@ export function storeViews(access: StoreAccess): Stores {
   };
   return {
     keyValueStore: (name) => keyValueView(find(name, 'key-value'), access) as never,
-    windowStore: (name) => windowView(find(name, 'window') as TimedStore, access) as never,
-    sessionStore: (name) => sessionView(find(name, 'session') as TimedStore, access) as never,
+    windowStore: (name) => windowView(timed(find(name, 'window')), access) as never,
+    sessionStore: (name) => sessionView(timed(find(name, 'session')), access) as never,
   };
 }
 
@@ -56,6 +57,15 @@ function keyValueView(store: KeyedStore, access: StoreAccess): KeyValueStore<unk
   };
 }
 
+/** A Date or a missing bound would find nothing, and pass for an empty store. */
+function checkBounds(caller: string, ...bounds: unknown[]): void {
+  for (const bound of bounds) {
+    if (typeof bound === 'number' && !Number.isNaN(bound)) continue;
+    const got = typeof bound === 'number' ? 'NaN' : kindOf(bound);
+    throw new StreamsError('INVALID_ARGUMENT', `${caller}: a time must be milliseconds since 1970, got ${got}.`);
+  }
+}
+
 function* rowsOf(store: TimedStore, windows: Iterable<StoredWindow>): Generator<Row, void> {
   for (const { id, row } of windows) yield [store.keyOf(id), store.valueOf(row)];
 }
@@ -72,8 +82,10 @@ function putWindow(store: TimedStore, key: Windowed<unknown>, value: unknown, ti
 
 function windowView(store: TimedStore, access: StoreAccess): WindowStore<unknown, unknown> {
   const { windowSizeMs } = store.spec;
-  const fetch = (key: unknown, fromMs: number, toMs: number): Generator<Row, void> =>
-    rowsOf(store, store.windowsOf(store.prefixOf(key), fromMs + windowSizeMs, toMs + windowSizeMs));
+  const fetch = (caller: string, key: unknown, fromMs: number, toMs: number): Generator<Row, void> => {
+    checkBounds(caller, fromMs, toMs);
+    return rowsOf(store, store.windowsOf(store.prefixOf(key), fromMs + windowSizeMs, toMs + windowSizeMs));
+  };
   function* startingBetween(fromMs: number, toMs: number): Generator<StoredWindow, void> {
     for (const window of store.inTimeOrder(placeOfEnd(Math.max(fromMs + windowSizeMs, store.firstKeptEnd)))) {
       if (window.start > toMs) return;
@@ -81,9 +93,15 @@ function windowView(store: TimedStore, access: StoreAccess): WindowStore<unknown
     }
   }
   return {
-    fetch,
-    get: (key, start) => fetch(key, start, start).next().value?.[1] ?? null,
-    fetchAll: (fromMs, toMs) => rowsOf(store, startingBetween(fromMs, toMs)),
+    fetch: (key, fromMs, toMs) => fetch('fetch', key, fromMs, toMs),
+    get: (key, start) => {
+      const [found] = fetch('get', key, start, start);
+      return found?.[1] ?? null;
+    },
+    fetchAll(fromMs, toMs) {
+      checkBounds('fetchAll', fromMs, toMs);
+      return rowsOf(store, startingBetween(fromMs, toMs));
+    },
     put: (key, value, start) =>
       putWindow(store, { key, window: { start, end: start + windowSizeMs } }, value, start, access.stamp(store)),
   };
@@ -101,6 +119,9 @@ function sessionView(store: TimedStore, access: StoreAccess): SessionStore<unkno
     put,
     remove: (session) => put(session, null),
     fetch: (key) => rowsOf(store, overlapping(key, 0, Infinity)),
-    findSessions: (key, earliestEndMs, latestStartMs) => rowsOf(store, overlapping(key, earliestEndMs, latestStartMs)),
+    findSessions(key, earliestEndMs, latestStartMs) {
+      checkBounds('findSessions', earliestEndMs, latestStartMs);
+      return rowsOf(store, overlapping(key, earliestEndMs, latestStartMs));
+    },
   };
 }

@@ -1,3 +1,4 @@
+import { assert } from '../../base/assert';
 import type { ByteString } from '../../ports/key-value-store';
 import type { Window, Windowed } from '../api/windows';
 import { decodeTime, encodeTime, MAX_TIME, TIME_BYTES } from './byte-strings';
@@ -143,4 +144,9 @@ export class TimedStore extends KeyedStore {
   protected override keyBytesOf(id: ByteString): number {
     return id.length - ID_OVERHEAD_BYTES;
   }
+}
+
+export function timed(store: KeyedStore): TimedStore {
+  assert(store instanceof TimedStore, 'a store by windows is timed');
+  return store;
 }
