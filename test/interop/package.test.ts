@@ -30,6 +30,7 @@ import { temporaryFolder } from '../support/temporary-folder';
 import { requestFrame } from '../support/wire-client';
 import { describeExampleProjects, npm } from './package-examples';
 import { CLIENT_SCENARIO, TYPED_CLIENT } from './packaged-client';
+import { STREAMS_SCENARIO, TYPED_STREAMS } from './packaged-streams';
 import { Program, run } from './peers/program';
 import { connectString, startZooKeeper, type ZooKeeperEnsemble } from './peers/zookeeper';
 
@@ -228,13 +229,16 @@ describe('installed from npm pack, with --ignore-scripts', () => {
     const settings = { 'zookeeper.connect': '${connectString(zooKeeper.servers, `/${randomUUID()}`)}', listeners: 'PLAINTEXT://127.0.0.1:0' };
     await (await startBroker({ settings: { ...settings, 'log.dirs': fs.mkdtempSync('data-') } })).close();
     await (${CLIENT_SCENARIO})();
+    await (${STREAMS_SCENARIO})();
   }`;
   const IMPORTS = `import fs from 'node:fs'; import net from 'node:net';
     import { startBroker } from 'millrace/broker'; import { startCluster } from 'millrace/testing';
-    import { Client, serdes } from 'millrace';`;
+    import { Client, ClientError, ItemsError, serdes } from 'millrace';
+    import { Streams, StreamsBuilder, StreamsError, TopologyTestDriver } from 'millrace/streams';`;
   const REQUIRES = `const fs = require('node:fs'); const net = require('node:net');
     const { startBroker } = require('millrace/broker'); const { startCluster } = require('millrace/testing');
-    const { Client, serdes } = require('millrace');`;
+    const { Client, ClientError, ItemsError, serdes } = require('millrace');
+    const { Streams, StreamsBuilder, StreamsError, TopologyTestDriver } = require('millrace/streams');`;
 
   test.each([
     ['ESM', 'use.mjs', () => `${IMPORTS} await (${scenario()})();`, []],
@@ -246,13 +250,20 @@ describe('installed from npm pack, with --ignore-scripts', () => {
       ['node_modules/jest/bin/jest.js'],
     ],
   ])(
-    'the entry points work with every codec, three brokers and ZooKeeper under %s',
+    'the entry points work with every codec, three brokers, ZooKeeper and stores on disk under %s',
     async (_loader, file, source, runner) => {
-      for (const name of ['last-reply', 'read']) rmSync(join(project, name), { force: true });
+      for (const name of ['last-reply', 'read', 'streamed']) rmSync(join(project, name), { force: true });
       write(file, source());
       const { stderr } = await node(...runner, file);
       expect(stderr).not.toMatch(/did not exit|WARN|ERROR/);
       expect(readFileSync(join(project, 'read'), 'utf8')).toBe(`none,${CODECS}`);
+      expect(JSON.parse(readFileSync(join(project, 'streamed'), 'utf8'))).toEqual({
+        counts: [2, 3],
+        restoredCount: 0,
+        driven: 2,
+        argumentError: ['ClientError'],
+        topologyError: ['StreamsError'],
+      });
       const reader = new Reader(Infinity).reset(readFileSync(join(project, 'last-reply')));
       readResponseHeader(reader, fetchApi.codec(12));
       const { responses } = fetchApi.codec(12).decodeResponse(reader);
@@ -300,7 +311,7 @@ describe('installed from npm pack, with --ignore-scripts', () => {
     },
   );
 
-  test("the client's types flow from its serdes, and the examples check against them", async () => {
+  test('the types of the client and of streams flow from their serdes, and the examples check against them', async () => {
     const typed = join(project, 'typed');
     const examples = readdirSync(join(project, 'node_modules/millrace/examples'));
     mkdirSync(join(typed, 'node_modules'), { recursive: true });
@@ -317,6 +328,7 @@ describe('installed from npm pack, with --ignore-scripts', () => {
       exactOptionalPropertyTypes: true,
     };
     write('typed/client.ts', TYPED_CLIENT);
+    write('typed/streams.ts', TYPED_STREAMS);
     write('typed/package.json', '{ "type": "module" }');
     write('typed/tsconfig.json', JSON.stringify({ compilerOptions }));
     expect(examples).toContain('keep-order.ts');
@@ -346,6 +358,9 @@ describe('installed from npm pack, with --ignore-scripts', () => {
     const script = `console.log(['', '/broker', '/testing'].flatMap((name) => Object.keys(require('millrace' + name))).join())`;
     expect((await node('--eval', script)).stdout).toBe(
       'Client,ClientError,ItemsError,headerText,outcomesOf,partitionForKey,serdes,startBroker,startCluster\n',
+    );
+    expect((await node('--eval', `console.log(Object.keys(require('millrace/streams')).join())`)).stdout).toBe(
+      'EmitStrategy,JoinWindows,SessionWindows,SlidingWindows,Streams,StreamsBuilder,StreamsError,TimeWindows,TopologyTestDriver,windowedSerde\n',
     );
     await expect(node('--eval', "require('millrace/dist/cli.js')")).rejects.toThrow('ERR_PACKAGE_PATH_NOT_EXPORTED');
   });
