@@ -203,7 +203,7 @@ export interface GlobalKTable<Key, Value> {
   readonly [ENTRY]?: Pair<Key, Value>;
 }
 
-/** Records with a null key or value are dropped. */
+/** Records with a null key are dropped. So are those with a null value, except by tumbling, hopping and session windows. */
 export interface KGroupedStream<Key, Value> {
   count(options?: Materialized<Key, number>): KTable<Key, number>;
   reduce(reducer: Reducer<Some<Value>>, options?: Materialized<Key, Value>): KTable<Key, Some<Value>>;
