@@ -13,6 +13,7 @@ import type {
   Windowed,
 } from '../api/windows';
 import { deserialize, serialize, toBuffer } from '../state/byte-strings';
+import { WINDOW_SUFFIX_BYTES } from '../topology/partitioning';
 
 /** Over a thousand years, and small enough that sums of them stay exact. */
 export const MAX_DURATION_MS = 2 ** 45;
@@ -106,7 +107,7 @@ export function windowedSerde<Key>(keys: Serde<Key>, sizeMs?: number): Serde<Win
   for (const method of ['serialize', 'deserialize']) checkMethods('windowedSerde', "the key's serde", keys, [method]);
   if (sizeMs !== undefined) duration('windowedSerde', 'sizeMs', sizeMs, 1);
   const suffixBytes = sizeMs === undefined ? 2 * INT64_BYTES : INT64_BYTES;
-  return {
+  const serde: Serde<Windowed<Key>> = {
     serialize({ key, window }, topic) {
       const suffix = Buffer.alloc(suffixBytes);
       if (sizeMs === undefined) suffix.writeBigInt64BE(BigInt(window.end));
@@ -121,4 +122,5 @@ export function windowedSerde<Key>(keys: Serde<Key>, sizeMs?: number): Serde<Win
       return { key: deserialize(keys, bytes.subarray(0, keyBytes), topic) as Key, window: { start, end } };
     },
   };
+  return Object.assign(serde, { [WINDOW_SUFFIX_BYTES]: suffixBytes });
 }

@@ -7,6 +7,7 @@ import { deferred, ignore, type Deferred } from '../../client/thenable';
 import type { Field } from '../state/byte-strings';
 import type { Output } from '../task/sink';
 import { changelogName } from '../topology/graph';
+import { partitionerOf } from '../topology/partitioning';
 import type { RuntimeParts } from './parts';
 
 const BYTES_PER_SEND = 256 * 1024;
@@ -40,7 +41,14 @@ export class Outlet {
     private readonly transactionalId: string | undefined,
     private readonly onFailure: () => void,
   ) {
-    this.producer = client.producer({ ...settings.producer, acks: 'all', enableIdempotence: true, transactionalId });
+    const partitioner = partitionerOf(topology, settings.applicationId);
+    this.producer = client.producer({
+      ...settings.producer,
+      partitioner,
+      acks: 'all',
+      enableIdempotence: true,
+      transactionalId,
+    });
     const stores = topology.subTopologies.flatMap((each) => each.stores);
     this.changelogEnds = new Map(stores.map((store) => [changelogName(store, settings.applicationId), new Map()]));
   }

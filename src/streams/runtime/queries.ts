@@ -1,5 +1,4 @@
 import { quoted } from '../../base/settings/quoted';
-import { partitionOfKey } from '../../client/producer/murmur2';
 import type { KeyLocation } from '../api/application';
 import type { ReadOnlyStores, Stores } from '../api/stores';
 import { serialize, toBuffer } from '../state/byte-strings';
@@ -7,6 +6,7 @@ import type { KeyedStore } from '../state/keyed-store';
 import { storeViews } from '../state/store-views';
 import { StreamsError } from '../streams-error';
 import { changelogName, type StoreSpec } from '../topology/graph';
+import { partitionOf } from '../topology/partitioning';
 import type { BuiltTopology } from '../topology/topology';
 import { taskIdOf } from './group-assignor';
 import type { Settings } from './settings';
@@ -74,8 +74,7 @@ export class Queries implements ReadOnlyStores {
     const topic = changelogName(spec, this.settings.applicationId);
     const field = serialize(spec.key, key, topic);
     if (field === null) throw new StreamsError('INVALID_ARGUMENT', "A store's key can't be null.");
-    const bytes = toBuffer(field);
-    const partition = partitionOfKey(bytes, bytes.length, topics.get(topic)?.partitionCount ?? 1);
+    const partition = partitionOf(toBuffer(field), spec.key, topics.get(topic)?.partitionCount ?? 1);
     const taskId = subTopologyId === undefined ? undefined : taskIdOf(subTopologyId, partition);
     if (taskId === undefined || tasks.has(taskId)) {
       return { partition, isLocal: true, applicationServer: this.settings.options.applicationServer ?? null };
