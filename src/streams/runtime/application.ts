@@ -85,11 +85,12 @@ export class Application implements Streams {
   async start(): Promise<void> {
     if (this.state !== 'created')
       throw new StreamsError('INVALID_STATE', 'An instance starts only once. Make a new one.');
-    this.enter('rebalancing');
     this.life = this.run().then(
       () => this.end(undefined),
       (error: unknown) => this.end({ error: asStreamsError(error) }),
     );
+    // Only now, since the listener may call `close`, which waits for that life.
+    this.enter('rebalancing');
     await this.started.promise;
   }
 
@@ -161,7 +162,7 @@ export class Application implements Streams {
         closing.signal,
       );
       const globalStores = globals.stores;
-      const assignor = new GroupAssignor(topology, settings, () => folder?.taskIds() ?? []);
+      const assignor = new GroupAssignor(topology, settings, () => folder?.taskIds() ?? [], parts.host.logger);
       const onSettled = (isSettled: boolean): void => {
         if (!closing.signal.aborted) this.enter(isSettled ? 'running' : 'rebalancing');
       };
@@ -169,7 +170,13 @@ export class Application implements Streams {
         this.loop = new ProcessingLoop(parts, { assignor, globalStores, closing: closing.signal, failing, onSettled });
       }
       const { loop } = this;
-      this.live = () => ({ topics, globalStores, tasks: loop?.tasks.all ?? new Map(), servers: assignor.servers });
+      this.live = () => ({
+        topics,
+        globalStores,
+        tasks: loop?.tasks.all ?? new Map(),
+        servers: assignor.servers,
+        isRecovering: loop?.isRecovering ?? false,
+      });
       if (loop !== undefined) {
         await loop.run();
       } else {

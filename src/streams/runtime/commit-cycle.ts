@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/millrace-error';
-import type { PartitionOffset } from '../../client/api/common';
+import type { PartitionOffset, WaitOptions } from '../../client/api/common';
 import type { DirectReader } from '../../client/consumer/direct-reader';
 import { nameOf } from '../../client/partitions';
 import { StreamsError } from '../streams-error';
@@ -16,10 +16,10 @@ const PURGE_INTERVAL_MS = 30_000;
 /** When and how the running tasks' work is committed, and then saved to disk. All of them commit together. */
 export class CommitCycle {
   commitCount = 0;
+  readonly repartitionTopics: ReadonlySet<string>;
   private committedAtMs: number;
   private savedAtMs: number;
   private purgedAtMs: number;
-  private readonly repartitionTopics: ReadonlySet<string>;
   private readonly unpurged = new Map<string, PartitionOffset>();
 
   constructor(
@@ -75,7 +75,7 @@ export class CommitCycle {
   }
 
   /** Deletes what has been processed of the repartition topics. Never rejects: the next one makes up for a failure. */
-  async purge(timeoutMs?: number): Promise<void> {
+  async purge(wait: WaitOptions = {}): Promise<void> {
     const { admin, host } = this.parts;
     const deletions = Array.from(this.unpurged.values(), ({ topic, partition, offset }) => ({
       topic,
@@ -85,7 +85,7 @@ export class CommitCycle {
     this.unpurged.clear();
     this.purgedAtMs = host.clock.monotonicMs();
     if (deletions.length === 0) return;
-    await admin.deleteRecords(deletions, { timeoutMs }).catch((error: unknown) => {
+    await admin.deleteRecords(deletions, wait).catch((error: unknown) => {
       host.logger.debug("A repartition topic wasn't trimmed", { cause: messageOf(error) });
     });
   }

@@ -2,6 +2,7 @@ import type { TopicPartition } from '../../client/api/common';
 import { isObject } from '../../client/arguments';
 import type { Applicant, OwnAssignor, Share } from '../../client/consumer/group/own-assignor';
 import { byTopic, nameOf } from '../../client/partitions';
+import type { Logger } from '../../ports/logger';
 import { StreamsError } from '../streams-error';
 import { topicName } from '../topology/graph';
 import { taskCountOf } from '../topology/partition-counts';
@@ -35,11 +36,14 @@ export class GroupAssignor implements OwnAssignor {
   readonly name = 'millrace-streams';
   /** The `applicationServer` of each task's instance, as of the last rebalance. A task on the move is left out. */
   servers: ReadonlyMap<string, string | null> = new Map();
+  /** The inputs that the leader didn't find. Nobody has the tasks that read them. */
+  missingTopics: readonly string[] = [];
 
   constructor(
     private readonly topology: BuiltTopology,
     private readonly settings: Settings,
     private readonly tasksOnDisk: () => string[],
+    private readonly logger: Logger,
   ) {}
 
   describeSelf(): Buffer {
@@ -57,10 +61,14 @@ export class GroupAssignor implements OwnAssignor {
       return { id, topics, server, onDisk: new Set(listIn(onDisk).map(String)), tasks: [] as string[] };
     });
     const partitionsOf = new Map<string, TopicPartition[]>();
+    const missingTopics: string[] = [];
     const groups = this.topology.subTopologies.map((subTopology): TaskGroup => {
       const topics = subTopology.sourceTopics.map((topic) => topicName(topic, applicationId));
+      const missing = topics.filter((topic) => !partitionCounts.has(topic));
+      missingTopics.push(...missing);
+      // A join that ran without one of its sides would pass over the other's records for good.
       const taskIds = Array.from(
-        { length: taskCountOf(subTopology, applicationId, partitionCounts) },
+        { length: missing.length > 0 ? 0 : taskCountOf(subTopology, applicationId, partitionCounts) },
         (_, partition) => {
           const id = taskIdOf(subTopology.id, partition);
           const present = topics.filter((topic) => partition < (partitionCounts.get(topic) ?? 0));
@@ -84,7 +92,7 @@ export class GroupAssignor implements OwnAssignor {
       // A task that moves goes to nobody in this round. Its owner commits it, gives it up and starts another.
       if (!owners.has(task) || owners.get(task) === target) members.find(({ id }) => id === target)?.tasks.push(task);
     }
-    const userData = encode({ instances: members.map(({ server, tasks }) => ({ server, tasks })) });
+    const userData = encode({ instances: members.map(({ server, tasks }) => ({ server, tasks })), missingTopics });
     return new Map(
       members.map(({ id, tasks }) => {
         const listed = byTopic(
@@ -97,9 +105,13 @@ export class GroupAssignor implements OwnAssignor {
   }
 
   received(userData: Buffer | undefined): void {
-    const { version = VERSION, instances } = decode(userData);
+    const { version = VERSION, instances, missingTopics } = decode(userData);
     if (version !== VERSION) {
       throw new StreamsError('NEWER_FORMAT', "The group's leader runs a newer Millrace. Upgrade this instance.");
+    }
+    this.missingTopics = listIn(missingTopics).map(String);
+    if (this.missingTopics.length > 0) {
+      this.logger.warn("Some tasks wait for topics that don't exist", { topics: this.missingTopics.join(', ') });
     }
     this.servers = new Map(
       listIn(instances)

@@ -31,6 +31,8 @@ export class Outlet {
   failure: { readonly error: unknown } | undefined;
   private readonly producer: Producer;
   private unsent: Output[] = [];
+  /** Without a transaction, the changelogs' records wait here until the output is stored. */
+  private changes: Output[] = [];
   private readonly sends = new Queue<{ readonly bytes: number; readonly settled: Promise<void> }>();
   private unacknowledgedBytes = 0;
   private transaction: OpenTransaction | undefined;
@@ -60,7 +62,8 @@ export class Outlet {
   readonly send = (output: Output): void => {
     if (this.failure !== undefined) return;
     this.hasOutput = true;
-    this.unsent.push(output);
+    const mustWait = this.transactionalId === undefined && this.changelogEnds.has(output.topic);
+    (mustWait ? this.changes : this.unsent).push(output);
   };
 
   /** Ends whatever an earlier producer of this id left open. */
@@ -93,8 +96,11 @@ export class Outlet {
   async commit(reader: DirectReader, offsets: readonly PartitionOffset[]): Promise<void> {
     await this.push();
     if (this.transactionalId === undefined) {
-      await this.producer.flush();
-      await this.acknowledgedDownTo(0);
+      await this.drain();
+      // A store may note that a result is out, as of a closed window. A replay would then not give it again.
+      [this.unsent, this.changes] = [this.changes, []];
+      await this.push();
+      await this.drain();
       await reader.commit(offsets);
     } else {
       const { handle, work, ended } = this.begin();
@@ -113,6 +119,11 @@ export class Outlet {
     this.failure ??= { error: new Error('The output is closed.') };
     this.transaction?.work.reject(this.failure.error);
     await this.producer.close({ timeoutMs: this.transaction === undefined ? 0 : ABORT_TIMEOUT_MS });
+  }
+
+  private async drain(): Promise<void> {
+    await this.producer.flush();
+    await this.acknowledgedDownTo(0);
   }
 
   private begin(): OpenTransaction {

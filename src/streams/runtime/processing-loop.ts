@@ -1,6 +1,7 @@
 import { Backoff } from '../../base/backoff';
 import { messageOf } from '../../base/millrace-error';
 import { ClientError, hasCode, mayRetry } from '../../client/client-error';
+import { seek } from '../../client/consumer/cursors';
 import type { DirectReader } from '../../client/consumer/direct-reader';
 import { yieldTurn } from '../../ports/clock';
 import type { KeyedStore } from '../state/keyed-store';
@@ -19,6 +20,7 @@ const SLICE_MS = 10;
 /** Between two looks at the clock. */
 const RECORDS_PER_TURN = 50;
 const LEAVE_TIMEOUT_MS = 5000;
+const MAX_HELD_OUTPUTS = 10_000;
 
 /** The group or a broker has gone on without us. What was committed stands, and the rest can be done again. */
 function mayRecoverFrom(error: unknown): boolean {
@@ -63,6 +65,8 @@ export class ProcessingLoop {
   readonly tasks: TaskSet;
   readonly commits: CommitCycle;
   processedCount = 0;
+  /** The tasks have ended after a setback, and those that are still ours aren't listed yet. */
+  isRecovering = false;
   private readonly alarm: Alarm;
   private readonly reader: DirectReader;
   private readonly transactionalId: string | undefined;
@@ -95,7 +99,7 @@ export class ProcessingLoop {
         topics: topology.subTopologies.flatMap(({ sourceTopics }) =>
           sourceTopics.map((ref) => topicName(ref, applicationId)),
         ),
-        onPartitionsAssigned: () => void (this.isAssignmentStale = true),
+        onPartitionsAssigned: () => this.noteAssigned(),
         onPartitionsRevoked: untilHandled,
         onPartitionsLost: untilHandled,
       },
@@ -112,16 +116,27 @@ export class ProcessingLoop {
   /** Resolves after a clean close. Either way, the tasks have ended and the group is left. */
   async run(): Promise<void> {
     const { closing, failing } = this.loop;
+    const leaveWait = { timeoutMs: LEAVE_TIMEOUT_MS, signal: failing.signal };
     try {
       while (!(await this.runUntilTrouble())) {
         this.loop.onSettled(false);
+        await this.pause();
         if (closing.aborted) return;
-        await new Promise<void>((resolve) => this.parts.host.clock.after(this.backoff.nextMs(), resolve));
       }
-      await this.commits.purge(LEAVE_TIMEOUT_MS);
+      await this.commits.purge(leaveWait);
     } finally {
       this.releaseRebalances();
-      await this.reader.close({ timeoutMs: failing.signal.aborted ? LEAVE_TIMEOUT_MS / 5 : LEAVE_TIMEOUT_MS });
+      await this.reader.close(failing.signal.aborted ? { timeoutMs: LEAVE_TIMEOUT_MS / 5 } : leaveWait);
+    }
+  }
+
+  /** A close or a failure cuts it short. */
+  private async pause(): Promise<void> {
+    const { clock } = this.parts.host;
+    const { closing, failing } = this.loop;
+    const untilMs = clock.monotonicMs() + this.backoff.nextMs();
+    while (clock.monotonicMs() < untilMs && !closing.aborted && !failing.signal.aborted) {
+      await this.alarm.sleep(untilMs - clock.monotonicMs());
     }
   }
 
@@ -150,6 +165,7 @@ export class ProcessingLoop {
       return false;
     } finally {
       failing.signal.removeEventListener('abort', stopSending);
+      this.isRecovering = true;
       await Promise.all([outlet.close(), tasks.remove([...tasks.all.values()])]);
       this.isAssignmentStale = true;
       this.releaseRebalances();
@@ -164,7 +180,10 @@ export class ProcessingLoop {
     if (this.isAssignmentStale || this.rebalances.length > 0) return this.followAssignment(outlet);
     tasks.advance(loop.globalStores, outlet.send);
     const isSettled =
-      reader.isSettled && tasks.running.length === tasks.all.size && reader.cursors.every(({ isOpen }) => isOpen);
+      loop.assignor.missingTopics.length === 0 &&
+      reader.isSettled &&
+      tasks.running.length === tasks.all.size &&
+      reader.cursors.every(({ isOpen }) => isOpen);
     loop.onSettled(isSettled);
     const hasWorked = this.process(outlet);
     const nowMs = clock.monotonicMs();
@@ -172,8 +191,10 @@ export class ProcessingLoop {
     if (commitAtMs <= nowMs) {
       await this.commit(outlet);
       await yieldTurn(clock);
-    } else if (hasWorked || outlet.unsentCount > 0) {
+    } else if (this.isPushDue(outlet)) {
       await unlessAborted(outlet.push(), loop.failing.signal);
+      await yieldTurn(clock);
+    } else if (hasWorked) {
       await yieldTurn(clock);
     } else if (isSettled && nowMs - this.cleanedAtMs >= KEEP_IDLE_STATE_MS / 2) {
       this.cleanedAtMs = nowMs;
@@ -182,6 +203,12 @@ export class ProcessingLoop {
       await this.idle(commitAtMs - nowMs);
     }
     return undefined;
+  }
+
+  /** A commit waits for async calls, and a transaction that had begun by then could time out meanwhile. */
+  private isPushDue({ unsentCount }: Outlet): boolean {
+    const holdsBack = this.transactionalId !== undefined && this.tasks.running.some(({ task }) => task.hasAsyncSteps);
+    return unsentCount > (holdsBack ? MAX_HELD_OUTPUTS : 0);
   }
 
   private async followAssignment(outlet: Outlet): Promise<void> {
@@ -201,7 +228,17 @@ export class ProcessingLoop {
     await yieldTurn(this.parts.host.clock);
     this.isAssignmentStale = tasks.outdated().length > 0;
     tasks.addNew();
+    this.isRecovering = false;
     if (reader.cursors.some(({ isOpen }) => !isOpen)) this.isAssignmentStale = true;
+  }
+
+  private noteAssigned(): void {
+    this.isAssignmentStale = true;
+    if (this.parts.settings.consumer.autoOffsetReset !== 'none') return;
+    // A repartition topic has no offset at first, and that is no fault. Its task moves on to the offset if there is one.
+    for (const cursor of this.reader.cursors) {
+      if (cursor.stage === 'new' && this.commits.repartitionTopics.has(cursor.topic)) seek(cursor, 'earliest');
+    }
   }
 
   private releaseRebalances(): void {

@@ -19,6 +19,8 @@ export interface LiveState {
   readonly globalStores: readonly KeyedStore[];
   readonly tasks: ReadonlyMap<string, TaskRun>;
   readonly servers: ReadonlyMap<string, string | null>;
+  /** `tasks` is empty for now, whichever this instance has. */
+  readonly isRecovering: boolean;
 }
 
 interface Part {
@@ -80,7 +82,9 @@ export class Queries implements ReadOnlyStores {
       return { partition, isLocal: true, applicationServer: this.settings.options.applicationServer ?? null };
     }
     const applicationServer = servers.get(taskId);
-    return applicationServer === undefined ? null : { partition, isLocal: false, applicationServer };
+    // Our own address is out of date, and whoever asked it would go round in a circle.
+    const isOurs = applicationServer === this.settings.options.applicationServer;
+    return applicationServer === undefined || isOurs ? null : { partition, isLocal: false, applicationServer };
   }
 
   private find(name: string): { spec: StoreSpec; subTopologyId?: number | undefined } {
@@ -127,7 +131,7 @@ export class Queries implements ReadOnlyStores {
   /** An answer from a part that is elsewhere or half restored would pass for "there is no such key". */
   private partsOf(name: string, key: unknown): Part[] {
     const { spec, subTopologyId } = this.find(name);
-    const { globalStores, tasks } = this.live();
+    const { globalStores, tasks, isRecovering } = this.live();
     const partOf = (stores: readonly KeyedStore[], run?: TaskRun): Part => ({
       views: storeViews({ find: () => stores.find((store) => store.spec === spec) as KeyedStore, stamp: () => 0 }),
       check: () => {
@@ -136,6 +140,7 @@ export class Queries implements ReadOnlyStores {
       },
     });
     if (subTopologyId === undefined) return [partOf(globalStores)];
+    if (isRecovering) throw unavailable(`The tasks of ${name} have stopped. Ask again once the state is 'running'.`);
     let runs = [...tasks.values()].filter(({ subTopology }) => subTopology.id === subTopologyId);
     // A processor may keep any key in any task.
     if (key !== NO_KEY && !spec.isWritable) {

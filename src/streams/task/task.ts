@@ -5,6 +5,7 @@ import type { ProcessingOptions } from '../api/processing';
 import { deserialize, fromByteString, isTime } from '../state/byte-strings';
 import type { KeyedStore } from '../state/keyed-store';
 import { TimedStore } from '../state/timed-store';
+import { StreamsError } from '../streams-error';
 import { topicName, type GraphNode, type ProcessorNode, type SourceNode } from '../topology/graph';
 import type { SubTopology } from '../topology/topology';
 import { Failures } from './failures';
@@ -51,6 +52,7 @@ export class Task {
   private readonly continuations = new Set<() => boolean>();
   private readonly asyncWork: AsyncWork[] = [];
   private input: ConsumerRecord | null = null;
+  private isClosed = false;
 
   constructor(private readonly parts: TaskParts) {
     const { subTopology, applicationId } = parts;
@@ -76,6 +78,10 @@ export class Task {
   /** It isn't ready, and `work` can go on without waiting. */
   get hasBacklog(): boolean {
     return this.continuations.size > 0 && !this.asyncWork.some(({ isFull }) => isFull);
+  }
+
+  get hasAsyncSteps(): boolean {
+    return this.asyncWork.length > 0;
   }
 
   get hasCallsRunning(): boolean {
@@ -147,6 +153,7 @@ export class Task {
 
   /** Never throws. */
   close(): void {
+    this.isClosed = true;
     for (const [name, operator] of this.operators) {
       try {
         operator.close?.();
@@ -171,6 +178,7 @@ export class Task {
   private async finishCalls(): Promise<void> {
     while (this.hasCallsRunning) {
       await this.callProgress();
+      if (this.isClosed) throw new StreamsError('INVALID_STATE', `Task ${this.id} ended before its async calls did.`);
       for (const each of this.asyncWork) each.deliver();
     }
   }
