@@ -7,10 +7,12 @@ import { GRACE_MS, STORE, valueOfKey, WINDOW_MS, type Job, type Tally } from './
 
 const TEXT = { key: serdes.string, value: serdes.string };
 
-function topologyOf({ topology, input, output }: Job, onRead: () => void, onStored: () => void) {
+function topologyOf({ topology, input, output }: Job, onRead: () => void, onStored: () => void, onEnd: () => void) {
   const builder = new StreamsBuilder();
+  // It gets no records. A processor is closed straight after the last commit.
+  const ending = () => ({ process() {}, close: onEnd });
   if (topology === 'words') {
-    builder
+    const counts = builder
       .stream(input, TEXT)
       .peek(onRead)
       .flatMapValues((line) => line.split(' '))
@@ -19,20 +21,20 @@ function topologyOf({ topology, input, output }: Job, onRead: () => void, onStor
       .peek(onStored)
       .groupByKey()
       .count({ name: STORE })
-      .toStream()
-      .mapValues((count) => String(count))
-      .to(output, TEXT);
+      .toStream();
+    counts.mapValues((count) => String(count)).to(output, TEXT);
+    counts.filter(() => false).process(ending);
   } else if (topology === 'sums') {
-    builder
+    const sums = builder
       .stream(input, { key: serdes.string, value: serdes.int32 })
       .peek(onRead)
       .peek(onStored)
       .groupByKey()
       .windowedBy(TimeWindows.ofSizeAndGrace(WINDOW_MS, GRACE_MS))
       .reduce((sum, amount) => sum + amount, { name: STORE })
-      .toStream()
-      .map(({ key, window }, sum) => [`${key} ${window.start}`, String(sum)])
-      .to(output, TEXT);
+      .toStream();
+    sums.map(({ key, window }, sum) => [`${key} ${window.start}`, String(sum)]).to(output, TEXT);
+    sums.filter(() => false).process(ending);
   } else {
     builder
       .stream(input, TEXT)
@@ -56,10 +58,15 @@ async function countRightKeys(streams: Streams): Promise<number> {
 async function run(job: Job): Promise<Tally> {
   let start: { ms: number; cpu: NodeJS.CpuUsage } | undefined;
   const begin = () => void (start ??= { ms: performance.now(), cpu: process.cpuUsage() });
+  let tally: Tally | undefined;
+  const end = () => {
+    const { user, system } = process.cpuUsage(start?.cpu);
+    tally = { seconds: (performance.now() - Number(start?.ms)) / 1000, cpuSeconds: (user + system) / 1e6 };
+  };
   let left = job.records;
   let finish: () => void;
   const finished = new Promise<void>((resolve) => (finish = resolve));
-  const topology = topologyOf(job, begin, () => void (--left === 0 && finish()));
+  const topology = topologyOf(job, begin, () => void (--left === 0 && finish()), end);
   const streams = new Streams(topology, {
     applicationId: job.applicationId,
     bootstrapServers: [job.broker],
@@ -72,13 +79,10 @@ async function run(job: Job): Promise<Tally> {
   if (job.records === 0) begin();
   await streams.start();
   if (job.records > 0) await Promise.race([finished, streams.stopped]);
-  const measure = () => {
-    const { user, system } = process.cpuUsage(start!.cpu);
-    return { seconds: (performance.now() - start!.ms) / 1000, cpuSeconds: (user + system) / 1e6 };
-  };
-  const queried = job.topology === 'keys' ? { ...measure(), rightKeys: await countRightKeys(streams) } : undefined;
+  if (job.topology === 'keys') end();
+  const rightKeys = job.topology === 'keys' ? await countRightKeys(streams) : undefined;
   await streams.close();
-  return queried ?? measure();
+  return { ...tally!, rightKeys };
 }
 
 for await (const line of createInterface(process.stdin)) console.log(JSON.stringify(await run(JSON.parse(line))));

@@ -19,7 +19,7 @@ export interface Job {
 }
 
 export interface Tally {
-  /** From the first record until the application has committed and closed. */
+  /** From the first record until the last commit, which closing brings on. For 'keys', until the store is full. */
   readonly seconds: number;
   readonly cpuSeconds: number;
   /** For 'keys': how many its store has with the right value. */
