@@ -99,7 +99,7 @@ async function killAndKeepFolder(business: Business): Promise<DoomedRecord> {
   return doomed;
 }
 
-/** It wakes as soon as its tasks are the other's, and tries to go on with its transaction. */
+/** It wakes in the middle of its transaction, as soon as its tasks are the other's. */
 async function makeZombie(business: Business): Promise<DoomedRecord> {
   const [first, second] = business.instances;
   const doomed = await business.freezeInTransaction(second);
@@ -114,9 +114,9 @@ async function makeZombie(business: Business): Promise<DoomedRecord> {
 /** The coordinator of the transactions. Only a lone broker comes back before the application must go on. */
 async function killBroker(cluster: BrokerCluster, business: Business): Promise<void> {
   await (await cluster.leaderOf(TRANSACTION_LOG)).kill();
-  if (cluster.brokers.length > 1) await business.untilWorking();
-  await cluster.startAll();
+  if (cluster.brokers.length === 1) await cluster.startAll();
   await business.untilWorking();
+  await cluster.startAll();
 }
 
 test.for(CLUSTERS)(

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
+import { nameOf } from '../../../src/client/partitions';
 import type { RestoreProgress, StreamsMetrics, StreamsState } from '../../../src/streams/api/application';
 import { temporaryFolder } from '../../support/temporary-folder';
 import { Program } from '../peers/program';
@@ -13,7 +14,7 @@ export class Instance {
   /** All that it has printed, over all its starts. */
   log = '';
   status = NOT_STARTED;
-  /** Those that it has finished since it last started. */
+  /** The first that it has finished of each changelog partition, since it last started. */
   restores: RestoreProgress[] = [];
   /** An end that nobody asked for. */
   crash: Error | undefined;
@@ -39,7 +40,8 @@ export class Instance {
     createInterface(program.child.stdout).on('line', (line) => {
       const { status, restore } = JSON.parse(line) as { status?: Status; restore?: RestoreProgress };
       if (status) this.status = status;
-      if (restore && restore.offset >= restore.endOffset) this.restores.push(restore);
+      if (restore === undefined || restore.offset < restore.endOffset) return;
+      if (!this.restores.some((each) => nameOf(each) === nameOf(restore))) this.restores.push(restore);
     });
     void program.failure().then((failure) => {
       if (this.#program === program) this.crash = failure;
