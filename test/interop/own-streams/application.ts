@@ -5,6 +5,8 @@ import { APPLICATION_ID, GRACE_MS, MINUTE_MS, WINDOW_STORE, type MinuteTotal, ty
 // One instance, run as a process. It reports to the test in lines of JSON.
 
 const STATUS_INTERVAL_MS = 25;
+/** Closed windows stay for a while, so that a task's next owner could give them out again. */
+const RETENTION_MS = 10 * MINUTE_MS;
 
 type Sale = Omit<MinuteTotal, 'start'>;
 
@@ -24,7 +26,7 @@ sales
   .groupByKey({ value: serdes.json<Sale>() })
   .windowedBy(TimeWindows.ofSizeAndGrace(MINUTE_MS, GRACE_MS))
   .emitStrategy(EmitStrategy.onWindowClose())
-  .reduce((total, sale) => ({ ...sale, ...plus(total, sale) }), { name: WINDOW_STORE })
+  .reduce((total, sale) => ({ ...sale, ...plus(total, sale) }), { name: WINDOW_STORE, retentionMs: RETENTION_MS })
   .toStream()
   .map(({ key: customer, window }, total) => [customer, { ...total!, start: window.start }])
   .to('minutes', { key, value: serdes.json<MinuteTotal>() });
