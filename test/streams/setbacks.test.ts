@@ -169,3 +169,18 @@ describe('a close', () => {
     expect(passed).toEqual([]);
   });
 });
+
+test('a commit that is stuck for longer than maxPollIntervalMs after the group went on is waited out', async () => {
+  const clientId = 'stuck';
+  const app = await newApplication(counting, { clientId, consumer: { maxPollIntervalMs: 500 } }, [1]);
+  const instance = await app.start();
+  const writes = await holdRequests('Produce', clientId);
+  await app.send('a');
+  await writes.waitForHits();
+  await cluster.failRequests('Heartbeat', 'ILLEGAL_GENERATION', { clientId });
+  await expect.poll(() => JSON.stringify(app.logger.entries)).toContain('lost its partitions');
+  await expect(cluster.waitForRecords(app.output, { timeoutMs: 700 })).rejects.toMatchObject({ code: 'TIMED_OUT' });
+  await writes.remove();
+  expect(instance.state).not.toBe('failed');
+  await app.drained();
+});

@@ -33,6 +33,7 @@ export interface CoreParts {
   /** Undefined if the user assigns the partitions. */
   readonly subscription: Subscription | undefined;
   readonly callbacks: Callbacks;
+  readonly callbackTimeoutMs?: number | undefined;
   readonly addsBatchFacts: boolean;
   readonly assignor?: OwnAssignor | undefined;
   readonly userCalls: UserCalls;

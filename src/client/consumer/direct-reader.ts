@@ -33,8 +33,9 @@ export class DirectReader implements CommitSource {
     const plan = planOf(options, settings);
     const userCalls = new UserCalls(host.random);
     this.settings = settings;
+    // Its owner's callbacks wait for commits, which have deadlines of their own and must outlast an outage.
     this.core = new ConsumerCore(
-      { ...plan, settings, host, userCalls, assignor, onCommit: ignore, fail },
+      { ...plan, settings, host, userCalls, assignor, onCommit: ignore, fail, callbackTimeoutMs: Infinity },
       plan.partitions,
     );
     this.core.conditions.onCheck = onChange;

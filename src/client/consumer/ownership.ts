@@ -28,6 +28,8 @@ export interface OwnershipParts {
   readonly commits: Commits;
   readonly userCalls: UserCalls;
   readonly callbacks: Callbacks;
+  /** By default a group's member has `maxPollIntervalMs`. */
+  readonly callbackTimeoutMs?: number | undefined;
   readonly fail: (error: unknown) => void;
 }
 
@@ -165,7 +167,8 @@ export class Ownership {
     const { settings, waits, callbacks, userCalls, fail } = this.parts;
     const callback = callbacks[name];
     if (callback === undefined) return;
-    const timeoutMs = settings.groupId === null ? Infinity : settings.maxPollIntervalMs;
+    const timeoutMs =
+      this.parts.callbackTimeoutMs ?? (settings.groupId === null ? Infinity : settings.maxPollIntervalMs);
     const call = async (): Promise<void> => {
       try {
         await userCalls.run(() => callback(partitions));
