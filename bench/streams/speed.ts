@@ -6,8 +6,8 @@ import { startWorker, type Worker } from './workers';
 
 /** For each of `--seconds`. */
 const RECORDS_PER_SECOND = 333_334;
-/** There are many rows, and each run starts an application. */
-const MAX_RUNS = 3;
+/** There are many rows, and each run starts an application, so they get a third of `--runs`. */
+const RUNS_DIVISOR = 3;
 
 const LOADS = { 'word count': linesOfWords, 'windowed sum': orders };
 const TUNINGS = { defaults: {}, '10 MiB and 1 s': { cacheBytes: 10 * 2 ** 20, commitIntervalMs: 1000 } };
@@ -38,7 +38,7 @@ export async function measureSpeed(schedule: Schedule, arena: Arena): Promise<vo
   try {
     for (const contender of schedule.contenders) workers.set(contender, await startWorker(contender, options.cpuProf));
     for (const { run, order } of schedule.turns(Math.min(options.warmUps, 1))) {
-      if (run > MAX_RUNS) break;
+      if (run > Math.ceil(options.runs / RUNS_DIVISOR)) break;
       for (const { row, load, settings } of run < 1 ? warmUpRows : rows) {
         const input = inputs.get(load)!;
         for (const contender of order) {

@@ -68,7 +68,9 @@ export class CommitCycle {
         if (this.repartitionTopics.has(each.topic)) this.unpurged.set(nameOf(each), each);
       this.commitCount++;
     }
-    for (const run of runs) if (isSaveDue || leaving.includes(run)) await run.save(outlet.changelogEnds);
+    // Together, so that one task writes while another waits for its sync.
+    const saved = runs.filter((run) => isSaveDue || leaving.includes(run));
+    await Promise.all(saved.map((run) => run.save(outlet.changelogEnds)));
     this.committedAtMs = clock.monotonicMs();
     if (isSaveDue) this.savedAtMs = this.committedAtMs;
     if (this.committedAtMs - this.purgedAtMs >= PURGE_INTERVAL_MS) void this.purge();
