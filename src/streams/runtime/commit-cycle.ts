@@ -11,6 +11,8 @@ import type { RunningTask } from './task-set';
 
 /** After a crash, about this much work is read again from the changelogs. */
 export const CHECKPOINT_INTERVAL_MS = 10_000;
+/** A key's changelog record takes more memory than the key does in the cache, so they aren't all made at once. */
+const KEYS_PER_LOG_STEP = 2000;
 const PURGE_INTERVAL_MS = 30_000;
 
 /** When and how the running tasks' work is committed, and then saved to disk. All of them commit together. */
@@ -59,7 +61,10 @@ export class CommitCycle {
     const { clock } = this.parts.host;
     const isSaveDue = this.isOverMemory(runs) || clock.monotonicMs() - this.savedAtMs >= CHECKPOINT_INTERVAL_MS;
     await this.prepare(runs);
-    for (const { task } of runs) task.wantsCommit = false;
+    for (const { task } of runs) {
+      task.wantsCommit = false;
+      while (task.logChanges(KEYS_PER_LOG_STEP)) await unlessAborted(outlet.push(), this.signal);
+    }
     if (hasWork(runs, outlet)) {
       const offsets = runs.map((run) => run.offsets);
       await unlessAborted(outlet.commit(this.reader, offsets.flat()), this.signal);
@@ -99,7 +104,7 @@ export class CommitCycle {
       const problem = `A commit has waited for an async step for consumer.maxPollIntervalMs, ${maxPollIntervalMs} ms.`;
       late.abort(new StreamsError('PROCESSING_FAILED', problem));
     });
-    const prepared = Promise.all(runs.map(({ task }) => task.prepareCommit()));
+    const prepared = Promise.all(runs.map(({ task }) => task.settle()));
     await unlessAborted(unlessAborted(prepared, late.signal), this.signal).finally(() => timer.cancel());
   }
 }

@@ -16,7 +16,7 @@ export class ByteStore {
   /** An estimate of what the next commit will log. */
   unloggedBytes = 0;
   private memory: MemoryLayer;
-  private unlogged: Slot[] = [];
+  private readonly unlogged: Slot[] = [];
 
   constructor(
     /** Its changelog, which is also the name that its serdes are given. */
@@ -68,15 +68,14 @@ export class ByteStore {
     }
   }
 
-  /** Each key that was written since the last call, once, for the changelog. */
-  takeUnlogged(): Write[] {
-    const writes = this.unlogged.map((slot): Write => {
+  /** For the changelog: each key that was written since it was last taken, once, or the first `limit` of them. */
+  takeUnlogged(limit = Infinity): Write[] {
+    const writes = this.unlogged.splice(0, limit).map((slot): Write => {
       slot.isUnlogged = false;
       this.memory.prune(slot);
       return [slot.key, slot.value];
     });
-    this.unlogged = [];
-    this.unloggedBytes = 0;
+    if (this.unlogged.length === 0) this.unloggedBytes = 0;
     return writes;
   }
 

@@ -143,12 +143,17 @@ export class Task {
 
   /** Afterwards all that it has processed is sent, its changelogs too, and may be committed. Nothing may be processed meanwhile. */
   async prepareCommit(): Promise<void> {
+    await this.settle();
+    this.logChanges();
+  }
+
+  /** `prepareCommit`, for an owner that then calls `logChanges` in steps. */
+  async settle(): Promise<void> {
     this.flush();
     while (this.hasCallsRunning) {
       await this.finishCalls();
       this.flush();
     }
-    this.logChanges();
   }
 
   /** Never throws. */
@@ -163,16 +168,20 @@ export class Task {
     }
   }
 
-  logChanges(): void {
+  /** Sends up to `limit` keys of each store. True if more are left. */
+  logChanges(limit = Infinity): boolean {
     const { subTopology, stores, partition, send } = this.parts;
+    let hasMore = false;
     for (const { name } of subTopology.stores) {
       const store = required(stores.get(name), 'a store');
       const { topic } = store.bytes;
       if (store instanceof TimedStore) store.saveTime();
-      for (const [key, value] of store.bytes.takeUnlogged()) {
+      for (const [key, value] of store.bytes.takeUnlogged(limit)) {
         send({ topic, partition, key: fromByteString(key), value: value === null ? null : fromByteString(value) });
       }
+      hasMore ||= store.bytes.unloggedBytes > 0;
     }
+    return hasMore;
   }
 
   private async finishCalls(): Promise<void> {

@@ -77,7 +77,7 @@ async function play(steps: Step[], openFile: () => Promise<KeyValueFile | undefi
       model = new Map(committed);
       scan = undefined;
     } else {
-      changelog.push(...store.takeUnlogged());
+      while (store.unloggedBytes > 0) changelog.push(...store.takeUnlogged(40));
       committed = new Map(model);
       if (step.kind === 'checkpoint') await store.checkpoint(String(changelog.length));
     }
