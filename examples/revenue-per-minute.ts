@@ -27,7 +27,7 @@ builder
   .aggregate(
     () => 0,
     (_customer, order, cents) => cents + order.cents,
-    { name: 'cents-per-minute', value: serdes.json() },
+    { name: 'cents_per_minute', value: serdes.json() },
   )
   .toStream(({ key, window }) => `${new Date(window.start).toISOString().slice(11, 16)} ${key}`)
   .to('revenue', { key: serdes.string });

@@ -16,7 +16,7 @@ builder
     () => [],
     (_visitor, page, seen) => [...seen, page],
     (_visitor, earlier, later) => [...earlier, ...later],
-    { name: 'pages-per-visit', value: pages },
+    { name: 'pages_per_visit', value: pages },
   )
   .toStream()
   .to('visits');

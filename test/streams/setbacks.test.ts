@@ -50,6 +50,40 @@ test("at least once, a window's result that wasn't stored is given again", async
   expect((await cluster.read(strict)).map(({ value }) => value!.trim())).toEqual(['2']);
 });
 
+test("at least once, a window's result that a later store didn't log is given again", async () => {
+  const app = await newApplication(
+    (builder, { input }) =>
+      builder
+        .addStateStore({ type: 'key-value', name: 'finals', ...TEXT })
+        .stream(input, TEXT)
+        .groupByKey()
+        .windowedBy(TimeWindows.ofSizeWithNoGrace(1000))
+        .emitStrategy(EmitStrategy.onWindowClose())
+        .count()
+        .toStream()
+        .processValues(
+          (context) => ({
+            process: ({ key, value }) => context.keyValueStore('finals').put(key.key, String(value).padEnd(2000)),
+          }),
+          'finals',
+        ),
+    { commitIntervalMs: 0 },
+    [1],
+  );
+  const name = `${app.applicationId}-finals-changelog`;
+  await app.admin.createTopics([{ topic: name, configs: { 'max.message.bytes': 1000 } }]);
+  await cluster.send([0, 1, 5000].map((timestamp) => ({ topic: app.input, key: 'a', value: '', timestamp })));
+  const first = app.make();
+  const failure = expect(first.stopped).rejects.toMatchObject({ code: expect.stringContaining('TOO_LARGE') });
+  await first.start();
+  await failure;
+
+  await app.admin.alterConfigs([{ resource: { type: 'topic', name }, delete: ['max.message.bytes'] }]);
+  const second = await app.start();
+  await app.drained();
+  expect(second.keyValueStore<string, string>('finals').get('a')?.trim()).toBe('2');
+});
+
 test("exactly once, a slow async call doesn't time its transaction out", async () => {
   const gate = deferred();
   const passed: unknown[] = [];

@@ -3,6 +3,7 @@ import type { PartitionOffset } from '../../client/api/common';
 import type { Consumer } from '../../client/api/consumer';
 import type { Producer, RecordMetadata, RecordSender, Transaction } from '../../client/api/producer';
 import type { DirectReader } from '../../client/consumer/direct-reader';
+import { groupBy } from '../../client/partitions';
 import { deferred, ignore, type Deferred } from '../../client/thenable';
 import type { Field } from '../state/byte-strings';
 import type { Output } from '../task/sink';
@@ -32,7 +33,7 @@ export class Outlet {
   private readonly producer: Producer;
   private unsent: Output[] = [];
   /** Without a transaction, the changelogs' records wait here until the output is stored. */
-  private changes: Output[] = [];
+  private readonly changes: Output[] = [];
   private readonly sends = new Queue<{ readonly bytes: number; readonly settled: Promise<void> }>();
   private unacknowledgedBytes = 0;
   private transaction: OpenTransaction | undefined;
@@ -98,9 +99,13 @@ export class Outlet {
     if (this.transactionalId === undefined) {
       await this.drain();
       // A store may note that a result is out, as of a closed window. A replay would then not give it again.
-      [this.unsent, this.changes] = [this.changes, []];
-      await this.push();
-      await this.drain();
+      // So each changelog follows all that its step has fed: the output, and the stores further down.
+      const changes = groupBy(this.changes.splice(0), ({ topic }) => topic);
+      for (const topic of [...this.changelogEnds.keys()].reverse()) {
+        this.unsent = changes.get(topic) ?? [];
+        await this.push();
+        await this.drain();
+      }
       await reader.commit(offsets);
     } else {
       const { handle, work, ended } = this.begin();
