@@ -55,7 +55,7 @@ export type StreamsOptions = {
     processingGuarantee: 'at_least_once' | 'exactly_once_v2';
     /** 30 s by default, or 100 ms with `exactly_once_v2`. */
     commitIntervalMs: number;
-    /** For what isn't committed or on disk yet. 32 MiB by default. With 0, every update goes downstream. */
+    /** For what isn't committed or on disk yet. 20 MiB by default. With 0, every update goes downstream. */
     statestoreCacheMaxBytes: number;
     /** How long a task waits for an input that has no records, to keep to timestamp order. 0 by default; −1 never waits. */
     maxTaskIdleMs: number;

@@ -18,7 +18,9 @@ import { checkProcessingOptions, PROCESSING_OPTIONS } from '../task/failures';
 
 export const CALLER = 'new Streams';
 
-const DEFAULT_CACHE_BYTES = 32 * 1024 * 1024;
+/** V8 lets its heap grow to four times what is in use, so this costs far more than it says. */
+const DEFAULT_CACHE_BYTES = 20 * 1024 * 1024;
+const DEFAULT_BUFFERED_BYTES = 16 * 1024 * 1024;
 const DEFAULT_TRANSACTION_TIMEOUT_MS = 10_000;
 const MAX_SERVER_CHARACTERS = 1000;
 
@@ -137,7 +139,12 @@ export function readSettings(options: StreamsOptions): Settings {
     mayCache: cacheBytes > 0,
     memoryBytes: cacheBytes || DEFAULT_CACHE_BYTES,
     maxTaskIdleMs: checkWhole(CALLER, 'maxTaskIdleMs', options.maxTaskIdleMs ?? 0, -1, MAX_INT32),
-    consumer: { ...consumer, isolationLevel, autoOffsetReset },
+    consumer: {
+      ...consumer,
+      maxBufferedBytes: consumer.maxBufferedBytes ?? DEFAULT_BUFFERED_BYTES,
+      isolationLevel,
+      autoOffsetReset,
+    },
     producer: isExactlyOnce ? { ...producer, transactionTimeoutMs } : producer,
   };
 }

@@ -2,7 +2,7 @@ import type { ByteString, Write } from '../../ports/key-value-store';
 import { SortedKeys } from './sorted-keys';
 
 /** A map's entry, a slot and two strings' headers, roughly. */
-const ENTRY_OVERHEAD_BYTES = 120;
+const ENTRY_OVERHEAD_BYTES = 150;
 
 /** All that is known of a key, so that an update looks it up only once. */
 export interface Slot {
