@@ -5,7 +5,7 @@ import { linesOfWords, orders } from './inputs';
 import { startWorker, type Worker } from './workers';
 
 /** For each of `--seconds`. */
-const RECORDS_PER_SECOND = 333_334;
+const RECORDS_PER_SECOND = 250_000;
 /** There are many rows, and each run starts an application, so they get a third of `--runs`. */
 const RUNS_DIVISOR = 3;
 
