@@ -13,14 +13,24 @@ test('after a reset, an instance drops the state in its folder, even if the new 
     .groupBy((_key, word) => word, { key: serdes.string })
     .count({ name: 'counts' });
   const topology = builder.build();
-  const send = (words: string[]) => client().producer().sendBatch(words.map((value) => ({ topic: 'words', value })));
+  const send = (words: string[]) =>
+    client()
+      .producer()
+      .sendBatch(words.map((value) => ({ topic: 'words', value })));
   async function expectCounts(stateDir: string, counts: Record<string, number>) {
-    await using streams = new Streams(topology, { applicationId: 'tally', bootstrapServers: address(), stateDir, commitIntervalMs: 20 });
+    await using streams = new Streams(topology, {
+      applicationId: 'tally',
+      bootstrapServers: address(),
+      stateDir,
+      commitIntervalMs: 20,
+    });
     await streams.start();
     await expect.poll(() => Object.fromEntries(streams.keyValueStore<string, number>('counts').all())).toEqual(counts);
   }
   const [oldFolder, newFolder] = [temporaryFolder(), temporaryFolder()];
-  await client().admin().createTopics([{ topic: 'words', partitionCount: 1 }]);
+  await client()
+    .admin()
+    .createTopics([{ topic: 'words', partitionCount: 1 }]);
   await send(['old', 'both']);
   await expectCounts(oldFolder, { old: 1, both: 1 });
 
