@@ -44,6 +44,8 @@ export class Cluster {
     readonly settings: ConnectionSettings,
     readonly host: ClientHost,
     private readonly createsTopics = false,
+    /** These need settings of their own, which a broker's automatic creation wouldn't give them. */
+    private readonly neverCreated: ReadonlySet<string> = new Set(),
   ) {
     this.waits = new Waits(owner, settings, host.clock);
     const pool = new BufferPool(MAX_IDLE_POOL_BYTES);
@@ -142,12 +144,27 @@ export class Cluster {
   }
 
   private ask(): Promise<MetadataResponse> {
-    const topics = this.watchesAll ? null : Array.from(this.watchCounts.keys(), (name) => ({ name }));
+    if (this.watchesAll) return this.askFor(null, false);
+    const names = [...this.watchCounts.keys()];
+    const isMixed = this.createsTopics && names.some((name) => this.neverCreated.has(name));
+    return isMixed ? this.askCreatingSome(names) : this.askFor(names, this.createsTopics);
+  }
+
+  /** A request allows the creation of all its topics or of none. */
+  private async askCreatingSome(names: readonly string[]): Promise<MetadataResponse> {
+    const reply = await this.askFor(names, false);
+    const wanted = reply.topics.flatMap(({ name, errorCode }) =>
+      errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION && name !== null && !this.neverCreated.has(name) ? name : [],
+    );
+    if (wanted.length === 0) return reply;
+    const { topics } = await this.askFor(wanted, true);
+    return { ...reply, topics: [...reply.topics.filter(({ name }) => !wanted.includes(name ?? '')), ...topics] };
+  }
+
+  private askFor(names: readonly string[] | null, allowAutoTopicCreation: boolean): Promise<MetadataResponse> {
+    const topics = names && names.map((name) => ({ name }));
     return this.links.askAny(async (link) => {
-      const reply = await link.request(metadataApi, {
-        topics,
-        allowAutoTopicCreation: this.createsTopics && topics !== null,
-      });
+      const reply = await link.request(metadataApi, { topics, allowAutoTopicCreation });
       if (reply.errorCode === ErrorCode.NONE && reply.brokers.length > 0) return reply;
       throw new ClientError('NETWORK_EXCEPTION', `The broker at ${link.name} knows of no cluster yet.`, {
         retriable: true,

@@ -33,11 +33,16 @@ export class KafkaProducer<Key, Value> implements Producer<Key, Value> {
   private readonly pipeline: SendPipeline<Key, Value>;
   private readonly transactions: Transactions<Key, Value> | undefined;
 
-  constructor(options: ProducerOptions<Key, Value>, inherited: readonly GivenSetting[], host: ClientHost) {
+  constructor(
+    options: ProducerOptions<Key, Value>,
+    inherited: readonly GivenSetting[],
+    host: ClientHost,
+    neverCreated?: ReadonlySet<string>,
+  ) {
     const otherNames = ['key', 'value', 'partitioner', 'interceptors'];
     const settings = readProducerSettings({ caller: CALLER, inherited, options, otherNames });
     asSettingErrors(() => checkOptions(options as ProducerOptions<never, never>));
-    const cluster = (this.cluster = new Cluster('producer', settings, host, true));
+    const cluster = (this.cluster = new Cluster('producer', settings, host, true, neverCreated));
     const userCalls = new UserCalls(host.random);
     const { transactionalId, enableIdempotence } = settings;
     if (transactionalId === null) {

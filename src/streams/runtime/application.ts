@@ -141,7 +141,8 @@ export class Application implements Streams {
       folder = isOnDisk ? await openStateFolder(settings.stateDir, settings.applicationId) : undefined;
       const admin = client.admin();
       const sleep = (durationMs: number): Promise<void> => new Alarm(host.clock).sleep(durationMs);
-      const topics = await prepareTopics({ admin, topology, settings, sleep, signal: this.closing.signal });
+      const { signal } = this.closing;
+      const topics = await prepareTopics({ admin, topology, settings, sleep, signal, logger: host.logger });
       const onRestore: RuntimeParts['onRestore'] = (progress) =>
         this.tell('onRestore', () => settings.options.onRestore?.(progress));
       await this.runWith({ topology, settings, host, client, admin, topics, folder, onRestore });

@@ -3,11 +3,11 @@ import type { PartitionOffset, WaitOptions } from '../../client/api/common';
 import type { DirectReader } from '../../client/consumer/direct-reader';
 import { nameOf } from '../../client/partitions';
 import { StreamsError } from '../streams-error';
-import { topicName } from '../topology/graph';
 import { unlessAborted } from './alarm';
 import type { Outlet } from './outlet';
 import type { RuntimeParts } from './parts';
 import type { RunningTask } from './task-set';
+import { repartitionTopicsOf } from './topics';
 
 /** After a crash, about this much work is read again from the changelogs. */
 export const CHECKPOINT_INTERVAL_MS = 10_000;
@@ -31,10 +31,7 @@ export class CommitCycle {
     private readonly signal: AbortSignal,
   ) {
     const { topology, settings, host } = parts;
-    const internal = topology.subTopologies.flatMap(({ sourceTopics }) =>
-      sourceTopics.filter(({ isInternal }) => isInternal),
-    );
-    this.repartitionTopics = new Set(internal.map((ref) => topicName(ref, settings.applicationId)));
+    this.repartitionTopics = new Set(repartitionTopicsOf(topology, settings.applicationId));
     this.committedAtMs = this.savedAtMs = this.purgedAtMs = host.clock.monotonicMs();
   }
 

@@ -23,6 +23,12 @@ interface Checkpoint {
   readonly asOfMs: number;
 }
 
+interface Bounds {
+  readonly partition: number;
+  readonly start: number;
+  readonly end: number;
+}
+
 /** A store, and how much of its topic it holds: one partition of its changelog, or all of a global table's topic. */
 export class LocalStore {
   readonly store: KeyedStore;
@@ -54,16 +60,15 @@ export class LocalStore {
   }
 
   /** Goes on from the checkpoint if that can be trusted, and otherwise empties the file. */
-  async position(bounds: readonly { partition: number; start: number; end: number }[]): Promise<void> {
+  async position(bounds: readonly Bounds[]): Promise<void> {
     const checkpoint = this.readCheckpoint();
     const isRecent = checkpoint !== undefined && this.asOfMs - checkpoint.asOfMs < MAX_CHECKPOINT_AGE_MS;
-    const isTrusted =
-      checkpoint?.topicId === this.topicId &&
-      bounds.every(({ partition, start, end }) => {
-        const offset = checkpoint.offsets[partition] ?? 0;
-        // What follows an old checkpoint may be just its transaction's marker.
-        return offset >= start && offset <= end && (isRecent || end - offset <= 1);
-      });
+    const reason = checkpoint && this.doubtAbout(checkpoint, isRecent, bounds);
+    const isTrusted = checkpoint !== undefined && reason === undefined;
+    if (reason !== undefined) {
+      const fields = { store: this.store.spec.name, topic: this.topic, reason };
+      this.parts.host.logger.warn('A store will be rebuilt from its topic', fields);
+    }
     if (!isTrusted) await this.file?.clear();
     else if (isRecent) this.asOfMs = checkpoint.asOfMs;
     for (const { partition, start, end } of bounds) {
@@ -94,6 +99,21 @@ export class LocalStore {
 
   private get topicId(): string {
     return required(this.parts.topics.get(this.topic), "a store's topic").topicId;
+  }
+
+  private doubtAbout(
+    { topicId, offsets }: Checkpoint,
+    isRecent: boolean,
+    bounds: readonly Bounds[],
+  ): string | undefined {
+    if (topicId !== this.topicId) return 'its topic was made anew';
+    for (const { partition, start, end } of bounds) {
+      const offset = offsets[partition] ?? 0;
+      if (offset < start || offset > end) return `partition ${partition} no longer has offset ${offset}`;
+      // What follows an old checkpoint may be just its transaction's marker.
+      if (!isRecent && end - offset > 1) return 'its checkpoint is so old that deletions may have been compacted away';
+    }
+    return undefined;
   }
 
   private readCheckpoint(): Checkpoint | undefined {

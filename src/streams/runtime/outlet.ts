@@ -6,10 +6,11 @@ import type { DirectReader } from '../../client/consumer/direct-reader';
 import { groupBy } from '../../client/partitions';
 import { deferred, ignore, type Deferred } from '../../client/thenable';
 import type { Field } from '../state/byte-strings';
+import { NOTES } from '../state/key-spaces';
 import type { Output } from '../task/sink';
-import { changelogName } from '../topology/graph';
 import { partitionerOf } from '../topology/partitioning';
 import type { RuntimeParts } from './parts';
+import { changelogsOf, repartitionTopicsOf } from './topics';
 
 const BYTES_PER_SEND = 256 * 1024;
 const RECORD_OVERHEAD_BYTES = 100;
@@ -21,6 +22,20 @@ interface OpenTransaction {
   readonly handle: Promise<Transaction<Field, Field>>;
   readonly work: Deferred;
   readonly ended: Promise<void>;
+}
+
+/**
+ * Without a transaction a commit can end between any two of a changelog's records. In this order a replay may count a
+ * record twice, but loses none: the values, then the event time that makes their records late, and last the deletions,
+ * such as of the sessions that one of those values has absorbed.
+ */
+function inStages(changes: readonly Output[]): Output[][] {
+  const [values, notes, deletions]: [Output[], Output[], Output[]] = [[], [], []];
+  for (const change of changes) {
+    if (change.value === null) deletions.push(change);
+    else (change.key?.[0] === NOTES.charCodeAt(0) ? notes : values).push(change);
+  }
+  return [values, notes, deletions].filter((stage) => stage.length > 0);
 }
 
 /** What the tasks send, up to each commit. After a failure it is of no more use, and nor is what they hold in memory. */
@@ -45,15 +60,12 @@ export class Outlet {
     private readonly onFailure: () => void,
   ) {
     const partitioner = partitionerOf(topology, settings.applicationId);
-    this.producer = client.producer({
-      ...settings.producer,
-      partitioner,
-      acks: 'all',
-      enableIdempotence: true,
-      transactionalId,
-    });
-    const stores = topology.subTopologies.flatMap((each) => each.stores);
-    this.changelogEnds = new Map(stores.map((store) => [changelogName(store, settings.applicationId), new Map()]));
+    const changelogs = changelogsOf(topology, settings.applicationId);
+    this.producer = client.writer(
+      { ...settings.producer, partitioner, acks: 'all', enableIdempotence: true, transactionalId },
+      new Set([...changelogs, ...repartitionTopicsOf(topology, settings.applicationId)]),
+    );
+    this.changelogEnds = new Map(changelogs.map((topic) => [topic, new Map()]));
   }
 
   get unsentCount(): number {
@@ -102,9 +114,11 @@ export class Outlet {
       // So each changelog follows all that its step has fed: the output, and the stores further down.
       const changes = groupBy(this.changes.splice(0), ({ topic }) => topic);
       for (const topic of [...this.changelogEnds.keys()].reverse()) {
-        this.unsent = changes.get(topic) ?? [];
-        await this.push();
-        await this.drain();
+        for (const stage of inStages(changes.get(topic) ?? [])) {
+          this.unsent = stage;
+          await this.push();
+          await this.drain();
+        }
       }
       await reader.commit(offsets);
     } else {

@@ -1,6 +1,7 @@
-import { failuresOf, outcomesOf } from '../../client/admin/outcomes';
+import { failuresOf, outcomesOf, successesOf } from '../../client/admin/outcomes';
 import type { Admin } from '../../client/api/admin';
 import type { NewTopic, TopicListing } from '../../client/api/admin-topics';
+import type { Logger } from '../../ports/logger';
 import { StreamsError } from '../streams-error';
 import { changelogName, topicName } from '../topology/graph';
 import { partitionCountsOf, taskCountOf } from '../topology/partition-counts';
@@ -33,12 +34,23 @@ export interface TopicParts {
   readonly admin: Admin;
   readonly topology: BuiltTopology;
   readonly settings: Settings;
+  readonly logger: Logger;
   readonly signal: AbortSignal;
   readonly sleep: (durationMs: number) => Promise<void>;
 }
 
+export function changelogsOf({ subTopologies }: BuiltTopology, applicationId: string): string[] {
+  return subTopologies.flatMap(({ stores }) => stores.map((store) => changelogName(store, applicationId)));
+}
+
+export function repartitionTopicsOf({ subTopologies }: BuiltTopology, applicationId: string): string[] {
+  const refs = subTopologies.flatMap(({ sourceTopics }) => sourceTopics);
+  return refs.filter(({ isInternal }) => isInternal).map((ref) => topicName(ref, applicationId));
+}
+
 /** Checks the topics that the topology needs, and creates the internal ones. */
-export async function prepareTopics({ admin, topology, settings, signal, sleep }: TopicParts): Promise<Topics> {
+export async function prepareTopics(parts: TopicParts): Promise<Topics> {
+  const { admin, topology, settings, signal, sleep } = parts;
   const list = async (): Promise<Topics> =>
     new Map((await admin.listTopics({ includeInternal: true, signal })).map((each) => [each.topic, each]));
   let topics = await list();
@@ -50,6 +62,10 @@ export async function prepareTopics({ admin, topology, settings, signal, sleep }
     );
   }
   const internal = internalTopics(topology, settings, topics);
+  await warnOfUncompacted(
+    changelogsOf(topology, settings.applicationId).filter((topic) => topics.has(topic)),
+    parts,
+  );
   for (let looks = 0; ; looks++) {
     for (const wanted of internal) checkExisting(wanted, topics.get(wanted.topic));
     const absent = internal.filter(({ topic }) => !topics.has(topic));
@@ -61,6 +77,21 @@ export async function prepareTopics({ admin, topology, settings, signal, sleep }
     if (failure !== undefined) throw failure.error;
     if (looks > 0) await sleep(LOOK_PAUSE_MS);
     topics = await list();
+  }
+}
+
+/** Someone else may have made them. One whose settings can't be read, as for lack of the right, is taken on trust. */
+async function warnOfUncompacted(changelogs: readonly string[], { admin, logger, signal }: TopicParts): Promise<void> {
+  if (changelogs.length === 0) return;
+  const resources = changelogs.map((name) => ({ type: 'topic', name }) as const);
+  const outcomes = await outcomesOf(admin.describeConfigs(resources, { signal })).catch(() => []);
+  for (const { resource, configs } of successesOf(outcomes)) {
+    const policy = configs['cleanup.policy']?.value;
+    if (resource.type !== 'topic' || !policy?.includes('delete')) continue;
+    logger.warn('A changelog will lose its older keys. Set its cleanup.policy to compact', {
+      topic: resource.name,
+      'cleanup.policy': policy,
+    });
   }
 }
 
