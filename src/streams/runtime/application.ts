@@ -176,7 +176,9 @@ export class Application implements Streams {
         globalStores,
         tasks: loop?.tasks.all ?? new Map(),
         servers: assignor.servers,
-        isRecovering: loop?.isRecovering ?? false,
+        // Without any task, a store would pass for an empty one.
+        awaitsTasks:
+          loop !== undefined && (loop.isRecovering || (loop.tasks.all.size === 0 && this.state !== 'running')),
       });
       if (loop !== undefined) {
         await loop.run();

@@ -20,7 +20,7 @@ export interface LiveState {
   readonly tasks: ReadonlyMap<string, TaskRun>;
   readonly servers: ReadonlyMap<string, string | null>;
   /** `tasks` is empty for now, whichever this instance has. */
-  readonly isRecovering: boolean;
+  readonly awaitsTasks: boolean;
 }
 
 interface Part {
@@ -122,40 +122,51 @@ export class Queries implements ReadOnlyStores {
       }
     }
     return {
-      first: <Value>(key: unknown, read: (view: View) => Value | null) =>
-        this.partsOf(name, key).reduce<Value | null>((found, { views }) => found ?? read(open(views)), null),
-      every: (key, read) => rows(this.partsOf(name, key), read),
+      first: <Value>(key: unknown, read: (view: View) => Value | null) => {
+        const valueIn = ({ views }: Part): Value | null => read(open(views));
+        const parts = this.partsOf(name, key, (part) => valueIn(part) !== null);
+        return parts.reduce<Value | null>((found, part) => found ?? valueIn(part), null);
+      },
+      every: (key, read) => {
+        const hasRows = ({ views }: Part): boolean => !read(open(views))[Symbol.iterator]().next().done;
+        return rows(this.partsOf(name, key, hasRows), read);
+      },
     };
   }
 
   /** An answer from a part that is elsewhere or half restored would pass for "there is no such key". */
-  private partsOf(name: string, key: unknown): Part[] {
+  private partsOf(name: string, key: unknown, holdsKey: (part: Part) => boolean): Part[] {
     const { spec, subTopologyId } = this.find(name);
-    const { globalStores, tasks, isRecovering } = this.live();
-    const partOf = (stores: readonly KeyedStore[], run?: TaskRun): Part => ({
+    const { tasks, awaitsTasks } = this.live();
+    if (subTopologyId === undefined) return [this.partOf(spec)];
+    if (awaitsTasks) throw unavailable(`The tasks of ${name} aren't running. Ask again once the state is 'running'.`);
+    const runs = [...tasks.values()].filter(({ subTopology }) => subTopology.id === subTopologyId);
+    // A processor may keep any key in any task.
+    if (key === NO_KEY || spec.isWritable) return runs.map((run) => this.partOf(spec, run));
+    const location = this.instanceForKey(name, key);
+    const home = runs.find(({ partition }) => partition === location?.partition);
+    // The input's producer may have another partitioner, as librdkafka has.
+    for (const run of new Set(home === undefined ? runs : [home, ...runs])) {
+      const part = run.task && this.partOf(spec, run);
+      if (part !== undefined && holdsKey(part)) return [part];
+    }
+    if (home === undefined)
+      throw unavailable(`This instance doesn't have that key of ${name}. instanceForKey tells which has.`);
+    return [this.partOf(spec, home)];
+  }
+
+  /** Without a task, of a global table. */
+  private partOf(spec: StoreSpec, run?: TaskRun): Part {
+    const { name } = spec;
+    if (run !== undefined && run.task === undefined)
+      throw unavailable(`Task ${run.id} of ${name} is being restored. Ask again once the state is 'running'.`);
+    const stores = run?.locals.map(({ store }) => store) ?? this.live().globalStores;
+    return {
       views: storeViews({ find: () => stores.find((store) => store.spec === spec) as KeyedStore, stamp: () => 0 }),
       check: () => {
         this.live();
         if (run?.isClosed) throw unavailable(`Task ${run.id} of ${name} has ended during the query. Ask again.`);
       },
-    });
-    if (subTopologyId === undefined) return [partOf(globalStores)];
-    if (isRecovering) throw unavailable(`The tasks of ${name} have stopped. Ask again once the state is 'running'.`);
-    let runs = [...tasks.values()].filter(({ subTopology }) => subTopology.id === subTopologyId);
-    // A processor may keep any key in any task.
-    if (key !== NO_KEY && !spec.isWritable) {
-      const location = this.instanceForKey(name, key);
-      if (!location?.isLocal)
-        throw unavailable(`This instance doesn't have that key of ${name}. instanceForKey tells which has.`);
-      runs = runs.filter(({ partition }) => partition === location.partition);
-    }
-    return runs.map((run) => {
-      if (run.task === undefined)
-        throw unavailable(`Task ${run.id} of ${name} is being restored. Ask again once the state is 'running'.`);
-      return partOf(
-        run.locals.map(({ store }) => store),
-        run,
-      );
-    });
+    };
   }
 }
