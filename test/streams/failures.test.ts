@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { headerText, serdes } from '../../src/entry/client';
-import { StreamsError, type Failure } from '../../src/entry/streams';
-import { driven, type Build } from './driven';
+import { SessionWindows, StreamsError, type Failure } from '../../src/entry/streams';
+import { driven, showWindows, type Build } from './driven';
 
 const DEAD_LETTERS = { deadLetterTopic: 'dead' };
 const numbers = { key: serdes.string, value: serdes.json<number>() };
@@ -86,6 +86,22 @@ test('an aggregator that fails leaves the aggregate as it was', () => {
   );
   for (const value of ['1', 'bad', '2']) pipe('a', value);
   expect(read()).toEqual(['a=1', 'a=12']);
+});
+
+test("a session's aggregate that can't be stored leaves the session as it was", () => {
+  const { pipe, read } = driven(
+    (input) =>
+      showWindows(
+        input
+          .mapValues(Number)
+          .groupByKey()
+          .windowedBy(SessionWindows.ofInactivityGapWithNoGrace(10))
+          .reduce((sum, value) => sum + value, { value: serdes.int32 }),
+      ),
+    { onProcessingError: 'skip' },
+  );
+  [5, 2 ** 31, 2].forEach((value, time) => pipe('a', String(value), time));
+  expect(read()).toEqual(['a 0-0=5', 'a 0-0=null', 'a 0-2=7']);
 });
 
 test("a processor can't swallow the failure of a step after it", () => {

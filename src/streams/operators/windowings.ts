@@ -1,4 +1,5 @@
 import type { SessionWindows, SlidingWindows, TimeWindows } from '../api/windows';
+import { serialize } from '../state/byte-strings';
 import { timestampOf } from '../state/keyed-store';
 import type { StoredWindow } from '../state/timed-store';
 import type { Fold } from './aggregates';
@@ -40,6 +41,8 @@ export function sessionWindowing({ inactivityGapMs, graceMs }: SessionWindows, a
       if (end < firstOpenEnd) return false;
       const merged = near.reduce<unknown>((sum, { row }) => merge(key, sum, store.valueOf(row)), null);
       const aggregate = add(key, value, merged);
+      // If the serde refuses it and the record is skipped, the old sessions must still be there.
+      if (near.length > 0) serialize(store.spec.value, aggregate, store.bytes.topic);
       // As in Kafka Streams, a session is withdrawn even if its bounds stay, unless it is this very instant.
       const isInstant = start === end;
       if (!isInstant) for (const each of near) write({ start: each.start, end: each.end }, each.row, null, each.end);
