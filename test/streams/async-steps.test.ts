@@ -2,8 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { deferred, type Deferred } from '../../src/client/thenable';
 import { serdes } from '../../src/entry/client';
+import { JoinWindows } from '../../src/entry/streams';
 import { cachedTask } from './cached-task';
-import { driven, text } from './driven';
+import { driven, text, type Build } from './driven';
 
 /** A service whose calls end when the test says so. */
 function service() {
@@ -157,4 +158,60 @@ test('closing starts no further call, and ends a wait for them', async () => {
   await expect(settling).rejects.toThrow('The test driver is closed.');
   await end('a1');
   expect(running()).toEqual([]);
+});
+
+test("a slow call doesn't cost a record its partner in a join of streams", async () => {
+  const { call, end } = service();
+  const windows = JoinWindows.ofTimeDifferenceWithNoGrace(10);
+  const { task, feed, read } = cachedTask((input, builder) =>
+    input
+      .mapValuesAsync(call)
+      .leftJoin(builder.stream('other', text), (left, right) => `${left}+${right}`, windows, text)
+      .to('out'),
+  );
+  feed('a', 'order', 1);
+  feed('a', 'paid', 2, 'other');
+  feed('b', 'paid', 1000, 'other');
+  const prepared = task.prepareCommit();
+  await end('order');
+  await prepared;
+  expect(read()).toEqual(['a=ORDER+paid']);
+});
+
+const mergingAfter =
+  (call: (value: string) => Promise<string>): Build =>
+  (input) => {
+    const { slow, fast } = input
+      .split()
+      .branch('slow', (key) => key === 'slow')
+      .defaultBranch('fast');
+    slow.mapValuesAsync(call).merge(fast).to('out');
+  };
+
+test('a merge holds back only what came after a record that is still in an async step', async () => {
+  const { call, end } = service();
+  const { task, feed, read } = cachedTask(mergingAfter(call));
+  for (const [index, key] of ['fast', 'slow', 'fast', 'slow', 'fast'].entries()) feed(key, `v${index}`);
+  expect(read()).toEqual(['fast=v0']);
+
+  await end('v1');
+  task.work();
+  expect(read()).toEqual(['slow=V1', 'fast=v2']);
+
+  await end('v3');
+  task.work();
+  expect([read(), task.hasCallsRunning]).toEqual([['slow=V3', 'fast=v4'], false]);
+});
+
+test('once a merge holds 10,000 records the task takes no more', async () => {
+  const { call, end } = service();
+  const { task, feed, read } = cachedTask(mergingAfter(call));
+  feed('slow', 'first');
+  for (let count = 0; count < 20_000 && task.isReady; count++) feed('fast', 'x');
+
+  const progress = task.callProgress();
+  await end('first');
+  await progress;
+  task.work();
+  expect([read().length, task.isReady]).toEqual([10_001, true]);
 });

@@ -1,10 +1,11 @@
 import type { Serde } from '../../client/api/serde';
 import { invalidArgument } from '../../client/arguments';
-import { droppingKeyless } from '../operators/stateless';
+import { InputOrder } from '../operators/input-order';
+import { droppingKeyless, passingOn } from '../operators/stateless';
 import type { TableOutput } from '../operators/table-writer';
 import { lookupInStore, type Lookup } from '../operators/tables';
 import type { OperatorFactory } from '../task/operator';
-import type { Graph, StoreSpec } from '../topology/graph';
+import type { Graph, ProcessorNode, StoreSpec } from '../topology/graph';
 import { neededSerde, type Options } from './options';
 
 /** The DSL's objects make each other. They do it through this, so that their files don't import each other. */
@@ -63,16 +64,32 @@ export function addStep(
   kind: string,
   parents: readonly Flow[],
   create: OperatorFactory,
-  stores: readonly string[] = [],
+  more: Partial<Pick<ProcessorNode, 'stores' | 'isAsync'>> = {},
 ): string {
   const { graph } = (parents[0] as Flow).dsl;
   return graph.add({
     kind: 'processor',
     name: graph.nextName(kind),
     parents: parents.map(({ node }) => node),
-    stores,
+    stores: [],
     create,
+    ...more,
   });
+}
+
+/** Adds a step that gets only what its parent sends it by name. */
+export function addSideOutput(graph: Graph, name: string, parent: string): void {
+  graph.add({ kind: 'processor', name, parents: [parent], stores: [], create: passingOn, isSideOutput: true });
+}
+
+/** Adds a step where two streams meet. They keep their order, whatever async steps lie before it. */
+export function addMeeting(graph: Graph, step: Pick<ProcessorNode, 'name' | 'parents' | 'stores' | 'create'>): string {
+  const asyncSteps = graph
+    .upstreamFrom(step.parents)
+    .flatMap((node) => (node.kind === 'processor' && node.isAsync ? node.name : []));
+  if (asyncSteps.length === 0) return graph.add({ kind: 'processor', ...step });
+  const create: OperatorFactory = (context) => new InputOrder(step.create(context), asyncSteps, context);
+  return graph.add({ kind: 'processor', ...step, create, isAsync: true });
 }
 
 export function withSerdes(flow: Flow, { key = flow.key, value = flow.value }: Options): Flow {
@@ -133,6 +150,7 @@ export function addStoredTable(parent: Flow, { caller, name, options, value, win
     parents: [parent.node],
     stores: [name],
     create: create(output),
+    output,
   });
   dsl.graph.copartitioned.push([node]);
   return {

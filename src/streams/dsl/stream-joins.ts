@@ -4,7 +4,7 @@ import { callback, type Callback } from '../operators/callbacks';
 import { StreamJoin } from '../operators/stream-join';
 import { joiningStreamToTable, standsAlone, type JoinType } from '../operators/table-joins';
 import { lookupInStore } from '../operators/tables';
-import { addStep, originOf, repartitioned, withSerdes, type Flow, type TableFlow } from './flow';
+import { addMeeting, addStep, originOf, repartitioned, withSerdes, type Flow, type TableFlow } from './flow';
 import { GROUPED, neededSerde, readOptions } from './options';
 import { checkDurations } from './windows';
 
@@ -20,7 +20,7 @@ export function joinStream(type: JoinType, stream: Flow, other: unknown, rest: r
   if (origin.kind === 'table') return toTable(type, stream, origin.flow, first, rest[1]);
   const { store } = origin.flow;
   const create = joiningStreamToTable(type, lookupInStore(store), first, callback(caller, rest[1]));
-  return { ...stream, node: addStep(caller, [stream], create, [store]), value: undefined };
+  return { ...stream, node: addStep(caller, [stream], create, { stores: [store] }), value: undefined };
 }
 
 function toTable(type: JoinType, stream: Flow, table: TableFlow, joiner: Callback, given: unknown): Flow {
@@ -83,8 +83,7 @@ function toStream(
     buffers: [leftStores[0], rightStores[0]],
     unmatched: [leftStores[1], rightStores[1]],
   } as const;
-  const node = dsl.graph.add({
-    kind: 'processor',
+  const node = addMeeting(dsl.graph, {
     name,
     parents: [leftNode, rightNode],
     stores: [...leftStores, ...rightStores].filter((store) => store !== undefined),

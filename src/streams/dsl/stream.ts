@@ -6,7 +6,18 @@ import { asyncCallback, callback } from '../operators/callbacks';
 import { branching, passingOn, transforming, TRANSFORMS, type Branch } from '../operators/stateless';
 import { storing } from '../operators/tables';
 import { userProcessor } from '../operators/user-processor';
-import { addStep, addStoredTable, ORIGIN, originOf, repartitioned, withSerdes, type Flow, type Origin } from './flow';
+import {
+  addMeeting,
+  addSideOutput,
+  addStep,
+  addStoredTable,
+  ORIGIN,
+  originOf,
+  repartitioned,
+  withSerdes,
+  type Flow,
+  type Origin,
+} from './flow';
 import { GroupedStream } from './grouped-stream';
 import { GROUPED, MATERIALIZED, readOptions } from './options';
 import { joinStream } from './stream-joins';
@@ -54,9 +65,11 @@ export class Stream implements Record<keyof KStream<unknown, unknown>, unknown> 
   merge(given: unknown): Stream {
     const { flow } = this;
     const other = originOf('merge', flow.dsl, given, 'stream').flow;
+    const { graph } = flow.dsl;
+    const parents = [flow.node, other.node];
     return new Stream({
       dsl: flow.dsl,
-      node: addStep('merge', [flow, other], passingOn),
+      node: addMeeting(graph, { name: graph.nextName('merge'), parents, stores: [], create: passingOn }),
       key: flow.key ?? other.key,
       value: flow.value === other.value ? flow.value : undefined,
       isRekeyed: flow.isRekeyed || other.isRekeyed,
@@ -125,7 +138,7 @@ export class Stream implements Record<keyof KStream<unknown, unknown>, unknown> 
   private processing(caller: string, supplier: unknown, storeNames: unknown[], effect: Partial<Flow>): Stream {
     const stores = storeNames.map((name) => checkText(caller, "a store's name", name));
     const create = userProcessor({ supplier: callback(caller, supplier), stores, keepsKeys: !effect.isRekeyed });
-    return new Stream({ ...this.flow, ...effect, node: addStep(caller, [this.flow], create, stores) });
+    return new Stream({ ...this.flow, ...effect, node: addStep(caller, [this.flow], create, { stores }) });
   }
 
   private step(kind: keyof typeof TRANSFORMS): (given: unknown) => Stream {
@@ -145,7 +158,7 @@ export class Stream implements Record<keyof KStream<unknown, unknown>, unknown> 
         concurrency,
         keySerde: this.flow.key,
       };
-      const node = addStep(caller, [this.flow], (context) => new AsyncStep(plan, context));
+      const node = addStep(caller, [this.flow], (context) => new AsyncStep(plan, context), { isAsync: true });
       return new Stream({ ...this.flow, ...EFFECTS[kind], node });
     };
   }
@@ -168,14 +181,7 @@ class Branches implements Record<keyof BranchedKStream<unknown, unknown, never>,
     if (this.streams.has(name)) throw invalidArgument('branch', `two branches are named ${quoted(name)}.`);
     const node = graph.nextName('branch');
     const branch = { node, predicate: callback('branch', predicate) };
-    graph.add({
-      kind: 'processor',
-      name: node,
-      parents: [this.node],
-      stores: [],
-      create: passingOn,
-      isSideOutput: true,
-    });
+    addSideOutput(graph, node, this.node);
     this.branches.push(branch);
     this.streams.set(name, new Stream({ ...this.flow, node }));
     return this;

@@ -98,12 +98,7 @@ export class Table implements Record<keyof KTable<unknown, unknown>, unknown> {
     const outputs = [...new Set([...left.outputs, ...right.outputs])];
     // Each side is joined to the other's present value. With both held back, an update would replace a result that never was.
     for (const output of outputs) Object.assign(output, { isCached: false, sendsOldValues: true });
-    const node = addStep(
-      caller,
-      [left, right],
-      joiningTables(join),
-      outputs.map(({ store }) => store),
-    );
+    const node = addStep(caller, [left, right], joiningTables(join), { stores: outputs.map(({ store }) => store) });
     left.dsl.graph.copartitioned.push([node]);
     return derivedTable(caller, { ...left, node, value: undefined, lookup: lookupInJoin(join), outputs }, options);
   }

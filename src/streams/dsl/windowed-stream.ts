@@ -4,11 +4,10 @@ import type { SessionWindowedKStream } from '../api/dsl';
 import type { EmitStrategy, SessionWindows, SlidingWindows, TimeWindows } from '../api/windows';
 import type { Fold } from '../operators/aggregates';
 import { callback } from '../operators/callbacks';
-import { passingOn } from '../operators/stateless';
 import { WindowedAggregate, type Windowing } from '../operators/windowed-aggregate';
 import { sessionWindowing, slidingWindowing, timeWindowing, type Merge } from '../operators/windowings';
 import { COUNT_SERDE } from '../state/row-codec';
-import { addStoredTable, type Flow, type StoreShape } from './flow';
+import { addSideOutput, addStoredTable, type Flow, type StoreShape } from './flow';
 import { countUp, folding, reducing } from './folds';
 import { MATERIALIZED, neededSerde, readOptions } from './options';
 import { emitStrategyFactory, windowedSerde } from './windows';
@@ -87,14 +86,7 @@ export class WindowedStream implements Record<keyof SessionWindowedKStream<unkno
       create: (output) => (context) => new WindowedAggregate({ windowing, output, emit, lateNodes }, context),
     });
     lateNodes.forEach((node, index) => {
-      dsl.graph.add({
-        kind: 'processor',
-        name: node,
-        parents: [table.node],
-        stores: [],
-        create: passingOn,
-        isSideOutput: true,
-      });
+      addSideOutput(dsl.graph, node, table.node);
       this.lateBuilders[index]?.(dsl.stream({ ...parent, node }));
     });
     return dsl.table(table);

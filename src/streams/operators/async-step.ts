@@ -21,6 +21,7 @@ export interface AsyncPlan {
 interface Job {
   readonly item: Item;
   readonly input: ConsumerRecord | null;
+  readonly inputNumber: number;
   /** Null without a key: such records have no order to keep. */
   readonly lane: string | null;
   nextInLane?: Job;
@@ -56,8 +57,13 @@ export class AsyncStep implements Operator, AsyncWork {
     return this.jobs.length === 0;
   }
 
+  get oldestInputNumber(): number {
+    return this.jobs.first()?.inputNumber ?? Infinity;
+  }
+
   process(item: Item): void {
-    const job: Job = { item, input: this.context.input(), lane: this.laneOf(item.key) };
+    const { context } = this;
+    const job: Job = { item, input: context.input(), inputNumber: context.inputNumber(), lane: this.laneOf(item.key) };
     const ahead = job.lane === null ? undefined : this.lastInLane.get(job.lane);
     this.jobs.push(job);
     if (job.lane !== null) this.lastInLane.set(job.lane, job);
@@ -68,12 +74,13 @@ export class AsyncStep implements Operator, AsyncWork {
 
   deliver(): void {
     for (let job = this.jobs.first(); job?.outcome !== undefined; job = this.jobs.first()) {
-      const { item, input, outcome } = job;
+      const { item, input, inputNumber, outcome } = job;
       this.jobs.shift();
-      this.context.guarded(input, () => {
+      const emit = (): void => {
         if ('error' in outcome) throw outcome.error;
         this.plan.transform.emit(outcome.result, item, this.context.forward);
-      });
+      };
+      this.context.guarded(input, emit, inputNumber);
       // Only now, so that a failure that stops the task has no later call of its key run.
       if ('error' in outcome) this.release(job);
     }

@@ -21,6 +21,8 @@ export interface Operator {
 export interface AsyncWork {
   readonly isFull: boolean;
   readonly isIdle: boolean;
+  /** Of the earliest input that it still holds a record of. Infinity if it is idle. */
+  readonly oldestInputNumber: number;
   /** Forwards the results whose turn has come. */
   deliver(): void;
   /** Resolves when `deliver` may have something to do. */
@@ -40,12 +42,15 @@ export interface OperatorContext {
   /** Counts a record that has no part in the result: it is late, or lacks a key or a value. */
   countDrop(): void;
   /** Runs user code outside `process`, under the failure policy, on behalf of this input. */
-  guarded(input: ConsumerRecord | null, work: () => void): void;
+  guarded(input: ConsumerRecord | null, work: () => void, inputNumber?: number): void;
   /** The task takes no more input until `step`, which it calls again and again, returns false. It may commit in between. */
   continueWith(step: () => boolean): void;
   addAsyncWork(work: AsyncWork): void;
+  asyncWorkOf(step: string): AsyncWork;
   schedule(intervalMs: number, type: PunctuationType, punctuate: (timestamp: number) => void): { cancel(): void };
   input(): ConsumerRecord | null;
+  /** Counts the task's inputs. What a commit or a punctuation gives out has the latest one's. */
+  inputNumber(): number;
   streamTimeMs(): number;
   wallClockMs(): number;
   /** Whether the task has had all that its topics hold, and none of it is still in an async step. */

@@ -51,7 +51,9 @@ export class Task {
   private readonly punctuations = { 'stream-time': new Punctuations(), 'wall-clock-time': new Punctuations() };
   private readonly continuations = new Set<() => boolean>();
   private readonly asyncWork: AsyncWork[] = [];
+  private readonly asyncWorkByStep = new Map<string, AsyncWork>();
   private input: ConsumerRecord | null = null;
+  private inputNumber = 0;
   private isClosed = false;
 
   constructor(private readonly parts: TaskParts) {
@@ -112,6 +114,7 @@ export class Task {
   process({ record, item }: Input): void {
     if (item.timestamp > this.streamTimeMs) this.streamTimeMs = item.timestamp;
     this.input = record;
+    this.inputNumber++;
     required(this.sources.get(record.topic), 'a source').forward(item);
     this.input = null;
     this.punctuations['stream-time'].fireDue(this.streamTimeMs);
@@ -234,15 +237,17 @@ export class Task {
     const toAll: Receiver = (item) => {
       for (const child of children) child(item);
     };
-    const guarded: OperatorContext['guarded'] = (input, work) => {
-      const before = this.input;
+    const guarded: OperatorContext['guarded'] = (input, work, inputNumber = this.inputNumber) => {
+      const { input: inputBefore, inputNumber: numberBefore } = this;
       this.input = input;
+      this.inputNumber = inputNumber;
       try {
         work();
       } catch (error) {
         this.failures.inProcessing(error, name, input);
       }
-      this.input = before;
+      this.input = inputBefore;
+      this.inputNumber = numberBefore;
     };
     return {
       name,
@@ -257,12 +262,17 @@ export class Task {
       },
       guarded,
       continueWith: (step) => void this.continuations.add(step),
-      addAsyncWork: (work) => void this.asyncWork.unshift(work),
+      addAsyncWork: (work) => {
+        this.asyncWork.unshift(work);
+        this.asyncWorkByStep.set(name, work);
+      },
+      asyncWorkOf: (step) => required(this.asyncWorkByStep.get(step), 'an async step'),
       schedule: (intervalMs, type, punctuate) => {
         const firstDueMs = type === 'stream-time' ? 0 : parts.wallClockMs() + intervalMs;
         return this.punctuations[type].add(firstDueMs, intervalMs, (time) => guarded(null, () => punctuate(time)));
       },
       input: () => this.input,
+      inputNumber: () => this.inputNumber,
       streamTimeMs: () => this.streamTimeMs,
       wallClockMs: parts.wallClockMs,
       isCaughtUp: () => parts.isCaughtUp() && !this.hasCallsRunning,

@@ -1,3 +1,4 @@
+import { required } from '../../base/assert';
 import { quoted } from '../../base/settings/quoted';
 import type { ConsumerRecord } from '../../client/api/common';
 import type { Serde, Serializer } from '../../client/api/serde';
@@ -30,6 +31,10 @@ export interface ProcessorNode {
   readonly create: OperatorFactory;
   /** It gets only what its parent sends it by name. */
   readonly isSideOutput?: boolean;
+  /** It can hold a record while the task goes on to the next. */
+  readonly isAsync?: boolean;
+  /** Of a table's step, whose store has the step's name. */
+  readonly output?: { isCached: boolean };
 }
 
 export interface SinkNode {
@@ -105,6 +110,18 @@ export class Graph {
     if (store.globalTopic !== undefined) this.claim({ name: store.globalTopic, isInternal: false });
     this.stores.set(store.name, store);
     return store.name;
+  }
+
+  /** These nodes, and all that their records come through. */
+  upstreamFrom(names: readonly string[]): GraphNode[] {
+    const reached = new Set(names);
+    const nodes: GraphNode[] = [];
+    for (const name of reached) {
+      const node = required(this.nodes.get(name), 'a step');
+      nodes.push(node);
+      if (node.kind !== 'source') for (const parent of node.parents) reached.add(parent);
+    }
+    return nodes;
   }
 
   seal(): void {

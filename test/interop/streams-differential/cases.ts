@@ -141,6 +141,20 @@ function* joins(): Generator<[string, Case]> {
         return chain(both, { op, other: chain(both, 'filter'), reach: { beforeMs: 0, afterMs: 0, graceMs: 2 } });
       },
     ];
+    const slow = (from: Tree) => chain(from, { op: 'mapValues', isAsync: true });
+    const reach = { beforeMs: 3, afterMs: 3, graceMs: 2 };
+    yield [`${op} of an async stream and a plain one`, () => chain(slow(stream()), { op, other: stream('b'), reach })];
+    yield [
+      `${op} of a merge with an async stream, and two async steps`,
+      () => chain(stream(), { op: 'merge', other: slow(stream('b')) }, { op, other: slow(slow(stream('c'))), reach }),
+    ];
+    yield [
+      `table-table ${op} of a table with a part of itself, regrouped`,
+      () => {
+        const both = table();
+        return chain(both, { op, other: chain(both, 'filter') }, 'count');
+      },
+    ];
     yield [`table-table ${op}`, () => chain(table(), { ...nulling(op), other: table('b') })];
     yield [
       `named table-table ${op} of derived tables, regrouped`,
