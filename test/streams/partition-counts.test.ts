@@ -59,3 +59,25 @@ test("inputs that are grouped together, or a chosen count and its partner's, mus
     ),
   ).toThrow('five has 5');
 });
+
+test("the inputs of steps that share a store must agree, and a repartition takes its partner's count", () => {
+  const idle = () => ({ process() {} });
+  const sharing = (repartitions: boolean) => (builder: StreamsBuilder) => {
+    builder.table('two', { ...TEXT, name: 'rows' });
+    const stream = builder.stream('five', TEXT);
+    (repartitions ? stream.repartition({ name: 'r' }) : stream).process(idle, 'rows');
+  };
+  expect(internalCounts(sharing(true))).toEqual({ 'app-r-repartition': 2 });
+  expect(() => internalCounts(sharing(false))).toThrow('two has 2, and five has 5');
+});
+
+test("a global store, or a store of one processor's own, asks nothing of the counts", () => {
+  const idle = () => ({ process() {} });
+  expect(
+    internalCounts((builder) => {
+      builder.globalTable('global', { name: 'all' });
+      builder.addStateStore({ name: 'own', type: 'key-value', ...TEXT });
+      builder.stream(['two', 'five']).process(idle, 'all', 'own').process(idle, 'all');
+    }),
+  ).toEqual({});
+});

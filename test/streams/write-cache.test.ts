@@ -48,6 +48,31 @@ test('a stream sees the row of a table whose update is still held', () => {
   expect(read()).toEqual(['a=new']);
 });
 
+test.each(['a join', 'a processor'])(
+  '%s sees the row of a named table at once, whatever caches lie before it',
+  (reader) => {
+    const { feed, read } = cachedTask((input, builder) => {
+      const rows = builder
+        .table('rows', text)
+        .filter(() => true, { name: 'kept' })
+        .mapValues((row) => `${row}!`, { name: 'loud', ...text });
+      if (reader === 'a join') return input.join(rows, (_value, row) => row).to('out');
+      return input
+        .processValues<string | null>(
+          (context) => ({
+            process: ({ key }) =>
+              context.forward({ key, value: context.keyValueStore<string, string>('loud').get(key) }),
+          }),
+          'loud',
+        )
+        .to('out');
+    });
+    feed('a', 'new', 0, 'rows');
+    feed('a', 'x');
+    expect(read()).toEqual(['a=new!']);
+  },
+);
+
 test('a regrouped table takes back the value that was last sent, not one that was only held', async () => {
   const build: Build = (input) =>
     input

@@ -1,4 +1,3 @@
-import { required } from '../../base/assert';
 import { quoted } from '../../base/settings/quoted';
 import { checkChoice } from '../../client/arguments';
 import type { Topology } from '../api/dsl';
@@ -30,13 +29,15 @@ export class BuiltTopology implements Topology {
       sourceTopics: nodes.flatMap((node) => (node.kind === 'source' ? node.topics : [])),
       stores: [...new Set(nodes.flatMap((node) => localStoresOf(graph, node)))],
     }));
-    this.copartitioned = graph.copartitioned.map((names) => topicsReaching(graph, names));
+    const sharing = stepsBySharedStore(graph);
+    this.copartitioned = [...graph.copartitioned, ...sharing.values()].map((names) => topicsReaching(graph, names));
     if (graph.nodes.size + this.globalStores.length === 0) throw invalidTopology('The topology reads no topic.');
     const used = new Set([...this.globalStores, ...this.subTopologies.flatMap(({ stores }) => stores)]);
     const unused = [...graph.stores.values()].find((store) => !used.has(store));
     if (unused !== undefined) {
       throw invalidTopology(`No processor has the store ${quoted(unused.name)}. Pass its name to process().`);
     }
+    for (const store of sharing.keys()) uncacheTablesBefore(graph, store);
     graph.seal();
   }
 
@@ -84,12 +85,24 @@ function connectedParts(graph: Graph): GraphNode[][] {
 }
 
 function topicsReaching(graph: Graph, names: readonly string[]): TopicRef[] {
-  const reached = new Set(names);
-  const topics: TopicRef[] = [];
-  for (const name of reached) {
-    const node = required(graph.nodes.get(name), 'a step');
-    if (node.kind === 'source') topics.push(...node.topics);
-    else for (const parent of node.parents) reached.add(parent);
+  return graph.upstreamFrom(names).flatMap((node) => (node.kind === 'source' ? node.topics : []));
+}
+
+/** For each local store that several steps have, their names. */
+function stepsBySharedStore(graph: Graph): Map<string, string[]> {
+  const steps = new Map<string, string[]>();
+  for (const node of graph.nodes.values()) {
+    for (const { name } of new Set(localStoresOf(graph, node)))
+      steps.set(name, [...(steps.get(name) ?? []), node.name]);
   }
-  return topics;
+  return new Map([...steps].filter(([, names]) => names.length > 1));
+}
+
+/** Another step looks up this store's rows, which a cache before it would keep from it until the next commit. */
+function uncacheTablesBefore(graph: Graph, store: string): void {
+  const table = graph.nodes.get(store);
+  if (table?.kind !== 'processor' || table.output === undefined) return;
+  for (const node of graph.upstreamFrom(table.parents)) {
+    if (node.kind === 'processor' && node.output !== undefined) node.output.isCached = false;
+  }
 }
