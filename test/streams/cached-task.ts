@@ -4,9 +4,9 @@ import { ByteStore } from '../../src/streams/state/byte-store';
 import { toBuffer, toByteString } from '../../src/streams/state/byte-strings';
 import { typedStore } from '../../src/streams/state/store-views';
 import type { Output } from '../../src/streams/task/sink';
-import { Task } from '../../src/streams/task/task';
+import { Task, type TaskParts } from '../../src/streams/task/task';
 import { changelogName } from '../../src/streams/topology/graph';
-import { BuiltTopology } from '../../src/streams/topology/topology';
+import { BuiltTopology, type SubTopology } from '../../src/streams/topology/topology';
 import { topologyOf, type Build } from './driven';
 
 interface Surroundings {
@@ -16,9 +16,8 @@ interface Surroundings {
   options?: ProcessingOptions;
 }
 
-/** One task as an application runs it: with its caches, and doing only what it is told to. */
-export function cachedTask(build: Build, { sent = [], subTopologyId = 0, options = {} }: Surroundings = {}) {
-  const subTopology = BuiltTopology.from('test', topologyOf(build)).subTopologies[subTopologyId]!;
+/** Its stores are restored from `sent`, which it adds to. */
+export function restoredTask(subTopology: SubTopology, sent: Output[], parts: Partial<TaskParts>) {
   const stores = new Map(
     subTopology.stores.map((spec) => {
       const bytes = new ByteStore(changelogName(spec, 'app'), spec.type !== 'key-value');
@@ -28,35 +27,48 @@ export function cachedTask(build: Build, { sent = [], subTopologyId = 0, options
       return [spec.name, typedStore(spec, bytes)];
     }),
   );
-  const world = { nowMs: 0, isCaughtUp: true };
   const task = new Task({
     applicationId: 'app',
     subTopology,
     partition: 0,
     stores,
-    options,
+    options: {},
     mayCache: true,
     streamTimeMs: -1,
     logger: silentLogger,
     send: (output) => void sent.push(output),
     partitionCountOf: () => 4,
-    wallClockMs: () => world.nowMs,
-    isCaughtUp: () => world.isCaughtUp,
+    wallClockMs: () => 0,
+    isCaughtUp: () => true,
+    ...parts,
   });
-  let [offset, readCount] = [0, sent.length];
+  let fedCount = 0;
   const finishBacklog = () => {
     while (task.hasBacklog) task.work();
   };
-  const feed = (key: Output['key'], value: Output['value'], timestamp = 0, topic = 'in') => {
+  const feed = (key: Output['key'], value: Output['value'], timestamp = 0, topic = 'in', offset = fedCount++) => {
     const fields = { key: key === null ? null : toBuffer(key), value: value === null ? null : toBuffer(value) };
-    task.process(task.decode({ ...fields, topic, partition: 0, offset: offset++, timestamp, headers: [] })!);
+    task.process(task.decode({ ...fields, topic, partition: 0, offset, timestamp, headers: [] })!);
   };
+  return { task, stores, feed, finishBacklog };
+}
+
+/** One task as an application runs it: with its caches, and doing only what it is told to. */
+export function cachedTask(build: Build, { sent = [], subTopologyId = 0, options = {} }: Surroundings = {}) {
+  const subTopology = BuiltTopology.from('test', topologyOf(build)).subTopologies[subTopologyId]!;
+  const world = { nowMs: 0, isCaughtUp: true };
+  const restored = restoredTask(subTopology, sent, {
+    options,
+    wallClockMs: () => world.nowMs,
+    isCaughtUp: () => world.isCaughtUp,
+  });
+  let readCount = sent.length;
   /** What went to `out` since the last call. */
   const read = () =>
     sent
       .slice(readCount, (readCount = sent.length))
       .filter(({ topic }) => topic === 'out')
       .map(({ key, value }) => `${String(key)}=${String(value)}`);
-  finishBacklog();
-  return { task, sent, world, stores, feed, read, finishBacklog };
+  restored.finishBacklog();
+  return { ...restored, sent, world, read };
 }

@@ -9,6 +9,7 @@ import { LEFT, standsAlone, type JoinType } from './table-joins';
 
 const SEQUENCE = 'sequence';
 const JOIN_TIME = 'join time';
+const CLOSING_TIME = 'closing time';
 
 export interface StreamJoinPlan {
   readonly type: JoinType;
@@ -37,6 +38,8 @@ export class StreamJoin implements Operator {
   private sequence: number;
   /** Of both sides. Records that can't be joined move it too. */
   private streamTime: number;
+  /** As in Kafka Streams, only a record that is in order, and can be joined, closes windows. This is the last one's time. */
+  private closingTime: number;
 
   constructor(
     private readonly plan: StreamJoinPlan,
@@ -56,6 +59,7 @@ export class StreamJoin implements Operator {
     this.sides = [sideOf(0, plan.windows.afterMs), sideOf(1, plan.windows.beforeMs)];
     this.sequence = Number(this.sides[0].buffer.note(SEQUENCE) ?? 0);
     this.streamTime = Number(this.sides[0].buffer.note(JOIN_TIME) ?? -1);
+    this.closingTime = Number(this.sides[0].buffer.note(CLOSING_TIME) ?? -1);
     context.continueWith(this.tidy);
   }
 
@@ -72,8 +76,9 @@ export class StreamJoin implements Operator {
     const id = own.buffer.idIn(prefix, { end: timestamp, start: this.sequence++ });
     own.buffer.advanceTo(timestamp);
     if (timestamp >= own.buffer.firstKeptEnd) own.buffer.write(id, value, timestamp);
-    // As in Kafka Streams, only a record that is in order closes windows.
-    if (timestamp === this.streamTime ? this.tidy() : own.buffer.expire()) this.context.continueWith(this.tidy);
+    const isInOrder = timestamp === this.streamTime;
+    if (isInOrder) this.closingTime = timestamp;
+    if (isInOrder ? this.tidy() : own.buffer.expire()) this.context.continueWith(this.tidy);
 
     let hasPartner = false;
     for (const partner of other.buffer.windowsOf(prefix, timestamp - other.reachMs, timestamp + own.reachMs)) {
@@ -94,6 +99,7 @@ export class StreamJoin implements Operator {
     if (this.streamTime < 0) return;
     this.sides[0].buffer.setNote(SEQUENCE, String(this.sequence));
     this.sides[0].buffer.setNote(JOIN_TIME, String(this.streamTime));
+    this.sides[0].buffer.setNote(CLOSING_TIME, String(this.closingTime));
   }
 
   private emit({ index }: Side, item: Item, partner: unknown, timestamp: number): void {
@@ -122,7 +128,7 @@ export class StreamJoin implements Operator {
   }
 
   private isOver({ unmatched, oldestWaiting, reachMs }: Side): boolean {
-    return unmatched !== undefined && oldestWaiting + reachMs + this.plan.windows.graceMs < this.streamTime;
+    return unmatched !== undefined && oldestWaiting + reachMs + this.plan.windows.graceMs < this.closingTime;
   }
 
   /** Gives out a step's worth of those at the side's oldest time, and says how many. */
