@@ -94,3 +94,30 @@ test.each([
   pipe('a', null);
   expect(read()).toEqual(results);
 });
+
+test.each([
+  ['share its store', undefined, undefined, ['a=2', 'a=2']],
+  ['have stores of their own', 'left', 'right', ['a=1', 'a=0']],
+])('a join of two views of a table that %s, regrouped', (_kind, leftName, rightName, counts) => {
+  const { pipe, read } = driven((input) => {
+    const table = input.toTable();
+    table
+      .filter(() => true, { name: leftName })
+      .join(
+        table.filter(() => true, { name: rightName }),
+        both,
+      )
+      .groupBy((key, value) => [key, value], text)
+      .count()
+      .toStream()
+      .mapValues(String)
+      .to('out');
+  });
+  const lines: string[] = [];
+  const lastAfter = (value: string | null) => {
+    pipe('a', value);
+    lines.push(...read());
+    return lines.at(-1);
+  };
+  expect([lastAfter('row'), lastAfter(null)]).toEqual(counts);
+});
