@@ -14,8 +14,10 @@ interface Listing {
 
 export const openKcat: OpenDriver = async (bootstrapServers, emit) => {
   const programs = new Map<string, Program>();
-  const kcat = async (...args: string[]) => (await run('kcat', ['-b', bootstrapServers, ...args])).stdout;
-  const list = async (...args: string[]) => JSON.parse(await kcat('-L', '-J', ...args)) as Listing;
+  /** kcat doesn't retry a query whose broker stops under it, and Kafka refuses them for a while after it starts. */
+  const query = async (...args: string[]) =>
+    (await vi.waitFor(() => run('kcat', ['-b', bootstrapServers, ...args]), { timeout: 40_000 })).stdout;
+  const list = async (...args: string[]) => JSON.parse(await query('-L', '-J', ...args)) as Listing;
 
   /** With -E it waits for a broker that has gone, rather than exit. */
   function liveProgram(name: string, args: string[]): Program {
@@ -25,14 +27,13 @@ export const openKcat: OpenDriver = async (bootstrapServers, emit) => {
   }
 
   async function offsetAt(topic: string, partition: number, timestamp: number): Promise<number> {
-    return Number(/offset (-?\d+)/.exec(await kcat('-Q', '-t', `${topic}:${partition}:${timestamp}`))?.[1]);
+    return Number(/offset (-?\d+)/.exec(await query('-Q', '-t', `${topic}:${partition}:${timestamp}`))?.[1]);
   }
 
   /** While its input is open kcat reports no delivery, so this watches the end of the log. */
   async function produce({ topic, partition, messages, codec = 'none', idempotent }: ArgsOf<'produce'>) {
     const exists = (await list()).topics.some((each) => each.topic === topic);
-    // kcat doesn't retry a query, and Kafka refuses them for a while after it starts.
-    const logEnd = () => vi.waitFor(() => offsetAt(topic, partition, LATEST), { timeout: 40_000 });
+    const logEnd = () => offsetAt(topic, partition, LATEST);
     const start = exists ? await logEnd() : 0;
     const flags = ['-P', '-t', topic, '-p', String(partition), '-z', codec, '-Z', '-K', KEY_SEPARATOR];
     if (idempotent) flags.push('-X', 'enable.idempotence=true');
