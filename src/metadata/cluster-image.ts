@@ -1,4 +1,5 @@
 import type { Uuid } from '../base/uuid';
+import type { AccessImage } from './access-image';
 
 export const NO_LEADER = -1;
 export const NO_CONTROLLER = -1;
@@ -87,6 +88,7 @@ export interface ClusterImage {
   readonly brokerConfigs: ReadonlyMap<string, ConfigOverrides>;
   /** By group id. The group need not exist, and they outlive it. */
   readonly groupConfigs: ReadonlyMap<string, ConfigOverrides>;
+  readonly access: AccessImage;
 }
 
 /** One broker's view. Read `image` again after every await. */

@@ -1,4 +1,5 @@
 import type { MetadataSession } from '../ports/metadata-store';
+import { EMPTY_ACCESS } from './access-image';
 import {
   NO_CONTROLLER,
   NOBODY,
@@ -204,6 +205,7 @@ export async function readStoredImage(session: MetadataSession): Promise<StoredI
     deletions,
     brokerConfigs,
     groupConfigs,
+    access: EMPTY_ACCESS,
   };
   return { image, leftovers: reader.leftovers, writeCount };
 }

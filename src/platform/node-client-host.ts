@@ -5,6 +5,7 @@ import type { Logger } from '../ports/logger';
 import { crc32c } from './checksum';
 import { LONGEST_TIMER_MS, SystemClock } from './clock';
 import { systemCompression } from './compression/compression';
+import { systemCrypto } from './crypto';
 import { OutgoingNetwork } from './network/outgoing-network';
 import { systemRandom } from './random';
 
@@ -20,6 +21,7 @@ export function nodeClientHost(logger: Logger): ClientHost {
     network: new OutgoingNetwork(logger),
     compression: systemCompression,
     crc32c,
+    crypto: systemCrypto,
     logger,
     diagnostics,
     holdProcess() {

@@ -3,6 +3,7 @@ import type { Logger } from '../ports/logger';
 import { crc32c } from './checksum';
 import { SystemClock } from './clock';
 import { systemCompression } from './compression/compression';
+import { systemCrypto } from './crypto';
 import { descriptorShares } from './descriptor-shares';
 import { NodeDisk } from './disk/node-disk';
 import { NodeNetwork } from './network/node-network';
@@ -31,6 +32,7 @@ export function nodeHost({ logger, dataPath, wantsSystemCalls = true, brokersInP
     network: new NodeNetwork({ tuned, systemCalls, logger, maxConnections: shares.connections }),
     compression: systemCompression,
     crc32c,
+    crypto: systemCrypto,
     regularExpressions: systemRegularExpressions,
     logger,
   };

@@ -1,6 +1,7 @@
 import type { Crc32c } from './checksum';
 import type { Clock } from './clock';
 import type { Compression } from './compression';
+import type { Crypto } from './crypto';
 import type { Diagnostics } from './diagnostics';
 import type { Disk } from './disk';
 import type { Logger } from './logger';
@@ -16,12 +17,13 @@ export interface Host {
   readonly network: Network;
   readonly compression: Compression;
   readonly crc32c: Crc32c;
+  readonly crypto: Crypto;
   readonly regularExpressions: RegularExpressions;
   readonly logger: Logger;
 }
 
 /** Everything outside a client. */
-export interface ClientHost extends Pick<Host, 'clock' | 'random' | 'compression' | 'crc32c' | 'logger'> {
+export interface ClientHost extends Pick<Host, 'clock' | 'random' | 'compression' | 'crc32c' | 'crypto' | 'logger'> {
   readonly network: Pick<Network, 'connect'>;
   readonly diagnostics: Diagnostics;
   /** Keeps the process alive until the result is called. Timers don't, and with every broker down no socket does. */

@@ -4,6 +4,8 @@ export interface RequestContext {
   /** Empty when the client sent none. */
   readonly clientId: string;
   readonly clientHost: string;
+  /** Like `User:billing`. */
+  readonly principal: string;
   readonly listenerName: string;
   /** The address that the client reached us on. */
   readonly localHost: string;

@@ -1,8 +1,10 @@
 import type { Api, RequestOf, ResponseInputOf } from '../protocol/schema/api';
+import type { Authentication } from './authentication';
 import type { RequestContext } from './request-context';
 
 /** One request on one connection. Its handler calls exactly one of `reply`, `skipReply` and `hangUp`, now or later. */
 export interface Exchange<A extends Api = Api> extends RequestContext {
+  readonly authentication: Authentication;
   /** Unless the route overlaps, the response is encoded, and its file regions retained, before this returns. */
   reply(response: ResponseInputOf<A>): void;
   skipReply(): void;

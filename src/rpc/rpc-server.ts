@@ -3,6 +3,7 @@ import type { Host } from '../ports/host';
 import type { Socket, SocketEvents } from '../ports/network';
 import { MAX_REQUEST_ELEMENTS, MAX_REQUEST_LONG_STRINGS } from '../protocol/wire/limits';
 import { Reader } from '../protocol/wire/reader';
+import { ANONYMOUS, withoutLogin } from './authentication';
 import { Outbox } from './outbox';
 import type { Route } from './route';
 import { ServerConnection, type ConnectionParts } from './server-connection';
@@ -17,13 +18,20 @@ export interface RpcLimits {
   readonly maxIdleMs: number;
 }
 
+export type RpcHooks = Partial<Pick<ConnectionParts, 'authenticate' | 'observer'>>;
+
 /** Serves routes on the sockets of any number of listeners. */
 export class RpcServer {
   private readonly connections = new Set<ServerConnection>();
   private readonly parts: ConnectionParts;
   private serving = false;
 
-  constructor(routes: readonly Route[], limits: RpcLimits, { clock, logger }: Pick<Host, 'clock' | 'logger'>) {
+  constructor(
+    routes: readonly Route[],
+    limits: RpcLimits,
+    { clock, logger }: Pick<Host, 'clock' | 'logger'>,
+    { authenticate = () => withoutLogin(() => ANONYMOUS), observer }: RpcHooks = {},
+  ) {
     const routesByKey: Route[] = [];
     for (const route of routes) routesByKey[route.api.key] = route;
     this.parts = {
@@ -34,6 +42,8 @@ export class RpcServer {
       pool: new BufferPool(MAX_IDLE_POOL_BYTES),
       clock,
       logger,
+      observer,
+      authenticate,
       isServing: () => this.serving,
       ended: (connection) => this.connections.delete(connection),
     };

@@ -7,10 +7,12 @@ import { finishRequestHeader, readRequestHeader } from '../protocol/headers';
 import type { Api, RequestOf } from '../protocol/schema/api';
 import type { Reader } from '../protocol/wire/reader';
 import { MalformedMessageError, UnencodableValueError } from '../protocol/wire/wire-errors';
-import { FrameReader, type FrameSink } from './frame-reader';
+import type { Authentication, LoginChannel } from './authentication';
+import { FrameReader, SIZE_PREFIX_BYTES, type FrameSink } from './frame-reader';
 import { HeldFrames } from './held-frames';
 import type { Outbox } from './outbox';
 import type { Route } from './route';
+import type { RpcObserver } from './rpc-observer';
 import { ServerExchange, type ExchangeOwner } from './server-exchange';
 
 /** Reading goes on a little behind a waiting request, because only a read shows that the client has gone. */
@@ -31,13 +33,16 @@ export interface ConnectionParts {
   readonly pool: BufferPool;
   readonly clock: Clock;
   readonly logger: Logger;
+  readonly observer: RpcObserver | undefined;
+  authenticate(channel: LoginChannel): Authentication;
   isServing(): boolean;
   /** It is closed, and will start no more requests. */
   ended(connection: ServerConnection): void;
 }
 
 /** Runs a client's requests one after another, and answers them in order. */
-export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner {
+export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner, LoginChannel {
+  readonly authentication: Authentication;
   private readonly frames: FrameReader;
   private readonly held: HeldFrames;
   private readonly unanswered = new Queue<ServerExchange>();
@@ -51,7 +56,7 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
   private idleTimer: Timer;
 
   constructor(
-    private readonly socket: Socket,
+    readonly socket: Socket,
     readonly listenerName: string,
     private readonly parts: ConnectionParts,
   ) {
@@ -59,6 +64,8 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
     this.held = new HeldFrames(parts.pool);
     this.lastActiveMs = parts.clock.monotonicMs();
     this.idleTimer = parts.clock.after(parts.maxIdleMs, () => this.checkIdle());
+    this.authentication = parts.authenticate(this);
+    parts.observer?.connectionOpened(listenerName);
   }
 
   get clientHost(): string {
@@ -102,6 +109,8 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
     if (this.state === 'open') this.state = 'left';
     this.frames.stop();
     this.idleTimer.cancel();
+    this.authentication.close();
+    this.parts.observer?.connectionClosed(this.listenerName);
     this.abandonWaiting();
     this.resume();
   }
@@ -118,6 +127,13 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
       this.resumeQueued = false;
       this.resume();
     });
+  }
+
+  sendBareFrame(bytes: Buffer): void {
+    const frame = Buffer.concat([Buffer.alloc(SIZE_PREFIX_BYTES), bytes]);
+    frame.writeInt32BE(bytes.length);
+    this.parts.outbox.flush();
+    this.socket.send(frame, 0, frame.length);
   }
 
   hangUp(reason: string): void {
@@ -145,6 +161,7 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
   }
 
   private start(buffer: Buffer, start: number, end: number): void {
+    if (this.authentication.takeBareFrame(buffer, start, end)) return;
     const { reader, routesByKey, clock } = this.parts;
     let route: Route | undefined;
     let exchange: ServerExchange;
@@ -153,13 +170,18 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
       reader.reset(buffer, start, end);
       const { apiKey, apiVersion, correlationId, clientId } = readRequestHeader(reader);
       route = routesByKey[apiKey];
+      const refusal = this.authentication.refusalOf(apiKey);
+      if (refusal !== undefined) {
+        this.hangUp(refusal);
+        return;
+      }
       const isServed = route !== undefined && apiVersion >= route.api.minVersion && apiVersion <= route.api.maxVersion;
       if (route === undefined || (!isServed && route.unsupportedVersionResponse === undefined)) {
         this.hangUp(`version ${apiVersion} of ${route?.api.name ?? `API ${apiKey}`} is not served`);
         return;
       }
       const codec = route.api.codec(isServed ? apiVersion : 0);
-      exchange = new ServerExchange(this, codec, correlationId, clientId ?? '');
+      exchange = new ServerExchange(this, codec, correlationId, clientId ?? '', end - start, this.lastActiveMs);
       if (isServed) {
         finishRequestHeader(reader, codec);
         request = codec.decodeRequest(reader);
@@ -213,6 +235,8 @@ export class ServerConnection implements SocketEvents, FrameSink, ExchangeOwner 
   private sendFinished(): void {
     for (let next = this.unanswered.first(); next?.stage === 'finished'; next = this.unanswered.first()) {
       this.unanswered.shift();
+      const { observer, clock } = this.parts;
+      observer?.answered(next.codec.apiKey, clock.monotonicMs() - next.startedMs, next.requestBytes, next.response);
       if (next.response === undefined || this.state !== 'open') continue;
       try {
         this.parts.outbox.add(this.socket, next.codec, next.correlationId, next.response);

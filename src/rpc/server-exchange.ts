@@ -1,8 +1,10 @@
 import { assert } from '../base/assert';
 import type { Api, Codec, ResponseInputOf } from '../protocol/schema/api';
+import type { Authentication } from './authentication';
 import type { Exchange } from './route';
 
 export interface ExchangeOwner {
+  readonly authentication: Authentication;
   readonly clientHost: string;
   readonly listenerName: string;
   readonly localHost: string;
@@ -22,10 +24,20 @@ export class ServerExchange implements Exchange {
     readonly codec: Codec,
     readonly correlationId: number,
     readonly clientId: string,
+    readonly requestBytes: number,
+    readonly startedMs: number,
   ) {}
 
   get apiVersion(): number {
     return this.codec.version;
+  }
+
+  get authentication(): Authentication {
+    return this.owner.authentication;
+  }
+
+  get principal(): string {
+    return this.owner.authentication.principal;
   }
 
   get clientHost(): string {

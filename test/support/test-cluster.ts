@@ -4,6 +4,7 @@ import type { NewTopic } from '../../src/controller/controller-api';
 import type { ClusterImage } from '../../src/metadata/cluster-image';
 import type { Network } from '../../src/ports/network';
 import { crc32c } from '../../src/platform/checksum';
+import { systemCrypto } from '../../src/platform/crypto';
 import { systemRegularExpressions } from '../../src/platform/regular-expressions';
 import { brokerSettings } from './broker-settings';
 import { FakeClock } from './fake-clock';
@@ -29,6 +30,7 @@ export function fakeHost(disk = diskWithFolders('/data'), seed = 1) {
     disk,
     crc32c,
     regularExpressions: systemRegularExpressions,
+    crypto: systemCrypto,
     clock: new FakeClock(),
     logger: recordingLogger(),
     random: seededRandom(seed),

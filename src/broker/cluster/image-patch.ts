@@ -1,4 +1,5 @@
 import type { Uuid } from '../../base/uuid';
+import { EMPTY_ACCESS } from '../../metadata/access-image';
 import {
   isSameList,
   isSameOverrides,
@@ -30,6 +31,7 @@ export function blankImage(clusterId: string): ClusterImage {
     deletions: new Map(),
     brokerConfigs: new Map(),
     groupConfigs: new Map(),
+    access: EMPTY_ACCESS,
   };
 }
 
@@ -149,5 +151,6 @@ export function applyPatch(known: ClusterImage, patch: ImagePatch): ClusterImage
     topics: LayeredMap.changed(base.topics, topics),
     topicsById: LayeredMap.changed(base.topicsById, topicsById),
     deletions: LayeredMap.changed(base.deletions, deletions),
+    access: base.access,
   };
 }

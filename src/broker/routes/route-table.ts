@@ -8,6 +8,7 @@ import type { Leaders } from '../../replication/local-replicas';
 import type { RequestContext } from '../../rpc/request-context';
 import { simpleRoute, type Route } from '../../rpc/route';
 import type { LogStore } from '../../storage/log-store';
+import type { Authorizer } from '../authorization/authorizer';
 import type { ProducerIds } from '../producer-ids';
 import type { LiveSettings } from '../settings/live-settings';
 import type { TopicAutoCreation } from '../topic-auto-creation';
@@ -18,6 +19,7 @@ import type { WriteGate } from '../transactions/write-gate';
 export interface BrokerParts {
   readonly settings: LiveSettings;
   readonly cluster: ImageSource;
+  readonly authorizer: Authorizer;
   readonly controller: ControllerApi;
   readonly logs: LogStore;
   readonly leaders: Leaders;

@@ -1,10 +1,16 @@
 import type { SettingValues } from '../../base/settings/setting-table';
 import type { Endpoint } from '../../metadata/cluster-image';
+import type { ListenerSettings } from './listener-settings';
+import { AUTHORIZATION } from './sections/authorization';
 import { CLEANER } from './sections/cleaner';
 import { GROUPS } from './sections/groups';
 import { IDENTITY_AND_DATA } from './sections/identity-and-data';
+import { LIMITS } from './sections/limits';
+import { MONITORING } from './sections/monitoring';
 import { NETWORK } from './sections/network';
 import { REPLICATION } from './sections/replication';
+import { SASL } from './sections/sasl';
+import { TLS } from './sections/tls';
 import { TOPIC_DEFAULTS } from './sections/topic-defaults';
 import { TOPICS } from './sections/topics';
 import { TRANSACTIONS } from './sections/transactions';
@@ -14,6 +20,11 @@ import { ZOOKEEPER } from './sections/zookeeper';
 export const BROKER_SETTING_SECTIONS = {
   'Identity and data': IDENTITY_AND_DATA,
   Network: NETWORK,
+  TLS,
+  SASL,
+  Authorization: AUTHORIZATION,
+  Limits: LIMITS,
+  Monitoring: MONITORING,
   ZooKeeper: ZOOKEEPER,
   Replication: REPLICATION,
   Topics: TOPICS,
@@ -26,6 +37,11 @@ export const BROKER_SETTING_SECTIONS = {
 export const BROKER_SETTINGS = {
   ...IDENTITY_AND_DATA,
   ...NETWORK,
+  ...TLS,
+  ...SASL,
+  ...AUTHORIZATION,
+  ...LIMITS,
+  ...MONITORING,
   ...ZOOKEEPER,
   ...REPLICATION,
   ...TOPICS,
@@ -48,6 +64,8 @@ export interface BrokerSettings extends Omit<BrokerTableValues, Absorbed> {
   readonly advertisedListeners: readonly Endpoint[];
   /** Always one of the listeners. */
   readonly interBrokerListenerName: string;
+  /** By listener name. */
+  readonly listenerSettings: ReadonlyMap<string, ListenerSettings>;
   readonly zookeeperConnectionTimeoutMs: number;
   readonly zookeeperCredentials: { readonly username: string; readonly password: string } | undefined;
   /** Absolute, from `log.dirs` or else `log.dir`. */

@@ -13,6 +13,7 @@ import { refuseCrossedTimes } from './crossed-times';
 import { reportIgnored } from './ignored-settings';
 import { controllerListenerNames, refuseSharedQuorum } from './kraft-quorum';
 import { resolveListeners } from './listener-rules';
+import { listenerSettingsOf, type SecurityProtocol } from './listener-settings';
 import type { BrokerSetting } from './sections/broker-setting';
 import { refuseUnsupported } from './unsupported-settings';
 import { DEFAULTS_WITH_ZOOKEEPER, resolveCredentials, warnOfUnreachableBroker } from './zookeeper-rules';
@@ -51,6 +52,12 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
   const settings = {
     ...plainValues,
     ...listeners,
+    listenerSettings: new Map(
+      listeners.listeners.map(({ listenerName }) => {
+        const protocol = values.listenerSecurityProtocolMap.get(listenerName) as SecurityProtocol;
+        return [listenerName, listenerSettingsOf(listenerName, protocol, entries.values())];
+      }),
+    ),
     logDirs,
     zookeeperConnectionTimeoutMs: values.zookeeperConnectionTimeoutMs ?? values.zookeeperSessionTimeoutMs,
     zookeeperCredentials: resolveCredentials(values, entryOf),

@@ -174,9 +174,11 @@ function withOwnBytes(request: RequestOf<typeof produceApi>): RequestOf<typeof p
 }
 
 function replyingBy(reply: Exchange['reply'], exchange: Exchange): Exchange {
-  const { apiVersion, clientId, clientHost, listenerName, localHost } = exchange;
+  const { apiVersion, authentication, clientId, clientHost, principal, listenerName, localHost } = exchange;
   return {
     apiVersion,
+    authentication,
+    principal,
     clientId,
     clientHost,
     listenerName,

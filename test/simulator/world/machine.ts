@@ -3,6 +3,7 @@ import { Broker } from '../../../src/broker/broker';
 import type { BrokerSettings } from '../../../src/broker/settings/broker-settings';
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
+import { systemCrypto } from '../../../src/platform/crypto';
 import { systemRegularExpressions } from '../../../src/platform/regular-expressions';
 import type { Address } from '../../../src/ports/network';
 import { brokerSettings } from '../../support/broker-settings';
@@ -184,6 +185,7 @@ export class Machine {
       compression: systemCompression,
       crc32c,
       regularExpressions: systemRegularExpressions,
+      crypto: systemCrypto,
       logger: trace.loggerFor(this.name, () => process.isAlive),
     };
   }
