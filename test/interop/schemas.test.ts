@@ -58,7 +58,7 @@ function covers(range = 'none', version: number) {
 function kafkaDefault({ type, default: given }: KafkaField) {
   if (given === 'null' || type === 'records') return null;
   if (type === 'bool') return String(given) === 'true';
-  if (type.startsWith('int')) return Number(given ?? 0);
+  if (/^(int|float)/.test(type)) return Number(given ?? 0);
   if (type === 'uuid') return Buffer.alloc(16).toString('base64url');
   return type === 'string' ? (given ?? '') : undefined;
 }

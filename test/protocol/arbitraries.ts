@@ -44,6 +44,8 @@ function values({ type }: Field, version: number): fc.Arbitrary<unknown> {
       return fc.oneof(fc.maxSafeInteger(), fc.constantFrom(2 ** 31, 2 ** 32, 2 ** 63, -(2 ** 63)));
     case 'bigInt64':
       return fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n });
+    case 'float64':
+      return fc.double();
     case 'uuid':
       return fc.oneof(
         fc.constant(ZERO_UUID),

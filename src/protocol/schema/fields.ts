@@ -4,7 +4,8 @@ import type { FileRegion } from '../../ports/disk';
 type Scalar = boolean | number | bigint | string | null;
 
 export type FieldType =
-  | { readonly kind: 'boolean' | 'int8' | 'int16' | 'int32' | 'int64' | 'bigInt64' | 'uuid' | 'bytes' | 'records' }
+  | { readonly kind: 'boolean' | 'int8' | 'int16' | 'int32' | 'int64' | 'bigInt64' | 'float64' }
+  | { readonly kind: 'uuid' | 'bytes' | 'records' }
   | { readonly kind: 'string'; readonly clipped: boolean }
   | { readonly kind: 'array'; readonly element: Field }
   | { readonly kind: 'struct'; readonly fields: Fields };
@@ -67,6 +68,10 @@ export function int64(options?: Options<number>): Field<number, number> {
 /** An int64 that must keep all its bits. */
 export function bigInt64(options?: Options<bigint>): Field<bigint, bigint> {
   return { type: { kind: 'bigInt64' }, default: 0n, ...options };
+}
+
+export function float64(options?: Options<number>): Field<number, number> {
+  return { type: { kind: 'float64' }, default: 0, ...options };
 }
 
 export function uuid(options?: Options<never>): Field<Uuid, Uuid> {

@@ -68,6 +68,10 @@ export class Reader {
     return this.buffer.readBigInt64BE(this.take(8));
   }
 
+  float64(): number {
+    return this.buffer.readDoubleBE(this.take(8));
+  }
+
   unsignedVarint(): number {
     let value = 0;
     for (let shift = 0; shift < 35; shift += 7) {

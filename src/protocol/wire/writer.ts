@@ -81,6 +81,11 @@ export class Writer {
     this.buffer.writeBigInt64BE(value, at);
   }
 
+  float64(value: number): void {
+    const at = this.reserve(8);
+    this.buffer.writeDoubleBE(value, at);
+  }
+
   unsignedVarint(value: number): void {
     this.unsignedVarintAt(this.reserve(varintBytes(value)), value);
   }
