@@ -9,6 +9,9 @@ import { Reader } from '../protocol/wire/reader';
 import { MalformedMessageError, UnencodableValueError } from '../protocol/wire/wire-errors';
 import { Writer } from '../protocol/wire/writer';
 import { FrameReader, SIZE_PREFIX_BYTES, type FrameSink } from './frame-reader';
+import { LOGIN_VERSION, type LoginFault } from './sasl/client-login';
+import type { ClientMechanism } from './sasl/client-mechanism';
+import { ClientSession, type GatedRequest } from './sasl/client-session';
 
 const MAX_CALLS_IN_FLIGHT = 1024;
 const CORRELATION_IDS = 2 ** 31;
@@ -17,6 +20,13 @@ const REQUEST_BUFFER_BYTES = 4096;
 const MAX_KEPT_REQUEST_BYTES = 2 * 1024 * 1024 + REQUEST_BUFFER_BYTES;
 /** We chose this server, so a large reply gets its whole buffer at once, which spares copying it as it grows. */
 const TRUSTED_RESPONSE_BYTES = 16 * 1024 * 1024;
+const NO_TIMER: Timer = { cancel: () => undefined };
+
+/** The server was reached, and the two ends didn't accept each other. */
+export interface Rejection {
+  readonly code: LoginFault['code'] | 'SSL_AUTHENTICATION_FAILED';
+  readonly cause?: unknown;
+}
 
 /** Why a call got no response. It is a value, and never thrown. */
 export class RpcFailure {
@@ -26,6 +36,8 @@ export class RpcFailure {
     readonly wasSent: boolean,
     /** Sending it again is no use. */
     readonly isRequestAtFault = false,
+    /** Undefined when the network or the server failed. */
+    readonly rejection?: Rejection,
   ) {}
 }
 
@@ -36,8 +48,10 @@ export interface ClientParts extends Pick<ClientHost, 'network' | 'clock'> {
   readonly maxResponseBytes: number;
   readonly pool: BufferPool;
   readonly socketBuffers?: SocketBuffers;
+  /** Calls wait while the connection logs in, and that counts towards their timeouts. */
+  readonly login?: ClientMechanism | undefined;
   /** Called once, before the calls in flight fail. */
-  readonly onFailure?: (reason: string) => void;
+  readonly onFailure?: (reason: string, rejection?: Rejection) => void;
 }
 
 interface OneWayCall {
@@ -51,6 +65,13 @@ interface Call {
   readonly ownsBytes: boolean;
   readonly timer: Timer;
   readonly done: (outcome: Outcome) => void;
+  gated?: SessionCall;
+}
+
+/** A call on a connection that logs in. One that has to wait has its own copy of its frame. */
+interface SessionCall extends GatedRequest {
+  readonly call: Call | OneWayCall;
+  frame?: Buffer | undefined;
 }
 
 /** Sends requests and pairs them with their responses, until its first failure. */
@@ -65,6 +86,7 @@ export class ClientConnection implements SocketEvents, FrameSink {
   private readonly reader = new Reader(Infinity);
   private readonly requestBuffer = Buffer.allocUnsafeSlow(REQUEST_BUFFER_BYTES);
   private readonly writer = new Writer(this.requestBuffer);
+  private readonly session: ClientSession<SessionCall> | undefined;
   private nextCorrelationId = 0;
 
   constructor(
@@ -73,36 +95,38 @@ export class ClientConnection implements SocketEvents, FrameSink {
   ) {
     this.frames = new FrameReader(this, parts.maxResponseBytes, parts.pool, TRUSTED_RESPONSE_BYTES);
     this.socket = parts.network.connect(address, this, parts.socketBuffers);
+    this.session = parts.login && this.sessionWith(parts.login, address);
   }
 
   send(codec: Codec, request: RequestInputOf<Api>, timeoutMs: number, ownsBytes: boolean, done: Call['done']): void {
     const correlationId = this.nextCorrelationId;
     if (!this.encode(codec, request, done)) return;
-    const timer = this.parts.clock.after(timeoutMs, () => this.fail(`no reply came within ${timeoutMs} ms`));
-    this.calls.push({ codec, correlationId, ownsBytes, timer, done });
-    this.transmit();
+    const timer = this.parts.clock.after(timeoutMs, () => this.timeOut('no reply came', timeoutMs));
+    this.submit({ codec, correlationId, ownsBytes, timer, done }, codec, timeoutMs);
   }
 
   /** For a request that gets no reply. It is done once the system has all its bytes. */
   sendOneWay(codec: Codec, request: RequestInputOf<Api>, timeoutMs: number, done: OneWayCall['done']): void {
-    const { clock } = this.parts;
     if (!this.encode(codec, request, done)) return;
-    const timer = clock.after(timeoutMs, () => this.fail(`a request wasn't taken within ${timeoutMs} ms`));
-    this.oneWayCalls.push({ timer, done });
-    this.transmit();
-    if (this.socket.backlogBytes === 0) clock.nextTurn(() => this.socket.backlogBytes === 0 && this.drained());
+    const timer = this.parts.clock.after(timeoutMs, () => this.timeOut("a request wasn't taken", timeoutMs));
+    this.submit({ timer, done }, codec, timeoutMs);
   }
 
-  fail(reason: string): void {
+  fail(reason: string, rejection?: Rejection): void {
     if (!this.isOpen) return;
     this.isOpen = false;
-    const failure = new RpcFailure(reason, !this.socket.isConnecting);
+    const failure = new RpcFailure(reason, !this.socket.isConnecting, false, rejection);
+    const unsent = [...(this.session?.abandon() ?? [])];
     this.socket.close();
-    this.parts.onFailure?.(reason);
+    this.parts.onFailure?.(reason, rejection);
     this.endOneWayCalls(failure);
     for (let call = this.calls.shift(); call !== undefined; call = this.calls.shift()) {
       call.timer.cancel();
       call.done(failure);
+    }
+    for (const { call } of unsent) {
+      call.timer.cancel();
+      call.done(new RpcFailure(reason, false, false, rejection));
     }
   }
 
@@ -118,9 +142,12 @@ export class ClientConnection implements SocketEvents, FrameSink {
     this.endOneWayCalls(undefined);
   }
 
-  closed(cause?: string): void {
+  closed(cause?: string, isRefusal?: boolean): void {
     this.frames.stop();
-    this.fail(cause ?? 'the server closed the connection');
+    this.fail(
+      cause ?? 'the server closed the connection',
+      isRefusal ? { code: 'SSL_AUTHENTICATION_FAILED' } : undefined,
+    );
   }
 
   badFrameSize(claimedBytes: number): void {
@@ -149,16 +176,22 @@ export class ClientConnection implements SocketEvents, FrameSink {
     this.calls.shift();
     call.timer.cancel();
     call.done(response);
+    if (call.gated !== undefined) this.session?.answered(call.gated);
   }
 
   /** False if it is refused, which `done` then hears. */
-  private encode(codec: Codec, request: RequestInputOf<Api>, done: (failure: RpcFailure) => void): boolean {
+  private encode(
+    codec: Codec,
+    request: RequestInputOf<Api>,
+    done: (failure: RpcFailure) => void,
+    isLogin = false,
+  ): boolean {
     const { clock, clientId } = this.parts;
     const refuse = (reason: string, isRequestAtFault: boolean): false => {
       clock.nextTurn(() => done(new RpcFailure(reason, false, isRequestAtFault)));
       return false;
     };
-    if (this.calls.length >= MAX_CALLS_IN_FLIGHT)
+    if (!isLogin && this.calls.length + (this.session?.heldCount ?? 0) >= MAX_CALLS_IN_FLIGHT)
       return refuse(`${MAX_CALLS_IN_FLIGHT} calls are waiting already`, false);
     const writer = this.writer.reset();
     try {
@@ -174,10 +207,76 @@ export class ClientConnection implements SocketEvents, FrameSink {
     return true;
   }
 
-  private transmit(): void {
-    const { writer } = this;
-    this.socket.send(writer.buffer, 0, writer.length);
+  /** For the request that was just encoded. */
+  private submit(call: Call | OneWayCall, { apiKey }: Codec, timeoutMs: number): void {
+    const { session, writer } = this;
+    if (session === undefined) {
+      this.transmit(call, writer.buffer, writer.length);
+    } else {
+      const gated: SessionCall = { call, apiKey, deadlineMs: this.parts.clock.monotonicMs() + timeoutMs };
+      if (session.isClear) {
+        this.transmitGated(gated);
+      } else {
+        gated.frame = Buffer.from(writer.buffer.subarray(0, writer.length));
+        session.hold(gated);
+      }
+    }
     if (writer.buffer.length > MAX_KEPT_REQUEST_BYTES) writer.reset(this.requestBuffer);
+  }
+
+  private transmitGated(gated: SessionCall): void {
+    const { call, frame } = gated;
+    gated.frame = undefined;
+    if ('codec' in call) {
+      call.gated = gated;
+      this.session?.sent(gated);
+    }
+    this.transmit(call, frame ?? this.writer.buffer, frame?.length ?? this.writer.length);
+  }
+
+  private transmit(call: Call | OneWayCall, buffer: Buffer, length: number): void {
+    const isOneWay = !('codec' in call);
+    if (isOneWay) this.oneWayCalls.push(call);
+    else this.calls.push(call);
+    this.socket.send(buffer, 0, length);
+    if (isOneWay && this.socket.backlogBytes === 0) {
+      this.parts.clock.nextTurn(() => this.socket.backlogBytes === 0 && this.drained());
+    }
+  }
+
+  private sessionWith(mechanism: ClientMechanism, server: Address): ClientSession<SessionCall> {
+    return new ClientSession(
+      mechanism,
+      {
+        server,
+        clock: this.parts.clock,
+        ask: (api, request) => this.askForLogin(api, request),
+        hasCallsInFlight: () => this.calls.length > 0,
+        fail: (reason, fault) => this.fail(reason, fault),
+      },
+      (gated) => this.transmitGated(gated),
+    );
+  }
+
+  /** It needs no timeout: a login only runs while a call waits, and that has one. */
+  private askForLogin<A extends Api>(api: A, request: RequestInputOf<A>): Promise<ResponseOf<A> | undefined> {
+    return new Promise((resolve) => {
+      const done = (outcome: Outcome): void => {
+        if (outcome instanceof RpcFailure) this.fail(outcome.reason);
+        resolve(outcome instanceof RpcFailure ? undefined : outcome);
+      };
+      const [codec, correlationId] = [api.codec(LOGIN_VERSION), this.nextCorrelationId];
+      if (!this.isOpen) resolve(undefined);
+      else if (this.encode(codec, request, done, true)) {
+        const call = { codec, correlationId, ownsBytes: false, timer: NO_TIMER, done };
+        this.transmit(call, this.writer.buffer, this.writer.length);
+      }
+    });
+  }
+
+  private timeOut(what: string, timeoutMs: number): void {
+    const isLoggingIn = this.session?.isLoggingIn === true && !this.socket.isConnecting;
+    this.fail(`${isLoggingIn ? "the login didn't finish" : what} within ${timeoutMs} ms`);
   }
 
   private endOneWayCalls(failure: RpcFailure | undefined): void {

@@ -1,12 +1,18 @@
 import { BufferPool } from '../base/buffer-pool';
 import type { Host } from '../ports/host';
-import type { Address } from '../ports/network';
+import type { Address, Network } from '../ports/network';
 import type { Api, RequestInputOf, ResponseOf } from '../protocol/schema/api';
 import { ClientConnection, RpcFailure, type ClientParts, type Outcome } from './client-connection';
+import type { ClientMechanism } from './sasl/client-mechanism';
 
 export { RpcFailure };
 
 const MAX_IDLE_POOL_BYTES = 32 * 1024 * 1024;
+
+/** The login travels with the network, so that no part of a broker can connect to another without it. */
+export interface PeerNetwork extends Network {
+  readonly login?: ClientMechanism;
+}
 
 export interface RpcClientOptions {
   readonly clientId: string;
@@ -25,9 +31,9 @@ export class RpcClient {
   constructor(
     private readonly address: Address,
     options: RpcClientOptions,
-    { network, clock }: Pick<Host, 'network' | 'clock'>,
+    { network, clock }: Pick<Host, 'clock'> & { readonly network: PeerNetwork },
   ) {
-    this.parts = { ...options, network, clock, pool: new BufferPool(MAX_IDLE_POOL_BYTES) };
+    this.parts = { ...options, network, clock, login: network.login, pool: new BufferPool(MAX_IDLE_POOL_BYTES) };
   }
 
   /**
