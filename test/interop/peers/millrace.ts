@@ -38,3 +38,15 @@ export async function startMillrace(
     spawn: (settingsFile) => new Program(process.execPath, [...nodeFlags, command, 'start', settingsFile]),
   });
 }
+
+/** As `startMillrace`, behind a command that ends by becoming the broker, such as `nsenter`. */
+export async function startMillraceThrough(
+  [wrapper, ...flags]: readonly [string, ...string[]],
+  settings: Settings = {},
+): Promise<BrokerProcess> {
+  const command = await millraceCommand();
+  return BrokerProcess.launch({
+    settings: () => settings,
+    spawn: (settingsFile) => new Program(wrapper, [...flags, process.execPath, command, 'start', settingsFile]),
+  });
+}
