@@ -56,6 +56,9 @@ const TARGETS: readonly Target[] = [
     text: '5 million keys take under 400 MB of anonymous memory',
     isMetBy: (mb) => mb < 400,
   },
+  { metric: 'openDescriptors', on: 'max', text: '10,000 partitions fit 1,024 descriptors', isMetBy: (n) => n < 1024 },
+  { metric: 'dataGrowthFactor', on: 'max', text: 'ten times the data costs under 2×', isMetBy: (x) => x < 2 },
+  { metric: 'soakGrowthPercent', on: 'max', text: 'memory grows under 5% in the soak', isMetBy: (share) => share < 5 },
   { metric: 'streamsExpiredKeys', on: 'max', text: 'expired windows leave the disk', isMetBy: (count) => count === 0 },
 ];
 
