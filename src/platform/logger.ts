@@ -4,6 +4,9 @@ import type { LogFields, Logger } from '../ports/logger';
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
+export const LOG_FORMATS = ['text', 'json'] as const;
+export type LogFormat = (typeof LOG_FORMATS)[number];
+
 export const STDOUT = 1;
 export const STDERR = 2;
 
@@ -31,23 +34,43 @@ export function writeLine(descriptor: typeof STDOUT | typeof STDERR, text: strin
   }
 }
 
-export function stderrLogger(lowestLevel: LogLevel): Logger {
+export function stderrLogger(lowestLevel: LogLevel, format: LogFormat = 'text'): Logger {
+  const lineOf = format === 'json' ? jsonLine : textLine;
   const at = (level: LogLevel): Logger[LogLevel] => {
     if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(lowestLevel)) return () => undefined;
-    const label = level.toUpperCase().padEnd(5);
+    const label = level.toUpperCase();
     return (message, fields = {}) => {
-      writeLine(STDERR, `${new Date().toISOString()} ${label} ${message}${formatFields(fields)}`);
+      writeLine(STDERR, lineOf({ time: new Date().toISOString(), level: label, message }, fields));
     };
   };
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}
+
+type Heading = Readonly<Record<'time' | 'level' | 'message', string>>;
+
+function textLine({ time, level, message }: Heading, fields: LogFields): string {
+  return `${time} ${level.padEnd(5)} ${message}${formatFields(fields)}`;
+}
+
+function jsonLine(heading: Heading, fields: LogFields): string {
+  const members = Object.entries(fields).map(([name, value]): [string, unknown] => [
+    Object.hasOwn(heading, name) ? `_${name}` : name,
+    // JSON would turn Infinity into null.
+    typeof value === 'string' || (typeof value === 'number' && !Number.isFinite(value)) ? clipped(value) : value,
+  ]);
+  return JSON.stringify({ ...heading, ...Object.fromEntries(members) });
+}
+
+function clipped(value: LogFields[string]): string {
+  const whole = String(value);
+  return whole.length > MAX_FIELD_CHARACTERS ? `${whole.slice(0, MAX_FIELD_CHARACTERS)}…` : whole;
 }
 
 export function formatFields(fields: LogFields): string {
   let formatted = '';
   for (const [name, value] of Object.entries(fields)) {
     if (value === undefined) continue;
-    const whole = String(value);
-    const text = whole.length > MAX_FIELD_CHARACTERS ? `${whole.slice(0, MAX_FIELD_CHARACTERS)}…` : whole;
+    const text = clipped(value);
     formatted += ` ${name}=${/^[\w.:/@,[\]+-]+$/.test(text) ? text : JSON.stringify(text)}`;
   }
   return formatted;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { version } from '../../package.json';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { startTestBroker } from '../support/test-broker';
@@ -9,9 +9,12 @@ import { WireClient } from '../support/wire-client';
 import { build, buildBundles, millrace, node } from './command-line';
 
 beforeAll(buildBundles);
+afterEach(() => void vi.unstubAllEnvs());
 
 const FREE_PORT = ['--override', 'listeners=PLAINTEXT://127.0.0.1:0'];
 const PATIENCE = { timeout: 30_000 };
+
+const entriesIn = (log: string) => (log.match(/.+\n/g) ?? []).map((line) => JSON.parse(line));
 
 async function brokerIdsAt(port: number) {
   const client = await WireClient.connect(port);
@@ -42,7 +45,8 @@ describe('a running broker', () => {
     await broker.readyPort();
     await expect.poll(() => broker.child.kill('SIGTERM'), PATIENCE).toBe(false);
     const { status, stderr } = await broker.ended;
-    const loggedAt = (message: string) => Date.parse(new RegExp(`^(\\S+) \\w+ +${message}`, 'm').exec(stderr)![1]!);
+    const loggedAt = (message: string) =>
+      Date.parse(entriesIn(stderr).find((entry) => entry.message.startsWith(message)).time);
     expect(status).toBe(143);
     expect(loggedAt('Ending at once') - loggedAt('Stopping')).toBeGreaterThan(400);
   });
@@ -69,7 +73,34 @@ describe('a running broker', () => {
     expect(await brokerIdsAt(await broker.readyPort())).toEqual([4]);
     expect(broker.output.stdout).not.toContain('CONTROLLER');
     await expect.poll(() => broker.output.stderr.match(/Ignoring the KRaft settings/g)).toHaveLength(1);
-    expect(broker.output.stderr).toContain('at=server.properties:1 setting=num.partitons didYouMean=num.partitions');
+    expect(entriesIn(broker.output.stderr)).toContainEqual({
+      time: expect.stringMatching(/^\d{4}-.*Z$/),
+      level: 'WARN',
+      message: 'Ignoring an unknown setting',
+      at: 'server.properties:1',
+      setting: 'num.partitons',
+      didYouMean: 'num.partitions',
+    });
+  });
+
+  test('takes KAFKA_* variables over the file, and overrides over both', async () => {
+    vi.stubEnv('KAFKA_NODE_ID', '7');
+    vi.stubEnv('KAFKA_LISTENERS', 'not a listener');
+    vi.stubEnv('KAFKA_PORT', 'tcp://127.0.0.1:9092');
+    vi.stubEnv('MILLRACE_LOG_FORMAT', 'text');
+    const broker = millrace(['start', 'server.properties', ...FREE_PORT], { 'server.properties': 'node.id=3' });
+    expect(await brokerIdsAt(await broker.readyPort())).toEqual([7]);
+    await expect
+      .poll(() => broker.output.stderr)
+      .toContain('Z INFO  Taking settings from the environment variables=KAFKA_LISTENERS,KAFKA_NODE_ID\n');
+    expect((await startTestBroker()).id).toBe(1);
+  });
+
+  test('logs text on a terminal', async () => {
+    const broker = node(['--require', './terminal.cjs', join(build, 'cli.js'), 'start', ...FREE_PORT], {
+      'terminal.cjs': "require('node:tty').isatty = (descriptor) => descriptor === 2;",
+    });
+    await expect.poll(() => broker.output.stderr).toMatch(/^\S+Z INFO {2}Listening listener=PLAINTEXT/m);
   });
 
   test('outlives the reader of its log', async () => {
@@ -118,6 +149,12 @@ describe('a start that fails says why in one line', () => {
     expectOneLine(['server.properties'], 'server.properties:2: log.retention.hours must be a whole number', {
       'server.properties': 'no.such=1\nlog.retention.hours=7d\n',
     }));
+
+  test('for a bad variable', () => {
+    vi.stubEnv('KAFKA_LOG_RETENTION_HOURS', '7d');
+    vi.stubEnv('KAFKA_MILLRACE_ZOOKEEPER_PASSWORD', 'hunter2');
+    return expectOneLine(['--log-level', 'warn'], 'KAFKA_LOG_RETENTION_HOURS: log.retention.hours must be a whole');
+  });
 
   test.each([
     [['missing.properties'], 'there is no such file'],

@@ -25,3 +25,20 @@ test('a long field is cut', () => {
   stderrLogger('info').info('Joined', { clientId: 'x'.repeat(32_767) });
   expect(withoutTime()[0]!.length).toBeLessThan(2100);
 });
+
+test('as JSON, an entry is one line whose fields keep their types and leave the heading alone', () => {
+  const clientId = 'a\n{"level":"ERROR"}\x1b[2J\u2028\u202e\ud800';
+  const fields = { clientId, bytes: 3, isClean: false, waitMs: Infinity, level: 'x', absent: undefined };
+  stderrLogger('info', 'json').warn('Cut a log', { ...fields, long: 'x'.repeat(9000) });
+  const line = vi.mocked(writeSync).mock.calls[0]![1];
+  expect(line).toMatch(/^[ -~…]+\n$/);
+  expect(JSON.parse(line)).toEqual({
+    ...fields,
+    time: expect.stringMatching(/Z$/),
+    level: 'WARN',
+    message: 'Cut a log',
+    _level: 'x',
+    waitMs: 'Infinity',
+    long: `${'x'.repeat(2000)}…`,
+  });
+});

@@ -3,10 +3,17 @@ import type { Command } from 'commander';
 import { messageOf, MillraceError } from '../../base/millrace-error';
 import { openClusterFolder, refuseStrandedReplicas } from '../../entry/cluster-folder';
 import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../../entry/one-process-cluster';
-import { stderrLogger, STDOUT, writeLine } from '../../platform/logger';
+import { STDOUT, writeLine } from '../../platform/logger';
 import { nodeHost } from '../../platform/node-host';
 import { wholeNumber } from '../shell/options';
-import { logLevelOption, overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
+import {
+  logFormatOption,
+  loggerOf,
+  logLevelOption,
+  overrideEntries,
+  overrideOption,
+  type BrokerFlags,
+} from './broker-flags';
 import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-request';
 
@@ -45,6 +52,7 @@ export function define(command: Command): void {
     .option('--data-dir <folder>', 'where the cluster keeps its data', './millrace-cluster')
     .addOption(overrideOption('a setting for every broker'))
     .addOption(logLevelOption())
+    .addOption(logFormatOption())
     .addHelpText('after', EXAMPLES)
     .action(runCluster);
 }
@@ -53,7 +61,7 @@ async function runCluster(flags: ClusterFlags): Promise<void> {
   const settings = overrideEntries(flags);
   refuseChosenSettings(settings, 'millrace start');
   const folder = absoluteFolder(flags.dataDir);
-  const logger = stderrLogger(flags.logLevel);
+  const logger = loggerOf(flags);
   const stop = stopRequested(logger);
   const data = await openClusterFolder(folder, nodeHost({ logger, dataPath: 'tuned' }));
   try {
@@ -88,6 +96,7 @@ async function runCluster(flags: ClusterFlags): Promise<void> {
 /** The broker's own advice is to set listeners, which this command doesn't allow. */
 function explainPorts(error: unknown): never {
   if (!(error instanceof MillraceError) || error.code !== 'LISTEN_FAILED') throw error;
+  if (error.message.includes('millrace.metrics.listener')) throw error;
   const problem = `A port can't be used (${messageOf(error.cause)}). Choose other ports with --port, or free ones with --port 0.`;
   throw new MillraceError('LISTEN_FAILED', problem, { cause: error.cause });
 }

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { MillraceError } from '../../base/millrace-error';
 import type { MigrationReport } from '../../broker/metadata-migration';
-import { readPropertiesFile } from '../../entry/properties-file';
 import { readSettingsOnNode, zooKeeperStoreOf } from '../../entry/settings-on-node';
 import { stderrLogger, STDOUT, writeLine } from '../../platform/logger';
 import { nodeHost } from '../../platform/node-host';
-import { overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
+import { brokerEntries, overrideOption, type BrokerFlags } from './broker-flags';
 
 const EXAMPLES = `
 Examples:
@@ -24,7 +23,7 @@ export function define(command: Command): void {
   command
     .argument('[server.properties]', "the broker's settings")
     .option('--zookeeper <host:port/chroot>', 'an empty chroot; by default, that of zookeeper.connect')
-    .addOption(overrideOption('a setting that wins over the file'))
+    .addOption(overrideOption('a setting that wins over the file and the KAFKA_* variables'))
     .addHelpText('after', EXAMPLES)
     .action(migrate);
 }
@@ -32,7 +31,7 @@ export function define(command: Command): void {
 async function migrate(file: string | undefined, flags: MigrationFlags): Promise<void> {
   const { zookeeper } = flags;
   const logger = stderrLogger('warn');
-  const entries = [...(file === undefined ? [] : readPropertiesFile(file)), ...overrideEntries(flags)];
+  const entries = brokerEntries(file, flags, logger);
   if (zookeeper !== undefined) entries.push({ name: 'zookeeper.connect', value: zookeeper, origin: '--zookeeper' });
   const settings = readSettingsOnNode(entries, logger);
   const target = await zooKeeperStoreOf(settings);

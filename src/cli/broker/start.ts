@@ -1,9 +1,15 @@
 import type { Command } from 'commander';
 import { hostAndPort } from '../../ports/network';
 import { launchBroker } from '../../entry/launch-broker';
-import { readPropertiesFile } from '../../entry/properties-file';
-import { stderrLogger, STDOUT, writeLine } from '../../platform/logger';
-import { logLevelOption, overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
+import { STDOUT, writeLine } from '../../platform/logger';
+import {
+  brokerEntries,
+  logFormatOption,
+  loggerOf,
+  logLevelOption,
+  overrideOption,
+  type BrokerFlags,
+} from './broker-flags';
 import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-request';
 
@@ -17,21 +23,24 @@ Examples:
       Listen on every interface, with the data elsewhere.
   millrace start --override broker.id=2 --override zookeeper.connect=zk1:2181/millrace
       Join the cluster in that ZooKeeper chroot.
+  KAFKA_NUM_PARTITIONS=3 KAFKA_MILLRACE_METRICS_LISTENER=127.0.0.1:9404 millrace start
+      Take settings from variables, and serve /metrics, /healthz and /readyz.
 
 Ctrl-C or SIGTERM stops the broker cleanly. A second one ends it at once.`;
 
 export function define(command: Command): void {
   command
     .argument('[server.properties]', "a file of broker settings, under Kafka's names")
-    .addOption(overrideOption('a setting that wins over the file'))
+    .addOption(overrideOption('a setting that wins over the file and the KAFKA_* variables'))
     .addOption(logLevelOption())
+    .addOption(logFormatOption())
     .addHelpText('after', EXAMPLES)
     .action(start);
 }
 
 async function start(file: string | undefined, flags: BrokerFlags): Promise<void> {
-  const entries = [...(file === undefined ? [] : readPropertiesFile(file)), ...overrideEntries(flags)];
-  const logger = stderrLogger(flags.logLevel);
+  const logger = loggerOf(flags);
+  const entries = brokerEntries(file, flags, logger);
   const stopping = new AbortController();
   const stop = stopRequested(logger).then(() => stopping.abort());
   try {
