@@ -16,6 +16,7 @@ import type { Roles } from '../replication/replica';
 import { ReplicaReports } from '../replication/replica-reports';
 import { RoleQueue } from '../replication/role-queue';
 import { Throttle } from '../replication/throttle';
+import { TopicTraffic } from '../replication/topic-traffic';
 import type { Log } from '../storage/log';
 import type { LogStore } from '../storage/log-store';
 import { LeaderLog } from './leader-log';
@@ -32,6 +33,7 @@ export interface ReplicationParts {
 
 export interface Replication {
   readonly leaders: Leaders;
+  readonly traffic: TopicTraffic;
   /** For each image from the first that shows this process's registration, once `cluster.image` is that image. */
   follow(image: ClusterImage, previous: ClusterImage): void;
   logWentOffline(log: Log): void;
@@ -68,13 +70,15 @@ export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost)
     (batch) => controller.reportReplicas({ id: brokerId, epoch: brokerEpoch() }, batch),
     clock,
   );
+  const { millraceMetricsListener, millraceMetricsMaxTopics } = settings.broker;
+  const traffic = new TopicTraffic(millraceMetricsListener === null ? 0 : millraceMetricsMaxTopics);
   const replicas = new LocalReplicas({
     brokerId,
     brokerEpoch,
     logs,
     removal,
     reports,
-    roles: rolesOf(parts, keeper, fetchers, host),
+    roles: rolesOf(parts, keeper, fetchers, traffic, host),
     queue: new RoleQueue(clock),
     opener: new LogOpener(logs, host),
     policyOf: (topic) => settings.topicPolicy(topic),
@@ -83,6 +87,7 @@ export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost)
   let stage: 'starting' | 'running' | 'closed' = 'starting';
   return {
     leaders: replicas,
+    traffic,
     follow(image, previous) {
       if (stage === 'closed') return;
       if (stage === 'starting') auditLogs(logs, image, brokerId, logger);
@@ -90,6 +95,7 @@ export function assembleReplicas(parts: ReplicationParts, host: ReplicationHost)
       // First, since a new topic may need a deleted one's name.
       removal.follow(image);
       fetchers.follow(image);
+      traffic.follow(image, previous);
       replicas.follow(image);
       if (image.controllerEpoch !== previous.controllerEpoch) reports.controllerChanged();
       groups.imageChanged(image, previous);
@@ -113,6 +119,7 @@ function rolesOf(
   { settings, groups, transactions }: ReplicationParts,
   keeper: IsrKeeper,
   fetchers: Fetchers,
+  traffic: TopicTraffic,
   { clock }: ReplicationHost,
 ): Roles {
   const coordinators = new Map<string, Pick<GroupCoordinator, 'lead' | 'resign'>>([
@@ -121,8 +128,8 @@ function rolesOf(
   ]);
   return {
     startLeader(log, state, policy) {
-      const leader = new Leader(log, state, policy, keeper);
       const { topic, partition } = log;
+      const leader = new Leader(log, state, policy, keeper, traffic.of(topic));
       coordinators.get(topic)?.lead(partition, new LeaderLog(leader, () => settings.topicPolicy(topic), clock));
       return leader;
     },

@@ -65,7 +65,17 @@ function settingsOfBroker({ settings, folder, firstPort }: ClusterPlan, brokerId
     listeners: `PLAINTEXT://127.0.0.1:${firstPort === 0 ? 0 : firstPort + brokerId - 1}`,
     'log.dirs': `${folder}/${brokerFolderName(brokerId)}`,
   };
-  return [...settings, ...Object.entries(chosen).map(([name, value]) => ({ name, value, origin: 'the cluster' }))];
+  return [
+    ...settings.map((entry) => withOwnMetricsPort(entry, brokerId)),
+    ...Object.entries(chosen).map(([name, value]) => ({ name, value, origin: 'the cluster' })),
+  ];
+}
+
+/** The first broker takes the port that is given, and the others the next ones. */
+function withOwnMetricsPort(entry: SettingEntry, brokerId: number): SettingEntry {
+  if (entry.name !== 'millrace.metrics.listener') return entry;
+  const value = entry.value.trim().replace(/(?<=:)[1-9]\d*$/, (port) => String(Number(port) + brokerId - 1));
+  return { ...entry, value };
 }
 
 /** On the real clock, disk and network. The caller closes the store. */

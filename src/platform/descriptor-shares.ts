@@ -17,7 +17,7 @@ export function descriptorShares(brokersInProcess = 1): DescriptorShares {
 }
 
 /** Node has raised it to the hard limit already. Infinity where there is none, or no `/proc` to tell it. */
-function descriptorLimit(): number {
+export function descriptorLimit(): number {
   try {
     return Number(/^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1] ?? Infinity);
   } catch {

@@ -11,6 +11,7 @@ import { holdsWatermark, isUnderMinimum, lowWatermark, nextHighWatermark } from 
 import { OffsetWaiters, type Wait, type WaitCallback } from './offset-waiters';
 import { ReplicaSet } from './replica-set';
 import type { Throttle } from './throttle';
+import { Traffic } from './topic-traffic';
 import { WriteGuards } from './write-guards';
 
 const UNKNOWN_EPOCH = -1;
@@ -52,6 +53,7 @@ export class Leader implements Checked {
     state: PartitionImage,
     private policy: TopicPolicy,
     private readonly keeper: IsrKeeper,
+    readonly traffic = new Traffic(),
   ) {
     this.epoch = state.leaderEpoch;
     this.epochStartOffset = log.logEndOffset;
@@ -126,6 +128,8 @@ export class Leader implements Checked {
     const endOffset = log.logEndOffset;
     const result = log.appendAsLeader(batch, this.epoch);
     if (log.logEndOffset === endOffset) return result;
+    this.traffic.bytesIn += batch.length;
+    this.traffic.recordsIn += log.logEndOffset - endOffset;
     this.replicas.appendedAt(endOffset);
     tell(this.followerWatchers);
     this.advanceHighWatermark();
