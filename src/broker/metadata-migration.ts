@@ -1,4 +1,5 @@
 import { MillraceError } from '../base/millrace-error';
+import { LOGIN_NEEDED } from '../metadata/access-layout';
 import { EmbeddedStore } from '../metadata/embedded/embedded-store';
 import {
   Journal,
@@ -49,7 +50,10 @@ export async function migrateMetadata(
     findJournal(logDirs, host);
     folders = await DataFolders.open(logDirs, brokerId, host);
     const place = findJournal(folders.paths, host);
-    const { source, ...counts } = await readSource(await readTree(place, folders, host), host);
+    const { source, hasSecrets, ...counts } = await readSource(await readTree(place, folders, host), host);
+    if (hasSecrets && target.isPublic === true) {
+      throw new MillraceError('INVALID_SETTING', `This broker has SCRAM users. ${LOGIN_NEEDED}`);
+    }
     await folders.claim(source.clusterId);
     session = await target.openSession();
     const copy = await StoreCopy.into(session, source);
@@ -119,11 +123,13 @@ async function readTree(
 async function readSource(
   tree: NodeTree,
   { crc32c }: MigrationHost,
-): Promise<{ source: ClusterNodes; topicCount: number; partitionCount: number }> {
+): Promise<{ source: ClusterNodes; hasSecrets: boolean; topicCount: number; partitionCount: number }> {
   const session = await new EmbeddedStore(tree).openSession();
-  const topics = [...(await readStoredImage(session)).image.topics.values()];
+  const { image } = await readStoredImage(session);
+  const topics = [...image.topics.values()];
   return {
     source: await nodesToCopy(tree, session, crc32c),
+    hasSecrets: image.access.scramCredentials.size > 0,
     topicCount: topics.length,
     partitionCount: topics.reduce((sum, { partitions }) => sum + partitions.length, 0),
   };

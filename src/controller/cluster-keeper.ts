@@ -1,5 +1,6 @@
 import { required } from '../base/assert';
 import type { Uuid } from '../base/uuid';
+import { missingBranchSteps } from '../metadata/access-layout';
 import { NO_LEADER, NOBODY, type ClusterImage } from '../metadata/cluster-image';
 import { applyDelta, type ImageChange, type ImageDelta } from '../metadata/image-delta';
 import { readRegisteredBrokers, readStoredImage, type StoredImage } from '../metadata/image-reader';
@@ -8,6 +9,8 @@ import { deltaSteps, tidyingSteps, type Leftovers, type WriteStep } from '../met
 import { yieldTurn } from '../ports/clock';
 import type { Host } from '../ports/host';
 import { hasFault, StoreError, type MetadataSession } from '../ports/metadata-store';
+import { AccessCensus } from './access/access-census';
+import { planInitialCredentials, type InitialCredential } from './access/initial-credentials';
 import { LogEndSurveys } from './log-end-surveys';
 import { PartitionEdits } from './partition-edits';
 import type { ClusterState, Plan } from './plan';
@@ -21,6 +24,7 @@ export interface KeeperOptions extends Pick<ClusterState, 'policyOf'> {
   readonly brokerId: number;
   /** Topic names that differ only by case collide. */
   readonly foldsCase: boolean;
+  readonly initialCredentials?: readonly InitialCredential[];
   /**
    * Gets each new image, before the operation that made it resolves. The delta leads to it from the one before;
    * there is none when the image was read from the store.
@@ -54,6 +58,7 @@ export class ClusterKeeper {
   private loaded: ClusterState | undefined;
   private storedRoster: Roster | undefined;
   private leftovers: readonly Leftovers[] = [];
+  private awaitsInitialCredentials: boolean;
   private published: ClusterImage | undefined;
   /** The topics whose partitions may be out of line with the brokers or the settings. */
   private unreviewed: Set<Uuid> | 'all' = 'all';
@@ -61,8 +66,9 @@ export class ClusterKeeper {
   constructor(
     private readonly session: MetadataSession,
     private readonly options: KeeperOptions,
-    private readonly host: Pick<Host, 'clock' | 'logger'>,
+    private readonly host: Pick<Host, 'clock' | 'logger' | 'random'>,
   ) {
+    this.awaitsInitialCredentials = (options.initialCredentials?.length ?? 0) > 0;
     this.surveys = new LogEndSurveys(host.clock);
   }
 
@@ -93,6 +99,7 @@ export class ClusterKeeper {
       await this.term.settle();
       await this.load(undefined, this.term.epoch);
     }
+    if (this.awaitsInitialCredentials) await this.storeInitialCredentials();
     await this.review(await this.readMembership());
     await this.write(this.leftovers.flatMap(tidyingSteps));
     this.leftovers = [];
@@ -113,9 +120,10 @@ export class ClusterKeeper {
 
   async commit<T>(plan: Plan<T>, otherSteps: readonly WriteStep[] = [], roster = this.state.roster): Promise<T> {
     const { delta } = plan;
-    const { image: before, census } = this.state;
+    const { image: before, census, accessCensus } = this.state;
     const image = applyDelta(before, delta);
-    const steps = [...deltaSteps(before, delta), ...otherSteps];
+    const branches = image.access === before.access ? [] : await missingBranchSteps(this.session, delta);
+    const steps = [...branches, ...deltaSteps(before, delta), ...otherSteps];
     // A lone broker's entry matters only once it leads something, so it waits for a write and costs no sync of its own.
     if (roster !== this.storedRoster && (steps.length > 0 || image.brokers.size > 1)) {
       // Last, so that if the change is cut short, the next controller sees the same brokers as new and reviews again.
@@ -124,6 +132,7 @@ export class ClusterKeeper {
     await this.write(steps);
     if (steps.length > 0) this.storedRoster = roster;
     census.update(before, delta);
+    accessCensus.update(before.access, delta);
     this.surveys.update(delta);
     this.noteSettings(delta);
     this.loaded = { ...this.state, image, roster };
@@ -141,6 +150,17 @@ export class ClusterKeeper {
     const { value, node } = await readNode(this.session, PRODUCER_IDS);
     const next = nodeWith(PRODUCER_IDS, { next_id: value.next_id + count });
     return this.commit({ outcome: value.next_id, delta: [] }, [[{ type: 'set', version: node.version, ...next }]]);
+  }
+
+  /** It publishes nothing: no broker may act on an image before the review. */
+  private async storeInitialCredentials(): Promise<void> {
+    const { state, session, options, host } = this;
+    const { delta, steps } = await planInitialCredentials(state, options.initialCredentials ?? [], session, host);
+    await this.write(steps);
+    state.accessCensus.update(state.image.access, delta);
+    this.loaded = { ...state, image: applyDelta(state.image, delta) };
+    this.awaitsInitialCredentials = false;
+    if (delta.length > 0) host.logger.info('Stored initial SCRAM credentials', { count: delta.length });
   }
 
   private async review(membership: Membership): Promise<void> {
@@ -197,7 +217,8 @@ export class ClusterKeeper {
     if ((await readNode(this.session, CONTROLLER_EPOCH)).value.epoch !== image.controllerEpoch) {
       throw new StoreError('conflict', 'Another controller began while the metadata was being read');
     }
-    this.loaded = { image, census: new TopicCensus(image, foldsCase), roster, surveys: this.surveys, policyOf };
+    const [census, accessCensus] = [new TopicCensus(image, foldsCase), new AccessCensus(image.access)];
+    this.loaded = { image, census, accessCensus, roster, surveys: this.surveys, policyOf };
     this.storedRoster = roster;
     this.leftovers = stored.leftovers;
     this.unreviewed = 'all';

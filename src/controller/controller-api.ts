@@ -1,4 +1,6 @@
 import type { Uuid } from '../base/uuid';
+import type { AclBinding } from '../metadata/access-image';
+import type { AclCodes, AclFilter } from '../metadata/acl-filter';
 import type { ConfigOverrides } from '../metadata/cluster-image';
 import type { BrokerIdentity, ReplicaControl } from '../metadata/replica-control';
 import type { ErrorCode } from '../protocol/error-codes';
@@ -85,6 +87,24 @@ export interface Reassignment extends PartitionName {
   readonly replicas: readonly number[] | null;
 }
 
+/** As in a request, with the mechanism by its code. */
+export interface CredentialChange {
+  readonly user: string;
+  readonly mechanism: number;
+  /** Null deletes it. */
+  readonly credential: {
+    readonly iterations: number;
+    readonly salt: Buffer;
+    readonly storedKey: Buffer;
+    readonly serverKey: Buffer;
+  } | null;
+}
+
+export interface QuotaChange {
+  readonly entity: readonly { readonly entityType: string; readonly entityName: string | null }[];
+  readonly ops: readonly { readonly key: string; readonly value: number; readonly remove: boolean }[];
+}
+
 /** What the controller must be told about settings. Both functions are pure. */
 export interface ConfigRules {
   /** What `append` and `subtract` start from when there is no override. Undefined for a setting that isn't a list. */
@@ -108,6 +128,11 @@ export interface ControllerApi extends ReplicaControl {
     reassignments: readonly Reassignment[],
     mayChangeReplicationFactor: boolean,
   ): Promise<(Refusal | undefined)[] | Refusal>;
+  createAcls(acls: readonly AclCodes[]): Promise<(Refusal | undefined)[]>;
+  /** Each filter is answered with all that it matches, though another may match the same. */
+  deleteAcls(filters: readonly AclFilter[]): Promise<({ readonly deleted: readonly AclBinding[] } | Refusal)[]>;
+  alterCredentials(changes: readonly CredentialChange[]): Promise<(Refusal | undefined)[]>;
+  alterQuotas(changes: readonly QuotaChange[], validateOnly: boolean): Promise<(Refusal | undefined)[]>;
   /** Moves the broker's leaderships to in-sync replicas, where there are any, and takes it out of the other ISRs. */
   prepareStop(broker: BrokerIdentity): Promise<Refusal | undefined>;
   /** The broker has durably removed its logs of a deleted topic. Harmless to repeat, and after a refusal it must be. */

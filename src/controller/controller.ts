@@ -1,4 +1,6 @@
 import type { Uuid } from '../base/uuid';
+import type { AclBinding } from '../metadata/access-image';
+import type { AclCodes, AclFilter } from '../metadata/acl-filter';
 import type { ClusterImage } from '../metadata/cluster-image';
 import type { ImageDelta } from '../metadata/image-delta';
 import type { StoredImage } from '../metadata/image-reader';
@@ -6,6 +8,10 @@ import type { BrokerIdentity, IsrOutcome, IsrProposal, ReplicaReport } from '../
 import { yieldTurn, type Timer } from '../ports/clock';
 import type { Host } from '../ports/host';
 import type { MetadataSession } from '../ports/metadata-store';
+import { AccessEdits, itemLimitRefusal } from './access/access-edits';
+import { createAcl, deleteAcls } from './access/acl-changes';
+import { alterCredentials } from './access/credential-changes';
+import { alterQuotas } from './access/quota-changes';
 import { BrokerRequests } from './broker-requests';
 import { ClusterKeeper, type KeeperOptions } from './cluster-keeper';
 import { planConfigChange } from './config-change';
@@ -16,11 +22,13 @@ import {
   type ConfigRules,
   type ControllerApi,
   type CreatedTopic,
+  type CredentialChange,
   type DeletedTopic,
   type ElectionResult,
   type ElectionType,
   type NewTopic,
   type PartitionName,
+  type QuotaChange,
   type Reassignment,
   type Refusal,
   type TopicGrowth,
@@ -40,6 +48,10 @@ export const PRODUCER_ID_BLOCK_SIZE = 1000;
 
 export interface ControllerOptions extends KeeperOptions {
   readonly configRules: ConfigRules;
+  /** In the whole cluster. By default, as many as the store can hold. */
+  readonly maxPartitions?: number;
+  /** Anyone can read the store, so it is given no credential. */
+  readonly isStorePublic?: boolean;
   /** Undefined leaves preferred elections to the operator. */
   readonly rebalance: { readonly intervalMs: number; readonly imbalancePercentage: number } | undefined;
   /** It can't go on, and the caller is to close it and give up the seat. Called once at most, and not if `start` rejects. */
@@ -52,7 +64,7 @@ function forEachItem<T>(items: readonly unknown[], outcome: T[] | Refusal): (T |
   return isRefusal(outcome) ? items.map(() => outcome) : outcome;
 }
 
-/** The only writer of topics, leaders and settings, for one term. */
+/** The only writer of topics, leaders, settings and access rules, for one term. */
 export class Controller implements ControllerApi {
   private readonly keeper: ClusterKeeper;
   private readonly work: WorkQueue;
@@ -94,7 +106,7 @@ export class Controller implements ControllerApi {
     const tooMany = creationLimitRefusal(topics);
     if (tooMany !== undefined) return forEachItem(topics, tooMany);
     const plan = (state: ClusterState, slice = topics): Plan<(CreatedTopic | Refusal)[]> =>
-      planTopicCreation(state, slice, options.configRules, host.random);
+      planTopicCreation(state, slice, options.configRules, host.random, options.maxPartitions);
     // With nothing stored, a slice couldn't see the names and the totals of those before it.
     return validateOnly ? forEachItem(topics, await this.decide(plan, true)) : this.decideInSlices(topics, plan);
   }
@@ -104,7 +116,11 @@ export class Controller implements ControllerApi {
   }
 
   async createPartitions(growths: readonly TopicGrowth[], validateOnly: boolean): Promise<(Refusal | undefined)[]> {
-    return forEachItem(growths, await this.decide((state) => planTopicGrowth(state, growths), validateOnly));
+    const { maxPartitions } = this.options;
+    return forEachItem(
+      growths,
+      await this.decide((state) => planTopicGrowth(state, growths, maxPartitions), validateOnly),
+    );
   }
 
   alterConfigs(resource: ConfigResource, change: ConfigChange, validateOnly: boolean): Promise<Refusal | undefined> {
@@ -121,6 +137,22 @@ export class Controller implements ControllerApi {
     mayChangeReplicationFactor: boolean,
   ): Promise<(Refusal | undefined)[] | Refusal> {
     return this.decide((state) => planReassignments(state, reassignments, mayChangeReplicationFactor));
+  }
+
+  createAcls(acls: readonly AclCodes[]): Promise<(Refusal | undefined)[]> {
+    return this.editAccess(acls, (edits) => acls.map((acl) => createAcl(edits, acl)));
+  }
+
+  deleteAcls(filters: readonly AclFilter[]): Promise<({ deleted: readonly AclBinding[] } | Refusal)[]> {
+    return this.editAccess(filters, (edits) => deleteAcls(edits, filters));
+  }
+
+  alterCredentials(changes: readonly CredentialChange[]): Promise<(Refusal | undefined)[]> {
+    return this.editAccess(changes, (edits) => alterCredentials(edits, changes, this.options.isStorePublic === true));
+  }
+
+  alterQuotas(changes: readonly QuotaChange[], validateOnly: boolean): Promise<(Refusal | undefined)[]> {
+    return this.editAccess(changes, (edits) => alterQuotas(edits, changes), validateOnly);
   }
 
   allocateProducerIds(): Promise<{ firstId: number; count: number } | Refusal> {
@@ -171,6 +203,18 @@ export class Controller implements ControllerApi {
       const planned = plan(this.keeper.state);
       return validateOnly ? planned.outcome : this.keeper.commit(planned);
     });
+  }
+
+  private async editAccess<T>(
+    items: readonly unknown[],
+    edit: (edits: AccessEdits) => T[],
+    validateOnly = false,
+  ): Promise<(T | Refusal)[]> {
+    const plan = (state: ClusterState): Plan<T[]> => {
+      const edits = new AccessEdits(state, this.host.random);
+      return { outcome: edit(edits), delta: edits.delta };
+    };
+    return forEachItem(items, itemLimitRefusal(items.length) ?? (await this.decide(plan, validateOnly)));
   }
 
   private async decideInSlices<Item, T>(

@@ -1,4 +1,5 @@
 import { ErrorCode } from '../protocol/error-codes';
+import { isInternalTopic } from '../protocol/internal-topics';
 import { refusal, type Refusal } from './controller-api';
 
 export const MAX_PARTITIONS_PER_REQUEST = 10_000;
@@ -17,11 +18,14 @@ export function requestLimitRefusal(addedCounts: readonly number[]): Refusal | u
   );
 }
 
-export function clusterLimitRefusal(total: number): Refusal | undefined {
-  if (total <= MAX_PARTITIONS) return undefined;
+/** The operator's limit never stops an internal topic: groups and transactions would fail for want of it. */
+export function clusterLimitRefusal(topic: string, total: number, maxPartitions = MAX_PARTITIONS): Refusal | undefined {
+  const limit = isInternalTopic(topic) ? MAX_PARTITIONS : maxPartitions;
+  if (total <= limit) return undefined;
+  const advice = limit < MAX_PARTITIONS ? ' Delete topics, or raise millrace.max.partitions.' : '';
   return refusal(
     ErrorCode.POLICY_VIOLATION,
-    `A cluster may have ${MAX_PARTITIONS} partitions at most, and this would make ${total}.`,
+    `The cluster may have ${limit} partitions at most, and this would make ${total}.${advice}`,
   );
 }
 

@@ -1,5 +1,6 @@
 import type { ClusterImage } from '../metadata/cluster-image';
 import type { ImageDelta } from '../metadata/image-delta';
+import type { AccessCensus } from './access/access-census';
 import type { LogEndSurveys } from './log-end-surveys';
 import type { PartitionEvents } from './partition-events';
 import type { ReplicationPolicy } from './replica-sets';
@@ -10,6 +11,7 @@ import type { TopicCensus } from './topic-census';
 export interface ClusterState {
   readonly image: ClusterImage;
   readonly census: TopicCensus;
+  readonly accessCensus: AccessCensus;
   readonly roster: Roster;
   readonly surveys: Pick<LogEndSurveys, 'of'>;
   readonly policyOf: (image: ClusterImage, topic: string) => ReplicationPolicy;

@@ -85,6 +85,7 @@ export function planTopicCreation(
   topics: readonly NewTopic[],
   rules: ConfigRules,
   random: Random,
+  maxPartitions?: number,
 ): Plan<(CreatedTopic | Refusal)[]> {
   const { image, census } = state;
   const delta: ImageChange[] = [];
@@ -104,7 +105,7 @@ export function planTopicCreation(
     if (isRefusal(replicas)) return replicas;
     const configBytes = configBytesOf(overrides);
     const overLimit =
-      clusterLimitRefusal(totalPartitions + replicas.length) ??
+      clusterLimitRefusal(name, totalPartitions + replicas.length, maxPartitions) ??
       listingLimitRefusal(totalListedBytes + listedBytesOf(name)) ??
       configTotalRefusal(totalConfigBytes + configBytes);
     if (overLimit !== undefined) return overLimit;

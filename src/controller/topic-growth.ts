@@ -44,7 +44,11 @@ function addedReplicas(
   return assignmentRefusal(state, assignments, replicationFactor) ?? assignments;
 }
 
-export function planTopicGrowth(state: ClusterState, growths: readonly TopicGrowth[]): Plan<(Refusal | undefined)[]> {
+export function planTopicGrowth(
+  state: ClusterState,
+  growths: readonly TopicGrowth[],
+  maxPartitions?: number,
+): Plan<(Refusal | undefined)[]> {
   const { image, census } = state;
   const tooMany = requestLimitRefusal(
     growths.map(({ name, partitionCount }) => partitionCount - (image.topics.get(name)?.partitions.length ?? Infinity)),
@@ -60,7 +64,7 @@ export function planTopicGrowth(state: ClusterState, growths: readonly TopicGrow
     if (changes.has(topic)) return NAMED_TWICE;
     const replicas = addedReplicas(state, topic, growth, load);
     if (isRefusal(replicas)) return replicas;
-    const overLimit = clusterLimitRefusal(totalPartitions + replicas.length);
+    const overLimit = clusterLimitRefusal(topic.name, totalPartitions + replicas.length, maxPartitions);
     if (overLimit !== undefined) return overLimit;
     const partitions = replicas.map((brokerIds) => newPartition(brokerIds, image.brokers));
     changes.set(topic, { type: 'partitions-added', topicId: topic.id, partitions });

@@ -1,12 +1,21 @@
 import { required } from '../base/assert';
 import type { Uuid } from '../base/uuid';
+import { changedAccess, type AccessEntry } from './access-image';
 import type { BrokerImage, ClusterImage, PartitionImage, TopicDeletion, TopicImage } from './cluster-image';
 import { LayeredMap } from './layered-map';
 
 export type ConfigEntries = readonly (readonly [name: string, value: string])[];
 export type IndexedPartitions = readonly (readonly [index: number, partition: PartitionImage])[];
 
+/** With both a removal and an addition, one entry takes the other's place, and the store never holds both or neither. */
+export interface AccessChange {
+  readonly type: 'access';
+  readonly removedPath: string | undefined;
+  readonly added: { readonly path: string; readonly entry: AccessEntry } | undefined;
+}
+
 export type ImageChange =
+  | AccessChange
   | { readonly type: 'broker-registered'; readonly broker: BrokerImage }
   | { readonly type: 'broker-gone'; readonly brokerId: number }
   | { readonly type: 'broker-configs'; readonly name: string; readonly configs: ConfigEntries }
@@ -45,6 +54,7 @@ export function applyDelta(image: ClusterImage, delta: ImageDelta): ClusterImage
   const topics = new Map<string, TopicImage | null>();
   const topicsById = new Map<Uuid, TopicImage | null>();
   const deletions = new Map<Uuid, TopicDeletion | null>();
+  const accessEntries = new Map<string, AccessEntry | null>();
   const putTopic = (topic: TopicImage): void => {
     topics.set(topic.name, topic);
     topicsById.set(topic.id, topic);
@@ -52,6 +62,10 @@ export function applyDelta(image: ClusterImage, delta: ImageDelta): ClusterImage
 
   for (const change of delta) {
     switch (change.type) {
+      case 'access':
+        if (change.removedPath !== undefined) accessEntries.set(change.removedPath, null);
+        if (change.added !== undefined) accessEntries.set(change.added.path, change.added.entry);
+        break;
       case 'broker-registered':
         brokers.set(change.broker.id, change.broker);
         break;
@@ -109,5 +123,6 @@ export function applyDelta(image: ClusterImage, delta: ImageDelta): ClusterImage
     topics: LayeredMap.changed(image.topics, topics),
     topicsById: LayeredMap.changed(image.topicsById, topicsById),
     deletions: LayeredMap.changed(image.deletions, deletions),
+    access: changedAccess(image.access, accessEntries),
   };
 }

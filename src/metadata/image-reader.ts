@@ -1,5 +1,6 @@
 import type { MetadataSession } from '../ports/metadata-store';
-import { EMPTY_ACCESS } from './access-image';
+import { changedAccess, EMPTY_ACCESS, keyOf, type AccessEntry, type AccessImage } from './access-image';
+import { ACCESS_BRANCHES, parseAccessNode } from './access-layout';
 import {
   NO_CONTROLLER,
   NOBODY,
@@ -33,6 +34,7 @@ import {
   topicConfigPath,
   topicPath,
   TOPICS,
+  unusable,
   type PartitionStateValue,
 } from './store-layout';
 import type { Leftovers } from './store-writes';
@@ -79,6 +81,25 @@ async function readLiveBrokers(session: MetadataSession): Promise<Map<number, Br
       return [broker.id, { ...broker, isStopping: entry?.epoch === broker.epoch && entry.stopping }];
     }),
   );
+}
+
+async function readAccess(session: MetadataSession): Promise<AccessImage> {
+  const entries = new Map<string, AccessEntry>();
+  const pathsByKey = new Map<string, string>();
+  const branches = await readEach(Object.values(ACCESS_BRANCHES), async (branch) =>
+    (await session.children(branch)).map((name) => `${branch}/${name}`),
+  );
+  await readEach(branches.flat(), async (path) => {
+    const node = await session.read(path);
+    if (node === undefined) return;
+    const entry = parseAccessNode(path, node.data);
+    const key = keyOf(entry);
+    // Deleting one of the two would leave the other in force.
+    if (pathsByKey.has(key)) throw unusable(path, `repeats ${String(pathsByKey.get(key))}`);
+    pathsByKey.set(key, path);
+    entries.set(path, entry);
+  });
+  return changedAccess(EMPTY_ACCESS, entries);
 }
 
 function partitionOf(state: PartitionStateValue): PartitionImage {
@@ -182,12 +203,13 @@ export interface StoredImage {
 export async function readStoredImage(session: MetadataSession): Promise<StoredImage> {
   const epoch = await readNode(session, CONTROLLER_EPOCH);
   const reader = new ClusterReader(session);
-  const [cluster, seat, brokers, brokerConfigs, groupConfigs] = await Promise.all([
+  const [cluster, seat, brokers, brokerConfigs, groupConfigs, access] = await Promise.all([
     readNode(session, CLUSTER_ID),
     readIfPresent(session, CONTROLLER),
     readLiveBrokers(session),
     reader.brokerConfigs(),
     reader.groupConfigs(),
+    readAccess(session),
   ]);
   const topics = await reader.topics();
   const deletions = await reader.deletions();
@@ -205,7 +227,7 @@ export async function readStoredImage(session: MetadataSession): Promise<StoredI
     deletions,
     brokerConfigs,
     groupConfigs,
-    access: EMPTY_ACCESS,
+    access,
   };
   return { image, leftovers: reader.leftovers, writeCount };
 }

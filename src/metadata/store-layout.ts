@@ -84,6 +84,8 @@ export const TOPICS = '/brokers/topics';
 export const BROKER_CONFIGS = '/config/brokers';
 export const GROUP_CONFIGS = '/config/groups';
 export const DELETIONS = '/admin/delete_topics';
+/** The keys of the credentials that settings have asked for, oldest first. */
+export const INITIAL_CREDENTIALS: NodePath<{ keys: readonly string[] }> = '/scram_initial';
 export const ALL_BROKERS_NODE_NAME = '<default>';
 const TOPIC_CONFIGS = '/config/topics';
 
@@ -169,6 +171,7 @@ const SHAPES = [
   shapeAt(CONTROLLER, { brokerid: isInt32, broker_epoch: isInteger }),
   shapeAt(CONTROLLER_EPOCH, { epoch: isInt32, write_id: optional(isText) }),
   shapeAt(PRODUCER_IDS, { next_id: isCount }),
+  shapeAt(INITIAL_CREDENTIALS, { keys: listOf(isText) }),
 ];
 
 export function nodeWith<Value>(path: NodePath<Value>, value: NoInfer<Value>): { path: string; data: string } {
@@ -191,14 +194,15 @@ export function newClusterNodes(clusterId: string): StoreOperation[] {
   ];
 }
 
-function unusable(path: string, cause: string): MillraceError {
+export function unusable(path: string, cause: string): MillraceError {
   return new MillraceError(
     'METADATA_UNUSABLE',
     `The metadata node ${path} ${cause}. Undo any change made to it by hand, or restore the metadata from a backup.`,
   );
 }
 
-function parseVersioned(path: string, data: string): object {
+/** No message shows what the node holds, which may be a secret. */
+export function parseNode<Value>(path: string, data: string, shape: Shape<Value>): Value {
   let value: { version?: unknown } | null;
   try {
     value = JSON.parse(data) as typeof value;
@@ -212,9 +216,9 @@ function parseVersioned(path: string, data: string): object {
       `The metadata node ${path} has version ${value.version}, and this Millrace reads up to ${LAYOUT_VERSION}. Run a newer Millrace.`,
     );
   }
-  const badField = badFieldOf(value, SHAPES.find(([paths]) => paths.test(path))?.[1] ?? {});
+  const badField = badFieldOf(value, shape);
   if (badField !== undefined) throw unusable(path, `has no valid ${badField}`);
-  return value;
+  return value as Value;
 }
 
 export interface NodeValue<Value> {
@@ -227,7 +231,8 @@ export async function readIfPresent<Value>(
   path: NodePath<Value>,
 ): Promise<NodeValue<Value> | undefined> {
   const node = await session.read(path);
-  return node && { value: parseVersioned(path, node.data) as Value, node };
+  const shape = (SHAPES.find(([paths]) => paths.test(path))?.[1] ?? {}) as Shape<Value>;
+  return node && { value: parseNode(path, node.data, shape), node };
 }
 
 export function missingNode(path: string): MillraceError {

@@ -1,5 +1,6 @@
 import type { Uuid } from '../base/uuid';
 import type { StoreOperation } from '../ports/metadata-store';
+import { accessNodeData } from './access-layout';
 import type { BrokerImage, ClusterImage, PartitionImage, TopicDeletion } from './cluster-image';
 import { deletionOf, topicOf, type ConfigEntries, type ImageChange, type ImageDelta } from './image-delta';
 import {
@@ -119,6 +120,11 @@ function configSteps(path: NodePath<ConfigValue>, exists: boolean, configs: Conf
 
 function stepsOf(image: ClusterImage, change: ImageChange): WriteStep[] {
   switch (change.type) {
+    case 'access': {
+      const { removedPath, added } = change;
+      const removal = removedPath === undefined ? [] : deleteNodes(removedPath);
+      return [added ? [...removal, { type: 'create', path: added.path, data: accessNodeData(added.entry) }] : removal];
+    }
     // Brokers write their own registrations.
     case 'broker-registered':
     case 'broker-gone':

@@ -13,6 +13,10 @@ export function isBetween(lowest: number, highest: number): Check {
   return (value) => isInteger(value) && (value as number) >= lowest && (value as number) <= highest;
 }
 
+export function isKeyOf(table: object): Check {
+  return (value) => typeof value === 'string' && Object.hasOwn(table, value);
+}
+
 export function optional(check: Check): Check {
   return (value) => value === undefined || check(value);
 }

@@ -65,8 +65,11 @@ export interface FolderLock {
 
 /** Paths are absolute and joined with `/`. A new, renamed or removed name is durable once its folder is synced. */
 export interface Disk {
-  /** `create` makes the file if it is missing, and never empties it. */
-  open(path: string, mode: 'existing' | 'create'): DiskFile;
+  /**
+   * `create` makes the file if it is missing, and never empties it. A `private` file is kept from other users, where
+   * the file system lets us say so.
+   */
+  open(path: string, mode: 'existing' | 'create', access?: 'private'): DiskFile;
   /** Undefined when there is no such file. */
   stat(path: string): { readonly size: number; readonly modifiedMs: number } | undefined;
   list(folder: string): FolderEntry[];

@@ -65,6 +65,8 @@ export interface MetadataSession {
 
 /** A tree of versioned nodes with ZooKeeper's rules. All sessions see its writes in one order. */
 export interface MetadataStore {
+  /** Whoever can reach it can read and change its nodes, so it is no place for a secret. */
+  readonly isPublic?: boolean;
   /** The session sees every write that was done before this call. */
   openSession(): Promise<MetadataSession>;
   /** Waits for the writes under way, and ends every session. */

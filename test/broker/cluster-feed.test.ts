@@ -8,6 +8,8 @@ import type { ClusterImage, PartitionImage } from '../../src/metadata/cluster-im
 import { fetchImageApi, type ImagePatch } from '../../src/protocol/internal/fetch-image';
 import { Reader } from '../../src/protocol/wire/reader';
 import { Writer } from '../../src/protocol/wire/writer';
+import { plainAccess } from '../controller/controller-rig';
+import { acl, credentialChange, EVERY_ACL, quotaChange } from '../support/access-changes';
 import { FakeClock } from '../support/fake-clock';
 import { seededRandom } from '../support/seeded-random';
 import { newTopic, registration } from '../support/test-cluster';
@@ -28,6 +30,7 @@ function contentOf(image: ClusterImage) {
     deletions: sorted(image.deletions),
     brokerConfigs: sorted(image.brokerConfigs),
     groupConfigs: sorted(image.groupConfigs),
+    access: plainAccess(image.access),
   };
 }
 
@@ -57,6 +60,11 @@ describe('following the controller', () => {
         (name: string) => controller.deleteTopics([{ name }]),
         (name: string) => controller.createPartitions([{ name, partitionCount: below(8), assignments: null }], false),
         (name: string) => setConfig(one, 'topic', name, 'retention.ms', String(below(100))),
+        (name: string) => controller.createAcls([acl(name), acl(name, { principal: `User:${below(3)}` })]),
+        (name: string) => controller.deleteAcls([{ ...EVERY_ACL, resourceName: name }]),
+        (name: string) => controller.alterCredentials([credentialChange(name, 1 + below(2), below(3) || null)]),
+        (name: string) =>
+          controller.alterQuotas([quotaChange({ user: name }, { request_percentage: below(3) || null })], false),
         () => setConfig(one, 'broker', '', 'log.retention.ms', String(below(100))),
         (name: string) => setConfig(one, 'group', name, 'consumer.session.timeout.ms', String(50_000 + below(100))),
         (name: string) => controller.alterConfigs({ type: 'group', name }, { replacesAll: true, edits: [] }, false),
@@ -96,6 +104,39 @@ describe('following the controller', () => {
     expect(await bytesOf(HISTORY_IMAGES / 2)).toBeLessThan(500);
     expect(await bytesOf(HISTORY_IMAGES + 2)).toBeGreaterThan(20_000);
     expect(two.link.image.topics.get('large') === large).toBe(true);
+  });
+
+  test('an ACL, a credential and a quota travel without the others, and a snapshot replaces only what differs', async () => {
+    const { rig, one, two, three } = await LinkRig.ofThree();
+    await three.stop();
+    const names = Array.from({ length: 200 }, (_, index) => `name-${index}`);
+    const quota = (user: string, value: number) => quotaChange({ user }, { request_percentage: value });
+    const change = async (users: string[], value: number) => {
+      await rig.finish(two.controller.createAcls(users.map((user) => acl(`${user}-${value}`))));
+      await rig.finish(two.controller.alterCredentials(users.map((user) => credentialChange(user, 1, value))));
+      await rig.finish(
+        two.controller.alterQuotas(
+          users.map((user) => quota(user, value)),
+          false,
+        ),
+      );
+    };
+    await change(names, 1);
+    rig.network.sentBytes.clear();
+    await change(['name-7'], 2);
+    expect(rig.network.sentBytes.get(one.hostName)).toBeLessThan(1500);
+    expect(plainAccess(two.link.image.access)).toEqual(plainAccess(one.link.image.access));
+
+    const before = two.link.image.access;
+    rig.cut(one, two);
+    await rig.finish(one.controller.alterCredentials([credentialChange('name-7', 1, null)]));
+    for (let value = 0; value <= HISTORY_IMAGES; value++) {
+      await rig.finish(one.controller.alterQuotas([quota('name-7', 3 + value)], false));
+    }
+    rig.heal(one, two);
+    await rig.until(() => two.link.image.access.quotas.at(-1)!.values.get('request_percentage') === 3 + HISTORY_IMAGES);
+    expect(plainAccess(two.link.image.access)).toEqual(plainAccess(one.link.image.access));
+    expect(two.link.image.access.acls).toBe(before.acls);
   });
 
   test('a broker can join a cluster with as many partitions as one may have', async () => {
@@ -198,6 +239,7 @@ describe('a patch that does not fit', () => {
       ({ topics }) => topics.push({ id: OTHER_ID, name: 'b', configs: [], partitions: [] }),
     ],
     ['removes an unknown topic', ({ removedTopics }) => removedTopics.push(OTHER_ID)],
+    ['has an ACL of no shape', ({ accessNodes }) => accessNodes.push({ path: '/acls/a', data: Buffer.from('{}') })],
   ])('one that %s is refused', async (_, spoil) => {
     const { rig, one } = await LinkRig.ofThree();
     await rig.finish(one.controller.createTopics([newTopic('a', 2)], false));

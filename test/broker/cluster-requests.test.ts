@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
+import * as accessCallApis from '../../src/protocol/internal/access-calls';
 import * as callApis from '../../src/protocol/internal/controller-calls';
 import { fetchImageApi } from '../../src/protocol/internal/fetch-image';
 import type { Api } from '../../src/protocol/schema/api';
@@ -9,7 +10,7 @@ import { RpcFailure } from '../../src/rpc/rpc-client';
 import { LinkRig, withTopic } from './cluster-rig';
 
 describe('internal requests that no broker of the cluster would send', () => {
-  const apis = [fetchImageApi, ...Object.values(callApis)] as Api[];
+  const apis = [fetchImageApi, ...Object.values(callApis), ...Object.values(accessCallApis)] as Api[];
 
   test('each is refused to another cluster, and by a broker that is not the controller', async () => {
     const { rig, one, two } = await LinkRig.ofThree();
@@ -45,6 +46,10 @@ describe('internal requests that no broker of the cluster would send', () => {
       'preferred',
       'unclean',
       'retention.ms',
+      'User:a',
+      'user',
+      'ip',
+      'request_percentage',
     ];
     const valuesOf = (field: Field): fc.Arbitrary<unknown> => {
       const present = presentValuesOf(field);
@@ -57,6 +62,9 @@ describe('internal requests that no broker of the cluster would send', () => {
       if (type.kind === 'string') return fc.constantFrom(...strings);
       if (type.kind === 'uuid') return fc.constantFrom(image.topics.get('a')!.id, 'AAAAAAAAAAAAAAAAAAAAAA');
       if (type.kind === 'boolean') return fc.boolean();
+      if (type.kind === 'int8') return fc.constantFrom(-1, 0, 1, 2, 3, 3, 4);
+      if (type.kind === 'float64') return fc.constantFrom(NaN, -1, 0, 0.5, 1, Infinity);
+      if (type.kind === 'bytes') return fc.constantFrom(...[0, 32, 64].map((length) => Buffer.alloc(length)));
       return fc.constantFrom(
         -(2 ** 31),
         -1,

@@ -71,7 +71,7 @@ test('replication has no throttle until one is set', () => {
 test("ZooKeeper's user and password are described as sensitive, with no value", () => {
   const { live } = liveSettings({ 'millrace.zookeeper.username': 'alice', 'millrace.zookeeper.password': 'hunter2' });
   const described = live.describeBroker();
-  expect(described.filter(({ isSensitive }) => isSensitive)).toMatchObject([
+  expect(described.filter(({ name, isSensitive }) => isSensitive && name.includes('zookeeper'))).toMatchObject([
     { name: 'millrace.zookeeper.username', value: null, configSource: 4, configType: 9 },
     { name: 'millrace.zookeeper.password', value: null, configSource: 4, configType: 9 },
   ]);

@@ -1,10 +1,12 @@
 import { expect, vi } from 'vitest';
+import { AccessCensus } from '../../src/controller/access/access-census';
 import { Controller, type ControllerOptions } from '../../src/controller/controller';
 import type { ConfigResource } from '../../src/controller/controller-api';
 import { NO_SURVEY } from '../../src/controller/log-end-surveys';
 import type { ClusterState } from '../../src/controller/plan';
 import { takeSeat } from '../../src/controller/term';
 import { TopicCensus } from '../../src/controller/topic-census';
+import { aclKey, quotaKey, type AccessImage } from '../../src/metadata/access-image';
 import type { ClusterImage } from '../../src/metadata/cluster-image';
 import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
 import type { ImageDelta } from '../../src/metadata/image-delta';
@@ -31,8 +33,17 @@ export const assigned = (name: string, ...replicas: number[][]) =>
   });
 
 /** For comparing images, whatever kind of map each has. */
-export const plain = (image: ClusterImage) =>
-  Object.entries(image).map(([key, value]) => [key, typeof value === 'object' ? new Map(value) : value]);
+export const plain = ({ access, ...rest }: ClusterImage) => [
+  ...Object.entries(rest).map(([key, value]) => [key, typeof value === 'object' ? new Map(value) : value]),
+  ['access', plainAccess(access)],
+];
+
+export const plainAccess = ({ acls, scramCredentials, quotas, entries }: AccessImage) => ({
+  acls: acls.toSorted((left, right) => (aclKey(left) < aclKey(right) ? -1 : 1)),
+  scramCredentials: new Map(scramCredentials),
+  quotas: quotas.toSorted((left, right) => (quotaKey(left.entity) < quotaKey(right.entity) ? -1 : 1)),
+  entries: new Map(entries),
+});
 
 function policyOf(image: ClusterImage, topic: string) {
   const valueOf = (name: string) =>
@@ -46,6 +57,7 @@ function policyOf(image: ClusterImage, topic: string) {
 export const stateOf = (image: ClusterImage): ClusterState => ({
   image,
   census: new TopicCensus(image, false),
+  accessCensus: new AccessCensus(image.access),
   roster: new Map(),
   surveys: { of: () => NO_SURVEY },
   policyOf,

@@ -26,7 +26,7 @@ import { callOf, isOneOf, onePer, outcomeOf, refusalOf } from './controller-call
 import { itemsOf, runsOf, type TopicRun } from './topic-runs';
 
 /** A change that is made twice would be refused the second time, or undo what came between. A dry run changes nothing. */
-const ADMIN = {
+export const ADMIN = {
   lane: 'admin',
   spreads: true,
   isRepeatable: (input: object) => 'validateOnly' in input && input.validateOnly === true,

@@ -30,7 +30,7 @@ export interface LinkOptions extends FolderFacts {
 export interface Joining {
   readonly broker: Omit<Registration, 'id' | 'incarnationId'>;
   /** For when this broker is the controller. */
-  readonly rules: Omit<ControllerRules, 'brokerId' | 'foldsCase'>;
+  readonly rules: Omit<ControllerRules, 'brokerId' | 'foldsCase' | 'isStorePublic'>;
   /** Gets each image in force, before the operation that made it resolves. */
   readonly onImage: ImageListener;
 }
@@ -158,7 +158,7 @@ export class ClusterLink implements ImageSource {
         registration: { ...broker, id: brokerId, incarnationId: this.incarnationId },
         listenerName: options.interBrokerListenerName,
         sessionTimeoutMs: options.sessionTimeoutMs,
-        rules: { ...rules, brokerId, foldsCase },
+        rules: { ...rules, brokerId, foldsCase, isStorePublic: opened.store.isPublic },
         followed,
         router,
         onFailed: (error) => {

@@ -1,6 +1,6 @@
 import { refusal, type ControllerApi, type Refusal } from '../../controller/controller-api';
 import { ErrorCode } from '../../protocol/error-codes';
-import type { CallApi } from '../../protocol/internal/controller-calls';
+import type { CallApi } from '../../protocol/internal/call-api';
 import type { DecodedOf, Fields, InputOf } from '../../protocol/schema/fields';
 
 /** Each has a connection of its own, because replies come in order and an ISR change mustn't wait for a new topic. */

@@ -4,6 +4,7 @@ import type { IsrOutcome } from '../../metadata/replica-control';
 import type { Clock } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
+import { alterCredentialsCall, alterQuotasCall, createAclsCall, deleteAclsCall } from './access-calls';
 import {
   alterConfigsCall,
   createPartitionsCall,
@@ -62,6 +63,10 @@ export class ControllerRouter {
       this.call(electLeadersCall, { type, partitions: partitions && runsOf(partitions) }),
     reassignPartitions: (reassignments, mayChangeReplicationFactor) =>
       this.call(reassignPartitionsCall, { reassignments: runsOf(reassignments), mayChangeReplicationFactor }),
+    createAcls: (acls) => this.call(createAclsCall, { acls }),
+    deleteAcls: (filters) => this.call(deleteAclsCall, { filters }),
+    alterCredentials: (changes) => this.call(alterCredentialsCall, { changes }),
+    alterQuotas: (changes, validateOnly) => this.call(alterQuotasCall, { changes, validateOnly }),
     prepareStop: (broker) => this.call(prepareStopCall, { broker }),
     confirmDeletion: (brokerId, topicId) => this.call(confirmDeletionCall, { brokerId, topicId }),
     allocateProducerIds: () => this.call(allocateProducerIdsCall, {}),

@@ -1,6 +1,6 @@
 import type { Uuid } from '../../base/uuid';
 import type { ClusterImage } from '../../metadata/cluster-image';
-import type { ImageDelta } from '../../metadata/image-delta';
+import type { ImageChange, ImageDelta } from '../../metadata/image-delta';
 import type { Clock } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { fetchImageApi, FetchImageRequest, ImagePatchInput } from '../../protocol/internal/fetch-image';
@@ -18,6 +18,11 @@ interface HistoryEntry {
   readonly image: ClusterImage;
   /** Those in which it may differ from the image before. */
   readonly topicIds: readonly Uuid[];
+  readonly accessPaths: readonly string[];
+}
+
+function accessPathsOf(change: ImageChange): string[] {
+  return change.type === 'access' ? [change.removedPath, change.added?.path].filter((path) => path !== undefined) : [];
 }
 
 /** The controller's end of the feed: it answers the other brokers' polls, and knows how far each has come. */
@@ -52,6 +57,7 @@ export class ImageFeed {
     this.history.push({
       image,
       topicIds: (delta ?? []).flatMap((change) => ('topicId' in change ? change.topicId : [])),
+      accessPaths: (delta ?? []).flatMap(accessPathsOf),
     });
     this.sequence++;
     this.writeCount = writeCount;
@@ -106,7 +112,10 @@ export class ImageFeed {
     const index = this.history.length - 1 - (this.sequence - sequence);
     const known = seat === this.seat ? this.history[index] : undefined;
     if (known === undefined) return snapshotOf(latest.image);
-    const topicIds = new Set(this.history.slice(index + 1).flatMap((entry) => entry.topicIds));
-    return patchBetween(known.image, latest.image, topicIds);
+    const since = this.history.slice(index + 1);
+    return patchBetween(known.image, latest.image, {
+      topicIds: since.flatMap((entry) => entry.topicIds),
+      accessPaths: since.flatMap((entry) => entry.accessPaths),
+    });
   }
 }

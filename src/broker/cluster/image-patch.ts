@@ -14,6 +14,7 @@ import {
 import { LayeredMap } from '../../metadata/layered-map';
 import { topicNameProblem } from '../../protocol/topic-name';
 import type { ImagePatch, ImagePatchInput } from '../../protocol/internal/fetch-image';
+import { accessPatch, patchedAccess } from './access-patch';
 
 type TopicPatch = ImagePatch['topics'][number];
 type GroupPatch = ImagePatch['groupConfigs'][number];
@@ -59,9 +60,15 @@ function groupConfigPatches({ groupConfigs: from }: ClusterImage, { groupConfigs
     .map((groupId) => ({ groupId, configs: wireConfigs(to.get(groupId) ?? new Map()) }));
 }
 
-/** What leads from one image to a later one. `topicIds` has every topic and deletion in which they may differ. */
-export function patchBetween(from: ClusterImage, to: ClusterImage, topicIds: ReadonlySet<Uuid>): ImagePatchInput {
-  const ids = [...topicIds];
+/** Every topic, deletion and access entry in which two images may differ. */
+export interface Touched {
+  readonly topicIds: Iterable<Uuid>;
+  readonly accessPaths: Iterable<string>;
+}
+
+/** What leads from one image to a later one. */
+export function patchBetween(from: ClusterImage, to: ClusterImage, touched: Touched): ImagePatchInput {
+  const ids = [...new Set(touched.topicIds)];
   const changed = <T>(before: ReadonlyMap<Uuid, T>, after: ReadonlyMap<Uuid, T>): T[] =>
     ids.flatMap((id) => (after.get(id) === before.get(id) ? [] : (after.get(id) ?? [])));
   return {
@@ -78,12 +85,14 @@ export function patchBetween(from: ClusterImage, to: ClusterImage, topicIds: Rea
     topics: changed(from.topicsById, to.topicsById).map((topic) => topicPatch(from.topicsById.get(topic.id), topic)),
     removedDeletions: ids.filter((id) => from.deletions.has(id) && !to.deletions.has(id)),
     deletions: changed(from.deletions, to.deletions),
+    ...accessPatch(from.access, to.access, touched.accessPaths),
   };
 }
 
 export function snapshotOf(image: ClusterImage): ImagePatchInput {
-  const topicIds = new Set([...image.topicsById.keys(), ...image.deletions.keys()]);
-  return { ...patchBetween(blankImage(image.clusterId), image, topicIds), isSnapshot: true };
+  const topicIds = [...image.topicsById.keys(), ...image.deletions.keys()];
+  const all = { topicIds, accessPaths: image.access.entries.keys() };
+  return { ...patchBetween(blankImage(image.clusterId), image, all), isSnapshot: true };
 }
 
 function overridesOf(wire: WireConfigs, known: ConfigOverrides | undefined): ConfigOverrides {
@@ -117,6 +126,8 @@ function patchedTopic(
  */
 export function applyPatch(known: ClusterImage, patch: ImagePatch): ClusterImage | undefined {
   const base = patch.isSnapshot ? blankImage(known.clusterId) : known;
+  const access = patchedAccess(known.access, patch);
+  if (access === undefined) return undefined;
   const topics = new Map<string, TopicImage | null>();
   const topicsById = new Map<Uuid, TopicImage | null>();
   for (const id of patch.removedTopics) {
@@ -151,6 +162,6 @@ export function applyPatch(known: ClusterImage, patch: ImagePatch): ClusterImage
     topics: LayeredMap.changed(base.topics, topics),
     topicsById: LayeredMap.changed(base.topicsById, topicsById),
     deletions: LayeredMap.changed(base.deletions, deletions),
-    access: base.access,
+    access,
   };
 }

@@ -3,6 +3,7 @@ import { fetchImageApi } from '../../protocol/internal/fetch-image';
 import { identifyBrokerApi } from '../../protocol/internal/identify-broker';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
 import { simpleRoute, type Route } from '../../rpc/route';
+import { alterCredentialsCall, alterQuotasCall, createAclsCall, deleteAclsCall } from './access-calls';
 import {
   alterConfigsCall,
   createPartitionsCall,
@@ -89,6 +90,10 @@ export function internalRoutes(parts: InternalParts): Route[] {
     callRoute(parts, alterConfigsCall),
     callRoute(parts, electLeadersCall),
     callRoute(parts, reassignPartitionsCall),
+    callRoute(parts, createAclsCall),
+    callRoute(parts, deleteAclsCall),
+    callRoute(parts, alterCredentialsCall),
+    callRoute(parts, alterQuotasCall),
     callRoute(parts, alterIsrsCall),
     callRoute(parts, reportReplicasCall),
     callRoute(parts, prepareStopCall),

@@ -10,6 +10,7 @@ import { MONITORING } from './sections/monitoring';
 import { NETWORK } from './sections/network';
 import { REPLICATION } from './sections/replication';
 import { SASL } from './sections/sasl';
+import { SCRAM_USERS } from './sections/scram-users';
 import { TLS } from './sections/tls';
 import { TOPIC_DEFAULTS } from './sections/topic-defaults';
 import { TOPICS } from './sections/topics';
@@ -22,6 +23,7 @@ export const BROKER_SETTING_SECTIONS = {
   Network: NETWORK,
   TLS,
   SASL,
+  'SCRAM users': SCRAM_USERS,
   Authorization: AUTHORIZATION,
   Limits: LIMITS,
   Monitoring: MONITORING,
@@ -39,6 +41,7 @@ export const BROKER_SETTINGS = {
   ...NETWORK,
   ...TLS,
   ...SASL,
+  ...SCRAM_USERS,
   ...AUTHORIZATION,
   ...LIMITS,
   ...MONITORING,

@@ -135,7 +135,7 @@ export class Journal {
   }
 
   private openFile(): DiskFile {
-    return (this.file ??= this.host.disk.open(this.path, 'existing'));
+    return (this.file ??= this.host.disk.open(this.path, 'existing', 'private'));
   }
 
   private async recover(): Promise<NodeTree> {
@@ -212,7 +212,7 @@ export class Journal {
 
   private async writeSnapshot(tree: NodeTree, path: string): Promise<number> {
     const { disk, clock, crc32c } = this.host;
-    const file = disk.open(path, 'create');
+    const file = disk.open(path, 'create', 'private');
     let sizeBytes = 0;
     try {
       file.truncate(0);

@@ -16,6 +16,7 @@ export interface ZooKeeperOptions {
 
 /** The store for brokers in separate processes. Each session has a connection of its own. */
 export class ZooKeeperStore implements MetadataStore {
+  readonly isPublic: boolean;
   private readonly ensemble: Ensemble;
   private readonly sessions = new Set<ZooKeeperSession>();
   private isClosed = false;
@@ -24,6 +25,7 @@ export class ZooKeeperStore implements MetadataStore {
     const ensemble = parseConnectString(options.connectString);
     if ('problem' in ensemble) throw new StoreError('refused', `ZooKeeper's address ${ensemble.problem}`);
     this.ensemble = ensemble;
+    this.isPublic = options.credentials === undefined;
   }
 
   async openSession(): Promise<MetadataSession> {

@@ -1,9 +1,6 @@
-import type { Api } from '../schema/api';
 import {
   array,
   boolean,
-  explanation,
-  int16,
   int32,
   int64,
   nullableArray,
@@ -17,31 +14,8 @@ import {
   type Fields,
   type InputOf,
 } from '../schema/fields';
-import { caller, defineInternalApi, feedPosition } from './internal-api';
+import { defineCall, verdict, verdicts, type Body } from './call-api';
 
-type Body<F extends Fields> = Field<DecodedOf<F>, InputOf<F>>;
-
-/**
- * One of the controller's operations, asked for by another broker. An `errorCode` says that it wasn't started.
- * `position` is that of an image which shows what it did.
- */
-export type CallApi<Input extends Fields, Output extends Fields> = Api<
-  { caller: typeof caller; input: Body<Input> },
-  { errorCode: Field<number, number>; position: typeof feedPosition; output: Body<Output> }
->;
-
-function defineCall<Input extends Fields, Output extends Fields>(
-  number: number,
-  name: string,
-  input: Input,
-  output: Output,
-): CallApi<Input, Output> {
-  const response = { errorCode: int16(), position: feedPosition, output: struct(output) };
-  return defineInternalApi(number, name, { caller, input: struct(input) }, response);
-}
-
-const verdict = { errorCode: int16(), errorMessage: explanation() };
-const verdicts = array(struct(verdict));
 const broker = struct({ id: int32(), epoch: int64() });
 const replica = { topicId: uuid(), partition: int32(), leaderEpoch: int32() };
 

@@ -63,6 +63,9 @@ const patch = {
   topics: array(topic),
   removedDeletions: array(uuid()),
   deletions: array(struct({ id: uuid(), name: string(), pendingBrokers: array(int32()) })),
+  /** ACLs, credentials and quotas, as their nodes in the store. */
+  removedAccessPaths: array(string()),
+  accessNodes: array(struct({ path: string(), data: bytes() })),
 };
 
 /** A long poll for the cluster's metadata. */

@@ -1,15 +1,21 @@
 import { addOffsetsToTxnApi } from '../../protocol/apis/add-offsets-to-txn';
 import { addPartitionsToTxnApi } from '../../protocol/apis/add-partitions-to-txn';
+import { alterClientQuotasApi } from '../../protocol/apis/alter-client-quotas';
 import { alterConfigsApi } from '../../protocol/apis/alter-configs';
 import { alterPartitionReassignmentsApi } from '../../protocol/apis/alter-partition-reassignments';
+import { alterUserScramCredentialsApi } from '../../protocol/apis/alter-user-scram-credentials';
 import { apiVersionsApi } from '../../protocol/apis/api-versions';
 import { consumerGroupDescribeApi } from '../../protocol/apis/consumer-group-describe';
 import { consumerGroupHeartbeatApi } from '../../protocol/apis/consumer-group-heartbeat';
+import { createAclsApi } from '../../protocol/apis/create-acls';
 import { createPartitionsApi } from '../../protocol/apis/create-partitions';
 import { createTopicsApi } from '../../protocol/apis/create-topics';
+import { deleteAclsApi } from '../../protocol/apis/delete-acls';
 import { deleteGroupsApi } from '../../protocol/apis/delete-groups';
 import { deleteRecordsApi } from '../../protocol/apis/delete-records';
 import { deleteTopicsApi } from '../../protocol/apis/delete-topics';
+import { describeAclsApi } from '../../protocol/apis/describe-acls';
+import { describeClientQuotasApi } from '../../protocol/apis/describe-client-quotas';
 import { describeClusterApi } from '../../protocol/apis/describe-cluster';
 import { describeConfigsApi } from '../../protocol/apis/describe-configs';
 import { describeGroupsApi } from '../../protocol/apis/describe-groups';
@@ -17,6 +23,7 @@ import { describeLogDirsApi } from '../../protocol/apis/describe-log-dirs';
 import { describeProducersApi } from '../../protocol/apis/describe-producers';
 import { describeTopicPartitionsApi } from '../../protocol/apis/describe-topic-partitions';
 import { describeTransactionsApi } from '../../protocol/apis/describe-transactions';
+import { describeUserScramCredentialsApi } from '../../protocol/apis/describe-user-scram-credentials';
 import { electLeadersApi } from '../../protocol/apis/elect-leaders';
 import { endTxnApi } from '../../protocol/apis/end-txn';
 import { fetchApi } from '../../protocol/apis/fetch';
@@ -103,18 +110,24 @@ export const ERROR_REPLIES: ReadonlyMap<string, ErrorReply> = new Map([
       resultsByTopicV3AndBelow: results(v3AndBelowTopics),
     };
   }),
+  failure(alterClientQuotasApi, ({ entries }, errorCode) => ({ entries: marked(entries, errorCode) })),
   failure(alterConfigsApi, ({ resources }, errorCode) => ({ responses: marked(resources, errorCode) })),
   failure(alterPartitionReassignmentsApi, ({ topics }, errorCode) => ({
     errorCode,
     responses: byPartition(topics, errorCode),
+  })),
+  failure(alterUserScramCredentialsApi, ({ deletions, upsertions }, errorCode) => ({
+    results: [...new Set([...deletions, ...upsertions].map(({ name }) => name))].map((user) => ({ user, errorCode })),
   })),
   failure(apiVersionsApi, whole),
   failure(consumerGroupDescribeApi, ({ groupIds }, errorCode) => ({
     groups: groupIds.map((groupId) => ({ groupId, errorCode })),
   })),
   failure(consumerGroupHeartbeatApi, whole),
+  failure(createAclsApi, ({ creations }, errorCode) => ({ results: marked(creations, errorCode) })),
   failure(createPartitionsApi, ({ topics }, errorCode) => ({ results: marked(topics, errorCode) })),
   failure(createTopicsApi, ({ topics }, errorCode) => ({ topics: topics.map(({ name }) => ({ name, errorCode })) })),
+  failure(deleteAclsApi, ({ filters }, errorCode) => ({ filterResults: marked(filters, errorCode) })),
   failure(deleteGroupsApi, ({ groupsNames }, errorCode) => ({
     results: groupsNames.map((groupId) => ({ groupId, errorCode })),
   })),
@@ -124,6 +137,8 @@ export const ERROR_REPLIES: ReadonlyMap<string, ErrorReply> = new Map([
   failure(deleteTopicsApi, ({ topics, topicNames }, errorCode) => ({
     responses: marked([...topics, ...topicNames.map((name) => ({ name }))], errorCode),
   })),
+  failure(describeAclsApi, whole),
+  failure(describeClientQuotasApi, whole),
   failure(describeClusterApi, whole),
   failure(describeConfigsApi, ({ resources }, errorCode) => ({ results: marked(resources, errorCode) })),
   failure(describeGroupsApi, ({ groups }, errorCode) => ({
@@ -135,6 +150,7 @@ export const ERROR_REPLIES: ReadonlyMap<string, ErrorReply> = new Map([
   failure(describeTransactionsApi, ({ transactionalIds }, errorCode) => ({
     transactionStates: transactionalIds.map((transactionalId) => ({ transactionalId, errorCode })),
   })),
+  failure(describeUserScramCredentialsApi, whole),
   failure(electLeadersApi, ({ topicPartitions }, errorCode, version) => ({
     errorCode: version >= 1 ? errorCode : ErrorCode.NONE,
     replicaElectionResults: topicPartitions?.map(({ topic, partitions }) => ({

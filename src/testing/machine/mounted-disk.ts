@@ -23,8 +23,8 @@ export class MountedDisk implements Disk {
     this.locks.clear();
   }
 
-  open(path: string, mode: 'existing' | 'create'): DiskFile {
-    const file = this.use(this.mounted).open(path, mode);
+  open(path: string, mode: 'existing' | 'create', access?: 'private'): DiskFile {
+    const file = this.use(this.mounted).open(path, mode, access);
     const retains = { count: 0 };
     let isClosed = false;
     const whileMounted = (action: () => void) => (): void => {

@@ -1,0 +1,31 @@
+import { refusal, type ControllerApi, type QuotaChange } from '../../controller/controller-api';
+import type { AlterClientQuotasRequest, AlterClientQuotasResponseInput } from '../../protocol/apis/alter-client-quotas';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { Authorizer, Caller } from '../authorization/authorizer';
+import { clusterRefusal } from '../cluster-permission';
+import { splitRepeated } from '../repeated-items';
+
+const NAMED_TWICE = refusal(ErrorCode.INVALID_REQUEST, 'The request names this entity more than once.');
+
+/** The order of the parts means nothing, and of two with one type the later counts. */
+function entityKey({ entity }: QuotaChange): string {
+  const names = new Map(entity.map(({ entityType, entityName }) => [entityType, entityName]));
+  return JSON.stringify([...names].sort(([left], [right]) => (left < right ? -1 : 1)));
+}
+
+export async function handleAlterClientQuotas(
+  { authorizer, controller }: { authorizer: Authorizer; controller: Pick<ControllerApi, 'alterQuotas'> },
+  { entries, validateOnly }: AlterClientQuotasRequest,
+  caller: Caller,
+): Promise<AlterClientQuotasResponseInput> {
+  const refused = clusterRefusal(authorizer, caller, 'ALTER_CONFIGS');
+  if (refused !== undefined) return { entries: entries.map(({ entity }) => ({ entity, ...refused })) };
+  const { single, repeated } = splitRepeated(entries, entityKey);
+  const outcomes = await controller.alterQuotas(single, validateOnly);
+  return {
+    entries: [
+      ...repeated.map(({ entity }) => ({ entity, ...NAMED_TWICE })),
+      ...single.map(({ entity }, index) => ({ entity, errorMessage: null, ...outcomes[index] })),
+    ],
+  };
+}

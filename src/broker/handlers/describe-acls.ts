@@ -1,0 +1,44 @@
+import { refusal } from '../../controller/controller-api';
+import type { AclBinding } from '../../metadata/access-image';
+import { filterCodeProblem, matchesAcl, type AclFilter } from '../../metadata/acl-filter';
+import type { ImageSource } from '../../metadata/cluster-image';
+import type { DescribeAclsRequest, DescribeAclsResponseInput } from '../../protocol/apis/describe-acls';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { Authorizer, Caller } from '../authorization/authorizer';
+import { aclApiRefusal } from '../cluster-permission';
+
+type Resource = Pick<AclBinding, 'resourceType' | 'patternType' | 'resourceName'> & { acls: AclBinding[] };
+
+export function aclFilterOf(wire: DescribeAclsRequest): AclFilter {
+  return {
+    resourceType: wire.resourceTypeFilter,
+    resourceName: wire.resourceNameFilter,
+    patternType: wire.patternTypeFilter,
+    principal: wire.principalFilter,
+    host: wire.hostFilter,
+    operation: wire.operation,
+    permissionType: wire.permissionType,
+  };
+}
+
+export function handleDescribeAcls(
+  { authorizer, cluster }: { authorizer: Authorizer; cluster: ImageSource },
+  request: DescribeAclsRequest,
+  caller: Caller,
+): DescribeAclsResponseInput {
+  const refused = aclApiRefusal(authorizer, caller, 'DESCRIBE');
+  if (refused !== undefined) return refused;
+  const filter = aclFilterOf(request);
+  const problem = filterCodeProblem(filter);
+  if (problem !== undefined) return refusal(ErrorCode.INVALID_REQUEST, problem);
+  const resources = new Map<string, Resource>();
+  for (const acl of cluster.image.access.acls) {
+    if (!matchesAcl(filter, acl)) continue;
+    const { resourceType, patternType, resourceName } = acl;
+    const key = `${resourceType} ${patternType} ${resourceName}`;
+    const resource = resources.get(key) ?? { resourceType, patternType, resourceName, acls: [] };
+    resource.acls.push(acl);
+    resources.set(key, resource);
+  }
+  return { resources: [...resources.values()] };
+}
