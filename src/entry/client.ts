@@ -6,6 +6,7 @@ import { partitionOfKey } from '../client/producer/murmur2';
 import { surroundingsOf } from './client-surroundings';
 
 export type * from '../client/api/admin';
+export type * from '../client/api/admin-access';
 export type * from '../client/api/admin-cluster';
 export type * from '../client/api/admin-groups';
 export type * from '../client/api/admin-topics';

@@ -73,9 +73,10 @@ export function checkEntries<Value>(
   caller: string,
   name: string,
   given: Readonly<Record<string, Value>>,
+  example = "{ 'retention.ms': 60000 }",
 ): [string, Value][] {
   if (!isObject(given) || Symbol.iterator in given) {
-    throw invalidArgument(caller, `${name} must be a plain object, like { 'retention.ms': 60000 }.`);
+    throw invalidArgument(caller, `${name} must be a plain object, like ${example}.`);
   }
   return Object.entries(given).map(([key, value]) => [checkId(caller, `a name in ${name}`, key), value]);
 }

@@ -8,6 +8,7 @@ import { Cluster } from '../cluster/cluster';
 import { CONNECTION_SETTINGS } from '../settings/connection-settings';
 import { readSettings, type GivenSetting } from '../settings/read-settings';
 import { ignore } from '../thenable';
+import { createAcls, deleteAcls, describeAcls } from './acls';
 import { describeCluster, describeLogDirs } from './brokers';
 import { Call } from './call';
 import { alterGroupOffsets, deleteGroupOffsets, listGroupOffsets } from './committed-offsets';
@@ -17,8 +18,10 @@ import { describeGroups, listGroups } from './group-descriptions';
 import { listGroupLag } from './group-lag';
 import { deleteGroups, removeAllGroupMembers, removeGroupMembers } from './group-removals';
 import { resetGroupOffsets } from './offset-reset';
+import { alterClientQuotas, describeClientQuotas } from './quotas';
 import { deleteRecords, listOffsets } from './records';
 import { alterReassignments, cancelReassignments, electLeaders, listReassignments } from './replicas';
+import { deleteScramCredentials, describeScramCredentials, setScramCredentials } from './scram-credentials';
 import { createPartitions, createTopics, deleteTopics } from './topic-changes';
 import { describeTopics, listTopics } from './topic-descriptions';
 import {
@@ -159,6 +162,32 @@ export class KafkaAdmin implements Admin {
 
   readonly fenceProducers: Admin['fenceProducers'] = (transactionalIds, options = {}) =>
     this.run('fenceProducers', options, [], (call) => fenceProducers(call, transactionalIds));
+
+  readonly describeAcls: Admin['describeAcls'] = (filter = {}, options = {}) =>
+    this.run('describeAcls', options, [], (call) => describeAcls(call, filter));
+
+  readonly createAcls: Admin['createAcls'] = (acls, options = {}) =>
+    this.run('createAcls', options, [], (call) => createAcls(call, acls));
+
+  readonly deleteAcls: Admin['deleteAcls'] = (filters, options = {}) =>
+    this.run('deleteAcls', options, [], (call) => deleteAcls(call, filters));
+
+  readonly describeClientQuotas: Admin['describeClientQuotas'] = (filter = {}, options = {}) =>
+    this.run('describeClientQuotas', options, ['strict'], (call) => describeClientQuotas(call, filter, options.strict));
+
+  readonly alterClientQuotas: Admin['alterClientQuotas'] = (changes, options = {}) =>
+    this.run('alterClientQuotas', options, ['validateOnly'], (call) =>
+      alterClientQuotas(call, changes, options.validateOnly),
+    );
+
+  readonly describeScramCredentials: Admin['describeScramCredentials'] = (options = {}) =>
+    this.run('describeScramCredentials', options, ['users'], (call) => describeScramCredentials(call, options.users));
+
+  readonly setScramCredentials: Admin['setScramCredentials'] = (credentials, options = {}) =>
+    this.run('setScramCredentials', options, [], (call) => setScramCredentials(call, credentials));
+
+  readonly deleteScramCredentials: Admin['deleteScramCredentials'] = (credentials, options = {}) =>
+    this.run('deleteScramCredentials', options, [], (call) => deleteScramCredentials(call, credentials));
 
   close(options?: WaitOptions): Promise<void> {
     return this.closing.close(options);

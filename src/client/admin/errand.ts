@@ -8,6 +8,7 @@ import { timedOutError } from '../cluster/waits';
 import { groupBy } from '../partitions';
 import { deferred } from '../thenable';
 import type { Call } from './call';
+import { aclError } from './needed-acls';
 
 export const MAX_ITEMS_PER_REQUEST = 1000;
 
@@ -163,7 +164,9 @@ class ErrandRun<Item, Value> {
     const { topic, partition } = task.item as Partial<TopicPartition>;
     const retriable = isRetriable(errorCode) && !FINAL_CODES.includes(errorCode);
     const details = { topic, partition, retriable, explanation: errorMessage };
-    this.fail(task, brokerError(errorCode, this.doing(task), details), retriable);
+    const doing = this.doing(task);
+    const error = aclError(this.call.name, errorCode, doing, details) ?? brokerError(errorCode, doing, details);
+    this.fail(task, error, retriable);
   }
 
   private fail(task: Task<Item, Value>, error: ClientError, willRetry: boolean): void {

@@ -179,7 +179,9 @@ async function untilServed(call: Call, topics: readonly SizedTopic[]): Promise<v
   await untilSpread(call, async (link, brokerId) => {
     const shown = topicsByName(await metadataAt(link, topics.map(topicOf)));
     const partitionsOf = (topic: string): TopicMetadata['partitions'] => shown.get(topic)?.partitions ?? [];
-    if (topics.some(({ topic, partitionCount }) => partitionsOf(topic).length < partitionCount)) return false;
+    // The right to create a topic doesn't include the right to see it.
+    const visible = topics.filter(({ topic }) => shown.get(topic)?.errorCode !== ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+    if (visible.some(({ topic, partitionCount }) => partitionsOf(topic).length < partitionCount)) return false;
     const led = topics.flatMap(({ topic }) =>
       partitionsOf(topic)
         .filter(({ leaderId }) => leaderId === brokerId)

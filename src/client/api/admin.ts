@@ -1,5 +1,18 @@
 import type { ClientError } from '../client-error';
 import type {
+  Acl,
+  AclFilter,
+  ClientQuotas,
+  DeletedAcls,
+  NewAcl,
+  NewScramCredential,
+  QuotaChange,
+  QuotaEntity,
+  QuotaFilter,
+  ScramCredentialId,
+  ScramUser,
+} from './admin-access';
+import type {
   ClusterDescription,
   Election,
   ElectionType,
@@ -154,6 +167,29 @@ export interface Admin extends AsyncDisposable {
   abortTransaction(transaction: PartitionTransaction, options?: WaitOptions): Promise<void>;
   /** Aborts each id's open transaction, and shuts out the producer that has the id. */
   fenceProducers(transactionalIds: readonly string[], options?: WaitOptions): Promise<FencedProducer[]>;
+
+  /** All of them, unless a filter is given. */
+  describeAcls(filter?: AclFilter, options?: WaitOptions): Promise<Acl[]>;
+  /** One that is there already counts as created. */
+  createAcls(acls: readonly NewAcl[], options?: WaitOptions): Promise<Acl[]>;
+  /** All that each filter finds, which may be none. An empty filter is refused. */
+  deleteAcls(filters: readonly AclFilter[], options?: WaitOptions): Promise<DeletedAcls[]>;
+
+  /** With `strict`, only of entities that have no other parts than the filter's. */
+  describeClientQuotas(filter?: QuotaFilter, options?: AdminCallOptions<{ strict: boolean }>): Promise<ClientQuotas[]>;
+  alterClientQuotas(
+    changes: readonly QuotaChange[],
+    options?: AdminCallOptions<{ validateOnly: boolean }>,
+  ): Promise<QuotaEntity[]>;
+
+  /** Of every user that has some, unless users are named. */
+  describeScramCredentials(options?: AdminCallOptions<{ users: readonly string[] }>): Promise<ScramUser[]>;
+  /** Creates or replaces them. Each password is salted here, and is never sent. */
+  setScramCredentials(credentials: readonly NewScramCredential[], options?: WaitOptions): Promise<ScramCredentialId[]>;
+  deleteScramCredentials(
+    credentials: readonly ScramCredentialId[],
+    options?: WaitOptions,
+  ): Promise<ScramCredentialId[]>;
 
   /** Refuses new calls, and lets those in progress end within the wait. */
   close(options?: WaitOptions): Promise<void>;

@@ -4,6 +4,8 @@ import { Client, outcomesOf, type Admin } from '../../../src/entry/client';
 const wrong = (value: unknown) => value as never;
 const orders = { topic: 'orders', partition: 0 };
 const resource = { type: 'topic', name: 'orders' } as const;
+const acl = { resourceType: 'topic', resourceName: 'orders', principal: 'User:a', operation: 'read' } as const;
+const login = { user: 'a', mechanism: 'SCRAM-SHA-256', password: 'hush' } as const;
 
 /** With no time to wait, a call that gets past its checks ends as TIMED_OUT before it connects. */
 const newClient = () => new Client({ bootstrapServers: '127.0.0.1:1', defaultApiTimeoutMs: 0 });
@@ -52,6 +54,24 @@ const CASES: [string, (admin: Admin) => Promise<unknown>][] = [
   ['partitions must be an array, got null', (admin) => admin.electLeaders('unclean', { partitions: wrong(null) })],
   ["the replicas of orders-0 can't be empty", (admin) => admin.alterReassignments([{ ...orders, replicas: [] }])],
   ['producerId must be a whole number', (admin) => admin.abortTransaction(wrong(orders))],
+  ['like User:billing, got "a"', (admin) => admin.createAcls([{ ...acl, principal: 'a' }])],
+  ['operation must be one of all, read', (admin) => admin.createAcls([{ ...acl, operation: 'unknown' }])],
+  ['one of literal, prefixed, got', (admin) => admin.createAcls([{ ...acl, patternType: wrong('match') }])],
+  ['resourceName must be a string', (admin) => admin.createAcls([{ ...acl, resourceName: undefined }])],
+  ['resourceName is kafka-cluster', (admin) => admin.createAcls([{ ...acl, resourceType: 'cluster' }])],
+  ['acls has "[allow', (admin) => admin.createAcls([acl, { ...acl, host: '*' }])],
+  ['an empty filter is refused', (admin) => admin.deleteAcls([{}])],
+  ['principal must be a string, got undefined', (admin) => admin.deleteAcls([{ ...acl, principal: undefined }])],
+  ['there is no option "topic"', (admin) => admin.describeAcls(wrong({ topic: 'orders' }))],
+  ["ip can't be combined", (admin) => admin.describeClientQuotas({ user: true, ip: null })],
+  ['entity needs a user', (admin) => admin.alterClientQuotas([{ entity: {} }])],
+  ['user must be a string', (admin) => admin.alterClientQuotas([{ entity: { user: undefined, clientId: 'a' } }])],
+  ['user must be a string, got a boolean', (admin) => admin.alterClientQuotas([{ entity: { user: wrong(true) } }])],
+  ['a must be a finite number above 0', (admin) => admin.alterClientQuotas([{ entity: { ip: null }, set: { a: 0 } }])],
+  ['from 4096 to 16384, got 1', (admin) => admin.setScramCredentials([{ ...login, iterations: 1 }])],
+  ["password can't be empty", (admin) => admin.setScramCredentials([{ ...login, password: '' }])],
+  ['one of SCRAM-SHA-256', (admin) => admin.setScramCredentials([{ ...login, mechanism: wrong('PLAIN') }])],
+  ['"SCRAM-SHA-256 of user a" twice', (admin) => admin.setScramCredentials([login, login])],
 ];
 
 test.each(CASES)('a wrong argument is refused by name: %s', async (message, call) => {
@@ -78,8 +98,10 @@ test('an empty list means no items, never all of them', async () => {
     admin.deleteTopics([]),
     admin.createTopics([]),
     admin.alterConfigs([]),
+    admin.deleteAcls([]),
+    admin.describeScramCredentials({ users: [] }),
   ];
-  expect(await Promise.all(calls)).toEqual([[], [], [], [], []]);
+  expect(await Promise.all(calls)).toEqual([[], [], [], [], [], [], []]);
 });
 
 test('outcomesOf passes on the failure of a whole call', async () => {
