@@ -16,9 +16,10 @@ export const SUMMARIES: Readonly<Record<string, Readonly<Record<string, string>>
     'migrate-metadata': "move a single broker's metadata to ZooKeeper, so that more brokers can join it",
     'repair-log': "mend a damaged partition's log while its broker is stopped, and list the offsets that are lost",
   },
-  'Topics and settings:': {
+  'Topics, settings and access:': {
     topics: 'list, describe, create, grow and delete topics',
-    configs: 'show and change the settings of topics, brokers and groups',
+    configs: 'show and change the settings of topics, brokers and groups, and quotas and SCRAM passwords',
+    acls: 'list, add and remove the rules of who may do what',
   },
   'Records:': {
     'console-producer': 'send each line of the input as a record',

@@ -3,6 +3,7 @@ import type { Loaders } from '../commands';
 export const TOOLS: Loaders = {
   topics: () => import('./topics/command'),
   configs: () => import('./configs/command'),
+  acls: () => import('./acls/command'),
   'console-producer': () => import('./console-producer/command'),
   'console-consumer': () => import('./console-consumer/command'),
   export: () => import('./export/command'),

@@ -74,7 +74,7 @@ describe('is refused in one line:', () => {
     ['--describe --topic a --broker 1', "--topic and --broker can't be used together."],
     ['--describe --topic a --entity-name b', '--topic takes the place of'],
     ['--describe --entity-type topic', '--entity-type "topic" is not supported.'],
-    ['--describe --entity-type topics --entity-default', 'Only brokers have --entity-default.'],
+    ['--describe --entity-type topics --entity-default', 'There is no --entity-default for topics.'],
     ['--describe --entity-type brokers --entity-name one', 'a whole number, got "one"'],
     ['--describe --broker-logger 1', '--broker-logger is not supported.'],
     ['--describe --topic a --add-config a=b', "--add-config doesn't go with --describe."],

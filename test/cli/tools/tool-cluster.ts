@@ -7,11 +7,11 @@ import { runTool } from '../run-tool';
 const SETTINGS = { 'offsets.topic.num.partitions': 3, 'transaction.state.log.num.partitions': 3 };
 
 /** One cluster for a file's tests of `tool`. A command is a line, which is split at blanks, and then whole arguments. */
-export function toolCluster(tool: string, brokers = 1) {
+export function toolCluster(tool: string, brokers = 1, settings: Record<string, string | boolean> = {}) {
   let cluster: TestCluster;
   let client: Client;
   beforeAll(async () => {
-    cluster = await startCluster({ brokers, settings: SETTINGS });
+    cluster = await startCluster({ brokers, settings: { ...SETTINGS, ...settings } });
     client = new Client({ bootstrapServers: cluster.bootstrapServers, retryBackoffMs: 5 });
   });
   afterAll(async () => {

@@ -145,7 +145,7 @@ test("with a broker down and a move under way, topics describes the partitions a
 test('each wrapper runs its command, also through a link, and each help has examples', async () => {
   const tools = Object.values(SUMMARIES).flatMap((group) => Object.keys(group));
   const wrappers = readdirSync(join(home, 'bin'));
-  expect(wrappers).toHaveLength(17);
+  expect(wrappers).toHaveLength(18);
   for (const wrapper of wrappers) {
     const name = wrapper.replace(/^kafka-(server-)?|\.sh$/g, '');
     const link = join(temporaryFolder(), 'link');

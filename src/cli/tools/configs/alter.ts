@@ -13,7 +13,7 @@ export interface EditFlags {
   readonly deleteConfig?: readonly string[];
 }
 
-interface Edits {
+export interface Edits {
   readonly set: Readonly<Record<string, string>>;
   readonly delete: readonly string[];
 }
@@ -22,6 +22,8 @@ interface Edits {
 const ASSIGNMENT = /\s*([^=,[\]\s]+)\s*=\s*(?:\[(.*?)\]\s*|([^,[][^,]*)?)(?:,|$)/sy;
 
 export function readEdits({ addConfig = [], addConfigFile, deleteConfig = [] }: EditFlags): Edits {
+  // Later messages show these names, and a value may be a password.
+  if (deleteConfig.some((list) => list.includes('='))) throw new Error('--delete-config takes names without values.');
   const entries = [
     ...(addConfigFile === undefined ? [] : entriesOfFile(addConfigFile)),
     ...addConfig.flatMap(parseList),
@@ -58,6 +60,12 @@ function parseList(text: string): Pick<SettingEntry, 'name' | 'value'>[] {
   return entries;
 }
 
+/** A broker takes the deletion of any name, so a misspelt one would pass for done. */
+export function refuseUnset(deleted: readonly string[], present: readonly string[]): void {
+  const unset = deleted.filter((name) => !present.includes(name));
+  if (unset.length > 0) throw new Error(`Can't delete what isn't set: ${unset.join(', ')}. Nothing was changed.`);
+}
+
 export async function alterConfigs(
   admin: Admin,
   change: Edits & { readonly resource: ConfigResource },
@@ -68,10 +76,8 @@ export async function alterConfigs(
   const ownSettings = async (): Promise<ResourceConfigs[]> =>
     (await admin.describeConfigs([resource])).map(withOwnSettings);
   if (change.delete.length > 0) {
-    // A broker takes the deletion of any name, so a misspelt one would pass for done.
     const [before] = await ownSettings();
-    const unset = change.delete.filter((name) => !Object.hasOwn(before?.configs ?? {}, name));
-    if (unset.length > 0) throw new Error(`Can't delete what isn't set: ${unset.join(', ')}. Nothing was changed.`);
+    refuseUnset(change.delete, Object.keys(before?.configs ?? {}));
   }
   await admin.alterConfigs([change]);
   if (json) terminal.printJson(await ownSettings());

@@ -1,5 +1,8 @@
+import { isForWantOfAcl } from '../../../client/admin/needed-acls';
+import { outcomesOf } from '../../../client/admin/outcomes';
 import type { ConfigEntry, ConfigResource, ConfigSource, ResourceConfigs } from '../../../client/api/admin-topics';
 import { hasCode } from '../../../client/client-error';
+import { topicNameProblem } from '../../../protocol/topic-name';
 import type { Connection } from '../../connection/connect';
 import { reportingFailures } from '../../shell/failures';
 import type { Terminal } from '../../shell/terminal';
@@ -25,6 +28,7 @@ export async function describeConfigs(
   if (resource?.type === 'cluster') resources = [resource];
   else if (resource !== undefined) {
     resources = resources.filter((each) => each.type !== 'cluster' && nameOf(each) === nameOf(resource));
+    if (resources.length === 0 && (await isOnlyUnlisted(connection, resource))) resources = [resource];
     if (resources.length === 0 && !json) {
       terminal.print(`The ${type} '${nameOf(resource)}' doesn't exist and doesn't have dynamic config.`);
     }
@@ -46,14 +50,22 @@ export function withOwnSettings({ resource, configs }: ResourceConfigs): Resourc
   return { resource, configs: Object.fromEntries(own) };
 }
 
+/** A listing leaves out what the ACLs don't let this user describe, whose settings it may yet see, or be refused. */
+async function isOnlyUnlisted({ admin }: Connection, resource: ConfigResource): Promise<boolean> {
+  if (resource.type === 'broker' || (resource.type === 'topic' && topicNameProblem(resource.name))) return false;
+  const [outcome] = await outcomesOf(admin.describeConfigs([resource]));
+  if (!outcome?.ok) return isForWantOfAcl(outcome?.error.code);
+  return resource.type === 'topic' || Object.keys(withOwnSettings(outcome.value).configs).length > 0;
+}
+
 async function resourcesOfType({ admin, cluster }: Connection, type: Entity['type']): Promise<ConfigResource[]> {
   if (type === 'broker') return [...cluster.brokers.map(({ id }) => ({ type, id })), { type: 'cluster' }];
   if (type === 'topic') {
     return (await admin.listTopics({ includeInternal: true })).map(({ topic }) => ({ type, name: topic }));
   }
-  // A group may have settings before it exists. Kafka can list those from 4.1.
+  // A group may have settings before it exists. Kafka can list those from 4.1, to who may see the cluster's settings.
   const configured = await admin.listConfigResources().catch((error: unknown) => {
-    if (hasCode(error, 'UNSUPPORTED_VERSION')) return [];
+    if (hasCode(error, 'UNSUPPORTED_VERSION', 'CLUSTER_AUTHORIZATION_FAILED')) return [];
     throw error;
   });
   const names = new Set([

@@ -1,5 +1,6 @@
 import { quoted } from '../../../base/settings/quoted';
 import { findSetting, invalidEntry, type SettingEntry } from '../../../base/settings/setting-table';
+import { javaDecimal } from '../../shell/java-decimal';
 
 /** Gives what Java would print of the value. It throws if the bytes aren't such a value. */
 export type Deserializer = (bytes: Buffer) => Buffer | string;
@@ -57,13 +58,4 @@ function sized(bytes: Buffer, size: number): Buffer {
 function shortestFloat(value: number): number {
   const candidates = FLOAT_DIGITS.map((digits) => Number(value.toPrecision(digits)));
   return candidates.find((candidate) => Object.is(Math.fround(candidate), value)) ?? value;
-}
-
-/** Like `12.0` and `1.5E-7`. */
-function javaDecimal(value: number): string {
-  if (!Number.isFinite(value)) return String(value);
-  if (Object.is(value, -0)) return '-0.0';
-  const isPlain = value === 0 || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e7);
-  const [digits = '', exponent] = (isPlain ? String(value) : value.toExponential()).split('e');
-  return `${digits}${digits.includes('.') ? '' : '.0'}${exponent === undefined ? '' : `E${Number(exponent)}`}`;
 }
