@@ -10,10 +10,11 @@ import { DataFolders } from '../storage/data-folders';
 import { LogStore, type LogStoreOptions } from '../storage/log-store';
 import { openSasl } from './authentication/broker-sasl';
 import { assembleAuthorizer, guardRoutes } from './authorization/authorizer-assembly';
-import { ClusterLink, type Joining } from './cluster/cluster-link';
+import { ClusterLink } from './cluster/cluster-link';
 import { PeerLanes } from './cluster/peer-lanes';
 import { unlessAborted } from './cluster/waiters';
 import { assembleCleaner } from './compaction/cleaner-assembly';
+import { controllerRules } from './controller-rules';
 import { assembleLimits } from './limits/limits-assembly';
 import { listen } from './listeners';
 import { openMonitoring, type Monitoring } from './monitoring/monitoring';
@@ -22,7 +23,6 @@ import { assembleReplicas, type Replication } from './replica-assembly';
 import { brokerRoutes } from './routes/broker-routes';
 import type { BrokerParts } from './routes/route-table';
 import type { BrokerSettings } from './settings/broker-settings';
-import { configRulesOf } from './settings/config-rules';
 import { LiveSettings } from './settings/live-settings';
 import type { Teardown } from './teardown';
 import { openTls } from './tls/broker-tls';
@@ -115,6 +115,11 @@ export async function assemble(start: Start): Promise<Assembly> {
   const { leaders } = replication;
   const markers = new MarkerWriter({ leaders, clock, crc32c: host.crc32c });
   const authorizer = assembleAuthorizer({ settings, cluster }, host);
+  if (authorizer.isEnabled && shared?.store.isPublic === true) {
+    logger.warn(
+      'Whoever reaches ZooKeeper can add ACLs; set millrace.zookeeper.username and millrace.zookeeper.password',
+    );
+  }
   const parts: BrokerParts = {
     settings,
     cluster,
@@ -151,7 +156,7 @@ export async function assemble(start: Start): Promise<Assembly> {
   }));
   const joined = cluster.join({
     broker: { endpoints, rack: atStart.brokerRack, continuityId: logs.continuityId },
-    rules: controllerRules(atStart, settings),
+    rules: controllerRules(atStart, settings, host.crypto),
     onImage(image, previous) {
       lanes.imageChanged();
       tls.follow(image);
@@ -187,18 +192,6 @@ async function openCluster({ atStart, host, shared, signal }: Start, folders: Da
     void opening.then((late) => late.close()).catch(() => undefined);
     throw error;
   }
-}
-
-function controllerRules(atStart: BrokerSettings, settings: LiveSettings): Joining['rules'] {
-  const rebalance = {
-    intervalMs: atStart.leaderImbalanceCheckIntervalSeconds * 1000,
-    imbalancePercentage: atStart.leaderImbalancePerBrokerPercentage,
-  };
-  return {
-    configRules: configRulesOf(atStart),
-    policyOf: (image, topic) => settings.topicPolicyIn(image, topic),
-    rebalance: atStart.autoLeaderRebalanceEnable ? rebalance : undefined,
-  };
 }
 
 /** Nothing expires by a setting that the metadata may turn out to override. */
