@@ -20,7 +20,7 @@ import type { MemberIdentity } from './classic-group/roster';
 import { syncGroup } from './classic-group/sync';
 import { heartbeatAsClassic, joinAsClassic, leaveAsClassic, syncAsClassic } from './consumer-group/classic-members';
 import { consumerDescriptionOf, consumerListingOf } from './consumer-group/consumer-description';
-import { consumerHeartbeat } from './consumer-group/consumer-heartbeat';
+import { consumerHeartbeat, type HeartbeatClient } from './consumer-group/consumer-heartbeat';
 import { checkHeartbeat } from './consumer-group/heartbeat-checks';
 import { downgradeEmpty } from './consumer-group/migration';
 import { PatternMatcher } from './consumer-group/patterns/pattern-matcher';
@@ -89,6 +89,7 @@ export class GroupCoordinator {
   }
 
   imageChanged(image: ClusterImage, previous: ClusterImage): void {
+    if (image.access.acls !== previous.access.acls) this.patternMatcher.changeCount++;
     if (image.topicsById === previous.topicsById) return;
     if ([...image.topics.keys()].some((name) => !previous.topics.has(name))) this.patternMatcher.changeCount++;
     if ([...previous.topicsById.keys()].every((id) => image.topicsById.has(id))) return;
@@ -140,7 +141,7 @@ export class GroupCoordinator {
 
   consumerHeartbeat(
     request: ConsumerGroupHeartbeatRequest,
-    client: JoiningClient,
+    client: HeartbeatClient,
   ): Answer<ConsumerGroupHeartbeatResponseInput> {
     const refusal = checkHeartbeat(request, client.apiVersion, this.settings);
     if (refusal !== undefined) return Promise.resolve(refusal);

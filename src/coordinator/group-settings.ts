@@ -2,6 +2,8 @@ import type { AssignorName } from '../protocol/assignors/assignors';
 
 /** The broker settings of the same names. */
 export interface GroupSettings {
+  /** Null without ACLs. */
+  readonly authorizerClassName: string | null;
   readonly brokerId: number;
   readonly groupMinSessionTimeoutMs: number;
   readonly groupMaxSessionTimeoutMs: number;

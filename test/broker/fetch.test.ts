@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { applyRequest } from '../../src/broker/fetch/fetch-target';
+import { ALLOW_ALL } from '../../src/broker/authorization/authorizer';
 import { FetchSessions } from '../../src/broker/fetch/fetch-sessions';
 import { handleFetch } from '../../src/broker/handlers/fetch';
 import { fetchApi, type FetchRequestInput, type FetchResponse } from '../../src/protocol/apis/fetch';
@@ -93,6 +94,7 @@ test('however high the limits are set, a reply stays within what a frame can hol
     sessions: new FetchSessions(0, { clock: new FakeClock(), random: seededRandom(1) }),
     replies,
     fetchMaxBytes: 2 ** 31 - 1,
+    authorizer: ALLOW_ALL,
   };
   const partitions = [0, 1].map((partition) => ({ partition, fetchOffset: 0, partitionMaxBytes: 2 ** 31 - 1 }));
   const request = { isolationLevel: 0, sessionEpoch: -1, maxBytes: 2 ** 31 - 1, replicaState: {} };

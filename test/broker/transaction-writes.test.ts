@@ -231,7 +231,7 @@ describe('an operator', () => {
     return send(
       [describeProducersApi, 0],
       { topics: [{ name: 'orders', partitionIndexes }] },
-      (request) => handleDescribeProducers(parts, request),
+      (request, exchange) => handleDescribeProducers(parts, request, exchange),
       ({ topics }) => topics[0]!.partitions,
     );
   }
@@ -285,7 +285,7 @@ describe('an operator', () => {
     const producers = new Array(MAX_PRODUCERS_PER_LOG);
     for (const log of rig.logs) log.activeProducers = () => producers;
     const request = { topics: [{ name: 'orders', partitionIndexes: range(0, count + 1) }] };
-    const describing = handleDescribeProducers(rig.parts, request);
+    const describing = handleDescribeProducers(rig.parts, request, {});
     expect(await Promise.race([describing, settle().then(() => 'other work')])).toBe('other work');
     const errorCodes = (await describing).topics![0]!.partitions!.map(({ errorCode }) => errorCode ?? ErrorCode.NONE);
     expect(errorCodes).toEqual([...range(0, count).map(() => ErrorCode.NONE), ErrorCode.INVALID_REQUEST]);

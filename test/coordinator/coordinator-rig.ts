@@ -1,5 +1,7 @@
 import { expect } from 'vitest';
 import { randomUuid } from '../../src/base/uuid';
+import { AclAuthorizer } from '../../src/broker/authorization/acl-authorizer';
+import { ALLOW_ALL } from '../../src/broker/authorization/authorizer';
 import { handleConsumerGroupDescribe } from '../../src/broker/handlers/consumer-group-describe';
 import { handleConsumerGroupHeartbeat } from '../../src/broker/handlers/consumer-group-heartbeat';
 import { handleDeleteGroups } from '../../src/broker/handlers/delete-groups';
@@ -16,6 +18,7 @@ import { handleSyncGroup } from '../../src/broker/handlers/sync-group';
 import { GroupCoordinator } from '../../src/coordinator/group-coordinator';
 import { GroupRecordFormat } from '../../src/coordinator/group-record-format';
 import type { GroupSettings } from '../../src/coordinator/group-settings';
+import { EMPTY_ACCESS, type AclBinding } from '../../src/metadata/access-image';
 import type { ClusterImage, TopicImage } from '../../src/metadata/cluster-image';
 import { OFFSETS_TOPIC } from '../../src/protocol/internal-topics';
 import { crc32c } from '../../src/platform/checksum';
@@ -45,8 +48,11 @@ export const HEARTBEAT_MS = 3000;
 export const REBALANCE_MS = 30_000;
 export const MINUTE_MS = 60_000;
 
+const NO_EXCEPTIONS = { superUsers: null, allowEveryoneIfNoAclFound: false };
+
 const DEFAULT_SETTINGS: GroupSettings = {
   brokerId: 1,
+  authorizerClassName: null,
   groupMinSessionTimeoutMs: 6000,
   groupMaxSessionTimeoutMs: 30 * MINUTE_MS,
   groupInitialRebalanceDelayMs: 0,
@@ -129,7 +135,10 @@ export class CoordinatorRig {
     deletions: new Map(),
     brokerConfigs: new Map(),
     groupConfigs: new Map(),
+    access: EMPTY_ACCESS,
   };
+  /** Who sends the requests. */
+  principal = 'User:ann';
   groups: GroupCoordinator;
   autoCreation = { create: async () => void this.createTopic(OFFSETS_TOPIC, 50) };
   private readonly random = seededRandom(1);
@@ -175,13 +184,21 @@ export class CoordinatorRig {
     return this.image.topics.get(topic)!.id;
   }
 
+  setAcls(...acls: AclBinding[]) {
+    const previous = this.image;
+    this.image = { ...previous, access: { ...previous.access, acls } };
+    this.groups.imageChanged(this.image, previous);
+  }
+
   async send<A extends Api>(api: A, apiVersion: number, input: RequestInputOf<A>, clientId = 'app') {
     const codec = api.codec(apiVersion);
     const request = codec.decodeRequest(new Reader().reset(written((writer) => codec.encodeRequest(writer, input))));
-    const parts = { groups: this.groups, cluster: this, autoCreation: this.autoCreation };
+    const authorizer = this.settings.authorizerClassName ? new AclAuthorizer(NO_EXCEPTIONS, this, this) : ALLOW_ALL;
+    const parts = { groups: this.groups, cluster: this, autoCreation: this.autoCreation, authorizer };
     const context = {
       apiVersion,
       clientId,
+      principal: this.principal,
       clientHost: '127.0.0.1',
       listenerName: 'PLAINTEXT',
       localHost: '127.0.0.1',

@@ -1,3 +1,5 @@
+import { JobLimiter } from '../../src/base/job-limiter';
+import { ALLOW_ALL } from '../../src/broker/authorization/authorizer';
 import { FetchReplyBuilder } from '../../src/broker/fetch/fetch-reply';
 import { FetchSessions } from '../../src/broker/fetch/fetch-sessions';
 import type { BrokerImage, PartitionImage } from '../../src/metadata/cluster-image';
@@ -118,6 +120,8 @@ export async function leaderRig(options: LeaderRigOptions = {}) {
       refusedBatches: new RefusedBatches(clock),
       sessions: new FetchSessions(options.sessionSlots ?? 10, host),
       replies: new FetchReplyBuilder(),
+      authorizer: ALLOW_ALL,
+      timeSearches: new JobLimiter(1),
     },
     leader: (partition = 0) => open[partition]!,
     /** One batch for each value. */

@@ -56,7 +56,9 @@ test.each(range(0, 20))(
     function oddDeleteRecords() {
       const topics = [{ name: ORDERS.topic, partitions: [{ partitionIndex: partition(), offset: offset() }] }];
       const input = { topics, timeoutMs: oneOf(...WAITS) };
-      return send([deleteRecordsApi, 2], input, (request) => handleDeleteRecords(rig.parts, request));
+      return send([deleteRecordsApi, 2], input, (request, exchange) =>
+        handleDeleteRecords(rig.parts, request, exchange),
+      );
     }
 
     const requests: Sent<unknown>[] = [];

@@ -1,3 +1,4 @@
+import { ALLOW_ALL } from '../../src/broker/authorization/authorizer';
 import { handleCreatePartitions } from '../../src/broker/handlers/create-partitions';
 import { handleCreateTopics } from '../../src/broker/handlers/create-topics';
 import { handleDeleteTopics } from '../../src/broker/handlers/delete-topics';
@@ -41,6 +42,7 @@ export async function topicRequests(overrides: Settings = {}) {
     cluster,
     controller,
     settings,
+    authorizer: ALLOW_ALL,
     autoCreation: new TopicAutoCreator({ cluster, controller, settings, clock, logger, maxBrokerCount: 1 }),
     producerIds: new ProducerIds(controller),
     transactions: { initProducer: () => Promise.resolve(ErrorCode.NOT_COORDINATOR) },

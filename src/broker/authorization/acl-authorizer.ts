@@ -5,11 +5,15 @@ import type { BrokerSettings } from '../settings/broker-settings';
 import { AclIndex } from './acl-index';
 import type { Authorizer, Caller } from './authorizer';
 import { DenialLog } from './denial-log';
-import { canonicalHost } from './host-spelling';
 import { EVERY_OPERATION, includes } from './operation-sets';
 
 interface AclSource {
   readonly image: { readonly access: Pick<AccessImage, 'acls'> };
+}
+
+function withoutZone(address: string): string {
+  const zoneStart = address.indexOf('%');
+  return zoneStart < 0 ? address : address.slice(0, zoneStart);
 }
 
 /** Decides by the ACLs of the current image. It keeps no decision, so a change holds from the next check on. */
@@ -46,12 +50,12 @@ export class AclAuthorizer implements Authorizer {
     if (this.superUsers.has(principal)) return true;
     const index = this.indexOf(type);
     if (includes(this.operationsWithoutAcl, operation) && !index.coversEveryName) return true;
-    return index.allowsOnAny(1 << operation, principal, canonicalHost(clientHost));
+    return index.allowsOnAny(1 << operation, principal, withoutZone(clientHost));
   }
 
   operationsOn({ principal, clientHost }: Caller, type: ResourceType, name: string): number {
     if (this.superUsers.has(principal)) return EVERY_OPERATION;
-    return this.indexOf(type).operationsOn(name, principal, canonicalHost(clientHost)) ?? this.operationsWithoutAcl;
+    return this.indexOf(type).operationsOn(name, principal, withoutZone(clientHost)) ?? this.operationsWithoutAcl;
   }
 
   private indexOf(type: ResourceType): AclIndex {

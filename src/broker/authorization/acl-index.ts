@@ -1,6 +1,6 @@
+import { canonicalIp } from '../../base/ip-address';
 import type { AclBinding } from '../../metadata/access-image';
 import { AclPermission, PatternType } from '../../protocol/acl-codes';
-import { canonicalHost } from './host-spelling';
 import { allowedBy, deniedBy } from './operation-sets';
 
 const WILDCARD = '*';
@@ -22,7 +22,8 @@ class Pattern {
 
   add({ principal, host, operation, permissionType }: AclBinding): void {
     const byHost = this.byPrincipalAndHost.get(principal) ?? new Map<string, Verdict>();
-    const address = canonicalHost(host);
+    // ACLs that were written for Kafka have IPv6 addresses in full, and our sockets report the short form.
+    const address = canonicalIp(host) ?? host;
     const verdict = byHost.get(address) ?? { allowed: 0, denied: 0 };
     this.byPrincipalAndHost.set(principal, byHost.set(address, verdict));
     if (permissionType === AclPermission.ALLOW) verdict.allowed |= allowedBy(operation);
@@ -109,7 +110,7 @@ export class AclIndex {
 
   private longestPrefixOf(name: string): Pattern | undefined {
     let floor: Pattern | undefined;
-    for (let low = 0, high = this.prefixes.length; low < high; ) {
+    for (let low = 0, high = this.prefixes.length; low < high;) {
       const middle = (low + high) >>> 1;
       const candidate = this.prefixes[middle];
       if (candidate === undefined || candidate.name > name) {

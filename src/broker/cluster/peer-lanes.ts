@@ -7,7 +7,7 @@ export class PeerLanes {
 
   constructor(
     private readonly parts: PeersParts,
-    private readonly host: Pick<Host, 'network' | 'clock'>,
+    private readonly host: Pick<Host, 'network' | 'clock' | 'logger'>,
   ) {}
 
   open(): Peers {

@@ -1,9 +1,13 @@
 import type { ImageSource } from '../../metadata/cluster-image';
 import type { Host } from '../../ports/host';
+import { ErrorCode } from '../../protocol/error-codes';
+import { BROKER_RIGHTS_ADVICE } from '../../protocol/internal/broker-rights';
 import type { Api, RequestInputOf, ResponseOf } from '../../protocol/schema/api';
 import { type RpcClient, RpcFailure } from '../../rpc/rpc-client';
 import { endpointOf } from './registrar';
 import { brokerClient } from './remote-controller';
+
+const REPEAT_AFTER_MS = 60_000;
 
 export interface PeersParts {
   readonly brokerId: number;
@@ -16,13 +20,14 @@ export interface PeersParts {
 export class Peers {
   private readonly clients = new Map<number, { readonly brokerEpoch: number; readonly client: RpcClient }>();
   private isClosed = false;
+  private denialToldMs = -Infinity;
 
   constructor(
     private readonly parts: PeersParts,
-    private readonly host: Pick<Host, 'network' | 'clock'>,
+    private readonly host: Pick<Host, 'network' | 'clock' | 'logger'>,
   ) {}
 
-  request<A extends Api>(
+  async request<A extends Api>(
     brokerId: number,
     api: A,
     version: number,
@@ -30,8 +35,11 @@ export class Peers {
     timeoutMs: number,
   ): Promise<ResponseOf<A> | RpcFailure> {
     const client = this.clientFor(brokerId);
-    if (typeof client === 'string') return Promise.resolve(new RpcFailure(client, false));
-    return client.request(api, version, request, timeoutMs);
+    if (typeof client === 'string') return new RpcFailure(client, false);
+    const reply = await client.request(api, version, request, timeoutMs);
+    if ('errorCode' in reply && reply.errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED)
+      this.tellOfDenial(brokerId, api);
+    return reply;
   }
 
   /** Fails the requests to brokers that have left or registered anew, which might else wait out their timeout. */
@@ -49,6 +57,14 @@ export class Peers {
     this.isClosed = true;
     for (const { client } of this.clients.values()) client.close();
     this.clients.clear();
+  }
+
+  private tellOfDenial(brokerId: number, api: Api): void {
+    const nowMs = this.host.clock.monotonicMs();
+    if (nowMs - this.denialToldMs < REPEAT_AFTER_MS) return;
+    this.denialToldMs = nowMs;
+    const fields = { brokerId, request: api.name, advice: BROKER_RIGHTS_ADVICE };
+    this.host.logger.warn("Another broker doesn't authorize this one", fields);
   }
 
   /** Or why there is none. */

@@ -1,4 +1,5 @@
 import { ErrorCode } from '../../protocol/error-codes';
+import { BROKER_RIGHTS_ADVICE } from '../../protocol/internal/broker-rights';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
 import type { ControllerCall } from './controller-call';
 import type { FeedPosition } from './feed-position';
@@ -24,5 +25,7 @@ export function refusalCause(errorCode: number): string {
   if (errorCode === ErrorCode.NOT_CONTROLLER) return "the broker that was asked isn't the controller now";
   if (errorCode === ErrorCode.INCONSISTENT_CLUSTER_ID)
     return "a broker of another cluster has the controller's address";
+  if (errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED)
+    return `it doesn't authorize this broker. ${BROKER_RIGHTS_ADVICE}`;
   return `the controller answered with error ${errorCode}`;
 }

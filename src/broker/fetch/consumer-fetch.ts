@@ -1,3 +1,4 @@
+import { ErrorCode } from '../../protocol/error-codes';
 import { ParkedFetch, type AwaitedPartition } from '../../replication/parked-fetch';
 import type { FetchCall } from './fetch-call';
 import { READ_COMMITTED } from './fetch-sender';
@@ -17,6 +18,8 @@ export class ConsumerFetch implements PartitionReader<FetchTarget> {
   private readonly isStableOnly: boolean;
   private mayWait: boolean;
   private parked: ParkedFetch | undefined;
+  /** Spares the partitions of one topic a check each. It lasts one pass, so that a fetch that waited is checked again. */
+  private allowedTopic: string | undefined;
 
   constructor(
     private readonly call: FetchCall,
@@ -29,10 +32,12 @@ export class ConsumerFetch implements PartitionReader<FetchTarget> {
   }
 
   readAll(): void {
+    this.allowedTopic = undefined;
     new ReadPass(this, this.targets, this.call.maxBytes, this.call.clock).run();
   }
 
   read(target: FetchTarget, budgetBytes: number, atLeastOneBatch: boolean): PartitionRead | Promise<PartitionRead> {
+    if (!this.mayRead(target)) return failedRead(target, ErrorCode.TOPIC_AUTHORIZATION_FAILED);
     const leader = findLeader(this.call, target);
     if (typeof leader === 'number') return failedRead(target, leader);
     const read = checkPosition(leader, target);
@@ -54,6 +59,17 @@ export class ConsumerFetch implements PartitionReader<FetchTarget> {
     this.parked = new ParkedFetch(awaited, minBytes, request.maxWaitMs, clock, () => this.readAll());
   }
 
+  /** An id that stands for no topic has nothing to read, and no ACLs. */
+  private mayRead(target: FetchTarget): boolean {
+    const { rights, leaders, usesTopicIds } = this.call;
+    // An id never comes to stand for another name.
+    const name = usesTopicIds ? (target.foundName ?? leaders.byId(target.topicId)?.name) : target.topic;
+    if (name === undefined || name === this.allowedTopic) return true;
+    if (!rights.onTopic('READ', name)) return false;
+    this.allowedTopic = name;
+    return true;
+  }
+
   private abandon(): void {
     this.isWanted = false;
     this.parked?.cancel();
@@ -61,10 +77,11 @@ export class ConsumerFetch implements PartitionReader<FetchTarget> {
   }
 }
 
-/** Undefined when some partition has news that shouldn't wait. */
+/** Undefined when some partition has news that shouldn't wait. A denial waits for the others, or its client would spin. */
 function partitionsToAwait(reads: readonly PartitionRead[], isStableOnly: boolean): AwaitedPartition[] | undefined {
   const awaited: AwaitedPartition[] = [];
-  for (const { target, leader, visibleBytes, region, divergingEpoch, endsSegment } of reads) {
+  for (const { target, errorCode, leader, visibleBytes, region, divergingEpoch, endsSegment } of reads) {
+    if (errorCode === ErrorCode.TOPIC_AUTHORIZATION_FAILED) continue;
     if (leader === undefined || divergingEpoch !== undefined || endsSegment) return undefined;
     awaited.push({
       leader,
@@ -73,5 +90,5 @@ function partitionsToAwait(reads: readonly PartitionRead[], isStableOnly: boolea
       maxBytes: target.wanted.partitionMaxBytes,
     });
   }
-  return awaited;
+  return awaited.length > 0 ? awaited : undefined;
 }

@@ -2,6 +2,7 @@ import type { ImageSource } from '../../metadata/cluster-image';
 import type { Clock } from '../../ports/clock';
 import type { fetchApi, FetchRequest } from '../../protocol/apis/fetch';
 import type { Exchange } from '../../rpc/route';
+import type { Rights } from '../authorization/rights';
 import type { FetchReplyBuilder } from './fetch-reply';
 import type { ReadRules } from './partition-read';
 
@@ -9,6 +10,7 @@ import type { ReadRules } from './partition-read';
 export interface FetchCall extends ReadRules {
   readonly request: FetchRequest;
   readonly exchange: Exchange<typeof fetchApi>;
+  readonly rights: Rights;
   /** The request's limit, or the broker's where that is lower. */
   readonly maxBytes: number;
   readonly cluster: ImageSource;

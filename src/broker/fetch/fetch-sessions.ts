@@ -10,6 +10,7 @@ import {
   OPENING_EPOCH,
   randomSessionId,
 } from '../../replication/session-numbers';
+import type { RequestContext } from '../../rpc/request-context';
 import { applyRequest, FIRST_VERSION_WITH_TOPIC_IDS, type FetchTargets } from './fetch-target';
 import { FollowerSessions } from './follower-sessions';
 
@@ -17,6 +18,8 @@ import { FollowerSessions } from './follower-sessions';
 const EVICTABLE_AFTER_MS = 120_000;
 
 interface Session {
+  /** To any other it doesn't exist: it would tell which topics this one reads. */
+  readonly principal: string;
   readonly usesTopicIds: boolean;
   readonly targets: FetchTargets;
   nextEpoch: number;
@@ -46,16 +49,24 @@ export class FetchSessions {
   }
 
   /** For a consumer's request. */
-  plan(request: FetchRequest, version: number): FetchPlan | ErrorCode {
+  plan(
+    request: FetchRequest,
+    { apiVersion, principal }: Pick<RequestContext, 'apiVersion' | 'principal'>,
+  ): FetchPlan | ErrorCode {
     const { sessionId, sessionEpoch } = request;
-    const usesTopicIds = version >= FIRST_VERSION_WITH_TOPIC_IDS;
+    const usesTopicIds = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
+    const found = this.sessions.get(sessionId);
+    const session = found?.principal === principal ? found : undefined;
     if (isFullRequest(request)) {
-      this.remove(sessionId);
+      if (session !== undefined) this.remove(sessionId);
       const targets = applyRequest(new Map(), request, false);
       const opens = sessionEpoch === OPENING_EPOCH && mayCache(request) && this.makeRoomFor(targets);
-      return { sessionId: opens ? this.open(targets, usesTopicIds) : NO_SESSION, incremental: false, targets };
+      return {
+        sessionId: opens ? this.open(principal, targets, usesTopicIds) : NO_SESSION,
+        incremental: false,
+        targets,
+      };
     }
-    const session = this.sessions.get(sessionId);
     if (session === undefined) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND;
     if (session.nextEpoch !== sessionEpoch) return ErrorCode.INVALID_FETCH_SESSION_EPOCH;
     if (session.usesTopicIds !== usesTopicIds) return ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR;
@@ -69,11 +80,11 @@ export class FetchSessions {
     return { sessionId, incremental: true, targets };
   }
 
-  private open(targets: FetchTargets, usesTopicIds: boolean): number {
+  private open(principal: string, targets: FetchTargets, usesTopicIds: boolean): number {
     let sessionId: number;
     do sessionId = randomSessionId(this.host.random);
     while (this.sessions.has(sessionId));
-    this.keep(sessionId, { usesTopicIds, targets, nextEpoch: 1, lastUsedMs: 0 });
+    this.keep(sessionId, { principal, usesTopicIds, targets, nextEpoch: 1, lastUsedMs: 0 });
     return sessionId;
   }
 

@@ -101,7 +101,9 @@ export class FollowerFetch implements PartitionReader<PartitionFeed>, SessionUse
     if (this.state !== 'parked') return;
     this.timer?.cancel();
     this.state = 'reading';
-    this.readDue();
+    // Its next request is then refused in the usual way.
+    if (this.call.rights.onCluster('CLUSTER_ACTION')) this.readDue();
+    else this.supersede();
   };
 
   private readDue(): void {

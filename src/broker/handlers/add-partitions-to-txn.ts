@@ -1,5 +1,6 @@
 import type { AddRequest } from '../../coordinator/transaction/add-partitions';
 import type { TransactionCoordinator } from '../../coordinator/transaction/transaction-coordinator';
+import type { ImageSource } from '../../metadata/cluster-image';
 import type { Clock } from '../../ports/clock';
 import type {
   AddPartitionsToTxnRequest,
@@ -9,13 +10,15 @@ import type {
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { AnswersByTopic } from '../answers-by-topic';
+import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
 import { inTermsOfVersion } from '../transactions/fenced-error';
 import { answerInSlices } from '../transactions/in-slices';
 
 const FIRST_VERSION_WITH_FENCED = 2;
 export const FIRST_BATCHED_VERSION = 4;
 
-interface Parts {
+interface Parts extends AuthorizerPart {
+  readonly cluster: ImageSource;
   readonly transactions: Pick<TransactionCoordinator, 'addPartitions'>;
   readonly clock: Clock;
 }
@@ -26,8 +29,9 @@ type TopicResults = AddPartitionsToTxnResponse['resultsByTopicV3AndBelow'];
 export async function handleAddPartitionsToTxn(
   parts: Parts,
   request: AddPartitionsToTxnRequest,
-  { apiVersion }: RequestContext,
+  context: RequestContext,
 ): Promise<AddPartitionsToTxnResponseInput> {
+  const { apiVersion } = context;
   if (apiVersion < FIRST_BATCHED_VERSION) {
     const addition = {
       transactionalId: request.v3AndBelowTransactionalId,
@@ -35,13 +39,33 @@ export async function handleAddPartitionsToTxn(
       producerEpoch: request.v3AndBelowProducerEpoch,
       topics: request.v3AndBelowTopics,
     };
-    return { resultsByTopicV3AndBelow: await add(parts, addition, 'add', apiVersion) };
+    const denied = resultsIfDenied(parts, rightsOf(parts, context), addition.topics);
+    return { resultsByTopicV3AndBelow: denied ?? (await add(parts, addition, 'add', apiVersion)) };
   }
   const resultsByTransaction = await answerInSlices(request.transactions, parts.clock, async (addition) => ({
     transactionalId: addition.transactionalId,
     topicResults: await add(parts, addition, addition.verifyOnly ? 'verify' : 'add-on-write', apiVersion),
   }));
   return { resultsByTransaction };
+}
+
+/** One topic that the producer may not write to keeps all of them out of its transaction. */
+function resultsIfDenied({ cluster }: Parts, rights: Rights, topics: Addition['topics']): TopicResults | undefined {
+  const named = topics.filter(({ partitions }) => partitions.length > 0);
+  const denied = new Set(named.filter(({ name }) => !rights.onTopic('WRITE', name)));
+  if (denied.size === 0) return undefined;
+  const errorOf = (topic: Addition['topics'][number], partition: number): ErrorCode => {
+    if (denied.has(topic)) return ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+    const exists = cluster.image.topics.get(topic.name)?.partitions[partition] !== undefined;
+    return exists ? ErrorCode.OPERATION_NOT_ATTEMPTED : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+  };
+  return named.map((topic) => ({
+    name: topic.name,
+    resultsByPartition: topic.partitions.map((partitionIndex) => ({
+      partitionIndex,
+      partitionErrorCode: errorOf(topic, partitionIndex),
+    })),
+  }));
 }
 
 async function add(

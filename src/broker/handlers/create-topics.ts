@@ -6,6 +6,8 @@ import type { Clock } from '../../ports/clock';
 import type { CreateTopicsRequest, CreateTopicsResponseInput } from '../../protocol/apis/create-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
+import { topicDenial } from '../authorization/denials';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { COORDINATOR_TOPICS } from '../coordinator-topics';
 import { splitRepeated } from '../repeated-items';
 import { outcomeAt, withinTimeout } from '../request-timeout';
@@ -16,7 +18,7 @@ import { withoutStorageError } from '../storage-error-version';
 const FIRST_VERSION_WITH_STORAGE_ERROR = 3;
 const FIRST_VERSION_WITH_CONFIGS = 5;
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   clock: Clock;
   controller: Pick<ControllerApi, 'createTopics'>;
   settings: Pick<LiveSettings, 'broker' | 'describeTopic'>;
@@ -40,18 +42,23 @@ function withDefaults(topic: AskedTopic, settings: BrokerSettings): NewTopic {
 }
 
 export async function handleCreateTopics(
-  { clock, controller, settings }: Parts,
+  parts: Parts,
   request: CreateTopicsRequest,
-  { apiVersion }: RequestContext,
+  context: RequestContext,
 ): Promise<CreateTopicsResponseInput> {
+  const { clock, controller, settings } = parts;
+  const { apiVersion } = context;
+  const rights = rightsOf(parts, context);
   const { single, repeated } = splitRepeated(request.topics, ({ name }) => name);
-  const allowed = single.filter(({ name }) => name !== KRAFT_METADATA_TOPIC);
-  const newTopics = allowed.map((topic) => withDefaults(topic, settings.broker));
-  const outcomes = await withinTimeout(
-    controller.createTopics(newTopics, request.validateOnly),
-    request.timeoutMs,
-    clock,
-  );
+  const unreserved = single.filter(({ name }) => name !== KRAFT_METADATA_TOPIC);
+  const denied = new Set(unreserved.filter(({ name }) => !rights.mayCreateTopic(name)));
+  const newTopics = unreserved
+    .filter((topic) => !denied.has(topic))
+    .map((topic) => withDefaults(topic, settings.broker));
+  const outcomes =
+    newTopics.length === 0
+      ? []
+      : await withinTimeout(controller.createTopics(newTopics, request.validateOnly), request.timeoutMs, clock);
 
   const describe = ({ configs }: NewTopic): TopicReply['configs'] =>
     settings.describeTopic(new Map(configs.map(({ name, value }) => [name, value ?? ''])));
@@ -61,17 +68,20 @@ export async function handleCreateTopics(
     if (isRefusal(outcome)) {
       return { name, ...(apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(outcome) : outcome) };
     }
+    const created = { name, topicId: outcome.id, errorMessage: null };
+    if (!rights.quietly.onTopic('DESCRIBE_CONFIGS', name)) {
+      return { ...created, topicConfigErrorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED };
+    }
     return {
-      name,
-      topicId: outcome.id,
-      errorMessage: null,
+      ...created,
       numPartitions: outcome.partitionCount,
       replicationFactor: outcome.replicationFactor,
       configs: apiVersion < FIRST_VERSION_WITH_CONFIGS ? [] : describe(topic),
     };
   });
   for (const { name } of repeated) topics.push({ name, ...NAMED_TWICE });
-  if (allowed.length < single.length) {
+  for (const { name } of denied) topics.push({ name, ...topicDenial('CREATE') });
+  if (unreserved.length < single.length) {
     topics.push({ name: KRAFT_METADATA_TOPIC, ...refusal(ErrorCode.INVALID_REQUEST, 'This topic name is reserved.') });
   }
   return { topics };

@@ -5,6 +5,8 @@ import { ErrorCode } from '../../protocol/error-codes';
 import type { Leader } from '../../replication/leader';
 import type { HostedTopic, Leaders } from '../../replication/local-replicas';
 import { waitAtMost } from '../../replication/offset-waiters';
+import type { RequestContext } from '../../rpc/request-context';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 
 const UP_TO_HIGH_WATERMARK = -1;
 
@@ -19,9 +21,12 @@ interface Deadline {
 }
 
 export async function handleDeleteRecords(
-  { leaders, clock }: { readonly leaders: Leaders; readonly clock: Clock },
+  parts: AuthorizerPart & { readonly leaders: Leaders; readonly clock: Clock },
   request: DeleteRecordsRequest,
+  context: RequestContext,
 ): Promise<DeleteRecordsResponseInput> {
+  const { leaders, clock } = parts;
+  const rights = rightsOf(parts, context);
   // The last offset given for a partition wins.
   const offsetsByTopic = new Map<string, Map<number, number>>();
   for (const { name, partitions } of request.topics) {
@@ -32,10 +37,13 @@ export async function handleDeleteRecords(
   const deadline = { clock, atMs: clock.monotonicMs() + request.timeoutMs };
   const deletions: Promise<unknown>[] = [];
   const topics = [...offsetsByTopic].map(([name, offsets]) => {
+    const isAllowed = rights.onTopic('DELETE', name);
     const topic = leaders.byName(name);
     const partitions = [...offsets].map(([partitionIndex, offset]) => {
       const answer = { partitionIndex, errorCode: ErrorCode.NONE as ErrorCode, lowWatermark: -1 };
-      const outcome = deleteBefore(topic, partitionIndex, offset, deadline);
+      const outcome = isAllowed
+        ? deleteBefore(topic, partitionIndex, offset, deadline)
+        : ErrorCode.TOPIC_AUTHORIZATION_FAILED;
       if (outcome instanceof Promise) deletions.push(outcome.then((settled) => Object.assign(answer, settled)));
       else answer.errorCode = outcome;
       return answer;

@@ -1,12 +1,14 @@
 import { required } from '../../base/assert';
 import { ZERO_UUID } from '../../base/uuid';
-import { NAMED_TWICE } from '../../controller/common-refusals';
+import { NAMED_TWICE, NO_SUCH_TOPIC } from '../../controller/common-refusals';
 import { isRefusal, refusal, type ControllerApi } from '../../controller/controller-api';
 import type { ClusterImage, ImageSource } from '../../metadata/cluster-image';
 import type { Clock } from '../../ports/clock';
 import type { DeleteTopicsRequest, DeleteTopicsResponseInput } from '../../protocol/apis/delete-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
+import { topicDenial } from '../authorization/denials';
+import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
 import { splitRepeated } from '../repeated-items';
 import { outcomeAt, withinTimeout } from '../request-timeout';
 import type { BrokerSettings } from '../settings/broker-settings';
@@ -15,7 +17,7 @@ import { withoutStorageError } from '../storage-error-version';
 const FIRST_VERSION_WITH_STORAGE_ERROR = 2;
 const FIRST_VERSION_WITH_DISABLED_ERROR = 3;
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   clock: Clock;
   cluster: ImageSource;
   controller: Pick<ControllerApi, 'deleteTopics'>;
@@ -25,8 +27,26 @@ interface Parts {
 type AskedTopic = DeleteTopicsRequest['topics'][number];
 type TopicReply = NonNullable<DeleteTopicsResponseInput['responses']>[number];
 
-/** Sets aside what doesn't point at one topic in one way, with the replies that say so. */
-function sortOut(asked: readonly AskedTopic[], image: ClusterImage): { clear: AskedTopic[]; replies: TopicReply[] } {
+/** Only one who may describe a topic learns its name from its id, or that its name is taken. */
+function replyIfDenied(topic: AskedTopic, image: ClusterImage, rights: Rights): TopicReply | undefined {
+  if (rights.quietly.onCluster('DELETE')) return undefined;
+  const name = topic.name ?? image.topicsById.get(topic.topicId)?.name;
+  // The controller may know the id already, so it mustn't be asked.
+  if (name === undefined)
+    return { ...topic, ...refusal(ErrorCode.UNKNOWN_TOPIC_ID, 'There is no topic with this id.') };
+  const isAllowed = rights.onTopic('DELETE', name);
+  if (topic.name === null && isAllowed) return undefined;
+  if (!rights.quietly.onTopic('DESCRIBE', name)) return { ...topic, ...topicDenial(isAllowed ? 'DESCRIBE' : 'DELETE') };
+  if (isAllowed) return undefined;
+  return { ...topic, name, ...(image.topics.has(name) ? topicDenial('DELETE') : NO_SUCH_TOPIC) };
+}
+
+/** Sets aside what doesn't point at one topic in one way, or may not be deleted, with the replies that say so. */
+function sortOut(
+  asked: readonly AskedTopic[],
+  image: ClusterImage,
+  rights: Rights,
+): { clear: AskedTopic[]; replies: TopicReply[] } {
   const isWellFormed = ({ name, topicId }: AskedTopic): boolean => (name === null) !== (topicId === ZERO_UUID);
   const malformed = refusal(ErrorCode.INVALID_REQUEST, 'Give either the name of a topic or its id.');
   const replies: TopicReply[] = asked
@@ -36,9 +56,15 @@ function sortOut(asked: readonly AskedTopic[], image: ClusterImage): { clear: As
   const { single, repeated } = splitRepeated(asked.filter(isWellFormed), ({ name, topicId }) => topicId + (name ?? ''));
   for (const topic of repeated) replies.push({ ...topic, ...NAMED_TWICE });
 
-  const askedIds = new Set([...single, ...repeated].map(({ topicId }) => topicId));
+  const allowed = single.filter((topic) => {
+    const reply = replyIfDenied(topic, image, rights);
+    if (reply !== undefined) replies.push(reply);
+    return reply === undefined;
+  });
+
+  const askedIds = new Set([...allowed, ...repeated].map(({ topicId }) => topicId));
   const askedBothWays = new Set<string>();
-  for (const { name } of single) {
+  for (const { name } of allowed) {
     const topic = name === null ? undefined : image.topics.get(name);
     if (topic === undefined || !askedIds.has(topic.id)) continue;
     askedBothWays.add(topic.id);
@@ -46,14 +72,16 @@ function sortOut(asked: readonly AskedTopic[], image: ClusterImage): { clear: As
   }
   const idOf = ({ name, topicId }: AskedTopic): string =>
     name === null ? topicId : (image.topics.get(name)?.id ?? '');
-  return { clear: single.filter((topic) => !askedBothWays.has(idOf(topic))), replies };
+  return { clear: allowed.filter((topic) => !askedBothWays.has(idOf(topic))), replies };
 }
 
 export async function handleDeleteTopics(
-  { clock, cluster, controller, settings }: Parts,
+  parts: Parts,
   request: DeleteTopicsRequest,
-  { apiVersion }: RequestContext,
+  context: RequestContext,
 ): Promise<DeleteTopicsResponseInput> {
+  const { clock, cluster, controller, settings } = parts;
+  const { apiVersion } = context;
   const asked = [...request.topics, ...request.topicNames.map((name) => ({ name, topicId: ZERO_UUID }))];
   if (!settings.broker.deleteTopicEnable) {
     const errorCode =
@@ -61,7 +89,8 @@ export async function handleDeleteTopics(
     return { responses: asked.map((topic) => ({ ...topic, ...refusal(errorCode, 'delete.topic.enable is false.') })) };
   }
 
-  const { clear, replies } = sortOut(asked, cluster.image);
+  const { clear, replies } = sortOut(asked, cluster.image, rightsOf(parts, context));
+  if (clear.length === 0) return { responses: replies };
   const references = clear.map(({ name, topicId }) => (name === null ? { id: topicId } : { name }));
   const outcomes = await withinTimeout(controller.deleteTopics(references), request.timeoutMs, clock);
   const decided = clear.map((topic, index): TopicReply => {

@@ -2,17 +2,18 @@ import type { ImageSource } from '../../metadata/cluster-image';
 import type { DescribeClusterRequest, DescribeClusterResponseInput } from '../../protocol/apis/describe-cluster';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
-import { CLUSTER_OPERATIONS } from '../authorized-operations';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { controllerIdFor, reachableBrokers } from '../cluster-view';
 
 const BROKER_ENDPOINTS = 1;
 const CONTROLLER_ENDPOINTS = 2;
 
 export function handleDescribeCluster(
-  { cluster: { image } }: { cluster: ImageSource },
+  parts: AuthorizerPart & { cluster: ImageSource },
   request: DescribeClusterRequest,
   context: RequestContext,
 ): DescribeClusterResponseInput {
+  const { image } = parts.cluster;
   const { endpointType } = request;
   if (endpointType === CONTROLLER_ENDPOINTS) {
     return {
@@ -31,6 +32,8 @@ export function handleDescribeCluster(
     clusterId: image.clusterId,
     controllerId: controllerIdFor(image, reachable),
     brokers: [...reachable.values()].map(({ id, ...address }) => ({ brokerId: id, ...address })),
-    ...(request.includeClusterAuthorizedOperations && { clusterAuthorizedOperations: CLUSTER_OPERATIONS }),
+    ...(request.includeClusterAuthorizedOperations && {
+      clusterAuthorizedOperations: rightsOf(parts, context).clusterOperations(),
+    }),
   };
 }

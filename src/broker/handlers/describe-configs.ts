@@ -4,6 +4,9 @@ import type { ImageSource } from '../../metadata/cluster-image';
 import { topicNameProblem } from '../../protocol/topic-name';
 import type { DescribeConfigsRequest, DescribeConfigsResponseInput } from '../../protocol/apis/describe-configs';
 import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { configDenial } from '../authorization/config-rights';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import type { ConfigDescription } from '../settings/config-descriptions';
 import { configResourceOf } from '../settings/config-resources';
 import type { LiveSettings } from '../settings/live-settings';
@@ -11,7 +14,7 @@ import type { LiveSettings } from '../settings/live-settings';
 /** A few bytes that name a resource again are answered with kilobytes, so a request may do that only so often. */
 export const MAX_REPEATED_RESOURCES = 100;
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   readonly settings: Pick<
     LiveSettings,
     'broker' | 'describeTopic' | 'describeGroup' | 'describeBroker' | 'describeClusterDefaults'
@@ -19,13 +22,19 @@ interface Parts {
   readonly cluster: ImageSource;
 }
 
-export function handleDescribeConfigs(parts: Parts, request: DescribeConfigsRequest): DescribeConfigsResponseInput {
+export function handleDescribeConfigs(
+  parts: Parts,
+  request: DescribeConfigsRequest,
+  context: RequestContext,
+): DescribeConfigsResponseInput {
+  const rights = rightsOf(parts, context);
   const tooManyRepeats = refusal(ErrorCode.INVALID_REQUEST, 'The request repeats resources too often.');
   const seen = new Set<string>();
   const shown = asRequested(request);
   let repeats = 0;
   const results = request.resources.map(({ configurationKeys, ...wanted }) => {
-    const resource = configResourceOf(wanted, parts.settings.broker.brokerId);
+    const resource =
+      configDenial(rights, 'DESCRIBE_CONFIGS', wanted) ?? configResourceOf(wanted, parts.settings.broker.brokerId);
     if (isRefusal(resource)) return { ...wanted, ...resource };
     const key = `${resource.type}:${resource.name}`;
     if (seen.has(key) && ++repeats > MAX_REPEATED_RESOURCES) return { ...wanted, ...tooManyRepeats };

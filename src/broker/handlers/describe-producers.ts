@@ -4,7 +4,10 @@ import { type Clock, yieldTurn } from '../../ports/clock';
 import type { DescribeProducersRequest, DescribeProducersResponseInput } from '../../protocol/apis/describe-producers';
 import { ErrorCode } from '../../protocol/error-codes';
 import { leaderByName, type Leaders } from '../../replication/local-replicas';
+import type { RequestContext } from '../../rpc/request-context';
 import type { ActiveProducer } from '../../storage/producer-states';
+import { topicDenial } from '../authorization/denials';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 
 /** A reply with more would take too much memory. The partitions beyond it can be asked for in another request. */
 export const MAX_DESCRIBED_PRODUCERS = 1_000_000;
@@ -14,7 +17,7 @@ const TOO_MANY = {
   errorMessage: `One request may describe ${MAX_DESCRIBED_PRODUCERS} producers. Ask for fewer partitions.`,
 };
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   readonly leaders: Leaders;
   readonly cluster: ImageSource;
   readonly clock: Clock;
@@ -29,14 +32,17 @@ interface Description {
 export async function handleDescribeProducers(
   parts: Parts,
   request: DescribeProducersRequest,
+  context: RequestContext,
 ): Promise<DescribeProducersResponseInput> {
+  const rights = rightsOf(parts, context);
   const topics = [];
   let producerCount = 0;
   let yieldAtCount = PRODUCERS_PER_TURN;
   for (const [name, indexes] of distinctPartitions(request)) {
+    const denial: Description | undefined = rights.onTopic('READ', name) ? undefined : topicDenial('READ');
     const partitions = [];
     for (const partitionIndex of indexes) {
-      const description = describe(parts, name, partitionIndex, producerCount < MAX_DESCRIBED_PRODUCERS);
+      const description = denial ?? describe(parts, name, partitionIndex, producerCount < MAX_DESCRIBED_PRODUCERS);
       partitions.push({ partitionIndex, ...description });
       producerCount += description.activeProducers?.length ?? 0;
       if (producerCount < yieldAtCount) continue;

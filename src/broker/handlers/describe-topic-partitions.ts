@@ -6,16 +6,17 @@ import type {
 } from '../../protocol/apis/describe-topic-partitions';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
-import { TOPIC_OPERATIONS } from '../authorized-operations';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { missingTopicError, reachableBrokers, viewPartition, type IsOffline } from '../cluster-view';
 import type { BrokerSettings } from '../settings/broker-settings';
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   cluster: ImageSource;
   settings: { readonly broker: Pick<BrokerSettings, 'brokerId' | 'maxRequestPartitionSizeLimit'> };
   isOffline: IsOffline;
 }
 
+type Cursor = DescribeTopicPartitionsRequest['cursor'];
 type TopicReply = NonNullable<DescribeTopicPartitionsResponseInput['topics']>[number];
 
 function hasValidCursor({ cursor, topics }: DescribeTopicPartitionsRequest): boolean {
@@ -39,13 +40,24 @@ export function handleDescribeTopicPartitions(
   const asked = request.topics.length === 0 ? image.topics.keys() : new Set(request.topics.map(({ name }) => name));
   const names = [...asked].filter((name) => name >= cursor.topicName).sort();
 
+  const rights = rightsOf(parts, context);
+  const wantsAll = request.topics.length === 0;
+  const hidden = new Set(names.filter((name) => !(wantsAll ? rights.quietly : rights).onTopic('DESCRIBE', name)));
+  const denied = wantsAll ? [] : [...hidden].map((name) => ({ errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED, name }));
+
   const topics: TopicReply[] = [];
+  const page = (nextCursor: Cursor): DescribeTopicPartitionsResponseInput => ({
+    topics: [...topics, ...denied],
+    nextCursor,
+  });
   let room = Math.max(1, Math.min(request.responsePartitionLimit, parts.settings.broker.maxRequestPartitionSizeLimit));
   for (const name of names) {
-    if (room === 0) return { topics, nextCursor: { topicName: name, partitionIndex: 0 } };
+    if (hidden.has(name)) continue;
+    if (room === 0) return page({ topicName: name, partitionIndex: 0 });
+    const topicAuthorizedOperations = rights.topicOperations(name);
     const topic = image.topics.get(name);
     if (topic === undefined) {
-      topics.push({ errorCode: missingTopicError(name), name, topicAuthorizedOperations: TOPIC_OPERATIONS });
+      topics.push({ errorCode: missingTopicError(name), name, topicAuthorizedOperations });
       continue;
     }
     const first = name === cursor.topicName ? cursor.partitionIndex : 0;
@@ -61,9 +73,9 @@ export function handleDescribeTopicPartitions(
       lastKnownElr: partition.lastEligible,
     }));
     const isInternal = isInternalTopic(name);
-    topics.push({ name, topicId: topic.id, isInternal, partitions, topicAuthorizedOperations: TOPIC_OPERATIONS });
-    if (end < topic.partitions.length) return { topics, nextCursor: { topicName: name, partitionIndex: end } };
+    topics.push({ name, topicId: topic.id, isInternal, partitions, topicAuthorizedOperations });
+    if (end < topic.partitions.length) return page({ topicName: name, partitionIndex: end });
     room -= partitions.length;
   }
-  return { topics };
+  return page(null);
 }

@@ -5,16 +5,23 @@ import type {
   DescribeTransactionsRequest,
   DescribeTransactionsResponseInput,
 } from '../../protocol/apis/describe-transactions';
+import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { answerInSlices } from '../transactions/in-slices';
 
 /** An id is described once, however often it is named, or a small request could ask for a huge reply. */
 export async function handleDescribeTransactions(
-  parts: { transactions: Pick<TransactionCoordinator, 'describe'>; clock: Clock },
+  parts: AuthorizerPart & { transactions: Pick<TransactionCoordinator, 'describe'>; clock: Clock },
   request: DescribeTransactionsRequest,
+  context: RequestContext,
 ): Promise<DescribeTransactionsResponseInput> {
+  const rights = rightsOf(parts, context);
   const transactionalIds = [...new Set(request.transactionalIds)];
   const transactionStates = await answerInSlices(transactionalIds, parts.clock, async (transactionalId) => {
-    const transaction = await parts.transactions.describe(transactionalId);
+    const transaction = rights.onTransactionalId('DESCRIBE', transactionalId)
+      ? await parts.transactions.describe(transactionalId)
+      : ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
     if (typeof transaction === 'number') return { transactionalId, errorCode: transaction };
     return {
       transactionalId,
@@ -23,7 +30,7 @@ export async function handleDescribeTransactions(
       transactionStartTimeMs: transaction.startedAtMs,
       producerId: transaction.producerId,
       producerEpoch: transaction.producerEpoch,
-      topics: topicsIn(transaction.partitions),
+      topics: topicsIn(transaction.partitions).filter(({ topic }) => rights.quietly.onTopic('DESCRIBE', topic)),
     };
   });
   return { transactionStates };

@@ -13,7 +13,7 @@ import type { RequestContext } from '../../rpc/request-context';
 import { AnswersByTopic } from '../answers-by-topic';
 import { withinTimeout } from '../request-timeout';
 
-const FIRST_VERSION_WITH_ERROR_CODE = 1;
+export const FIRST_VERSION_WITH_ERROR_CODE = 1;
 /** By their number on the wire. */
 const ELECTION_TYPES: readonly ElectionType[] = ['preferred', 'unclean'];
 const ELECTED = { errorCode: ErrorCode.NONE, errorMessage: null };

@@ -5,6 +5,7 @@ import { ErrorCode } from '../../protocol/error-codes';
 import type { Leaders } from '../../replication/local-replicas';
 import { NO_SESSION } from '../../replication/session-numbers';
 import type { Exchange } from '../../rpc/route';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { ConsumerFetch } from '../fetch/consumer-fetch';
 import type { FetchCall } from '../fetch/fetch-call';
 import type { FetchReplyBuilder } from '../fetch/fetch-reply';
@@ -18,7 +19,7 @@ import type { BrokerSettings } from '../settings/broker-settings';
 /** A frame's size is an int32, and the rest of the reply must fit too. */
 const MAX_RECORD_BYTES = 2 ** 30;
 
-export interface FetchParts {
+export interface FetchParts extends AuthorizerPart {
   readonly leaders: Leaders;
   readonly cluster: ImageSource;
   readonly settings: { readonly broker: Pick<BrokerSettings, 'interBrokerListenerName'> };
@@ -36,13 +37,17 @@ export function handleFetch(parts: FetchParts, request: FetchRequest, exchange: 
   const { leaders, cluster, sessions, replies, clock } = parts;
   const usesTopicIds = exchange.apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
   const maxBytes = Math.min(request.maxBytes, parts.fetchMaxBytes, MAX_RECORD_BYTES);
-  const call: FetchCall = { request, exchange, maxBytes, usesTopicIds, leaders, cluster, replies, clock };
+  const rights = rightsOf(parts, exchange);
+  const call: FetchCall = { request, exchange, rights, maxBytes, usesTopicIds, leaders, cluster, replies, clock };
   const sender = senderOf(request);
   if (sender === undefined) {
-    const plan = sessions.plan(request, exchange.apiVersion);
+    const plan = sessions.plan(request, exchange);
     if (typeof plan === 'number') exchange.reply({ errorCode: plan });
     else new ConsumerFetch(call, plan).readAll();
-  } else if (exchange.listenerName === parts.settings.broker.interBrokerListenerName) {
+  } else if (
+    exchange.listenerName === parts.settings.broker.interBrokerListenerName &&
+    rights.onCluster('CLUSTER_ACTION')
+  ) {
     const session = sessions.followers.take(request, sender, cluster.image);
     if (typeof session === 'number') exchange.reply({ errorCode: session });
     else new FollowerFetch(call, session).start();
@@ -51,7 +56,7 @@ export function handleFetch(parts: FetchParts, request: FetchRequest, exchange: 
   }
 }
 
-/** A follower's fetch shows uncommitted records and moves the watermark, so clients' listeners don't serve one. */
+/** A follower's fetch shows uncommitted records and moves the watermark, so only a broker may send one. */
 function refuseAll(call: FetchCall): void {
   const targets = applyRequest(new Map(), call.request, false);
   const reads = [...targets.values()].map((target) => failedRead(target, ErrorCode.TOPIC_AUTHORIZATION_FAILED));

@@ -1,11 +1,13 @@
 import { partitionOfKey } from '../../coordinator/runtime/partition-of-key';
-import { refusal } from '../../controller/controller-api';
+import { refusal, type Refusal } from '../../controller/controller-api';
 import { type ClusterImage, type ImageSource, NO_LEADER } from '../../metadata/cluster-image';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
 import type { FindCoordinatorRequest, FindCoordinatorResponseInput } from '../../protocol/apis/find-coordinator';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { advertisedEndpoint } from '../advertised-endpoint';
+import { groupDenial, transactionalIdDenial } from '../authorization/denials';
+import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
 import type { TopicAutoCreation } from '../topic-auto-creation';
 
 /** By the type of key. */
@@ -15,21 +17,33 @@ const FIRST_BATCHED_VERSION = 4;
 type Location = Omit<NonNullable<FindCoordinatorResponseInput['coordinators']>[number], 'key'>;
 
 export async function handleFindCoordinator(
-  parts: { cluster: ImageSource; autoCreation: TopicAutoCreation },
+  parts: AuthorizerPart & { cluster: ImageSource; autoCreation: TopicAutoCreation },
   request: FindCoordinatorRequest,
   context: RequestContext,
 ): Promise<FindCoordinatorResponseInput> {
   const isBatched = context.apiVersion >= FIRST_BATCHED_VERSION;
   const topic = COORDINATOR_TOPICS[request.keyType];
+  const keys = isBatched ? request.coordinatorKeys : [request.key];
+  const rights = rightsOf(parts, context);
+  const denials = keys.map((key) => denialOf(topic, key, rights));
   // By waiting for the topic, we spare a new cluster's first client a back-off.
-  if (topic !== undefined && !parts.cluster.image.topics.has(topic)) await parts.autoCreation.create([topic]);
-  const locate = (key: string): Location =>
-    topic === undefined
-      ? nowhere(ErrorCode.INVALID_REQUEST, `This broker has no coordinator for keys of type ${request.keyType}.`)
-      : locateIn(topic, key, parts.cluster.image, context);
+  if (topic !== undefined && !parts.cluster.image.topics.has(topic) && denials.includes(undefined)) {
+    await parts.autoCreation.create([topic]);
+  }
+  const locate = (key: string, denial: Refusal | undefined): Location => {
+    if (denial !== undefined) return nowhere(denial.errorCode, denial.errorMessage);
+    if (topic !== undefined) return locateIn(topic, key, parts.cluster.image, context);
+    return nowhere(ErrorCode.INVALID_REQUEST, `This broker has no coordinator for keys of type ${request.keyType}.`);
+  };
   // In these versions Kafka has a message for success too.
-  if (!isBatched) return { errorMessage: 'NONE', ...locate(request.key) };
-  return { coordinators: request.coordinatorKeys.map((key) => ({ key, ...locate(key) })) };
+  if (!isBatched) return { errorMessage: 'NONE', ...locate(request.key, denials[0]) };
+  return { coordinators: keys.map((key, index) => ({ key, ...locate(key, denials[index]) })) };
+}
+
+function denialOf(topic: string | undefined, key: string, rights: Rights): Refusal | undefined {
+  if (topic === OFFSETS_TOPIC && !rights.onGroup('DESCRIBE', key)) return groupDenial('DESCRIBE');
+  const isDenied = topic === TRANSACTIONS_TOPIC && !rights.onTransactionalId('DESCRIBE', key);
+  return isDenied ? transactionalIdDenial('DESCRIBE') : undefined;
 }
 
 function locateIn(topic: string, key: string, image: ClusterImage, context: RequestContext): Location {

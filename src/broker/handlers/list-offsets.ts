@@ -1,8 +1,10 @@
+import type { JobLimiter } from '../../base/job-limiter';
 import { yieldTurn, type Clock } from '../../ports/clock';
 import type { ListOffsetsRequest, ListOffsetsResponseInput } from '../../protocol/apis/list-offsets';
 import { ErrorCode } from '../../protocol/error-codes';
 import { leaderByName, type Leaders } from '../../replication/local-replicas';
 import type { RequestContext } from '../../rpc/request-context';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { READ_COMMITTED } from '../fetch/fetch-sender';
 
 const LATEST = -1;
@@ -25,6 +27,13 @@ const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5;
 const CONSUMER_ID = -1;
 const QUERIES_PER_TURN = 2000;
 
+interface Parts extends AuthorizerPart {
+  readonly leaders: Leaders;
+  readonly clock: Clock;
+  /** Each search holds a decompressed batch, so few may run at once. */
+  readonly timeSearches: JobLimiter;
+}
+
 type Query = ListOffsetsRequest['topics'][number]['partitions'][number];
 
 /** What the asker may see of a log. */
@@ -38,23 +47,27 @@ interface Answer {
 }
 
 export async function handleListOffsets(
-  parts: { readonly leaders: Leaders; readonly clock: Clock },
+  parts: Parts,
   request: ListOffsetsRequest,
-  { apiVersion }: RequestContext,
+  context: RequestContext,
 ): Promise<ListOffsetsResponseInput> {
+  const { apiVersion } = context;
+  const rights = rightsOf(parts, context);
   const consumerView = request.isolationLevel === READ_COMMITTED ? 'last-stable' : 'high-watermark';
   const view = request.replicaId === CONSUMER_ID ? consumerView : 'log-end';
   const topics = [];
   let queryCount = 0;
   for (const [name, queries] of queriesByTopic(request)) {
+    const isAllowed = rights.onTopic('DESCRIBE', name);
     const answers = [];
     for (const [partitionIndex, query] of queries) {
-      if (query === 'repeated') {
-        answers.push({ partitionIndex, errorCode: ErrorCode.INVALID_REQUEST });
+      if (!isAllowed || query === 'repeated') {
+        const errorCode = isAllowed ? ErrorCode.INVALID_REQUEST : ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+        answers.push({ partitionIndex, errorCode });
         continue;
       }
       const { timestamp } = query;
-      const answer = await lookUp(parts.leaders, name, query, apiVersion, view);
+      const answer = await lookUp(parts, name, query, apiVersion, view);
       const leaderEpoch = apiVersion >= FIRST_VERSION_WITH_EPOCH ? answer.leaderEpoch : undefined;
       answers.push({ partitionIndex, ...answer, leaderEpoch });
       // A search in cached files never leaves the loop on its own.
@@ -78,12 +91,12 @@ function queriesByTopic({ topics }: ListOffsetsRequest): Map<string, Map<number,
 }
 
 /** A replica or a debugging tool is told the log end, and is never made to wait for the watermark. */
-async function lookUp(leaders: Leaders, topic: string, query: Query, version: number, view: View): Promise<Answer> {
+async function lookUp(parts: Parts, topic: string, query: Query, version: number, view: View): Promise<Answer> {
   const { partitionIndex, currentLeaderEpoch, timestamp } = query;
   if (timestamp < 0 && version < (FIRST_VERSION_OF_QUERY.get(timestamp) ?? Infinity)) {
     return { errorCode: ErrorCode.UNSUPPORTED_VERSION };
   }
-  const leader = leaderByName(leaders, topic, partitionIndex);
+  const leader = leaderByName(parts.leaders, topic, partitionIndex);
   if (typeof leader === 'number') return { errorCode: leader };
   const errorCode = leader.checkEpoch(currentLeaderEpoch);
   if (errorCode !== ErrorCode.NONE) return { errorCode };
@@ -105,7 +118,10 @@ async function lookUp(leaders: Leaders, topic: string, query: Query, version: nu
   }
   if (mayGoBack && timestamp === MAX_TIMESTAMP) return notYetAvailable(version);
   const hasRecords = log.logStartOffset < endOffset;
-  const found = await (timestamp === MAX_TIMESTAMP ? log.offsetOfMaxTimestamp() : log.offsetForTimestamp(timestamp));
+  const found = await parts.timeSearches.run(async () => {
+    if (leader.closedWith !== ErrorCode.NONE) return leader.closedWith;
+    return timestamp === MAX_TIMESTAMP ? log.offsetOfMaxTimestamp() : log.offsetForTimestamp(timestamp);
+  });
   if (leader.closedWith !== ErrorCode.NONE) return { errorCode: leader.closedWith };
   if (typeof found === 'number') return { errorCode: found };
   if (found !== undefined && (view !== 'last-stable' || found.offset < endOffset)) return found;

@@ -8,13 +8,15 @@ import type { TransactionCoordinator } from '../../coordinator/transaction/trans
 import type { Host } from '../../ports/host';
 import type { ListTransactionsRequest, ListTransactionsResponseInput } from '../../protocol/apis/list-transactions';
 import { ErrorCode } from '../../protocol/error-codes';
+import type { RequestContext } from '../../rpc/request-context';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 
 /** Kafka knows two more, which never last. */
 const KNOWN_STATES: ReadonlySet<string> = new Set([...STATUSES, 'Dead', 'PrepareEpochFence']);
 /** A pattern's size times an id's length. One match can't be sliced, and an id can be far longer than a topic's name. */
 const MAX_MATCH_STEPS = 256 * MAX_PATTERN_SIZE;
 
-interface Parts extends Pick<Host, 'clock' | 'regularExpressions'> {
+interface Parts extends AuthorizerPart, Pick<Host, 'clock' | 'regularExpressions'> {
   readonly transactions: Pick<TransactionCoordinator, 'list'>;
 }
 
@@ -22,17 +24,20 @@ interface Parts extends Pick<Host, 'clock' | 'regularExpressions'> {
 export async function handleListTransactions(
   parts: Parts,
   { stateFilters, producerIdFilters, durationFilter, transactionalIdPattern }: ListTransactionsRequest,
+  context: RequestContext,
 ): Promise<ListTransactionsResponseInput> {
   const all = await parts.transactions.list();
   if (typeof all === 'number') return { errorCode: all };
   const states = new Set(stateFilters);
   const producerIds = new Set(producerIdFilters);
   const nowMs = parts.clock.nowMs();
+  const rights = rightsOf(parts, context).quietly;
   const wanted = all.filter(
-    ([, { status, producerId, startedAtMs }]) =>
+    ([transactionalId, { status, producerId, startedAtMs }]) =>
       (states.size === 0 || states.has(status)) &&
       (producerIds.size === 0 || producerIds.has(producerId)) &&
-      (durationFilter < 0 || nowMs - startedAtMs > durationFilter),
+      (durationFilter < 0 || nowMs - startedAtMs > durationFilter) &&
+      rights.onTransactionalId('DESCRIBE', transactionalId),
   );
   const ids = wanted.map(([transactionalId]) => transactionalId);
   const matching = await idsMatching(transactionalIdPattern ?? '', ids, parts);

@@ -4,7 +4,7 @@ import { isInternalTopic } from '../../protocol/internal-topics';
 import type { MetadataRequest, MetadataResponseInput } from '../../protocol/apis/metadata';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
-import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from '../authorized-operations';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import {
   controllerIdFor,
   missingTopicError,
@@ -19,7 +19,7 @@ import type { TopicAutoCreation } from '../topic-auto-creation';
 const FIRST_VERSION_WITH_LISTENER_ERROR = 6;
 const FIRST_VERSION_ASKING_BY_ID = 12;
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   cluster: ImageSource;
   settings: { readonly broker: Pick<BrokerSettings, 'brokerId' | 'autoCreateTopicsEnable'> };
   autoCreation: TopicAutoCreation;
@@ -65,17 +65,20 @@ function reply(
   request: MetadataRequest,
   context: RequestContext,
   names: readonly string[],
-  unknownIds: readonly Uuid[] = [],
+  refused: readonly TopicReply[] = [],
 ): MetadataResponseInput {
   const { image } = parts.cluster;
   const reachable = reachableBrokers(image, context);
   const { brokerId } = parts.settings.broker;
   const viewpoint = { image, reachable, apiVersion: context.apiVersion, brokerId, isOffline: parts.isOffline };
-  const operations = request.includeTopicAuthorizedOperations && { topicAuthorizedOperations: TOPIC_OPERATIONS };
+  const rights = rightsOf(parts, context);
   const found: TopicReply[] = [];
   const missing: TopicReply[] = [];
   for (const name of names) {
     const topic = image.topics.get(name);
+    const operations = request.includeTopicAuthorizedOperations && {
+      topicAuthorizedOperations: rights.topicOperations(name),
+    };
     const common = { name, isInternal: isInternalTopic(name), ...operations };
     if (topic === undefined) missing.push({ errorCode: missingTopicError(name), ...common });
     else found.push({ topicId: topic.id, partitions: describePartitions(topic, viewpoint), ...common });
@@ -84,17 +87,31 @@ function reply(
     brokers: [...reachable.values()].map(({ id, ...address }) => ({ nodeId: id, ...address })),
     clusterId: image.clusterId,
     controllerId: controllerIdFor(image, reachable),
-    topics: [
-      ...unknownIds.map((topicId) => ({ errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId })),
-      ...found,
-      ...missing,
-    ],
-    ...(request.includeClusterAuthorizedOperations && { clusterAuthorizedOperations: CLUSTER_OPERATIONS }),
+    topics: [...refused, ...found, ...missing],
+    ...(request.includeClusterAuthorizedOperations && { clusterAuthorizedOperations: rights.clusterOperations() }),
   };
 }
 
 function refuseAll(topics: NonNullable<MetadataRequest['topics']>, errorCode: ErrorCode): MetadataResponseInput {
   return { errorCode, topics: topics.map(({ name, topicId }) => ({ errorCode, name: name ?? '', topicId })) };
+}
+
+function replyByIds(
+  parts: Parts,
+  request: MetadataRequest,
+  context: RequestContext,
+  ids: Uuid[],
+): MetadataResponseInput {
+  const rights = rightsOf(parts, context);
+  const names: string[] = [];
+  const refused: TopicReply[] = [];
+  for (const topicId of ids) {
+    const name = parts.cluster.image.topicsById.get(topicId)?.name;
+    if (name === undefined) refused.push({ errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId });
+    else if (rights.onTopic('DESCRIBE', name)) names.push(name);
+    else refused.push({ errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED, name: null, topicId });
+  }
+  return reply(parts, request, context, names, refused);
 }
 
 export function handleMetadata(
@@ -104,8 +121,11 @@ export function handleMetadata(
 ): MetadataResponseInput | Promise<MetadataResponseInput> {
   const { image } = parts.cluster;
   const { topics } = request;
+  const rights = rightsOf(parts, context);
   if (topics === null || (context.apiVersion === 0 && topics.length === 0)) {
-    return reply(parts, request, context, [...image.topics.keys()]);
+    const { quietly } = rights;
+    const visible = [...image.topics.keys()].filter((name) => quietly.onTopic('DESCRIBE', name));
+    return reply(parts, request, context, visible);
   }
 
   const ids = [...new Set(topics.map(({ topicId }) => topicId))].filter((id) => id !== ZERO_UUID);
@@ -114,16 +134,18 @@ export function handleMetadata(
     return refuseAll(topics, ErrorCode.INVALID_REQUEST);
   }
   // As in Kafka, one id in a request makes it ignore every name.
-  if (ids.length > 0) {
-    const knownNames = ids.flatMap((id) => image.topicsById.get(id)?.name ?? []);
-    const unknownIds = ids.filter((id) => !image.topicsById.has(id));
-    return reply(parts, request, context, knownNames, unknownIds);
-  }
+  if (ids.length > 0) return replyByIds(parts, request, context, ids);
   if (hasNullName) return refuseAll(topics, ErrorCode.UNKNOWN_SERVER_ERROR);
 
-  const names = [...new Set(topics.flatMap(({ name }) => name ?? []))];
   const mayCreate = request.allowAutoTopicCreation && parts.settings.broker.autoCreateTopicsEnable;
-  const toCreate = mayCreate ? names.filter((name) => !image.topics.has(name)) : [];
-  if (toCreate.length === 0) return reply(parts, request, context, names);
-  return parts.autoCreation.create(toCreate).then(() => reply(parts, request, context, names));
+  const isToCreate = (name: string): boolean => mayCreate && !image.topics.has(name);
+  const names: string[] = [];
+  const denied: TopicReply[] = [];
+  for (const name of new Set(topics.flatMap((topic) => topic.name ?? []))) {
+    if (rights.onTopic('DESCRIBE', name) && (!isToCreate(name) || rights.mayCreateTopic(name))) names.push(name);
+    else denied.push({ errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED, name });
+  }
+  const toCreate = names.filter(isToCreate);
+  if (toCreate.length === 0) return reply(parts, request, context, names, denied);
+  return parts.autoCreation.create(toCreate).then(() => reply(parts, request, context, names, denied));
 }

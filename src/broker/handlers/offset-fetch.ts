@@ -9,18 +9,20 @@ import type {
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { AnswersByTopic, type TopicLabel } from '../answers-by-topic';
+import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
 
 const FIRST_VERSION_WITH_GROUP_ERROR = 2;
 const FIRST_BATCHED_VERSION = 8;
 const FIRST_VERSION_WITH_TOPIC_IDS = 10;
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   groups: Pick<GroupCoordinator, 'answerEach' | 'fetchOffsets' | 'fetchAllOffsets'>;
   cluster: ImageSource;
 }
 
 interface Reading extends OffsetReader {
   readonly hasIds: boolean;
+  readonly rights: Rights;
 }
 
 type WantedTopic = TopicLabel & { readonly partitionIndexes: readonly number[] };
@@ -32,9 +34,14 @@ type Answers = AnswersByTopic<PartitionAnswer>;
 export async function handleOffsetFetch(
   parts: Parts,
   request: OffsetFetchRequest,
-  { apiVersion }: RequestContext,
+  context: RequestContext,
 ): Promise<OffsetFetchResponseInput> {
-  const reading = { hasIds: apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS, requireStable: request.requireStable };
+  const { apiVersion } = context;
+  const reading = {
+    hasIds: apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS,
+    requireStable: request.requireStable,
+    rights: rightsOf(parts, context),
+  };
   if (apiVersion >= FIRST_BATCHED_VERSION) {
     const groups = await parts.groups.answerEach(
       [...topicsByGroup(request)],
@@ -74,6 +81,7 @@ async function fetchGroup(
   topics: readonly WantedTopic[] | null,
   reading: Reading,
 ): Promise<{ errorCode?: ErrorCode; topics?: Answers['topics'] }> {
+  if (!reading.rights.onGroup('DESCRIBE', reading.groupId)) return { errorCode: ErrorCode.GROUP_AUTHORIZATION_FAILED };
   const answers = await (topics === null ? fetchAll(parts, reading) : fetchNamed(parts, topics, reading));
   if (typeof answers !== 'number') return { topics: answers.topics };
   // Older consumers retry after NOT_COORDINATOR, but take COORDINATOR_NOT_AVAILABLE here as fatal.
@@ -84,8 +92,9 @@ async function fetchAll({ groups }: Parts, reading: Reading): Promise<Answers | 
   const entries = await groups.fetchAllOffsets(reading);
   if (typeof entries === 'number') return entries;
   const answers: Answers = new AnswersByTopic();
+  const { quietly } = reading.rights;
   for (const { topic, topicId, partition, committed } of entries) {
-    answers.of({ name: topic, topicId }).push(answerOf(partition, committed));
+    if (quietly.onTopic('DESCRIBE', topic)) answers.of({ name: topic, topicId }).push(answerOf(partition, committed));
   }
   return answers;
 }
@@ -100,12 +109,13 @@ async function fetchNamed(
 
   const answers: Answers = new AnswersByTopic();
   const wanted: { topic: string; partition: number; list: PartitionAnswer[] }[] = [];
-  const unknown: WantedTopic[] = [];
+  const refused: (WantedTopic & { errorCode: ErrorCode })[] = [];
   for (const label of merged.topics) {
     const partitionIndexes = [...new Set(label.partitions.flat())];
     const topic = reading.hasIds ? cluster.image.topicsById.get(label.topicId ?? '')?.name : label.name;
-    if (topic === undefined) {
-      unknown.push({ ...label, partitionIndexes });
+    if (topic === undefined || !reading.rights.onTopic('DESCRIBE', topic)) {
+      const errorCode = topic === undefined ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+      refused.push({ ...label, partitionIndexes, errorCode });
       continue;
     }
     const list = answers.of(label);
@@ -115,10 +125,9 @@ async function fetchNamed(
   const offsets = await groups.fetchOffsets(reading, wanted);
   if (typeof offsets === 'number') return offsets;
   wanted.forEach(({ partition, list }, index) => list.push(answerOf(partition, offsets[index])));
-  for (const topic of unknown) {
+  for (const topic of refused) {
     const list = answers.of(topic);
-    for (const partition of topic.partitionIndexes)
-      list.push(answerOf(partition, undefined, ErrorCode.UNKNOWN_TOPIC_ID));
+    for (const partition of topic.partitionIndexes) list.push(answerOf(partition, undefined, topic.errorCode));
   }
   return answers;
 }

@@ -82,8 +82,14 @@ class Produce implements AppendListener {
     if (!this.ownsRecords) {
       for (const write of this.writes.slice(this.startedCount)) write.records &&= Buffer.from(write.records);
       this.ownsRecords = true;
+      this.dropRequestViews();
     }
     void until.then(() => this.write());
+  }
+
+  /** A view would keep the request's whole buffer alive while we wait. */
+  private dropRequestViews(): void {
+    for (const topic of this.request.topicData) for (const partition of topic.partitionData) partition.records = null;
   }
 
   private endWait(write: PartitionWrite, errorCode: ErrorCode): void {
@@ -110,6 +116,8 @@ class Produce implements AppendListener {
     const { exchange, request } = this;
     this.intake.close();
     if (this.waitingCount > 0) {
+      for (const write of this.writes) write.records = null;
+      this.dropRequestViews();
       this.deadline = this.parts.clock.after(request.timeoutMs, () => this.timeOut());
       exchange.overlap();
       return;

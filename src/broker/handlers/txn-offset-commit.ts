@@ -9,6 +9,7 @@ import { ErrorCode } from '../../protocol/error-codes';
 import { NO_SEQUENCE } from '../../protocol/records/batch-header';
 import type { Leaders } from '../../replication/local-replicas';
 import type { RequestContext } from '../../rpc/request-context';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { commitKnownOffsets } from '../known-offsets';
 import { Ticket, type WriteGate } from '../transactions/write-gate';
 
@@ -16,7 +17,7 @@ const FIRST_VERSION_THAT_WAITS_FOR_LOADING = 2;
 const FIRST_VERSION_WITH_ABORTABLE = 4;
 const FIRST_VERSION_THAT_ADDS_PARTITIONS = 5;
 
-interface Parts {
+interface Parts extends AuthorizerPart {
   readonly groups: Pick<GroupCoordinator, 'commitOffsets'>;
   readonly cluster: ImageSource;
   readonly leaders: Leaders;
@@ -26,9 +27,11 @@ interface Parts {
 export async function handleTxnOffsetCommit(
   parts: Parts,
   request: TxnOffsetCommitRequest,
-  { apiVersion }: RequestContext,
+  context: RequestContext,
 ): Promise<TxnOffsetCommitResponseInput> {
-  const topics = await commitKnownOffsets(parts.cluster.image, request.topics, 'by-name', async (offsets) => {
+  const { apiVersion } = context;
+  const rights = rightsOf(parts, context);
+  const topics = await commitKnownOffsets(parts.cluster.image, rights, request.topics, 'by-name', async (offsets) => {
     const result = await commit(parts, request, offsets, apiVersion);
     return typeof result === 'number' ? inTermsOfProducers(result, apiVersion) : result;
   });

@@ -10,8 +10,10 @@ import type { Leader } from '../../replication/leader';
 import type { HostedTopic, Leaders } from '../../replication/local-replicas';
 import type { RefusedBatches } from '../../replication/refused-batches';
 import type { RequestContext } from '../../rpc/request-context';
+import { topicDenial, transactionalIdDenial } from '../authorization/denials';
+import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
 import { LeaderHints } from '../leader-hints';
-import { ProduceTickets } from '../transactions/produce-tickets';
+import { claimsTransaction, ProduceTickets } from '../transactions/produce-tickets';
 import type { WriteGate } from '../transactions/write-gate';
 import { Acks, type PartitionWrite } from './partition-write';
 
@@ -19,6 +21,8 @@ const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
 const FIRST_VERSION_WITH_LEADER_HINTS = 10;
 const FIRST_VERSION_WITH_TOPIC_IDS = 13;
 const EARLIER_BATCH_REFUSED = 'An earlier batch of this producer was refused, and must be written first.';
+const TOPIC_DENIAL = topicDenial('WRITE');
+const TRANSACTIONAL_ID_DENIAL = transactionalIdDenial('WRITE');
 const NO_TRANSACTIONAL_ID = {
   errorCode: ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
   errorMessage: 'The batch is transactional, but its request names no transactional id.',
@@ -30,7 +34,7 @@ const ERRORS_WITHOUT_LOG_START: readonly ErrorCode[] = [
   ErrorCode.RECORD_LIST_TOO_LARGE,
 ];
 
-export interface IntakeParts {
+export interface IntakeParts extends AuthorizerPart {
   readonly leaders: Leaders;
   readonly cluster: ImageSource;
   readonly validator: BatchValidator;
@@ -48,22 +52,34 @@ export class BatchIntake {
   /** Set once a write has failed, in a version that has hints. */
   hints: LeaderHints | undefined;
   private tickets: ProduceTickets | undefined;
+  private readonly rights: Rights;
+  private isTransactionDenied = false;
+  /** Spares the partitions of one topic a check each. */
+  private allowedTopic: string | undefined;
 
   constructor(
     private readonly parts: IntakeParts,
     private readonly request: ProduceRequest,
     private readonly context: RequestContext,
     private readonly listener: AppendListener,
-  ) {}
+  ) {
+    this.rights = rightsOf(parts, context);
+  }
 
   /** For all of the request at once, so that a transaction's first writes wait for one round trip. */
   applyForTickets(writes: readonly PartitionWrite[]): Promise<void> | undefined {
     const { transactionalId } = this.request;
     if (transactionalId === null) return undefined;
+    this.isTransactionDenied =
+      writes.some(({ records }) => claimsTransaction(records)) &&
+      !this.rights.onTransactionalId('WRITE', transactionalId);
+    if (this.isTransactionDenied) return undefined;
+    const { quietly } = this.rights;
     this.tickets = new ProduceTickets(transactionalId, this.context.apiVersion);
     for (const write of writes) {
       const topic = this.topicOf(write);
-      const leader = topic === undefined || isInternalTopic(topic.name) ? undefined : topic.leader(write.index);
+      if (topic === undefined || isInternalTopic(topic.name) || !quietly.onTopic('WRITE', topic.name)) continue;
+      const leader = topic.leader(write.index);
       if (typeof leader === 'object') this.tickets.issue(leader, write.records);
     }
     return this.parts.writeGate.answer(this.tickets.all);
@@ -75,8 +91,14 @@ export class BatchIntake {
     const { apiVersion } = this.context;
     const { acks } = this.request;
     const topic = this.topicOf(write);
+    const byId = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
+    const denial = this.denialOf(byId ? topic?.name : write.topic.name);
+    if (denial !== undefined) {
+      // Unlike a refusal it isn't remembered, or a stranger could hold back the batches of any producer.
+      this.fail(write, denial.errorCode, denial.errorMessage);
+      return undefined;
+    }
     if (topic === undefined) {
-      const byId = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
       const errorCode = byId ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
       this.refuse(write, byId ? write.topic.topicId : write.topic.name, errorCode);
       return undefined;
@@ -117,6 +139,15 @@ export class BatchIntake {
   /** Once every write is done. */
   close(): void {
     this.tickets?.close();
+  }
+
+  /** An id that stands for no topic has no name, and no ACLs. */
+  private denialOf(name: string | undefined): typeof TOPIC_DENIAL | undefined {
+    if (this.isTransactionDenied) return TRANSACTIONAL_ID_DENIAL;
+    if (name === undefined || name === this.allowedTopic) return undefined;
+    if (!this.rights.onTopic('WRITE', name)) return TOPIC_DENIAL;
+    this.allowedTopic = name;
+    return undefined;
   }
 
   private topicOf({ topic }: PartitionWrite): HostedTopic | undefined {

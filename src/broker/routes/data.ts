@@ -1,3 +1,4 @@
+import { JobLimiter } from '../../base/job-limiter';
 import type { Host } from '../../ports/host';
 import { deleteRecordsApi } from '../../protocol/apis/delete-records';
 import { fetchApi } from '../../protocol/apis/fetch';
@@ -26,6 +27,7 @@ export function dataRoutes(broker: BrokerParts, host: Host): Route[] {
     refusedBatches: new RefusedBatches(broker.clock),
     sessions: new FetchSessions(maxIncrementalFetchSessionCacheSlots, host),
     replies: new FetchReplyBuilder(),
+    timeSearches: new JobLimiter(1),
   };
   const route = routesWith(parts);
   const produce: Route<typeof produceApi> = {

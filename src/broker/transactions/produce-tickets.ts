@@ -20,6 +20,12 @@ export interface TicketRefusal {
   readonly errorMessage: string | null;
 }
 
+/** For bytes that aren't validated yet. */
+export function claimsTransaction(records: Buffer | null): boolean {
+  if (records === null || records.length < BATCH_HEADER_BYTES) return false;
+  return magicOf(records, 0) === BATCH_MAGIC && isTransactional(records, 0);
+}
+
 /**
  * The tickets of a Produce request's transactional batches, which all belong to the producer of the first. A partition
  * has one however often it is named, so that the work of asking and guarding is bounded by what this broker leads.
@@ -39,8 +45,7 @@ export class ProduceTickets {
 
   /** The bytes aren't validated yet. */
   issue(leader: Leader, records: Buffer | null): void {
-    if (records === null || records.length < BATCH_HEADER_BYTES) return;
-    if (magicOf(records, 0) !== BATCH_MAGIC || !isTransactional(records, 0)) return;
+    if (records === null || !claimsTransaction(records)) return;
     this.applicant ??= {
       transactionalId: this.transactionalId,
       producerId: producerIdOf(records, 0),

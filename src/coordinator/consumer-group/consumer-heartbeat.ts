@@ -18,14 +18,19 @@ import { type Applicant, enrol, hasRoomFor } from './enrolment';
 import { GROUP_IS_FULL, type Refusal, UNCHANGED_TIMEOUT } from './heartbeat-checks';
 import { upgrade } from './migration';
 import { areSame, assignmentOf, isWithin, listOf, NOTHING } from './partition-sets';
+import type { TopicFilter } from './subscriptions';
 
 /** A member whose pattern is being matched asks again soon, rather than idle for a whole interval. */
 const MATCHING_INTERVAL_MS = 250;
 
+export interface HeartbeatClient extends JoiningClient {
+  readonly mayDescribe?: TopicFilter;
+}
+
 export function consumerHeartbeat(
   context: ConsumerContext,
   request: Request,
-  client: JoiningClient,
+  client: HeartbeatClient,
 ): Reply | ErrorCode {
   if (request.memberEpoch === JOINING) return join(context, request, client);
   const group = context.consumerGroups.get(request.groupId);
@@ -46,7 +51,7 @@ export function consumerHeartbeat(
     return { errorCode: ErrorCode.FENCED_MEMBER_EPOCH, errorMessage };
   }
   const profile = profileOf(member.profile, request, client);
-  const applicant = { memberId: member.id, profile, owned };
+  const applicant = { memberId: member.id, profile, owned, mayDescribe: client.mayDescribe };
   return checkPattern(context, group, profile.pattern) ?? advance(context, group, applicant, request);
 }
 
@@ -57,7 +62,7 @@ function isCurrent({ progress }: ConsumerMember, epoch: number, owned: Assignmen
   return owned !== undefined && isWithin(owned, progress.assigned);
 }
 
-function join(context: ConsumerContext, request: Request, client: JoiningClient): Reply | ErrorCode {
+function join(context: ConsumerContext, request: Request, client: HeartbeatClient): Reply | ErrorCode {
   const { groupId, instanceId } = request;
   const refusal =
     checkPattern(context, context.consumerGroups.get(groupId), request.subscribedTopicRegex ?? '') ??
@@ -72,7 +77,7 @@ function join(context: ConsumerContext, request: Request, client: JoiningClient)
     return { errorCode: ErrorCode.UNRELEASED_INSTANCE_ID, errorMessage };
   }
   const profile = profileOf(group.members.get(memberId)?.profile ?? BLANK_PROFILE, request, client);
-  const applicant = { memberId, profile, predecessor, owned: NOTHING };
+  const applicant = { memberId, profile, predecessor, owned: NOTHING, mayDescribe: client.mayDescribe };
   if (context.consumerGroups.has(groupId)) return advance(context, group, applicant, request);
 
   const hasRoom =

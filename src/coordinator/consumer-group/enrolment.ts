@@ -8,6 +8,7 @@ import { type ConsumerMember, sizeOfProfile, subscribeAlike } from './consumer-m
 import { type ConsumerProfile, type ConsumerRecord, JOINING, memberRecords, memberTombstones } from './consumer-record';
 import { removeMembers, renewSession } from './departures';
 import { nextProgress } from './reconciliation';
+import type { TopicFilter } from './subscriptions';
 import { refreshTargets } from './targets';
 
 /** A member of either protocol, as its request presents it. */
@@ -18,6 +19,8 @@ export interface Applicant {
   readonly predecessor?: ConsumerMember | undefined;
   /** What it says that it reads, if it says so. */
   readonly owned: Assignment | undefined;
+  /** Limits what its pattern matches. */
+  readonly mayDescribe?: TopicFilter | undefined;
 }
 
 export function hasRoomFor(
@@ -45,6 +48,8 @@ export function enrol(
   if (errorCode !== ErrorCode.NONE) return errorCode;
   const member = required(group.members.get(memberId), 'the member that was just stored');
   renewSession(context, group, member);
+  const pattern = group.subscriptions.patterns.get(member.profile.pattern);
+  if (pattern !== undefined) pattern.mayDescribe = applicant.mayDescribe;
 
   errorCode = refreshTargets(context, group);
   if (errorCode === ErrorCode.GROUP_MAX_SIZE_REACHED) {

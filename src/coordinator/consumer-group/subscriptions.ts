@@ -18,10 +18,14 @@ interface KnownHash {
   readonly hash: number;
 }
 
+export type TopicFilter = (topic: string) => boolean;
+
 /** Matches aren't stored: a new coordinator works them out again. */
 export interface SubscribedPattern {
   readonly source: string;
   subscribers: number;
+  /** The rights of the subscriber that was heard from last. */
+  mayDescribe?: TopicFilter | undefined;
   /** Undefined until it has first been matched. */
   matches?: ReadonlySet<string>;
   /** The pattern matcher's count of changes when the last match began. */

@@ -60,12 +60,16 @@ function storeTargets(context: ConsumerContext, group: ConsumerGroup, epoch: num
 }
 
 /** The results count from the first heartbeat after they are in. */
-function refreshMatches({ patternMatcher, budget }: ConsumerContext, { subscriptions }: ConsumerGroup): void {
+function refreshMatches({ patternMatcher, budget, settings }: ConsumerContext, { subscriptions }: ConsumerGroup): void {
   const { changeCount } = patternMatcher;
   for (const pattern of subscriptions.patterns.values()) {
     if (pattern.matching !== undefined || pattern.matchedAt === changeCount) continue;
-    pattern.matching = patternMatcher.match(pattern.source, (matches) => {
+    const { mayDescribe } = pattern;
+    // After a failover, only a subscriber's own heartbeat tells whose rights count.
+    if (mayDescribe === undefined && settings.authorizerClassName !== null) continue;
+    pattern.matching = patternMatcher.match(pattern.source, (found) => {
       pattern.matching = undefined;
+      const matches = mayDescribe === undefined ? found : new Set([...found].filter((topic) => mayDescribe(topic)));
       if (!subscriptions.hasPlaceFor(pattern, matches)) {
         // While a pattern is unmatched, its group takes no notice of changes to topics.
         if (pattern.matches === undefined) subscriptions.setMatches(pattern, NO_MATCHES);

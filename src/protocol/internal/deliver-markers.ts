@@ -19,5 +19,5 @@ export const deliverMarkersApi = defineInternalApi(
   20,
   'DeliverMarkers',
   { caller, maxWaitMs: int32(), markers: array(struct(marker)) },
-  { errorCodes: array(int16()) },
+  { errorCode: int16(), errorCodes: array(int16()) },
 );

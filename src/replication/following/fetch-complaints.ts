@@ -1,5 +1,6 @@
 import type { Host } from '../../ports/host';
 import { ErrorCode, errorNameOf } from '../../protocol/error-codes';
+import { BROKER_RIGHTS_ADVICE } from '../../protocol/internal/broker-rights';
 import type { Log } from '../../storage/log';
 
 /** Any restart of a leader cuts its followers off for a moment. */
@@ -40,7 +41,8 @@ export class FetchComplaints {
     if (nowMs - (this.lastToldMs.get(cause) ?? -Infinity) < REPEAT_AFTER_MS) return;
     this.lastToldMs.set(cause, nowMs);
     const fields = { topic, partition, offset: logEndOffset, leader: this.leaderId, cause };
-    this.host.logger.warn("Can't copy a partition from its leader; will keep trying", fields);
+    const advice = errorCode === ErrorCode.TOPIC_AUTHORIZATION_FAILED && { advice: BROKER_RIGHTS_ADVICE };
+    this.host.logger.warn("Can't copy a partition from its leader; will keep trying", { ...fields, ...advice });
   }
 
   fetchFailed(cause: string): void {

@@ -78,7 +78,11 @@ test('nothing denies a super user', () => {
 test("allow.everyone.if.no.acl.found opens only what nobody's ACL covers", () => {
   const acls = [allow('bob', 'WRITE TOPIC closed…'), allow('bob', 'READ GROUP *')];
   const { authorizer, mayRead } = authorizerOf(acls, { allowEveryoneIfNoAclFound: true });
-  expect([mayRead('open'), mayRead('closed-1'), authorizer.allows(ann, READ, GROUP, 'g')]).toEqual([true, false, false]);
+  expect([mayRead('open'), mayRead('closed-1'), authorizer.allows(ann, READ, GROUP, 'g')]).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 test('the index decides as a walk over all the ACLs does', () => {

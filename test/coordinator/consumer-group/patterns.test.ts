@@ -3,6 +3,7 @@ import { PatternMatcher } from '../../../src/coordinator/consumer-group/patterns
 import { MAX_MATCHES } from '../../../src/coordinator/consumer-group/subscriptions';
 import { systemRegularExpressions } from '../../../src/platform/regular-expressions';
 import { ErrorCode } from '../../../src/protocol/error-codes';
+import { allow, STANDARD_AUTHORIZER } from '../../support/acls';
 import { settle } from '../../support/fake-clock';
 import { HEARTBEAT_MS } from '../coordinator-rig';
 import { allReads, ConsumerRig, ORDERS } from './consumer-rig';
@@ -44,6 +45,31 @@ test('a new coordinator matches again with no rebalance', async () => {
   await rig.restart();
   await rig.converge(...members);
   expect([allReads(...members), rig.log.endOffset]).toEqual([ORDERS, endOffset]);
+});
+
+test('a pattern matches only what its subscriber may describe, and follows the ACLs', async () => {
+  const rig = new ConsumerRig({ authorizerClassName: STANDARD_AUTHORIZER });
+  rig.createTopic('orders.eu', 1);
+  const group = allow('ann', 'READ GROUP billing');
+  rig.setAcls(group, allow('ann', 'READ TOPIC orders'));
+  const [a] = await rig.stableConsumers(matching('orders.*'));
+  expect(a.reads).toEqual(ORDERS);
+  rig.setAcls(group, allow('ann', 'DESCRIBE TOPIC orders.eu'));
+  await rig.converge(a);
+  expect(a.reads).toEqual(['orders.eu-0']);
+});
+
+test("a new coordinator doesn't match a pattern by the rights of another member", async () => {
+  const rig = new ConsumerRig({ authorizerClassName: STANDARD_AUTHORIZER });
+  rig.createTopic('orders.eu', 1);
+  rig.setAcls(allow('*', 'READ GROUP billing'), allow('ann', 'READ TOPIC orders'), allow('bob', 'READ TOPIC *'));
+  const [a] = await rig.stableConsumers(matching('orders.*'));
+  await rig.restart();
+  rig.principal = 'User:bob';
+  await rig.converge(rig.consumer('b', { subscribedTopicNames: ['payments'] }));
+  rig.principal = 'User:ann';
+  await rig.converge(a);
+  expect(a.reads).toEqual(ORDERS);
 });
 
 test('members keep their topics if the group changes before a new coordinator has matched', async () => {

@@ -20,7 +20,7 @@ interface Job {
 
 /** Matches one pattern at a time for the whole broker, so that any number of them take one slice of each turn. */
 export class PatternMatcher {
-  /** Grows whenever a topic is created. */
+  /** Grows whenever a topic is created, or the ACLs change. */
   changeCount = 0;
   /** In the order of their turns. A cancelled one goes at once, however long the others take. */
   private readonly jobs = new Set<Job>();
