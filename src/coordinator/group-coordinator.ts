@@ -40,7 +40,7 @@ import {
   fetchOffsets,
   type OffsetReader,
 } from './offsets/fetch';
-import type { TopicPartition } from './offsets/offset-table';
+import type { OffsetEntry, TopicPartition } from './offsets/offset-table';
 import { CoordinatorRuntime } from './runtime/coordinator-runtime';
 import type { CoordinatorHost } from './runtime/state-machine';
 
@@ -193,6 +193,15 @@ export class GroupCoordinator {
       const group = shard.consumerGroups.get(groupId);
       return { reply: group === undefined ? ErrorCode.GROUP_ID_NOT_FOUND : consumerDescriptionOf(shard, group) };
     });
+  }
+
+  /** For monitoring, which may pause between groups. It waits for nothing, so what it shows may not be committed yet. */
+  *census(): Generator<{ groupId: string; state: string; offsets: OffsetEntry[] }> {
+    for (const { groups, consumerGroups, offsets } of this.runtime.loadedStates()) {
+      for (const ofKind of [groups, consumerGroups]) {
+        for (const { id, state } of ofKind.values()) yield { groupId: id, state, offsets: offsets.entriesOf(id) };
+      }
+    }
   }
 
   /** A list that silently lacked some groups would mislead, so a partition that isn't ready fails the whole. */

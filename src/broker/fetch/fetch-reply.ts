@@ -4,6 +4,7 @@ import type { FetchRequest, FetchResponseInput } from '../../protocol/apis/fetch
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { LeaderHints, type LeaderHint } from '../leader-hints';
+import { countSent } from '../monitoring/sent-records';
 import { READ_COMMITTED, senderOf } from './fetch-sender';
 import type { FetchPlan } from './fetch-sessions';
 import { failedRead, type PartitionRead } from './partition-read';
@@ -40,6 +41,7 @@ export class FetchReplyBuilder {
       const read = typeof records === 'number' ? failedRead(found.target, records) : found;
       const { target } = read;
       if (!noteTold(read) && plan.incremental) continue;
+      countSent(read, request);
       // A partition that was served goes last, so that a tight byte limit doesn't starve the others.
       if (plan.incremental && read.region !== null && plan.targets.get(target.key) === target) {
         plan.targets.delete(target.key);

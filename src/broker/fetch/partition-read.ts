@@ -26,6 +26,8 @@ export interface PartitionRead {
   aborted: readonly AbortedTransaction[] | undefined;
   /** The read stopped at the end of a segment, so waiting wouldn't bring more. */
   endsSegment: boolean;
+  /** Bytes that this client may see follow the region. */
+  isCutShort: boolean;
 }
 
 export interface ReadRules {
@@ -46,6 +48,7 @@ export function failedRead(target: FetchTarget, errorCode: ErrorCode): Partition
     region: null,
     aborted: undefined,
     endsSegment: false,
+    isCutShort: false,
   };
 }
 
@@ -86,6 +89,7 @@ export function checkPosition(leader: Leader, target: FetchTarget): PartitionRea
     region: null,
     aborted: undefined,
     endsSegment: false,
+    isCutShort: false,
   };
 }
 
@@ -122,6 +126,7 @@ function withRecords(read: PartitionRead, result: ReadResult, maxBytes: number):
   if (region === null) return read;
   read.region = region;
   read.aborted = result.aborted;
+  read.isCutShort = hasMore;
   read.endsSegment = hasMore && region.length < maxBytes;
   return read;
 }

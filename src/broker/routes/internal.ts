@@ -4,6 +4,7 @@ import type { Route } from '../../rpc/route';
 import { onlyOn } from '../cluster/internal-routes';
 import { handleCleanedOffsets } from '../handlers/cleaned-offsets';
 import { handleDeliverMarkers } from '../handlers/deliver-markers';
+import { highWatermarksRoute } from '../monitoring/watermarks';
 import type { BrokerParts } from './route-table';
 
 /** What coordinators, leaders and cleaners ask each other. */
@@ -17,6 +18,6 @@ export function internalRoutes(broker: BrokerParts): Route[] {
     api: cleanedOffsetsApi,
     handle: (request, exchange) => handleCleanedOffsets(broker, request, exchange),
   };
-  const routes: Route[] = [deliverMarkers, cleanedOffsets];
+  const routes: Route[] = [deliverMarkers, cleanedOffsets, highWatermarksRoute(broker)];
   return routes.map((route) => onlyOn(broker.settings.broker.interBrokerListenerName, route));
 }
