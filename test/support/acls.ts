@@ -5,6 +5,7 @@ import { createAclsApi } from '../../src/protocol/apis/create-acls';
 import { saslAuthenticateApi } from '../../src/protocol/apis/sasl-authenticate';
 import { saslHandshakeApi } from '../../src/protocol/apis/sasl-handshake';
 import { ErrorCode } from '../../src/protocol/error-codes';
+import { aclCreation } from './access-changes';
 import { WireClient } from './wire-client';
 
 export const STANDARD_AUTHORIZER = 'org.apache.kafka.metadata.authorizer.StandardAuthorizer';
@@ -30,25 +31,8 @@ export function deny(user: string, right: string): AclBinding {
   return { ...allow(user, right), permissionType: AclPermission.DENY };
 }
 
-export function creationOf({ patternType, ...acl }: AclBinding) {
-  return { ...acl, resourcePatternType: patternType };
-}
-
-/** Matches all of one user's ACLs, or with null everyone's. */
-export function aclFilter(user: string | null) {
-  return {
-    resourceTypeFilter: ResourceType.ANY,
-    resourceNameFilter: null,
-    patternTypeFilter: PatternType.ANY,
-    principalFilter: user && `User:${user}`,
-    hostFilter: null,
-    operation: AclOperation.ANY,
-    permissionType: AclPermission.ANY,
-  };
-}
-
 export async function createAcls(wire: WireClient, acls: readonly AclBinding[]) {
-  const { results } = await wire.send(createAclsApi, 3, { creations: acls.map(creationOf) });
+  const { results } = await wire.send(createAclsApi, 3, { creations: acls.map(aclCreation) });
   expect(results.map(({ errorCode }) => errorCode)).toEqual(acls.map(() => ErrorCode.NONE));
 }
 

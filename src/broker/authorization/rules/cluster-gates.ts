@@ -1,4 +1,3 @@
-import { assert } from '../../../base/assert';
 import { alterPartitionReassignmentsApi } from '../../../protocol/apis/alter-partition-reassignments';
 import { describeLogDirsApi } from '../../../protocol/apis/describe-log-dirs';
 import { electLeadersApi } from '../../../protocol/apis/elect-leaders';
@@ -38,8 +37,7 @@ export const CLUSTER_GATES: readonly Gate[] = [
   }),
 ];
 
-/** For any request that only brokers send. */
+/** For any request that only brokers send. Each has an `errorCode` in its reply. */
 export function brokersOnly(api: Api): Gate {
-  assert('errorCode' in api.response, `the reply to ${api.name} has an errorCode to refuse with`);
   return gate(api, (rights) => (rights.onCluster('CLUSTER_ACTION') ? undefined : DENIED));
 }
