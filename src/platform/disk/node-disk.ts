@@ -1,4 +1,15 @@
-import { mkdirSync, promises, readdirSync, renameSync, statfsSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  promises,
+  readdirSync,
+  renameSync,
+  statfsSync,
+  statSync,
+} from 'node:fs';
 import { JobLimiter } from '../../base/job-limiter';
 import type { Disk, DiskFile, FolderEntry, FolderLock } from '../../ports/disk';
 import type { SystemCalls } from '../system-calls';
@@ -12,6 +23,16 @@ const MAX_KEPT_FILES = 4096;
 const MAX_FOLDER_SYNCS = 8;
 /** Leaves the thread pool to the reads and syncs that requests wait for. */
 const MAX_REMOVALS = 2;
+
+/** A new file is private from its first moment, since a descriptor that another user opened would stay good. */
+function makePrivate(path: string, creates: boolean): void {
+  if (creates) attempt('create', path, () => closeSync(openSync(path, constants.O_RDWR | constants.O_CREAT, 0o600)));
+  try {
+    chmodSync(path, 0o600);
+  } catch {
+    // Only its owner may, and some file systems have no modes. Any other fault shows when the file is opened.
+  }
+}
 
 export class NodeDisk implements Disk {
   private readonly descriptors: Descriptors;
@@ -27,7 +48,8 @@ export class NodeDisk implements Disk {
     this.descriptors = new Descriptors(maxKeptFiles, maxOpenFiles);
   }
 
-  open(path: string, mode: 'existing' | 'create'): DiskFile {
+  open(path: string, mode: 'existing' | 'create', access?: 'private'): DiskFile {
+    if (access === 'private') makePrivate(path, mode === 'create');
     return new NodeFile(path, mode === 'create', this.descriptors, this.systemCalls);
   }
 
