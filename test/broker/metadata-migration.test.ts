@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { identifyCluster } from '../../src/broker/cluster/cluster-identity';
 import { migrateMetadata } from '../../src/broker/metadata-migration';
 import { EmbeddedStore } from '../../src/metadata/embedded/embedded-store';
@@ -14,6 +14,8 @@ import {
 import { MAX_REQUEST_BYTES, writeRequestBytes } from '../../src/platform/zookeeper/request-size';
 import { StoreError, type MetadataStore, type StoreOperation } from '../../src/ports/metadata-store';
 import { DataFolders } from '../../src/storage/data-folders';
+import { plainAccess } from '../controller/controller-rig';
+import { acl, credentialChange, quotaChange } from '../support/access-changes';
 import type { FakeDisk } from '../support/fake-disk';
 import { seededRandom } from '../support/seeded-random';
 import { fakeHost, joinTestCluster, newTopic, openTestCluster } from '../support/test-cluster';
@@ -242,4 +244,24 @@ test('a running broker, a wrong broker id and a folder without metadata are refu
   await expect(migrate(disk, target, { ...SETTINGS, brokerId: 2 })).rejects.toThrow('belongs to broker 1');
   await expect(migrate(disk, target, { ...SETTINGS, logDirs: ['/typo'] })).rejects.toThrow('None of /typo holds');
   expect([disk.exists('/typo'), await (await target.openSession()).children('/')]).toEqual([false, []]);
+});
+
+test('ACLs, credentials and quotas move too, and credentials never to a store that anyone can read', async () => {
+  const { disk, clusterId } = await runLoneBroker(undefined, 'orders', 1);
+  const { cluster, controller } = await joinTestCluster(fakeHost(disk), { knownClusterId: clusterId });
+  await controller.createAcls([acl('orders')]);
+  await controller.alterCredentials([credentialChange('alice')]);
+  await controller.alterQuotas([quotaChange({ user: 'alice' }, { producer_byte_rate: 5 })], false);
+  const { access } = cluster.image;
+  expect(access.entries.size).toBe(3);
+  await cluster.close();
+
+  const open = Object.assign(new EmbeddedStore(), { isPublic: true });
+  const openSession = vi.spyOn(open, 'openSession');
+  await expect(migrate(disk, open)).rejects.toThrow('Set millrace.zookeeper.username');
+  // A session would make the chroot, and leave it open to all.
+  expect(openSession).not.toHaveBeenCalled();
+  const target = new EmbeddedStore();
+  await migrate(disk, target);
+  expect(plainAccess((await readStoredImage(await target.openSession())).image.access)).toEqual(plainAccess(access));
 });

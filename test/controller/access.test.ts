@@ -56,7 +56,7 @@ describe('ACLs, credentials and quotas in the store', () => {
     ];
     const stage = await Stage.with([[1]]);
     const acls = names.map((name) => acl(name, { principal: `:${name.slice(0, MAX_NAME_BYTES - 1)}`, host: name }));
-    const entities = [...names, '', null].flatMap((name) => [{ user: name }, { user: name, 'client-id': name }]);
+    const entities = [...names, null].flatMap((name) => [{ user: name }, { user: name, 'client-id': name }]);
     await stage.controller.createAcls(acls);
     await stage.controller.alterCredentials(names.map((name) => credentialChange(name)));
     await stage.controller.alterQuotas(

@@ -1,16 +1,16 @@
 import { refusal, type ControllerApi, type QuotaChange } from '../../controller/controller-api';
 import type { AlterClientQuotasRequest, AlterClientQuotasResponseInput } from '../../protocol/apis/alter-client-quotas';
 import { ErrorCode } from '../../protocol/error-codes';
+import { clusterRefusal } from '../access-refusals';
 import type { Authorizer, Caller } from '../authorization/authorizer';
-import { clusterRefusal } from '../cluster-permission';
 import { splitRepeated } from '../repeated-items';
 
 const NAMED_TWICE = refusal(ErrorCode.INVALID_REQUEST, 'The request names this entity more than once.');
 
-/** The order of the parts means nothing, and of two with one type the later counts. */
-function entityKey({ entity }: QuotaChange): string {
-  const names = new Map(entity.map(({ entityType, entityName }) => [entityType, entityName]));
-  return JSON.stringify([...names].sort(([left], [right]) => (left < right ? -1 : 1)));
+/** The order of an entity's parts means nothing, and of two with one type the later counts. */
+function normalised({ entity, ops }: QuotaChange): QuotaChange {
+  const parts = [...new Map(entity.map((part) => [part.entityType, part])).values()];
+  return { entity: parts.sort((left, right) => (left.entityType < right.entityType ? 1 : -1)), ops };
 }
 
 export async function handleAlterClientQuotas(
@@ -20,7 +20,7 @@ export async function handleAlterClientQuotas(
 ): Promise<AlterClientQuotasResponseInput> {
   const refused = clusterRefusal(authorizer, caller, 'ALTER_CONFIGS');
   if (refused !== undefined) return { entries: entries.map(({ entity }) => ({ entity, ...refused })) };
-  const { single, repeated } = splitRepeated(entries, entityKey);
+  const { single, repeated } = splitRepeated(entries.map(normalised), ({ entity }) => JSON.stringify(entity));
   const outcomes = await controller.alterQuotas(single, validateOnly);
   return {
     entries: [

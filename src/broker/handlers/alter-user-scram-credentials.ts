@@ -7,8 +7,8 @@ import type {
   AlterUserScramCredentialsResponseInput,
 } from '../../protocol/apis/alter-user-scram-credentials';
 import { scramKeys } from '../../rpc/sasl/scram-keys';
+import { clusterRefusal } from '../access-refusals';
 import type { Authorizer, Caller } from '../authorization/authorizer';
-import { clusterRefusal } from '../cluster-permission';
 
 interface Parts {
   readonly authorizer: Authorizer;

@@ -1,7 +1,7 @@
 import type { ControllerApi } from '../../controller/controller-api';
 import type { CreateAclsRequest, CreateAclsResponseInput } from '../../protocol/apis/create-acls';
+import { aclApiRefusal } from '../access-refusals';
 import type { Authorizer, Caller } from '../authorization/authorizer';
-import { aclApiRefusal } from '../cluster-permission';
 
 export async function handleCreateAcls(
   { authorizer, controller }: { authorizer: Authorizer; controller: Pick<ControllerApi, 'createAcls'> },
@@ -11,5 +11,5 @@ export async function handleCreateAcls(
   const refused = aclApiRefusal(authorizer, caller, 'ALTER');
   if (refused !== undefined) return { results: creations.map(() => refused) };
   const acls = creations.map(({ resourcePatternType, ...rest }) => ({ ...rest, patternType: resourcePatternType }));
-  return { results: (await controller.createAcls(acls)).map((outcome) => outcome ?? { errorMessage: null }) };
+  return { results: (await controller.createAcls(acls)).map((outcome) => outcome ?? {}) };
 }

@@ -1,7 +1,7 @@
 import { isRefusal, type ControllerApi } from '../../controller/controller-api';
 import type { DeleteAclsRequest, DeleteAclsResponseInput } from '../../protocol/apis/delete-acls';
+import { aclApiRefusal } from '../access-refusals';
 import type { Authorizer, Caller } from '../authorization/authorizer';
-import { aclApiRefusal } from '../cluster-permission';
 import { aclFilterOf } from './describe-acls';
 
 export async function handleDeleteAcls(

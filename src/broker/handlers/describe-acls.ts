@@ -1,11 +1,9 @@
-import { refusal } from '../../controller/controller-api';
 import type { AclBinding } from '../../metadata/access-image';
-import { filterCodeProblem, matchesAcl, type AclFilter } from '../../metadata/acl-filter';
+import { matchesAcl, type AclFilter } from '../../metadata/acl-filter';
 import type { ImageSource } from '../../metadata/cluster-image';
 import type { DescribeAclsRequest, DescribeAclsResponseInput } from '../../protocol/apis/describe-acls';
-import { ErrorCode } from '../../protocol/error-codes';
+import { aclApiRefusal } from '../access-refusals';
 import type { Authorizer, Caller } from '../authorization/authorizer';
-import { aclApiRefusal } from '../cluster-permission';
 
 type Resource = Pick<AclBinding, 'resourceType' | 'patternType' | 'resourceName'> & { acls: AclBinding[] };
 
@@ -21,6 +19,7 @@ export function aclFilterOf(wire: DescribeAclsRequest): AclFilter {
   };
 }
 
+/** A code that we don't know, as a newer client may send, matches nothing. */
 export function handleDescribeAcls(
   { authorizer, cluster }: { authorizer: Authorizer; cluster: ImageSource },
   request: DescribeAclsRequest,
@@ -29,8 +28,6 @@ export function handleDescribeAcls(
   const refused = aclApiRefusal(authorizer, caller, 'DESCRIBE');
   if (refused !== undefined) return refused;
   const filter = aclFilterOf(request);
-  const problem = filterCodeProblem(filter);
-  if (problem !== undefined) return refusal(ErrorCode.INVALID_REQUEST, problem);
   const resources = new Map<string, Resource>();
   for (const acl of cluster.image.access.acls) {
     if (!matchesAcl(filter, acl)) continue;

@@ -8,8 +8,8 @@ import {
   type DescribeClientQuotasResponseInput,
 } from '../../protocol/apis/describe-client-quotas';
 import { ErrorCode } from '../../protocol/error-codes';
+import { clusterRefusal } from '../access-refusals';
 import type { Authorizer, Caller } from '../authorization/authorizer';
-import { clusterRefusal } from '../cluster-permission';
 
 type Components = DescribeClientQuotasRequest['components'];
 /** For each part that an entity must have, its name. Undefined matches any, the default too. */

@@ -6,8 +6,8 @@ import {
   type DescribeUserScramCredentialsResponseInput,
 } from '../../protocol/apis/describe-user-scram-credentials';
 import { ErrorCode } from '../../protocol/error-codes';
+import { clusterRefusal } from '../access-refusals';
 import type { Authorizer, Caller } from '../authorization/authorizer';
-import { clusterRefusal } from '../cluster-permission';
 import { splitRepeated } from '../repeated-items';
 
 const NAMED_TWICE = refusal(ErrorCode.DUPLICATE_RESOURCE, 'The request names this user more than once.');

@@ -40,6 +40,7 @@ function entityOf(parts: QuotaChange['entity']): QuotaEntity | string {
   for (const { entityType, entityName } of parts) {
     const field = ENTITY_FIELDS.get(entityType);
     if (field === undefined) return entityTypeProblem(entityType);
+    if (entityName === '') return "An entity's name can't be empty. For the default, it is null.";
     const problem = nameLengthProblem("An entity's name", entityName ?? '');
     if (problem !== undefined) return problem;
     entity[field] = entityName;

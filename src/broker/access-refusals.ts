@@ -1,7 +1,9 @@
 import { refusal, type Refusal } from '../controller/controller-api';
-import { AclOperation, CLUSTER_RESOURCE, ResourceType } from '../protocol/acl-codes';
 import { ErrorCode } from '../protocol/error-codes';
 import type { Authorizer, Caller } from './authorization/authorizer';
+import { clusterDenial } from './authorization/denials';
+import type { OperationName } from './authorization/operation-sets';
+import { rightsOf } from './authorization/rights';
 
 const NO_AUTHORIZER = refusal(
   ErrorCode.SECURITY_DISABLED,
@@ -9,18 +11,13 @@ const NO_AUTHORIZER = refusal(
 );
 
 /** Undefined if the caller may do this to the cluster. */
-export function clusterRefusal(
-  authorizer: Pick<Authorizer, 'allows'>,
-  caller: Caller,
-  operation: keyof typeof AclOperation,
-): Refusal | undefined {
-  if (authorizer.allows(caller, AclOperation[operation], ResourceType.CLUSTER, CLUSTER_RESOURCE)) return undefined;
-  return refusal(ErrorCode.CLUSTER_AUTHORIZATION_FAILED, `This request needs an ACL for ${operation} on the cluster.`);
+export function clusterRefusal(authorizer: Authorizer, caller: Caller, operation: OperationName): Refusal | undefined {
+  return rightsOf({ authorizer }, caller).onCluster(operation) ? undefined : clusterDenial(operation);
 }
 
 /** For the APIs of ACLs themselves, which a broker that enforces none doesn't serve. */
 export function aclApiRefusal(
-  authorizer: Pick<Authorizer, 'allows' | 'isEnabled'>,
+  authorizer: Authorizer,
   caller: Caller,
   operation: 'DESCRIBE' | 'ALTER',
 ): Refusal | undefined {
