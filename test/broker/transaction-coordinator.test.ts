@@ -101,7 +101,10 @@ describe('on one broker', () => {
   test("a marker in the transaction log itself doesn't keep it from loading", async () => {
     const broker = await startTestBroker({ ...SMALL_TOPICS });
     const producer = await TransactionalProducer.start(await broker.connect());
-    await producer.addPartition({ topic: TRANSACTIONS_TOPIC });
+    expect(await producer.addPartition({ topic: TRANSACTIONS_TOPIC })).toBe(ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+    const topics = [{ name: TRANSACTIONS_TOPIC, partitions: [0] }];
+    await producer.wire.send(addPartitionsToTxnApi, 5, { transactions: [{ ...producer.identity, topics }] });
+    expect((await producer.describe()).topics).toEqual([{ topic: TRANSACTIONS_TOPIC, partitions: [0] }]);
     await producer.abort();
     await broker.restart();
     producer.wire = await broker.connect();

@@ -8,6 +8,7 @@ import type {
   AddPartitionsToTxnResponseInput,
 } from '../../protocol/apis/add-partitions-to-txn';
 import { ErrorCode } from '../../protocol/error-codes';
+import { isInternalTopic } from '../../protocol/internal-topics';
 import type { RequestContext } from '../../rpc/request-context';
 import { AnswersByTopic } from '../answers-by-topic';
 import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
@@ -49,10 +50,10 @@ export async function handleAddPartitionsToTxn(
   return { resultsByTransaction };
 }
 
-/** One topic that the producer may not write to keeps all of them out of its transaction. */
+/** One topic that the producer may not write to, as nobody may to an internal one, keeps all of them out of its transaction. */
 function resultsIfDenied({ cluster }: Parts, rights: Rights, topics: Addition['topics']): TopicResults | undefined {
   const named = topics.filter(({ partitions }) => partitions.length > 0);
-  const denied = new Set(named.filter(({ name }) => !rights.onTopic('WRITE', name)));
+  const denied = new Set(named.filter(({ name }) => isInternalTopic(name) || !rights.onTopic('WRITE', name)));
   if (denied.size === 0) return undefined;
   const errorOf = (topic: Addition['topics'][number], partition: number): ErrorCode => {
     if (denied.has(topic)) return ErrorCode.TOPIC_AUTHORIZATION_FAILED;
