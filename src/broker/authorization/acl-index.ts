@@ -12,28 +12,38 @@ interface Verdict {
   denied: number;
 }
 
+/** By principal, and then by host. */
+type Verdicts = Map<string, Map<string, Verdict>>;
+
 /** The ACLs of one name or prefix. */
 class Pattern {
   /** Of a prefix: the longest other that it starts with. */
   parent: Pattern | undefined;
-  private readonly byPrincipalAndHost = new Map<string, Map<string, Verdict>>();
+  readonly acls: AclBinding[] = [];
+  /** Made on first use: every change of an ACL brings a new index, and most patterns are never asked. */
+  private verdicts: Verdicts | undefined;
 
   constructor(readonly name: string) {}
 
-  add({ principal, host, operation, permissionType }: AclBinding): void {
-    const byHost = this.byPrincipalAndHost.get(principal) ?? new Map<string, Verdict>();
+  addTo(total: Verdict, principal: string, host: string): void {
+    this.verdicts ??= verdictsOf(this.acls);
+    addForHost(total, this.verdicts.get(principal), host);
+    addForHost(total, this.verdicts.get(EVERYONE), host);
+  }
+}
+
+function verdictsOf(acls: readonly AclBinding[]): Verdicts {
+  const verdicts: Verdicts = new Map();
+  for (const { principal, host, operation, permissionType } of acls) {
+    const byHost = verdicts.get(principal) ?? new Map<string, Verdict>();
     // ACLs that were written for Kafka have IPv6 addresses in full, and our sockets report the short form.
     const address = canonicalIp(host) ?? host;
     const verdict = byHost.get(address) ?? { allowed: 0, denied: 0 };
-    this.byPrincipalAndHost.set(principal, byHost.set(address, verdict));
+    verdicts.set(principal, byHost.set(address, verdict));
     if (permissionType === AclPermission.ALLOW) verdict.allowed |= allowedBy(operation);
     else verdict.denied |= deniedBy(operation);
   }
-
-  addTo(total: Verdict, principal: string, host: string): void {
-    addForHost(total, this.byPrincipalAndHost.get(principal), host);
-    addForHost(total, this.byPrincipalAndHost.get(EVERYONE), host);
-  }
+  return verdicts;
 }
 
 function addForHost(total: Verdict, byHost: ReadonlyMap<string, Verdict> | undefined, host: string): void {
@@ -50,7 +60,7 @@ export class AclIndex {
   private readonly wildcard: Pattern | undefined;
   /** Sorted by name. */
   private readonly prefixes: Pattern[];
-  private readonly allowingByPrincipal = new Map<string, Set<Pattern>>();
+  private readonly allowingByPrincipal = new Map<string, Pattern[]>();
 
   constructor(acls: readonly AclBinding[]) {
     const prefixes = new Map<string, Pattern>();
@@ -58,10 +68,10 @@ export class AclIndex {
       const patterns = acl.patternType === PatternType.PREFIXED ? prefixes : this.literals;
       const pattern = patterns.get(acl.resourceName) ?? new Pattern(acl.resourceName);
       patterns.set(pattern.name, pattern);
-      pattern.add(acl);
+      pattern.acls.push(acl);
       if (acl.permissionType !== AclPermission.ALLOW) continue;
-      const allowing = this.allowingByPrincipal.get(acl.principal) ?? new Set();
-      this.allowingByPrincipal.set(acl.principal, allowing.add(pattern));
+      const allowing = this.allowingByPrincipal.get(acl.principal) ?? [];
+      if (allowing.push(pattern) === 1) this.allowingByPrincipal.set(acl.principal, allowing);
     }
     this.wildcard = this.literals.get(WILDCARD);
     this.prefixes = [...prefixes.values()].sort((left, right) => (left.name < right.name ? -1 : 1));

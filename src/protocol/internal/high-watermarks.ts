@@ -1,4 +1,4 @@
-import { array, int32, int64, struct, uuid } from '../schema/fields';
+import { array, int16, int32, int64, struct, uuid } from '../schema/fields';
 import { caller, defineInternalApi } from './internal-api';
 
 export const MAX_WATERMARKS_PER_REQUEST = 2000;
@@ -12,5 +12,5 @@ export const highWatermarksApi = defineInternalApi(
   30,
   'HighWatermarks',
   { caller, partitions: array(struct({ topicId: uuid(), partition: int32() })) },
-  { offsets: array(int64()) },
+  { errorCode: int16(), offsets: array(int64()) },
 );
