@@ -24,8 +24,8 @@ Settings have Apache Kafka's names, types and meanings. Give them in a file, on 
 millrace start server.properties --override num.partitions=3 --override log.dirs=/var/lib/millrace
 ~~~
 
-An override wins over the file, and a later line over an earlier one. An empty value unsets a setting that is unset by
-default.
+An override wins over [\`KAFKA_*\` variables](deploying.md#settings-from-the-environment), those over the file, and a later line over an earlier one. An empty value unsets a setting that is unset by
+default. With the prefix \`listener.name.<listener>.\`, a [TLS](tls.md) or SASL setting applies to that listener alone.
 
 ## Using a Kafka server.properties
 
@@ -36,7 +36,8 @@ default.
 | Kafka settings that Millrace has no use for, such as \`num.io.threads\` | lists them in one warning |
 | The KRaft settings of a single node | lists them in one notice, and doesn't open the controller's listener |
 | A quorum of several controllers, a controller on another node, or \`process.roles=broker\` | stops, unless \`zookeeper.connect\` is set: each node would otherwise take writes on its own |
-| A security setting (\`ssl.*\`, \`sasl.*\`, an authorizer, \`super.users\`, also under \`listener.name.*\`), or a listener in use that isn't PLAINTEXT | stops, without showing the value |
+| A security setting that Millrace lacks (Kerberos, delegation tokens, a Java class, TLS to ZooKeeper), or one for a listener name that doesn't exist | stops, without showing the value |
+| \`ssl.*\` or \`sasl.*\` settings, and no listener with that protocol | lists them in one warning |
 | \`process.roles=controller\`, a create or alter policy, or remote storage turned on | stops |
 
 The file follows Java's rules: \`=\`, \`:\` or spaces after the name, \`#\` and \`!\` comments, continued lines and escapes. It may be

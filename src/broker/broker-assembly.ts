@@ -81,7 +81,7 @@ export async function assemble(start: Start): Promise<Assembly> {
   teardown.add(() => cluster.close());
   await folders.claim(cluster.clusterId);
 
-  const settings = new LiveSettings(atStart, cluster);
+  const settings = new LiveSettings(atStart, cluster, tls);
   const logOptions = logStoreOptions(settings, cluster, shared !== undefined, {
     onRolled: (log) => cleaner.logRolled(log),
     onOffline: (log) => replication.logWentOffline(log),

@@ -13,7 +13,7 @@ interface ListenerParts {
 }
 
 /** Resolves to the listeners, with the ports that they were given. */
-export async function listen({ settings, server, teardown }: ListenerParts, host: Host): Promise<Endpoint[]> {
+export async function listen({ settings, server, tls, teardown }: ListenerParts, host: Host): Promise<Endpoint[]> {
   const bound: Endpoint[] = [];
   for (const endpoint of settings.listeners) {
     const listener = await host.network.listen(
@@ -22,6 +22,7 @@ export async function listen({ settings, server, teardown }: ListenerParts, host
         port: endpoint.port,
         sendBufferBytes: settings.socketSendBufferBytes,
         receiveBufferBytes: settings.socketReceiveBufferBytes,
+        tls: tls.forListener(endpoint.listenerName),
       },
       (socket) => server.accept(socket, endpoint.listenerName),
     );

@@ -8,6 +8,7 @@ import { systemCompression } from './compression/compression';
 import { systemCrypto } from './crypto';
 import { OutgoingNetwork } from './network/outgoing-network';
 import { systemRandom } from './random';
+import { systemTls } from './tls/system-tls';
 
 const diagnostics: Diagnostics = {
   channel,
@@ -22,6 +23,7 @@ export function nodeClientHost(logger: Logger): ClientHost {
     compression: systemCompression,
     crc32c,
     crypto: systemCrypto,
+    tls: systemTls,
     logger,
     diagnostics,
     holdProcess() {

@@ -6,10 +6,12 @@ import { systemCompression } from './compression/compression';
 import { systemCrypto } from './crypto';
 import { descriptorShares } from './descriptor-shares';
 import { NodeDisk } from './disk/node-disk';
+import { nodeMetrics } from './metrics/node-metrics';
 import { NodeNetwork } from './network/node-network';
 import { systemRandom } from './random';
 import { systemRegularExpressions } from './regular-expressions';
 import { loadSystemCalls } from './system-calls';
+import { systemTls } from './tls/system-tls';
 
 export interface NodeHostOptions {
   readonly logger: Logger;
@@ -33,7 +35,9 @@ export function nodeHost({ logger, dataPath, wantsSystemCalls = true, brokersInP
     compression: systemCompression,
     crc32c,
     crypto: systemCrypto,
+    tls: systemTls,
     regularExpressions: systemRegularExpressions,
+    metrics: nodeMetrics(logger),
     logger,
   };
 }

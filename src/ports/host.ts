@@ -5,9 +5,11 @@ import type { Crypto } from './crypto';
 import type { Diagnostics } from './diagnostics';
 import type { Disk } from './disk';
 import type { Logger } from './logger';
+import type { Metrics } from './metrics';
 import type { Network } from './network';
 import type { Random } from './random';
 import type { RegularExpressions } from './regular-expressions';
+import type { Tls } from './tls';
 
 /** Everything outside a broker. A part takes the few that it uses, as `Pick<Host, 'clock' | 'disk'>`. */
 export interface Host {
@@ -18,13 +20,17 @@ export interface Host {
   readonly compression: Compression;
   readonly crc32c: Crc32c;
   readonly crypto: Crypto;
+  readonly tls: Tls;
   readonly regularExpressions: RegularExpressions;
+  /** Only a broker that is monitored needs it. */
+  readonly metrics?: Metrics;
   readonly logger: Logger;
 }
 
 /** Everything outside a client. */
 export interface ClientHost extends Pick<Host, 'clock' | 'random' | 'compression' | 'crc32c' | 'crypto' | 'logger'> {
   readonly network: Pick<Network, 'connect'>;
+  readonly tls: Pick<Tls, 'load'>;
   readonly diagnostics: Diagnostics;
   /** Keeps the process alive until the result is called. Timers don't, and with every broker down no socket does. */
   holdProcess(): () => void;

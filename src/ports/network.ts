@@ -1,4 +1,5 @@
 import type { FileRegion } from './disk';
+import type { ListenerTls, TlsContext } from './tls';
 
 export interface SocketEvents {
   /**
@@ -10,8 +11,11 @@ export interface SocketEvents {
   received(buffer: Buffer, length: number): void;
   /** A backlog has been sent in full. */
   drained(): void;
-  /** Called once, whichever side closed. The cause, in words for a log, is there if an error did it. */
-  closed(cause?: string): void;
+  /**
+   * Called once, whichever side closed. The cause, in words for a log, is there if an error did it. `isRefusal` marks
+   * an outgoing connection whose ends refused each other's certificate or TLS settings, so that trying again is no use.
+   */
+  closed(cause?: string, isRefusal?: boolean): void;
 }
 
 /** Sends go out in the order of the calls. After a close they are dropped. */
@@ -20,8 +24,10 @@ export interface Socket {
   readonly remotePort: number;
   /** The address that the peer reached us on. */
   readonly localHost: string;
-  /** True until an outgoing connection is made, and for good if none is: the peer has then seen no byte. */
+  /** True until an outgoing connection is made and secured, and for good if none is: the peer has then seen no send. */
   readonly isConnecting: boolean;
+  /** What the listener made of the client's certificate, if it showed one. It is there before any byte is received. */
+  readonly certifiedPrincipal?: string | undefined;
   /** Bytes accepted for sending that the system hasn't taken yet. */
   readonly backlogBytes: number;
   /** The caller may reuse the buffer as soon as this returns. */
@@ -30,7 +36,7 @@ export interface Socket {
   sendRegion(region: FileRegion): void;
   pauseReading(): void;
   resumeReading(): void;
-  /** Drops any backlog. */
+  /** Nothing more is received. Drops any backlog, except that an accepted socket gives a small one a moment to leave. */
   close(): void;
 }
 
@@ -45,6 +51,8 @@ export interface ListenOptions extends SocketBuffers {
   readonly host: string;
   /** 0 for a free one. */
   readonly port: number;
+  /** A socket is accepted before its handshake, and receives nothing until that has succeeded. */
+  readonly tls?: ListenerTls | undefined;
 }
 
 export interface Listener {
@@ -67,7 +75,7 @@ export function hostAndPort(host: string, port: number): string {
 
 export interface Network {
   /** The socket takes sends at once. If no connection comes of it, it closes, though never inside this call. */
-  connect(address: Address, events: SocketEvents, buffers?: SocketBuffers): Socket;
+  connect(address: Address, events: SocketEvents, buffers?: SocketBuffers, tls?: TlsContext): Socket;
   /** Rejects with a MillraceError whose code is LISTEN_FAILED. */
   listen(options: ListenOptions, accept: (socket: Socket) => SocketEvents): Promise<Listener>;
 }

@@ -159,7 +159,10 @@ describe('a start that fails says why in one line', () => {
   test.each([
     [['missing.properties'], 'there is no such file'],
     [['.'], 'it is a folder'],
-    [['--override', 'ssl.key.password=hunter2'], '--override: ssl.key.password is a security setting'],
+    [
+      ['--override', 'delegation.token.secret.key=hunter2'],
+      '--override: delegation.token.secret.key is for delegation',
+    ],
     [['--override', 'hunter2'], '--override number 2 must be key=value'],
     [['--ssl.key.password=hunter2'], 'unknown option'],
     [['--overide'], 'Did you mean --override?'],

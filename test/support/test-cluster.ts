@@ -5,6 +5,7 @@ import type { ClusterImage } from '../../src/metadata/cluster-image';
 import type { Network } from '../../src/ports/network';
 import { crc32c } from '../../src/platform/checksum';
 import { systemCrypto } from '../../src/platform/crypto';
+import { systemTls } from '../../src/platform/tls/system-tls';
 import { systemRegularExpressions } from '../../src/platform/regular-expressions';
 import { brokerSettings } from './broker-settings';
 import { FakeClock } from './fake-clock';
@@ -31,6 +32,7 @@ export function fakeHost(disk = diskWithFolders('/data'), seed = 1) {
     crc32c,
     regularExpressions: systemRegularExpressions,
     crypto: systemCrypto,
+    tls: systemTls,
     clock: new FakeClock(),
     logger: recordingLogger(),
     random: seededRandom(seed),

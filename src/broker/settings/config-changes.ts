@@ -1,11 +1,20 @@
 import { quoted } from '../../base/settings/quoted';
-import { isRefusal, refusal, type ConfigEdit, type ControllerApi, type Refusal } from '../../controller/controller-api';
+import {
+  isRefusal,
+  refusal,
+  type ConfigChange,
+  type ConfigEdit,
+  type ControllerApi,
+  type Refusal,
+} from '../../controller/controller-api';
 import { topicNameProblem } from '../../protocol/topic-name';
 import { yieldTurn, type Clock } from '../../ports/clock';
 import { ErrorCode } from '../../protocol/error-codes';
 import { splitRepeated } from '../repeated-items';
 import { configResourceOf, type WireResource } from './config-resources';
+import { listenerFormOf } from './listener-forms';
 import type { LiveSettings } from './live-settings';
+import { isStoreSetting, repeatsStoreSecret, storeSettingProblem } from './store-changes';
 
 /** By their number on the wire. */
 const OPERATIONS = ['set', 'delete', 'append', 'subtract'] as const;
@@ -14,7 +23,7 @@ export const RESOURCES_PER_TURN = 200;
 
 export interface ConfigChangeParts {
   readonly clock: Clock;
-  readonly settings: Pick<LiveSettings, 'broker'>;
+  readonly settings: Pick<LiveSettings, 'broker' | 'own' | 'stores'>;
   readonly controller: Pick<ControllerApi, 'alterConfigs'>;
 }
 
@@ -49,6 +58,9 @@ export async function changeConfigs(
     if (nameProblem !== undefined) {
       return resource.name === '' ? invalid(nameProblem) : refusal(ErrorCode.INVALID_TOPIC_EXCEPTION, nameProblem);
     }
+    if (resource.type === 'broker') {
+      return changeBroker({ settings, controller }, resource.name, { replacesAll, edits }, validateOnly);
+    }
     return controller.alterConfigs(resource, { replacesAll, edits }, validateOnly);
   };
 
@@ -65,6 +77,38 @@ export async function changeConfigs(
     });
   }
   return outcomes;
+}
+
+/** Only this broker can read its stores, so it tries them first. No secret of theirs travels on to the controller. */
+async function changeBroker(
+  { settings, controller }: Omit<ConfigChangeParts, 'clock'>,
+  brokerName: string,
+  { replacesAll, edits: givenEdits }: ConfigChange,
+  validateOnly: boolean,
+): Promise<Refusal | undefined> {
+  const edits = givenEdits.filter((edit) => brokerName === '' || !repeatsStoreSecret(edit, settings.broker));
+  const own = new Map(replacesAll ? [] : settings.own);
+  for (const edit of edits.filter(({ name }) => isStoreSetting(name))) {
+    if (edit.operation === 'delete') {
+      own.delete(edit.name);
+      continue;
+    }
+    const problem = storeSettingProblem(brokerName, edit.name, edit.value);
+    if (problem !== undefined) return invalid(problem);
+    if (edit.operation === 'set') own.set(edit.name, edit.value);
+  }
+  const touched = [...givenEdits.map(({ name }) => name), ...(replacesAll ? settings.own.keys() : [])];
+  const storeNames = brokerName === '' ? [] : touched.filter(isStoreSetting);
+  const listenerNames = new Set(storeNames.flatMap((name) => listenerFormOf(name)?.listenerName ?? []));
+  const problem = settings.stores?.problemWith(own, listenerNames);
+  if (problem !== undefined) return invalid(problem);
+  const refused = await controller.alterConfigs(
+    { type: 'broker', name: brokerName },
+    { replacesAll, edits },
+    validateOnly,
+  );
+  if (refused === undefined && !validateOnly) settings.stores?.reload(listenerNames);
+  return refused;
 }
 
 function editsOf(configs: readonly WireEdit[]): ConfigEdit[] | Refusal {

@@ -12,7 +12,9 @@ import {
 } from '../../metadata/topic-settings';
 import { BROKER_SETTINGS } from './broker-settings';
 import { INERT_SETTINGS } from './inert-settings';
+import { findBrokerSetting, listenerFormOf } from './listener-forms';
 import type { BrokerSetting } from './sections/broker-setting';
+import { RELOADABLE_STORE_SETTINGS } from './store-changes';
 import { topicDefaultText } from './topic-defaults';
 
 const ConfigSource = {
@@ -113,7 +115,13 @@ export function describeBrokerConfigs(layers: BrokerLayers): ConfigDescription[]
     described(name, setting, !setting.dynamic),
   );
   const inert = Object.entries(INERT_SETTINGS).map(([name, setting]) => described(name, setting, false));
-  return [...ours, ...inert.filter(({ value }) => value !== null)];
+  const prefixed = [...new Set([...layers.atStart.keys(), ...layers.own.keys()])].flatMap((name) => {
+    const { bareName = '', setting } = listenerFormOf(name) ?? {};
+    if (setting === undefined) return [];
+    const values = [...brokerValues([name], layers).filter(isSet), ...brokerValues([bareName], layers)];
+    return [describe(name, setting, values, !RELOADABLE_STORE_SETTINGS.includes(bareName))];
+  });
+  return [...ours, ...prefixed, ...inert.filter(({ value }) => value !== null)];
 }
 
 /** Only what was set for all brokers through the admin API. */
@@ -142,7 +150,7 @@ function describe(name: string, setting: Setting, synonyms: Synonym[], readOnly:
 /** Every value that these broker settings have anywhere, by the strength of its source. */
 function brokerValues(names: readonly string[], layers: BrokerLayers): Synonym[] {
   const settings = names.flatMap((name) => {
-    const setting = findSetting<Setting>(BROKER_SETTINGS, name) ?? findSetting(INERT_SETTINGS, name);
+    const setting = findBrokerSetting(name) ?? findSetting(INERT_SETTINGS, name);
     return setting ? [{ name, setting }] : [];
   });
   const setIn = (overrides: ConfigOverrides, source: number): Synonym[] =>
@@ -155,6 +163,10 @@ function brokerValues(names: readonly string[], layers: BrokerLayers): Synonym[]
       value === null ? [] : [{ name, value, source: ConfigSource.DEFAULT }],
     ),
   ];
+}
+
+function isSet({ source }: Synonym): boolean {
+  return source !== ConfigSource.DEFAULT;
 }
 
 /** Kafka's rule. Under it, a retention.ms that comes from log.retention.hours shows as a default with no synonyms. */

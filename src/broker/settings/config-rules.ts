@@ -11,7 +11,8 @@ import { BROKER_SETTINGS } from './broker-settings';
 import { groupConfigProblem } from './group-config-rules';
 import { isUnknownSetting, nearestBrokerSetting } from './ignored-settings';
 import { INERT_SETTINGS } from './inert-settings';
-import type { BrokerSetting } from './sections/broker-setting';
+import { findBrokerSetting, listenerFormOf } from './listener-forms';
+import { isStoreSetting, storeSettingProblem } from './store-changes';
 
 const TABLES = { topic: TOPIC_SETTINGS, broker: BROKER_SETTINGS, group: GROUP_CONFIGS };
 
@@ -29,7 +30,7 @@ export function configRulesOf(settings: PolicySettings): ConfigRules {
     },
 
     check({ type, name }, overrides) {
-      if (type === 'broker') return checkBrokerOverrides(overrides);
+      if (type === 'broker') return checkBrokerOverrides(name, overrides);
       const problem =
         type === 'group'
           ? groupConfigProblem(overrides, settings)
@@ -49,17 +50,19 @@ function internalTopicProblem(topic: string, overrides: ConfigOverrides): string
 }
 
 /** Kafka gives INVALID_REQUEST for a broker where it gives INVALID_CONFIG for a topic. */
-function checkBrokerOverrides(overrides: ConfigOverrides): Refusal | undefined {
+function checkBrokerOverrides(brokerName: string, overrides: ConfigOverrides): Refusal | undefined {
   for (const [name, text] of overrides) {
-    const problem = dynamicValueProblem(name, text);
+    const problem = isStoreSetting(name)
+      ? storeSettingProblem(brokerName, name, text)
+      : dynamicValueProblem(name, text);
     if (problem !== undefined) return refusal(ErrorCode.INVALID_REQUEST, problem);
   }
   return undefined;
 }
 
 function dynamicValueProblem(name: string, text: string): string | undefined {
-  const ours = findSetting<BrokerSetting>(BROKER_SETTINGS, name);
-  if (ours && !ours.dynamic) {
+  const ours = findBrokerSetting(name);
+  if (ours && (!ours.dynamic || listenerFormOf(name))) {
     const dynamicForm = topicSettingWithSynonym(name)?.[1].synonyms[0];
     const advice = dynamicForm === undefined ? 'Set it in server.properties and restart.' : `Set ${dynamicForm}.`;
     return `${name} can't change while the broker runs. ${advice}`;

@@ -3,7 +3,9 @@ import { findSetting, type SettingEntry } from '../../base/settings/setting-tabl
 import { TOPIC_SETTINGS, type TopicSetting } from '../../metadata/topic-settings';
 import type { Logger } from '../../ports/logger';
 import { BROKER_SETTINGS } from './broker-settings';
-import { UNSUPPORTED_NAMES, whyUnsupported } from './unsupported-settings';
+import { findBrokerSetting, listenerFormOf } from './listener-forms';
+import { usesTls, type ListenerSettings } from './listener-settings';
+import { isSecuritySetting, UNSUPPORTED_NAMES, whyUnsupported } from './unsupported-settings';
 import { isKraftSetting, isUnusedKafkaSetting, KRAFT_NAMES, UNUSED_NAMES } from './unused-settings';
 
 /** Kafka dropped these long ago, and old files still have them. */
@@ -17,7 +19,8 @@ const SUCCESSORS: Readonly<Record<string, string>> = {
 /** True when neither Millrace nor Kafka has a broker setting of this name. */
 export function isUnknownSetting(name: string): boolean {
   if (!/^[\w.-]+$/.test(name)) return true;
-  const isKafkas = isKraftSetting(name) || isUnusedKafkaSetting(name) || whyUnsupported(name) !== undefined;
+  const isKafkas =
+    isKraftSetting(name) || isUnusedKafkaSetting(name) || isSecuritySetting(name) || whyUnsupported(name) !== undefined;
   return !isKafkas && findSetting(BROKER_SETTINGS, name) === undefined;
 }
 
@@ -29,16 +32,28 @@ export function nearestBrokerSetting(name: string): string | undefined {
   );
 }
 
+function hasListenerFor(name: string, listeners: ReadonlyMap<string, ListenerSettings>): boolean {
+  const form = listenerFormOf(name);
+  const bareName = form?.bareName ?? name;
+  return [...listeners].some(
+    ([listenerName, { protocol }]) =>
+      (form === undefined || form.listenerName === listenerName) &&
+      (!bareName.startsWith('ssl.') || usesTls(protocol)) &&
+      (!bareName.startsWith('sasl.') || protocol.startsWith('SASL_')),
+  );
+}
+
 /** Names only: the value of a setting that we don't know may be a secret. */
 export function reportIgnored(
   entries: ReadonlyMap<string, SettingEntry>,
+  listeners: ReadonlyMap<string, ListenerSettings>,
   controllerListeners: readonly string[],
   logger: Logger,
 ): void {
   const kraft: string[] = [];
   const unused: string[] = [];
   for (const { name, origin } of entries.values()) {
-    if (findSetting(BROKER_SETTINGS, name) !== undefined) continue;
+    if (findBrokerSetting(name) !== undefined) continue;
     if (isUnknownSetting(name)) {
       const didYouMean = nearestBrokerSetting(name);
       // What doesn't look like a name may be the rest of a secret whose line was broken.
@@ -57,6 +72,12 @@ export function reportIgnored(
   }
   if (unused.length > 0) {
     logger.warn('Ignoring Kafka settings that Millrace has no use for', { settings: unused.join(', ') });
+  }
+  const idle = [...entries.keys()].filter((name) => findBrokerSetting(name) && !hasListenerFor(name, listeners));
+  if (idle.length > 0) {
+    logger.warn('Ignoring settings that apply to no listener. Check listeners and their protocols', {
+      settings: idle.join(', '),
+    });
   }
   const logDir = entries.get('log.dir');
   if (logDir && entries.has('log.dirs')) logger.warn('Ignoring log.dir, since log.dirs is set', { at: logDir.origin });

@@ -3,7 +3,6 @@ import { invalidEntry, type SettingEntry } from '../../base/settings/setting-tab
 import type { Endpoint } from '../../metadata/cluster-image';
 import type { BrokerSettings, BrokerTableValues } from './broker-settings';
 import { isWildcardAddress } from './listener-types';
-import { unsupportedEntry } from './unsupported-settings';
 
 type ListenerSettings = Pick<BrokerSettings, 'listeners' | 'advertisedListeners' | 'interBrokerListenerName'>;
 
@@ -29,10 +28,6 @@ export function resolveListeners(
       const fix = `Add ${listenerName}:PLAINTEXT to listener.security.protocol.map.`;
       throw invalid('listeners', `has ${listenerName}, whose protocol is unknown. ${fix}`);
     }
-    if (protocol !== 'PLAINTEXT') {
-      const problem = `has ${listenerName} on ${protocol}, and Millrace has no TLS or SASL yet. Use PLAINTEXT.`;
-      throw unsupportedEntry(entryOf('listeners'), problem);
-    }
     if (listeners.slice(0, index).some((earlier) => sharePort(earlier, listener))) {
       throw invalid('listeners', `has port ${port} twice. Give each listener a port of its own.`);
     }
@@ -49,7 +44,20 @@ export function resolveListeners(
   }
 
   const isAlone = values.zookeeperConnect === null;
-  const interBrokerListenerName = values.interBrokerListenerName?.toUpperCase() ?? evidentListener(names, isAlone);
+  const { securityInterBrokerProtocol: interBrokerProtocol } = values;
+  if (interBrokerProtocol !== null) {
+    const name = 'security.inter.broker.protocol';
+    if (values.interBrokerListenerName !== null) {
+      throw invalid(name, 'and inter.broker.listener.name are both set. Keep one of the two.');
+    }
+    const isMappedToItself = values.listenerSecurityProtocolMap.get(interBrokerProtocol) === interBrokerProtocol;
+    if (!names.includes(interBrokerProtocol) || !isMappedToItself) {
+      const fix = `Set inter.broker.listener.name to one of ${names.join(', ')} instead.`;
+      throw invalid(name, `needs a listener whose name and protocol are ${interBrokerProtocol}. ${fix}`);
+    }
+  }
+  const interBrokerListenerName =
+    values.interBrokerListenerName?.toUpperCase() ?? interBrokerProtocol ?? evidentListener(names, isAlone);
   if (interBrokerListenerName === undefined) {
     throw invalid('listeners', `has ${names.join(', ')}. Name the one for brokers in inter.broker.listener.name.`);
   }

@@ -4,8 +4,16 @@ export type SecurityProtocol = 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SS
 
 export interface ListenerSettings {
   readonly protocol: SecurityProtocol;
-  /** What was set as `listener.name.<listener>.<name>`, by that last name. Unchecked, and with its secrets. */
+  /** What was set as `listener.name.<listener>.<name>`, by that last name, with its secrets. */
   readonly ownEntries: ReadonlyMap<string, SettingEntry>;
+}
+
+export function usesTls(protocol: SecurityProtocol): boolean {
+  return protocol === 'SSL' || protocol === 'SASL_SSL';
+}
+
+export function listenerPrefix(listenerName: string): string {
+  return `listener.name.${listenerName.toLowerCase()}.`;
 }
 
 export function listenerSettingsOf(
@@ -13,7 +21,7 @@ export function listenerSettingsOf(
   protocol: SecurityProtocol,
   entries: Iterable<SettingEntry>,
 ): ListenerSettings {
-  const prefix = `listener.name.${listenerName.toLowerCase()}.`;
+  const prefix = listenerPrefix(listenerName);
   const own = [...entries].filter(({ name }) => name.toLowerCase().startsWith(prefix));
   return { protocol, ownEntries: new Map(own.map((entry) => [entry.name.slice(prefix.length).toLowerCase(), entry])) };
 }

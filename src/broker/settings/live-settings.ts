@@ -16,6 +16,14 @@ import { topicDefaults } from './topic-defaults';
 
 const NO_OVERRIDES: ConfigOverrides = new Map();
 
+/** The key stores and trust stores of this broker's listeners. */
+export interface Stores {
+  /** Why they couldn't be used with these live settings of this broker. Only the named listeners are looked at. */
+  problemWith(own: ConfigOverrides, listenerNames: ReadonlySet<string>): string | undefined;
+  /** Reads them again, even if no setting of theirs has changed. */
+  reload(listenerNames: ReadonlySet<string>): void;
+}
+
 /** All that follows from one state of the dynamic broker settings. */
 interface Resolved {
   readonly layers: BrokerLayers;
@@ -36,12 +44,18 @@ export class LiveSettings {
   constructor(
     private readonly atStart: BrokerSettings,
     private readonly source: ImageSource,
+    readonly stores?: Stores,
   ) {
     this.ownName = String(atStart.brokerId);
   }
 
   get broker(): BrokerSettings {
     return this.current().broker;
+  }
+
+  /** What was set for this broker alone through the admin API. */
+  get own(): ConfigOverrides {
+    return this.current().layers.own;
   }
 
   /** The defaults for a topic that doesn't exist. The same object comes back until a setting changes. */

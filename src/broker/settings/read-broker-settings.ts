@@ -1,7 +1,6 @@
 import { quoted } from '../../base/settings/quoted';
 import {
   defaultValues,
-  findSetting,
   invalidEntry,
   parseEntry,
   withOverrides,
@@ -12,10 +11,10 @@ import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
 import { refuseCrossedTimes } from './crossed-times';
 import { reportIgnored } from './ignored-settings';
 import { controllerListenerNames, refuseSharedQuorum } from './kraft-quorum';
+import { findBrokerSetting } from './listener-forms';
 import { resolveListeners } from './listener-rules';
 import { listenerSettingsOf, type SecurityProtocol } from './listener-settings';
-import type { BrokerSetting } from './sections/broker-setting';
-import { refuseUnsupported } from './unsupported-settings';
+import { refuseUnknownListeners, refuseUnsupported } from './unsupported-settings';
 import { DEFAULTS_WITH_ZOOKEEPER, resolveCredentials, warnOfUnreachableBroker } from './zookeeper-rules';
 
 export interface SettingsEnvironment {
@@ -45,6 +44,7 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
   refuseSharedQuorum(entries, { id: nodeId, machineName, usesZooKeeper: values.zookeeperConnect !== null, endpoints });
   const controllerNames = controllerListenerNames(entries);
   const listeners = resolveListeners(values, { controllerNames, machineName }, entryOf);
+  refuseUnknownListeners(entries.values(), [...values.listenerSecurityProtocolMap.keys(), ...controllerNames]);
 
   const logDirs = (values.logDirs ?? logDir).map((folder) => environment.absolutePath(folder));
   refuseOverlap(logDirs, entryOf(values.logDirs ? 'log.dirs' : 'log.dir'));
@@ -64,7 +64,7 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
     staticTexts: new Map([...texts].map(([name, text]) => [name, isSecret(name) ? '' : text])),
   };
   // Last, so that a start that fails prints its one line and no more.
-  reportIgnored(entries, controllerNames, logger);
+  reportIgnored(entries, settings.listenerSettings, controllerNames, logger);
   warnOfUnreachableBroker(settings, logger);
   return settings;
 }
@@ -72,7 +72,7 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
 function checkedTexts(entries: ReadonlyMap<string, SettingEntry>): Map<string, string> {
   const texts = new Map<string, string>();
   for (const entry of entries.values()) {
-    const setting = findSetting<BrokerSetting>(BROKER_SETTINGS, entry.name);
+    const setting = findBrokerSetting(entry.name);
     // An override has no other way to unset what the file sets.
     const isUnset = setting?.default === null && entry.value.trim() === '';
     if (setting && !isUnset) texts.set(entry.name, parseEntry(setting.type, entry).text);
@@ -85,7 +85,7 @@ function checkedTexts(entries: ReadonlyMap<string, SettingEntry>): Map<string, s
 }
 
 function isSecret(name: string): boolean {
-  return findSetting<BrokerSetting>(BROKER_SETTINGS, name)?.type.kind === 'password';
+  return findBrokerSetting(name)?.type.kind === 'password';
 }
 
 function refuseOverlap(folders: readonly string[], entry: SettingEntry): void {

@@ -1,26 +1,45 @@
 import { MillraceError } from '../../base/millrace-error';
-import type { SettingEntry } from '../../base/settings/setting-table';
+import { nearestName } from '../../base/settings/nearest-name';
+import { findSetting, type SettingEntry } from '../../base/settings/setting-table';
+import { BROKER_SETTINGS } from './broker-settings';
+import { findBrokerSetting, listenerFormOf } from './listener-forms';
 
 const SECURITY_FAMILY = /(?:^|\.)(?:ssl|sasl)\.|^(?:security|delegation\.token|password\.encoder)\./;
-const LISTENER_PREFIX = /^listener\.name\.[^.]+\./;
+
+/** They tune Java's own workings, and ignoring them lets nobody in. */
+const HARMLESS =
+  /^(?:ssl\.(?:(?:key|trust)manager\.algorithm|secure\.random\.implementation)$|sasl\.(?:login\.(?:refresh|retry|connect|read)|oauthbearer\.jwks\.endpoint\.retry)\.)/;
 
 const SECURITY_NAMES = [
   'allow.everyone.if.no.acl.found',
   'authorizer.class.name',
   'connections.max.reauth.ms',
   'principal.builder.class',
-  'security.inter.broker.protocol',
   'super.users',
 ];
 const POLICY_NAMES = ['alter.config.policy.class.name', 'create.topic.policy.class.name'];
 
 export const UNSUPPORTED_NAMES: readonly string[] = [...SECURITY_NAMES, ...POLICY_NAMES];
 
+const REASONS: readonly (readonly [RegExp, string])[] = [
+  [/(?:^|\.)kerberos\./, 'is for Kerberos, which Millrace does not have. Remove it, and use another SASL mechanism.'],
+  [/^delegation\.token\./, 'is for delegation tokens, which Millrace does not have. Remove it.'],
+  [/^password\.encoder\./, 'is for passwords among the live settings, and Millrace stores none there. Remove it.'],
+  [/^zookeeper\./, "is for TLS or SASL to ZooKeeper, which Millrace can't use. Remove it to connect without."],
+  [/^security\.protocol$/, "is a client's setting. Remove it: listeners gives each listener its protocol."],
+  [
+    /^principal\.builder\.class$/,
+    "names a Java class, which Millrace can't run. Remove it; ssl.principal.mapping.rules can rename principals.",
+  ],
+  [/\.(?:class|providers?)$/, "names Java code, which Millrace can't run. Remove it to run without that."],
+];
+
 /** Values that ask for nothing, as an empty one does. */
 const OFF_VALUES: ReadonlyMap<string, string> = new Map([
   ['connections.max.reauth.ms', '0'],
+  ['principal.builder.class', 'org.apache.kafka.common.security.authenticator.defaultkafkaprincipalbuilder'],
   ['remote.log.storage.system.enable', 'false'],
-  ['security.inter.broker.protocol', 'plaintext'],
+  ['ssl.engine.factory.class', 'org.apache.kafka.common.security.ssl.defaultsslenginefactory'],
   ['zookeeper.ssl.client.enable', 'false'],
 ]);
 
@@ -30,12 +49,20 @@ export function unsupportedEntry({ origin, name }: SettingEntry, problem: string
   return new MillraceError('UNSUPPORTED_SETTING', `${origin}: ${shownName} ${problem}`);
 }
 
+function bareNameOf(name: string): string {
+  return listenerFormOf(name)?.bareName ?? name.toLowerCase();
+}
+
+export function isSecuritySetting(name: string): boolean {
+  const bareName = bareNameOf(name);
+  return SECURITY_FAMILY.test(bareName) || SECURITY_NAMES.includes(bareName);
+}
+
 /** Why ignoring this setting would leave the user with less than they rely on. Undefined when it wouldn't. */
 export function whyUnsupported(name: string): string | undefined {
-  const bareName = name.toLowerCase().replace(LISTENER_PREFIX, '');
-  if (SECURITY_FAMILY.test(bareName) || SECURITY_NAMES.includes(bareName)) {
-    return 'is a security setting, and Millrace has no TLS, SASL or ACLs yet. Remove it to run without them.';
-  }
+  const bareName = bareNameOf(name);
+  if (findBrokerSetting(name) !== undefined || HARMLESS.test(bareName)) return undefined;
+  if (isSecuritySetting(name)) return REASONS.find(([names]) => names.test(bareName))?.[1] ?? whyUnknown(name);
   if (POLICY_NAMES.includes(bareName)) {
     return "names a Java class, which Millrace can't run. Remove it to run without that policy.";
   }
@@ -45,12 +72,31 @@ export function whyUnsupported(name: string): string | undefined {
   return undefined;
 }
 
+function whyUnknown(name: string): string {
+  const bareName = bareNameOf(name);
+  if (listenerFormOf(name) && findSetting(BROKER_SETTINGS, bareName)) {
+    return `can't be set for one listener. Set ${bareName}.`;
+  }
+  const meant = nearestName(bareName, Object.keys(BROKER_SETTINGS));
+  const advice = meant === undefined ? 'Remove it to run without it.' : `Did you mean ${meant}?`;
+  return `is a security setting that Millrace does not have. ${advice}`;
+}
+
 /** No message here shows a value: many of them are secrets. */
 export function refuseUnsupported(entries: Iterable<SettingEntry>): void {
   for (const entry of entries) {
     const problem = whyUnsupported(entry.name);
     const value = entry.value.trim().toLowerCase();
-    const isOff = value === '' || value === OFF_VALUES.get(entry.name);
+    const isOff = value === '' || value === OFF_VALUES.get(bareNameOf(entry.name));
     if (problem !== undefined && !isOff) throw unsupportedEntry(entry, problem);
+  }
+}
+
+/** With a slip in its listener's name, a setting would guard nothing. */
+export function refuseUnknownListeners(entries: Iterable<SettingEntry>, knownNames: readonly string[]): void {
+  for (const entry of entries) {
+    const listenerName = listenerFormOf(entry.name)?.listenerName;
+    if (listenerName === undefined || knownNames.includes(listenerName) || !isSecuritySetting(entry.name)) continue;
+    throw unsupportedEntry(entry, `is for ${listenerName}, and no listener has that name. Correct it, or remove it.`);
   }
 }

@@ -1,5 +1,6 @@
 import { invalidEntry, type SettingEntry } from '../../base/settings/setting-table';
 import { parseConnectString } from '../../base/zookeeper-address';
+import { LOGIN_NEEDED } from '../../metadata/access-layout';
 import type { Logger } from '../../ports/logger';
 import type { BrokerSettings, BrokerTableValues } from './broker-settings';
 import { isLoopback } from './listener-types';
@@ -18,6 +19,9 @@ export function resolveCredentials(
 ): BrokerSettings['zookeeperCredentials'] {
   const { millraceZookeeperUsername: username, millraceZookeeperPassword: password, zookeeperSetAcl } = values;
   if (username === null && password === null) {
+    if (values.zookeeperConnect !== null && values.millraceScramInitialUsers !== null) {
+      throw invalidEntry(entryOf('millrace.scram.initial.users'), `can't be used. ${LOGIN_NEEDED}`);
+    }
     if (zookeeperSetAcl !== true) return undefined;
     throw invalidEntry(
       entryOf('zookeeper.set.acl'),

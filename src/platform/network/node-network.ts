@@ -3,10 +3,19 @@ import { createServer, type AddressInfo } from 'node:net';
 import { BufferPool } from '../../base/buffer-pool';
 import { messageOf, MillraceError } from '../../base/millrace-error';
 import type { Logger } from '../../ports/logger';
-import type { Address, Listener, ListenOptions, Network, Socket, SocketEvents } from '../../ports/network';
+import type {
+  Address,
+  Listener,
+  ListenOptions,
+  Network,
+  Socket,
+  SocketBuffers,
+  SocketEvents,
+} from '../../ports/network';
+import type { TlsContext } from '../../ports/tls';
 import type { SystemCalls } from '../system-calls';
 import { KEEP_ALIVE_DELAY_MS, NodeSocket, type SocketParts } from './node-socket';
-import { supportsDirectAccess } from './socket-handle';
+import { descriptorOf, supportsDirectAccess } from './socket-handle';
 
 /** Holds many small requests, yet little of a large one, whose start must be copied out of it. */
 const SHARED_READ_BYTES = 128 * 1024;
@@ -30,8 +39,8 @@ export class NodeNetwork implements Network {
 
   constructor(private readonly options: NodeNetworkOptions) {}
 
-  connect(address: Address, events: SocketEvents): Socket {
-    const socket = NodeSocket.connect(address, this.socketParts(this.options.tuned));
+  connect(address: Address, events: SocketEvents, _buffers?: SocketBuffers, tls?: TlsContext): Socket {
+    const socket = NodeSocket.connect(address, this.socketParts(this.options.tuned), tls);
     socket.start(events);
     return socket;
   }
@@ -61,21 +70,21 @@ export class NodeNetwork implements Network {
         accepted.destroy();
         return;
       }
-      const socket = NodeSocket.accept(accepted, parts);
+      const socket = NodeSocket.accept(accepted, parts, options.tls);
       sockets.add(socket);
       void socket.closed.then(() => {
         sockets.delete(socket);
         this.connectionCount--;
       });
-      this.setBufferSizes(socket, options);
+      this.setBufferSizes(socket.descriptor ?? (direct ? descriptorOf(accepted) : undefined), options);
       socket.start(accept(socket));
     });
     return {
       port: (server.address() as AddressInfo).port,
-      dataPath: zeroCopy ? 'tuned' : direct ? 'tuned, without sendfile' : 'portable',
+      dataPath: options.tls ? 'TLS' : zeroCopy ? 'tuned' : direct ? 'tuned, without sendfile' : 'portable',
       async close(): Promise<void> {
         const stopped = new Promise((resolve) => server.close(resolve));
-        for (const socket of sockets) socket.close();
+        for (const socket of sockets) socket.abort();
         await Promise.all([stopped, ...[...sockets].map((socket) => socket.closed)]);
       },
     };
@@ -102,7 +111,7 @@ export class NodeNetwork implements Network {
     return false;
   }
 
-  private setBufferSizes({ descriptor }: NodeSocket, { sendBufferBytes, receiveBufferBytes }: ListenOptions): void {
+  private setBufferSizes(descriptor: number | undefined, { sendBufferBytes, receiveBufferBytes }: ListenOptions): void {
     const { systemCalls } = this.options;
     if (descriptor === undefined || systemCalls === undefined) return;
     if (sendBufferBytes !== -1) systemCalls.setSocketBuffer(descriptor, 'send', sendBufferBytes);

@@ -2,11 +2,18 @@ import { Socket as Stream, type SocketConstructorOpts } from 'node:net';
 import type { BufferPool } from '../../base/buffer-pool';
 import type { FileRegion } from '../../ports/disk';
 import type { Address, Socket, SocketEvents } from '../../ports/network';
+import type { ListenerTls, TlsContext } from '../../ports/tls';
 import type { SystemCalls } from '../system-calls';
+import { secureConnected } from '../tls/client-handshake';
+import type { Securing } from '../tls/handshake';
+import { secureAccepted } from '../tls/server-handshake';
 import { descriptorOf, takeOver, type DirectReads } from './socket-handle';
 import { SocketSender } from './socket-sender';
 
 export const KEEP_ALIVE_DELAY_MS = 60_000;
+/** A last reply, such as that to a failed login, may be this large and take this long to leave after a close. */
+const MAX_LAST_BYTES = 64 * 1024;
+const LAST_BYTES_LIMIT_MS = 1000;
 
 export interface SocketParts {
   /** On the tuned path, where every socket reads into it: a read and its callback are one step. */
@@ -28,39 +35,51 @@ type OpenStream = (reads: DirectReads | undefined) => { stream: Stream; descript
 export class NodeSocket implements Socket {
   readonly remoteHost: string;
   readonly remotePort: number;
-  readonly descriptor: number | undefined;
   readonly closed: Promise<void>;
+  /** Where bytes may be written to it directly. */
+  readonly descriptor: number | undefined;
   localHost: string;
   isConnecting = false;
-  private readonly stream: Stream;
+  certifiedPrincipal: string | undefined;
+  private stream: Stream;
   private readonly sender: SocketSender;
   private events: SocketEvents | undefined;
+  private state: 'securing' | 'open' | 'closing';
+  private isPaused = false;
+  private failure: { readonly cause: string | undefined; readonly isRefusal: boolean } | undefined;
+  private onClosed: (() => void) | undefined;
 
   /** `accepted` must be paused. */
-  static accept(accepted: Stream, parts: SocketParts): NodeSocket {
+  static accept(accepted: Stream, parts: SocketParts, tls?: ListenerTls): NodeSocket {
     const ends = {
       remoteHost: plainAddress(accepted.remoteAddress),
       remotePort: accepted.remotePort ?? 0,
       localHost: plainAddress(accepted.localAddress),
     };
-    return new NodeSocket(ends, (reads) => (reads ? takeOver(accepted, reads) : { stream: accepted }), parts);
+    const open: OpenStream = (reads) => (reads ? takeOver(accepted, reads) : { stream: accepted });
+    const socket = new NodeSocket(ends, open, parts, { isAccepted: true, usesTls: tls !== undefined });
+    if (tls) secureAccepted(accepted, tls, socket.securing(), (cause) => tls.handshakeFailed(ends, cause));
+    return socket;
   }
 
   static connect(
     { host, port }: Address,
     parts: SocketParts,
+    tls: TlsContext | undefined,
     onConnect?: (descriptor: number | undefined) => void,
   ): NodeSocket {
     const open: OpenStream = (reads) => ({ stream: new Stream({ onread: reads } as SocketConstructorOpts) });
-    const socket = new NodeSocket({ remoteHost: host, remotePort: port, localHost: '' }, open, parts);
+    const ends = { remoteHost: host, remotePort: port, localHost: '' };
+    const socket = new NodeSocket(ends, open, parts, { isAccepted: false, usesTls: tls !== undefined });
     const { stream } = socket;
     socket.isConnecting = true;
     try {
       // This listener comes before that of any write, so no byte leaves while `isConnecting` holds.
       stream.connect({ host, port }, () => {
-        socket.isConnecting = false;
         socket.localHost = plainAddress(stream.localAddress);
         onConnect?.(descriptorOf(stream));
+        if (tls) secureConnected(stream, host, tls, socket.securing());
+        else socket.isConnecting = false;
       });
       stream.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_DELAY_MS);
     } catch (error) {
@@ -70,33 +89,31 @@ export class NodeSocket implements Socket {
     return socket;
   }
 
-  private constructor(ends: Ends, open: OpenStream, { sharedReadBuffer, systemCalls, pool }: SocketParts) {
+  private constructor(
+    ends: Ends,
+    open: OpenStream,
+    { sharedReadBuffer, systemCalls, pool }: SocketParts,
+    private readonly kind: { readonly isAccepted: boolean; readonly usesTls: boolean },
+  ) {
     this.remoteHost = ends.remoteHost;
     this.remotePort = ends.remotePort;
     this.localHost = ends.localHost;
+    this.state = kind.usesTls ? 'securing' : 'open';
     const reads: DirectReads | undefined = sharedReadBuffer && {
       buffer: () => this.events?.nextReadTarget() ?? sharedReadBuffer,
-      callback: (length, buffer) => this.events?.received(buffer, length),
+      callback: (length, buffer) => this.deliver(buffer, length),
     };
-    ({ stream: this.stream, descriptor: this.descriptor } = open(reads));
-    if (reads === undefined) this.stream.on('data', (chunk: Buffer) => this.events?.received(chunk, chunk.length));
+    ({ stream: this.stream, descriptor: this.descriptor } = open(kind.usesTls ? undefined : reads));
     this.sender = new SocketSender({
       stream: this.stream,
       descriptor: this.descriptor,
       systemCalls,
       pool,
-      drained: () => this.events?.drained(),
+      isHeld: kind.usesTls,
+      drained: () => (this.state === 'closing' ? this.abort() : this.events?.drained()),
     });
-    let cause: string | undefined;
-    // 'close' follows. When every address of a name has refused, the error has only a code.
-    this.stream.on('error', (error: NodeJS.ErrnoException) => (cause ??= error.message || error.code));
-    this.closed = new Promise((resolve) => {
-      this.stream.once('close', () => {
-        this.sender.discard();
-        this.events?.closed(cause);
-        resolve();
-      });
-    });
+    this.closed = new Promise((resolve) => (this.onClosed = resolve));
+    this.watch(this.stream, !kind.usesTls && reads === undefined);
   }
 
   get backlogBytes(): number {
@@ -105,26 +122,82 @@ export class NodeSocket implements Socket {
 
   start(events: SocketEvents): void {
     this.events = events;
-    this.stream.resume();
+    if (!this.isPaused) this.stream.resume();
   }
 
   send(buffer: Buffer, start: number, end: number): void {
-    this.sender.send(buffer, start, end);
+    if (this.state !== 'closing') this.sender.send(buffer, start, end);
   }
 
   sendRegion(region: FileRegion): void {
-    this.sender.sendRegion(region);
+    if (this.state !== 'closing') this.sender.sendRegion(region);
   }
 
   pauseReading(): void {
+    this.isPaused = true;
     this.stream.pause();
   }
 
   resumeReading(): void {
+    this.isPaused = false;
     this.stream.resume();
   }
 
   close(): void {
+    if (this.state === 'closing') return;
+    const { backlogBytes } = this.sender;
+    if (!this.kind.isAccepted || this.state !== 'open' || backlogBytes === 0 || backlogBytes > MAX_LAST_BYTES) {
+      this.abort();
+      return;
+    }
+    this.state = 'closing';
+    const timer = setTimeout(() => this.abort(), LAST_BYTES_LIMIT_MS).unref();
+    void this.closed.then(() => clearTimeout(timer));
+  }
+
+  /** Closes, whatever is left to send. */
+  abort(): void {
+    this.state = 'closing';
     this.stream.destroy();
+  }
+
+  private deliver(buffer: Buffer, length: number): void {
+    if (this.state === 'open') this.events?.received(buffer, length);
+  }
+
+  private watch(stream: Stream, emitsData: boolean): void {
+    if (emitsData) stream.on('data', (chunk: Buffer) => this.deliver(chunk, chunk.length));
+    // 'close' follows. When every address of a name has refused, the error has only a code.
+    stream.on('error', (error: NodeJS.ErrnoException) => {
+      this.failure ??= { cause: error.message || error.code, isRefusal: false };
+    });
+    stream.once('close', () => {
+      if (stream !== this.stream) return;
+      this.sender.discard();
+      this.events?.closed(this.failure?.cause, this.failure?.isRefusal);
+      this.onClosed?.();
+    });
+  }
+
+  private securing(): Securing {
+    return {
+      adopt: (stream) => {
+        this.stream = stream;
+        this.watch(stream, true);
+        if (this.isPaused) stream.pause();
+        else stream.resume();
+      },
+      succeed: (principal) => {
+        if (this.state !== 'securing') return;
+        this.state = 'open';
+        this.isConnecting = false;
+        this.certifiedPrincipal = principal;
+        this.sender.release(this.stream);
+      },
+      fail: (cause, isRefusal = false) => {
+        this.failure ??= { cause, isRefusal };
+        this.abort();
+      },
+    };
   }
 }

@@ -1,6 +1,7 @@
 import { BufferPool } from '../../base/buffer-pool';
 import type { Logger } from '../../ports/logger';
 import type { Address, Network, Socket, SocketBuffers, SocketEvents } from '../../ports/network';
+import type { TlsContext } from '../../ports/tls';
 import { loadSystemCalls, type SystemCalls } from '../system-calls';
 import { NodeSocket } from './node-socket';
 
@@ -19,10 +20,15 @@ export class OutgoingNetwork implements Pick<Network, 'connect'> {
     private readonly loadCalls = loadSystemCalls,
   ) {}
 
-  connect(address: Address, events: SocketEvents, buffers?: SocketBuffers): Socket {
+  connect(address: Address, events: SocketEvents, buffers?: SocketBuffers, tls?: TlsContext): Socket {
     const sharedReadBuffer = (this.sharedReadBuffer ??= Buffer.allocUnsafeSlow(SHARED_READ_BYTES));
     const parts = { sharedReadBuffer, systemCalls: undefined, pool: this.pool };
-    const socket = NodeSocket.connect(address, parts, (descriptor) => buffers && this.setBuffers(descriptor, buffers));
+    const socket = NodeSocket.connect(
+      address,
+      parts,
+      tls,
+      (descriptor) => buffers && this.setBuffers(descriptor, buffers),
+    );
     socket.start(events);
     return socket;
   }

@@ -1,12 +1,14 @@
 import { Socket, type Server, type SocketConstructorOpts } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 
 /*
  * The only file that touches Node's private `_handle`. An accepted socket offers neither `onread` nor its descriptor
- * without it.
+ * without it, and one that we secure ourselves no verdict on the client's certificate.
  */
 interface TcpHandle {
   readonly fd?: unknown;
   readonly useUserBuffer?: unknown;
+  readonly verifyError?: () => NodeJS.ErrnoException | null;
 }
 
 interface WithHandle {
@@ -37,4 +39,16 @@ export function takeOver(accepted: Socket, onread: DirectReads): { stream: Socke
   owner._handle = null;
   accepted.destroy();
   return { stream: new Socket({ handle, onread } as SocketConstructorOpts), descriptor: handle?.fd as number };
+}
+
+/** Undefined only if OpenSSL has verified the peer's chain. */
+export function chainErrorOf(stream: TLSSocket): NodeJS.ErrnoException | undefined {
+  const handle = (stream as WithHandle)._handle;
+  if (handle?.verifyError === undefined) return new Error("this version of Node can't verify it");
+  return handle.verifyError() ?? undefined;
+}
+
+/** A TLS socket that no tls.Server made emits no 'error' for a bad record, and stays open. */
+export function onTlsError(stream: TLSSocket, listener: (error: Error) => void): void {
+  stream.on('_tlsError', listener).on('error', listener);
 }

@@ -10,6 +10,7 @@ import type { SystemCalls } from '../system-calls';
 const COPY_CHUNK_BYTES = 256 * 1024;
 /** Node has no "writable" event for a descriptor, so we learn of room by handing it a little of the file to write. */
 const WAKE_CHUNK_BYTES = 16 * 1024;
+const MAX_GATHERED_PIECE_BYTES = 64 * 1024;
 const MAX_SENDFILE_BYTES = 4 * 1024 * 1024;
 
 interface PendingBytes {
@@ -30,7 +31,13 @@ export interface SenderParts {
   readonly descriptor: number | undefined;
   readonly systemCalls: SystemCalls | undefined;
   readonly pool: BufferPool;
+  /** Nothing leaves before `release`. */
+  readonly isHeld: boolean;
   drained(): void;
+}
+
+function requireWhole({ file, position }: PendingRegion, length: number, readBytes: number): void {
+  if (readBytes < length) throw new DiskError('failed', `${file.path} ends before byte ${position + length}`);
 }
 
 /**
@@ -40,12 +47,23 @@ export interface SenderParts {
 export class SocketSender {
   backlogBytes = 0;
   private readonly backlog = new Queue<PendingBytes | PendingRegion>();
-  private inFlight = false;
+  private stream: Socket;
+  private inFlight: boolean;
 
-  constructor(private readonly parts: SenderParts) {}
+  constructor(private readonly parts: SenderParts) {
+    this.stream = parts.stream;
+    this.inFlight = parts.isHeld;
+  }
+
+  /** From now on, bytes go to the stream that encrypts them. */
+  release(stream: Socket): void {
+    this.stream = stream;
+    this.inFlight = false;
+    this.pump();
+  }
 
   send(buffer: Buffer, start: number, end: number): void {
-    if (this.parts.stream.destroyed) return;
+    if (this.stream.destroyed) return;
     const unsentStart = this.backlogBytes === 0 ? start + this.writeNow(buffer, start, end) : start;
     if (unsentStart === end) return;
     const copy = this.parts.pool.take(end - unsentStart);
@@ -53,7 +71,7 @@ export class SocketSender {
   }
 
   sendRegion({ file, position, length, onReadFailure }: FileRegion): void {
-    if (this.parts.stream.destroyed || length === 0) return;
+    if (this.stream.destroyed || length === 0) return;
     file.retain();
     this.enqueue({ file, position, length, onReadFailure });
   }
@@ -73,10 +91,12 @@ export class SocketSender {
 
   private pump(): void {
     // A destroyed stream's descriptor number may already belong to another connection.
-    while (!this.inFlight && !this.parts.stream.destroyed) {
+    while (!this.inFlight && !this.stream.destroyed) {
       const next = this.backlog.first();
       if (next === undefined) return;
-      if ('file' in next) {
+      if (this.mayGather(next) && this.backlog.length > 1) {
+        this.gather();
+      } else if ('file' in next) {
         this.stepRegion(next);
       } else {
         this.backlog.shift();
@@ -85,10 +105,46 @@ export class SocketSender {
     }
   }
 
+  private mayGather(pending: PendingBytes | PendingRegion): boolean {
+    if (this.parts.descriptor !== undefined || pending.length > MAX_GATHERED_PIECE_BYTES) return false;
+    try {
+      return !('file' in pending) || pending.file.isCached(pending.position, pending.length);
+    } catch {
+      // Reading the region by itself reports it.
+      return false;
+    }
+  }
+
+  /** Each write to a stream costs a turn of the loop, and over TLS a record, so small pieces share one. */
+  private gather(): void {
+    const { pool } = this.parts;
+    const chunk = pool.take(Math.min(this.backlogBytes, COPY_CHUNK_BYTES));
+    let length = 0;
+    for (let next = this.backlog.first(); next !== undefined; next = this.backlog.first()) {
+      if (length + next.length > chunk.length || (length > 0 && !this.mayGather(next))) break;
+      const pieceBytes = next.length;
+      if ('file' in next) {
+        try {
+          requireWhole(next, pieceBytes, next.file.readSync(chunk, length, pieceBytes, next.position));
+        } catch (error) {
+          this.fail(next, error);
+          return;
+        }
+        this.advance(next, pieceBytes);
+      } else {
+        next.buffer.copy(chunk, length, 0, pieceBytes);
+        pool.giveBack(next.buffer);
+        this.backlog.shift();
+      }
+      length += pieceBytes;
+    }
+    this.writeAndWait(chunk, length);
+  }
+
   private stepFinished(): void {
     this.inFlight = false;
     this.pump();
-    if (this.backlogBytes === 0 && !this.parts.stream.destroyed) this.parts.drained();
+    if (this.backlogBytes === 0 && !this.stream.destroyed) this.parts.drained();
   }
 
   /** Returns the bytes that the kernel took. A real failure shows again when the stream writes the rest. */
@@ -104,7 +160,7 @@ export class SocketSender {
 
   private writeAndWait(pooled: Buffer, length: number): void {
     this.inFlight = true;
-    this.parts.stream.write(pooled.subarray(0, length), () => {
+    this.stream.write(pooled.subarray(0, length), () => {
       // The stream keeps the buffer that it was given, so only now may another reply use it.
       this.parts.pool.giveBack(pooled);
       this.backlogBytes -= length;
@@ -145,7 +201,7 @@ export class SocketSender {
   }
 
   private sendfileReturned(region: PendingRegion, asked: number, sent: number): void {
-    if (this.parts.stream.destroyed) return;
+    if (this.stream.destroyed) return;
     this.afterSendfile(region, asked, sent);
     if (sent === asked) this.stepFinished();
   }
@@ -162,8 +218,8 @@ export class SocketSender {
     const length = Math.min(region.length, maxBytes);
     const chunk = this.parts.pool.take(length);
     const write = (readBytes: number): void => {
-      if (this.parts.stream.destroyed) return;
-      if (readBytes < length) throw new DiskError('failed', `${file.path} ends before byte ${position + length}`);
+      if (this.stream.destroyed) return;
+      requireWhole(region, length, readBytes);
       this.advance(region, length);
       this.writeAndWait(chunk, length);
     };
@@ -191,7 +247,7 @@ export class SocketSender {
   /** Part of the reply is on its way already, so closing is the only way to tell the client. */
   private fail(region: PendingRegion, error: unknown): void {
     const failure = asDiskError(error);
-    this.parts.stream.destroy();
+    this.stream.destroy();
     // Not at once: the report makes replies to other clients, and our caller may be halfway through sending one.
     queueMicrotask(() => region.onReadFailure?.(failure));
   }

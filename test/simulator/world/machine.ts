@@ -4,6 +4,7 @@ import type { BrokerSettings } from '../../../src/broker/settings/broker-setting
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
 import { systemCrypto } from '../../../src/platform/crypto';
+import { systemTls } from '../../../src/platform/tls/system-tls';
 import { systemRegularExpressions } from '../../../src/platform/regular-expressions';
 import type { Address } from '../../../src/ports/network';
 import { brokerSettings } from '../../support/broker-settings';
@@ -186,6 +187,7 @@ export class Machine {
       crc32c,
       regularExpressions: systemRegularExpressions,
       crypto: systemCrypto,
+      tls: systemTls,
       logger: trace.loggerFor(this.name, () => process.isAlive),
     };
   }

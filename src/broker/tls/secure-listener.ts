@@ -1,0 +1,169 @@
+import { MillraceError } from '../../base/millrace-error';
+import type { ConfigOverrides } from '../../metadata/cluster-image';
+import type { Timer } from '../../ports/clock';
+import type { Host } from '../../ports/host';
+import { hostAndPort } from '../../ports/network';
+import type { ClientAuth, ListenerTls, TlsContext } from '../../ports/tls';
+import type { BrokerSettings } from '../settings/broker-settings';
+import type { ListenerSettings } from '../settings/listener-settings';
+import { changeProblem, fingerprintsOf, isoTime, ownCertificates, validityProblem } from './certificate-changes';
+import { listenerOptionsOf, type ListenerOptions } from './listener-options';
+import { userNameOf } from './principal-rules';
+
+/** Anyone can fail a handshake, so they must not be able to fill the log. */
+const MAX_WARNINGS_PER_WINDOW = 10;
+const WARNING_WINDOW_MS = 10_000;
+/** Files that were refused may become good without a change, as a certificate does that is not valid yet. */
+const RETRY_REFUSED_MS = 60_000;
+
+/** One listener's stores, kept up to date. A connection keeps those that it was made with. */
+export class SecureListener implements ListenerTls {
+  context: TlsContext;
+  readonly clientAuth: ClientAuth;
+  failedHandshakes = 0;
+  /** Why the stores that it should have now are not the ones in use. */
+  reloadProblem: string | undefined;
+  /** The newest, even if their stores were refused. */
+  private options: ListenerOptions;
+  private stamp = '';
+  private triedAtMs = 0;
+  private timer: Timer | undefined;
+  private isClosed = false;
+  private warnings = { count: 0, sinceMs: -Infinity, leftOut: 0 };
+
+  /** Throws a MillraceError if the stores can't be used. */
+  constructor(
+    readonly name: string,
+    private readonly listener: ListenerSettings,
+    private readonly settings: BrokerSettings,
+    private readonly host: Pick<Host, 'tls' | 'clock' | 'logger'>,
+  ) {
+    this.options = listenerOptionsOf(settings, name, listener, new Map());
+    this.clientAuth = this.options.clientAuth;
+    this.context = host.tls.load(this.options.tls);
+  }
+
+  start(): void {
+    const { logger, clock } = this.host;
+    const listener = this.name;
+    this.logStores('Loaded a certificate');
+    const problem = validityProblem(this.context, clock.nowMs());
+    if (problem !== undefined) logger.error("Clients will refuse this listener's certificate", { listener, problem });
+    if (this.clientAuth !== 'none' && this.options.tls.trustStore === undefined) {
+      logger.warn('With no trust store, a client certificate from any public authority is accepted', { listener });
+    }
+    if (this.clientAuth === 'none' && this.options.values.sslClientAuth !== 'none') {
+      logger.warn("A SASL_SSL listener heeds ssl.client.auth only with the listener's prefix", { listener });
+    }
+    this.pollLater();
+  }
+
+  principalOf(subject: string): string | undefined {
+    if (this.listener.protocol === 'SASL_SSL') return `User:${subject}`;
+    const name = userNameOf(subject, this.options.values.sslPrincipalMappingRules);
+    return name === undefined ? undefined : `User:${name}`;
+  }
+
+  handshakeFailed({ remoteHost, remotePort }: Parameters<ListenerTls['handshakeFailed']>[0], cause: string): void {
+    this.failedHandshakes++;
+    const nowMs = this.host.clock.monotonicMs();
+    const { warnings } = this;
+    if (nowMs - warnings.sinceMs >= WARNING_WINDOW_MS) Object.assign(warnings, { count: 0, sinceMs: nowMs });
+    if (++warnings.count > MAX_WARNINGS_PER_WINDOW) {
+      warnings.leftOut++;
+      return;
+    }
+    this.host.logger.warn('A TLS handshake failed', {
+      listener: this.name,
+      client: hostAndPort(remoteHost, remotePort),
+      cause,
+      othersNotLogged: warnings.leftOut || undefined,
+    });
+    warnings.leftOut = 0;
+  }
+
+  problemWith(live: ConfigOverrides): string | undefined {
+    const outcome = orProblem(() => this.read(this.optionsWith(live), true));
+    return typeof outcome === 'string' ? outcome : undefined;
+  }
+
+  /** Before the broker serves, there is no client to lose by a change. */
+  follow(live: ConfigOverrides, isServing: boolean): void {
+    const options = orProblem(() => this.optionsWith(live));
+    if (typeof options === 'string') {
+      this.refuse(options);
+    } else if (JSON.stringify(options.tls) !== JSON.stringify(this.options.tls)) {
+      this.options = options;
+      this.reload(isServing);
+    }
+  }
+
+  reload(isServing = true): void {
+    this.triedAtMs = this.host.clock.monotonicMs();
+    const next = orProblem(() => this.read(this.options, isServing));
+    if (typeof next === 'string') {
+      this.refuse(next);
+      return;
+    }
+    const contentOf = ({ chains, trusted }: TlsContext): string => [...chains, trusted].map(fingerprintsOf).join(' ');
+    const isNews = this.reloadProblem !== undefined || contentOf(next) !== contentOf(this.context);
+    this.context = next;
+    this.reloadProblem = undefined;
+    if (isNews) this.logStores('Reloaded a certificate and its trust store');
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.timer?.cancel();
+  }
+
+  private optionsWith(live: ConfigOverrides): ListenerOptions {
+    return listenerOptionsOf(this.settings, this.name, this.listener, live);
+  }
+
+  private read({ tls, values }: ListenerOptions, isServing: boolean): TlsContext | string {
+    const next = this.host.tls.load(tls);
+    const isBetweenBrokers = this.name === values.interBrokerListenerName && values.zookeeperConnect !== null;
+    const circumstances = { nowMs: this.host.clock.nowMs(), isBetweenBrokers };
+    return (isServing ? changeProblem(this.context, next, values, circumstances) : undefined) ?? next;
+  }
+
+  private refuse(problem: string): void {
+    if (problem !== this.reloadProblem) {
+      this.host.logger.error('Keeping the old certificate and trust store', { listener: this.name, problem });
+    }
+    this.reloadProblem = problem;
+  }
+
+  /** Polling works where watching doesn't: on network disks, and behind the links that Kubernetes swaps. */
+  private pollLater(): void {
+    const intervalMs = this.options.values.millraceSslReloadIntervalMs;
+    if (intervalMs > 0) this.timer = this.host.clock.after(intervalMs, () => void this.poll());
+  }
+
+  /** The first poll reads the files again, since they may have changed just after they were first read. */
+  private async poll(): Promise<void> {
+    const stamp = await this.host.tls.stampOf(this.options.tls);
+    if (this.isClosed) return;
+    const isRetryDue = this.host.clock.monotonicMs() - this.triedAtMs >= RETRY_REFUSED_MS;
+    if (stamp !== this.stamp || (this.reloadProblem !== undefined && isRetryDue)) this.reload();
+    this.stamp = stamp;
+    this.pollLater();
+  }
+
+  private logStores(message: string): void {
+    for (const { subject, expiresAtMs } of ownCertificates(this.context)) {
+      const trusted = this.context.trusted.length || undefined;
+      this.host.logger.info(message, { listener: this.name, subject, expires: isoTime(expiresAtMs), trusted });
+    }
+  }
+}
+
+function orProblem<T>(attempt: () => T): T | string {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof MillraceError) return error.message;
+    throw error;
+  }
+}
