@@ -68,7 +68,7 @@ export async function assemble(start: Start): Promise<Assembly> {
   const { atStart, shared, taps, teardown } = start;
   const tls = await openTls(atStart, start.host);
   teardown.add(() => tls.close());
-  const sasl = await openSasl(atStart, start.host);
+  const sasl = await openSasl(atStart, start.host, shared !== undefined);
   teardown.add(() => sasl.close());
   const host = sasl.towardsPeers(tls.towardsPeers(start.host));
   const monitoring = await openMonitoring(atStart, host);

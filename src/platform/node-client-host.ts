@@ -9,6 +9,7 @@ import { systemCrypto } from './crypto';
 import { OutgoingNetwork } from './network/outgoing-network';
 import { systemRandom } from './random';
 import { systemTls } from './tls/system-tls';
+import { systemWeb } from './web';
 
 const diagnostics: Diagnostics = {
   channel,
@@ -24,6 +25,7 @@ export function nodeClientHost(logger: Logger): ClientHost {
     crc32c,
     crypto: systemCrypto,
     tls: systemTls,
+    web: systemWeb,
     logger,
     diagnostics,
     holdProcess() {

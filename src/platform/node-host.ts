@@ -11,7 +11,9 @@ import { NodeNetwork } from './network/node-network';
 import { systemRandom } from './random';
 import { systemRegularExpressions } from './regular-expressions';
 import { loadSystemCalls } from './system-calls';
+import { systemJwt } from './jwt/jwt';
 import { systemTls } from './tls/system-tls';
+import { systemWeb } from './web';
 
 export interface NodeHostOptions {
   readonly logger: Logger;
@@ -36,6 +38,8 @@ export function nodeHost({ logger, dataPath, wantsSystemCalls = true, brokersInP
     crc32c,
     crypto: systemCrypto,
     tls: systemTls,
+    jwt: systemJwt,
+    web: systemWeb,
     regularExpressions: systemRegularExpressions,
     metrics: nodeMetrics(logger),
     logger,

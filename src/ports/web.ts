@@ -1,3 +1,5 @@
+import type { TlsContext } from './tls';
+
 export interface WebRequest {
   /** `http:`, `https:` or `file:`. */
   readonly url: string;
@@ -7,6 +9,8 @@ export interface WebRequest {
   /** For the whole exchange. */
   readonly timeoutMs: number;
   readonly maxBytes: number;
+  /** Without it, `https:` trusts the public authorities. */
+  readonly tls?: TlsContext | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 

@@ -9,6 +9,8 @@ export interface LoginChannel {
   /** Sends the bytes behind a size, with no header. */
   sendBareFrame(bytes: Buffer): void;
   hangUp(reason: string): void;
+  /** As `hangUp`, but nothing is logged. */
+  drop(): void;
 }
 
 /** Who is at the other end of one connection. */

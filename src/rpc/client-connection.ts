@@ -3,6 +3,7 @@ import { Queue } from '../base/queue';
 import type { Timer } from '../ports/clock';
 import type { ClientHost } from '../ports/host';
 import type { Address, Socket, SocketBuffers, SocketEvents } from '../ports/network';
+import { isTlsRecordStart, type TlsContext } from '../ports/tls';
 import { readResponseHeader, writeRequestHeader } from '../protocol/headers';
 import type { Api, Codec, RequestInputOf, ResponseOf } from '../protocol/schema/api';
 import { Reader } from '../protocol/wire/reader';
@@ -48,6 +49,7 @@ export interface ClientParts extends Pick<ClientHost, 'network' | 'clock'> {
   readonly maxResponseBytes: number;
   readonly pool: BufferPool;
   readonly socketBuffers?: SocketBuffers;
+  readonly tls?: TlsContext | undefined;
   /** Calls wait while the connection logs in, and that counts towards their timeouts. */
   readonly login?: ClientMechanism | undefined;
   /** Called once, before the calls in flight fail. */
@@ -94,7 +96,7 @@ export class ClientConnection implements SocketEvents, FrameSink {
     private readonly parts: ClientParts,
   ) {
     this.frames = new FrameReader(this, parts.maxResponseBytes, parts.pool, TRUSTED_RESPONSE_BYTES);
-    this.socket = parts.network.connect(address, this, parts.socketBuffers);
+    this.socket = parts.network.connect(address, this, parts.socketBuffers, parts.tls);
     this.session = parts.login && this.sessionWith(parts.login, address);
   }
 
@@ -151,7 +153,9 @@ export class ClientConnection implements SocketEvents, FrameSink {
   }
 
   badFrameSize(claimedBytes: number): void {
-    this.fail(`a reply claims ${claimedBytes} bytes, and the limit is ${this.parts.maxResponseBytes}`);
+    if (isTlsRecordStart(claimedBytes))
+      this.fail('the server speaks TLS on this port. Set security.protocol to SSL or SASL_SSL');
+    else this.fail(`a reply claims ${claimedBytes} bytes, and the limit is ${this.parts.maxResponseBytes}`);
   }
 
   frame(buffer: Buffer, start: number, end: number): void {

@@ -5,7 +5,9 @@ import type { ClusterImage } from '../../src/metadata/cluster-image';
 import type { Network } from '../../src/ports/network';
 import { crc32c } from '../../src/platform/checksum';
 import { systemCrypto } from '../../src/platform/crypto';
+import { systemJwt } from '../../src/platform/jwt/jwt';
 import { systemTls } from '../../src/platform/tls/system-tls';
+import { systemWeb } from '../../src/platform/web';
 import { systemRegularExpressions } from '../../src/platform/regular-expressions';
 import { brokerSettings } from './broker-settings';
 import { FakeClock } from './fake-clock';
@@ -33,6 +35,8 @@ export function fakeHost(disk = diskWithFolders('/data'), seed = 1) {
     regularExpressions: systemRegularExpressions,
     crypto: systemCrypto,
     tls: systemTls,
+    jwt: systemJwt,
+    web: systemWeb,
     clock: new FakeClock(),
     logger: recordingLogger(),
     random: seededRandom(seed),

@@ -1,13 +1,13 @@
 import { Backoff } from '../../base/backoff';
 import { quoted } from '../../base/settings/quoted';
 import type { Refusal } from '../../base/settings/setting-types';
-import type { Host } from '../../ports/host';
-import type { Web } from '../../ports/web';
+import type { ClientHost } from '../../ports/host';
 import type { ClientMechanism, Provider } from './client-mechanism';
 import { optionsWithPrefix, type JaasModule } from './jaas';
 import type { LoginSettings } from './login-settings';
 import { isValidExtension, oauthBearerMechanism } from './oauth-client';
 import { plainMechanism } from './plain-client';
+import { providerTls } from './provider-tls';
 import { scramMechanism } from './scram-client';
 import { TokenCache } from './token-cache';
 import { readTokenFile, requestToken } from './token-endpoint';
@@ -18,11 +18,12 @@ export type MechanismName = (typeof MECHANISMS)[number];
 
 export const NO_MODULE: JaasModule = { className: '', options: new Map() };
 
-export interface LoginHost extends Pick<Host, 'clock' | 'crypto' | 'logger'> {
-  readonly web: Web;
-}
+export type LoginHost = Pick<ClientHost, 'clock' | 'crypto' | 'logger' | 'tls' | 'web'>;
 
-/** The login that Kafka's settings describe. A problem is a whole sentence. The signal ends a request for a token. */
+/**
+ * The login that Kafka's settings describe. A problem is a whole sentence, and a store that can't be read throws a
+ * MillraceError. The signal ends a request for a token.
+ */
 export function configuredMechanism(
   name: string,
   settings: LoginSettings,
@@ -73,7 +74,8 @@ function issuedTokens(settings: LoginSettings, host: LoginHost, signal?: AbortSi
   }
   const scope = settings.saslOauthbearerScope ?? options.get('scope');
   const encodesHeader = settings.saslOauthbearerHeaderUrlencode;
-  const grant = { url, clientId, clientSecret, scope, encodesHeader, timeoutMs, signal };
+  const tls = providerTls(url, settings.saslJaasConfig ?? NO_MODULE, host.tls);
+  const grant = { url, clientId, clientSecret, scope, encodesHeader, timeoutMs, tls, signal };
   const cache = new TokenCache(
     () => requestToken(grant, host.web, host.clock),
     settings.saslLoginRefreshWindowFactor,

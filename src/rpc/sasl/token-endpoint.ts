@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/millrace-error';
 import type { Clock } from '../../ports/clock';
+import type { TlsContext } from '../../ports/tls';
 import type { Web } from '../../ports/web';
 import { LoginRefusedError } from './client-mechanism';
 import { jwtPart, parseJsonObject } from './json-object';
@@ -20,12 +21,13 @@ export interface Grant {
   readonly scope: string | undefined;
   readonly encodesHeader: boolean;
   readonly timeoutMs: number;
+  readonly tls: TlsContext | undefined;
   readonly signal: AbortSignal | undefined;
 }
 
 /** RFC 6749, section 4.4. */
 export async function requestToken(grant: Grant, web: Web, clock: Clock): Promise<IssuedToken> {
-  const { url, clientId, clientSecret, scope, timeoutMs, signal } = grant;
+  const { url, clientId, clientSecret, scope, timeoutMs, tls, signal } = grant;
   const login = [clientId, clientSecret].map((part) => (grant.encodesHeader ? formEncoded(part) : part)).join(':');
   const headers = {
     accept: 'application/json',
@@ -35,7 +37,7 @@ export async function requestToken(grant: Grant, web: Web, clock: Clock): Promis
   const body = `grant_type=client_credentials${scope ? `&scope=${formEncoded(scope)}` : ''}`;
   const endpoint = `the token endpoint at ${new URL(url).host}`;
   const reply = await web
-    .request({ url, headers, body, timeoutMs, signal, maxBytes: MAX_REPLY_BYTES })
+    .request({ url, headers, body, timeoutMs, tls, signal, maxBytes: MAX_REPLY_BYTES })
     .catch((cause: unknown) => {
       throw new Error(`${endpoint} failed: ${messageOf(cause)}`, { cause });
     });

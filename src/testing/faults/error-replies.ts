@@ -43,6 +43,8 @@ import { offsetDeleteApi } from '../../protocol/apis/offset-delete';
 import { offsetFetchApi } from '../../protocol/apis/offset-fetch';
 import { offsetForLeaderEpochApi } from '../../protocol/apis/offset-for-leader-epoch';
 import { produceApi } from '../../protocol/apis/produce';
+import { saslAuthenticateApi } from '../../protocol/apis/sasl-authenticate';
+import { saslHandshakeApi } from '../../protocol/apis/sasl-handshake';
 import { syncGroupApi } from '../../protocol/apis/sync-group';
 import { txnOffsetCommitApi } from '../../protocol/apis/txn-offset-commit';
 import { writeTxnMarkersApi } from '../../protocol/apis/write-txn-markers';
@@ -209,6 +211,8 @@ export const ERROR_REPLIES: ReadonlyMap<string, ErrorReply> = new Map([
       partitionResponses: partitionData.map(({ index }) => ({ index, errorCode, baseOffset: -1 })),
     })),
   })),
+  failure(saslAuthenticateApi, whole),
+  failure(saslHandshakeApi, whole),
   failure(syncGroupApi, whole),
   failure(txnOffsetCommitApi, ({ topics }, errorCode) => ({ topics: byPartition(topics, errorCode) })),
   failure(writeTxnMarkersApi, ({ markers }, errorCode) => ({

@@ -4,7 +4,9 @@ import type { BrokerSettings } from '../../../src/broker/settings/broker-setting
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
 import { systemCrypto } from '../../../src/platform/crypto';
+import { systemJwt } from '../../../src/platform/jwt/jwt';
 import { systemTls } from '../../../src/platform/tls/system-tls';
+import { systemWeb } from '../../../src/platform/web';
 import { systemRegularExpressions } from '../../../src/platform/regular-expressions';
 import type { Address } from '../../../src/ports/network';
 import { brokerSettings } from '../../support/broker-settings';
@@ -188,6 +190,8 @@ export class Machine {
       regularExpressions: systemRegularExpressions,
       crypto: systemCrypto,
       tls: systemTls,
+      jwt: systemJwt,
+      web: systemWeb,
       logger: trace.loggerFor(this.name, () => process.isAlive),
     };
   }
