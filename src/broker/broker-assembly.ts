@@ -59,7 +59,7 @@ export interface Assembly {
   readonly logs: LogStore;
   readonly cleaner: Cleaner;
   readonly server: RpcServer;
-  readonly monitoring: Monitoring;
+  readonly monitoring: Monitoring | undefined;
   readonly listeners: readonly Endpoint[];
 }
 
@@ -71,8 +71,7 @@ export async function assemble(start: Start): Promise<Assembly> {
   const sasl = await openSasl(atStart, start.host, shared !== undefined);
   teardown.add(() => sasl.close());
   const host = sasl.towardsPeers(tls.towardsPeers(start.host));
-  const monitoring = await openMonitoring(atStart, host);
-  teardown.add(() => monitoring.close());
+  const monitoring = await openMonitoring(atStart, host, teardown);
   const { clock, logger } = host;
   const expiryHost = taps ? { ...host, clock: taps.expiryClock } : host;
   const folders = await DataFolders.open(atStart.logDirs, atStart.brokerId, host);
@@ -86,6 +85,7 @@ export async function assemble(start: Start): Promise<Assembly> {
     onRolled: (log) => cleaner.logRolled(log),
     onOffline: (log) => replication.logWentOffline(log),
   });
+  monitoring?.enter('recovering');
   const logs = await LogStore.open(folders, logOptions, expiryHost);
   teardown.add(() => logs.close());
   // Before the logs are synced, which can take long, so that the others needn't wait to take over.
@@ -137,16 +137,12 @@ export async function assemble(start: Start): Promise<Assembly> {
   };
   const limits = assembleLimits(parts, host);
   teardown.add(() => limits.close());
-  const routes = brokerRoutes(parts, host).map((route) => monitoring.wrapRoute(limits.wrapRoute(route)));
-  const server = new RpcServer(
-    guardRoutes([...(taps ? routes.map(taps.wrapRoute) : routes), ...cluster.routes()], parts),
-    limits.rpc,
-    host,
-    {
-      authenticate: (channel) => sasl.authenticate(channel, cluster, () => tls.principalOf(channel)),
-      observer: monitoring.observer,
-    },
-  );
+  const routes = brokerRoutes(parts, host).map((route) => limits.wrapRoute(route));
+  const dispatchTable = guardRoutes([...(taps ? routes.map(taps.wrapRoute) : routes), ...cluster.routes()], parts);
+  const server = new RpcServer(dispatchTable, limits.rpc, host, {
+    authenticate: (channel) => sasl.authenticate(channel, cluster, () => tls.principalOf(channel)),
+    observer: monitoring?.observerOf(dispatchTable),
+  });
   const listeners = await listen({ settings: atStart, server, tls, teardown }, host);
   teardown.add(() => server.close());
 
@@ -154,6 +150,7 @@ export async function assemble(start: Start): Promise<Assembly> {
     ...endpoint,
     port: endpoint.port || (listeners[index]?.port ?? 0),
   }));
+  monitoring?.enter('joining');
   const joined = cluster.join({
     broker: { endpoints, rack: atStart.brokerRack, continuityId: logs.continuityId },
     rules: controllerRules(atStart, settings, host.crypto),
@@ -161,6 +158,7 @@ export async function assemble(start: Start): Promise<Assembly> {
       lanes.imageChanged();
       tls.follow(image);
       limits.follow(image);
+      monitoring?.follow(image, previous);
       replication.follow(image, previous);
       cleaner.applyLimits();
       if (shared) producerIds.fetchAhead();
@@ -168,7 +166,7 @@ export async function assemble(start: Start): Promise<Assembly> {
   });
   await unlessAborted(joined, start.signal);
   server.serve();
-  monitoring.watch({ ...parts, replication, server, limits, tls, sasl });
+  monitoring?.watch({ ...parts, cluster, lanes, replication, server, limits, tls, sasl });
   return { cluster, replication, logs, cleaner, server, monitoring, listeners };
 }
 

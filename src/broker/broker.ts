@@ -67,7 +67,7 @@ export class Broker {
   /** By default, other brokers take over its leaderships first. */
   close({ handOver = true }: { handOver?: boolean } = {}): Promise<void> {
     const { atStart, teardown } = this.start;
-    this.parts.monitoring.stopping();
+    this.parts.monitoring?.enter('stopping');
     const hasPeers = [...this.image.brokers.keys()].some((id) => id !== this.id);
     const isControlled = handOver && atStart.controlledShutdownEnable && hasPeers;
     return (this.closing ??= isControlled ? this.withdraw().finally(() => teardown.run()) : teardown.run());

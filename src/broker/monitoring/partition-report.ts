@@ -1,6 +1,7 @@
 import { NO_LEADER, type ClusterImage } from '../../metadata/cluster-image';
 import { isUnderMinimum } from '../../replication/isr-rules';
 import type { Leaders } from '../../replication/local-replicas';
+import type { LogStore } from '../../storage/log-store';
 import type { Scrape } from './scrape';
 
 /** Counts from the images, so that a replica which the controller drops counts as one that the leader drops does. */
@@ -34,15 +35,17 @@ export async function reportPartitions(
   scrape: Scrape,
   image: ClusterImage,
   brokerId: number,
-  hosted: Leaders,
+  { leaders: hosted, logs }: { readonly leaders: Leaders; readonly logs: Pick<LogStore, 'get'> },
 ): Promise<void> {
   let [partitions, leaderless, replicas, leaders, underReplicated, underMinimum] = [0, 0, 0, 0, 0, 0];
   for (const topic of image.topicsById.values()) {
     const minInsyncReplicas = hosted.byId(topic.id)?.policy.minInsyncReplicas ?? 1;
-    for (const state of topic.partitions) {
+    for (const [index, state] of topic.partitions.entries()) {
       if (scrape.isTired()) await scrape.rest();
       partitions++;
-      if (state.leader === NO_LEADER) leaderless++;
+      // A sole replica stays the leader when its log fails, but clients are told that there is none.
+      const hasFailed = state.leader === brokerId ? logs.get(topic.id, index)?.isOffline : false;
+      if (state.leader === NO_LEADER || hasFailed || state.offline.includes(state.leader)) leaderless++;
       if (state.replicas.includes(brokerId)) replicas++;
       if (state.leader !== brokerId) continue;
       leaders++;
