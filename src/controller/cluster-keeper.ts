@@ -1,5 +1,6 @@
 import { required } from '../base/assert';
 import type { Uuid } from '../base/uuid';
+import type { AccessImage } from '../metadata/access-image';
 import { missingBranchSteps } from '../metadata/access-layout';
 import { NO_LEADER, NOBODY, type ClusterImage } from '../metadata/cluster-image';
 import { applyDelta, type ImageChange, type ImageDelta } from '../metadata/image-delta';
@@ -24,6 +25,8 @@ export interface KeeperOptions extends Pick<ClusterState, 'policyOf'> {
   readonly brokerId: number;
   /** Topic names that differ only by case collide. */
   readonly foldsCase: boolean;
+  /** What this broker last heard of, which spares reading most of it. */
+  readonly knownAccess?: () => AccessImage;
   readonly initialCredentials?: readonly InitialCredential[];
   /**
    * Gets each new image, before the operation that made it resolves. The delta leads to it from the one before;
@@ -205,7 +208,7 @@ export class ClusterKeeper {
 
   private async load(unchanged?: StoredImage, controllerEpoch?: number): Promise<void> {
     const { brokerId, foldsCase, policyOf } = this.options;
-    const stored = unchanged ?? (await readStoredImage(this.session));
+    const stored = unchanged ?? (await readStoredImage(this.session, this.options.knownAccess?.()));
     const { brokers } = (await readNode(this.session, ROSTER)).value;
     const roster = new Map(Object.entries(brokers).map(([id, entry]) => [Number(id), entry]));
     const image = {

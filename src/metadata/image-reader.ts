@@ -83,23 +83,32 @@ async function readLiveBrokers(session: MetadataSession): Promise<Map<number, Br
   );
 }
 
-async function readAccess(session: MetadataSession): Promise<AccessImage> {
-  const entries = new Map<string, AccessEntry>();
-  const pathsByKey = new Map<string, string>();
+/** These nodes never change and their names are random, so one that is known needn't be read. Elections wait for this. */
+async function readAccess(session: MetadataSession, known: AccessImage): Promise<AccessImage> {
   const branches = await readEach(Object.values(ACCESS_BRANCHES), async (branch) =>
     (await session.children(branch)).map((name) => `${branch}/${name}`),
   );
-  await readEach(branches.flat(), async (path) => {
+  const paths = new Set(branches.flat());
+  const changes = new Map<string, AccessEntry | null>();
+  for (const path of known.entries.keys()) if (!paths.delete(path)) changes.set(path, null);
+  await readEach([...paths], async (path) => {
     const node = await session.read(path);
-    if (node === undefined) return;
-    const entry = parseAccessNode(path, node.data);
-    const key = keyOf(entry);
-    // Deleting one of the two would leave the other in force.
-    if (pathsByKey.has(key)) throw unusable(path, `repeats ${String(pathsByKey.get(key))}`);
-    pathsByKey.set(key, path);
-    entries.set(path, entry);
+    if (node !== undefined) changes.set(path, parseAccessNode(path, node.data));
   });
-  return changedAccess(EMPTY_ACCESS, entries);
+  const access = changedAccess(known, changes);
+  if (paths.size > 0) refuseRepeats(access);
+  return access;
+}
+
+/** Deleting one of two would leave the other in force. */
+function refuseRepeats({ entries }: AccessImage): void {
+  const pathsByKey = new Map<string, string>();
+  for (const [path, entry] of entries) {
+    const key = keyOf(entry);
+    const first = pathsByKey.get(key);
+    if (first !== undefined) throw unusable(path, `repeats ${first}`);
+    pathsByKey.set(key, path);
+  }
 }
 
 function partitionOf(state: PartitionStateValue): PartitionImage {
@@ -200,7 +209,7 @@ export interface StoredImage {
 }
 
 /** The whole cluster as stored. If a controller writes meanwhile, the topics that it touches may be stale or missing. */
-export async function readStoredImage(session: MetadataSession): Promise<StoredImage> {
+export async function readStoredImage(session: MetadataSession, knownAccess = EMPTY_ACCESS): Promise<StoredImage> {
   const epoch = await readNode(session, CONTROLLER_EPOCH);
   const reader = new ClusterReader(session);
   const [cluster, seat, brokers, brokerConfigs, groupConfigs, access] = await Promise.all([
@@ -209,7 +218,7 @@ export async function readStoredImage(session: MetadataSession): Promise<StoredI
     readLiveBrokers(session),
     reader.brokerConfigs(),
     reader.groupConfigs(),
-    readAccess(session),
+    readAccess(session, knownAccess),
   ]);
   const topics = await reader.topics();
   const deletions = await reader.deletions();

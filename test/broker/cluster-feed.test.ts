@@ -139,6 +139,23 @@ describe('following the controller', () => {
     expect(two.link.image.access.acls).toBe(before.acls);
   });
 
+  test('a broker that takes the seat keeps the access entries that it has, and finds those that it missed', async () => {
+    const { rig, one, two, three } = await LinkRig.ofThree();
+    await three.stop();
+    await rig.finish(one.controller.createAcls([acl('kept'), acl('deleted')]));
+    await rig.finish(one.controller.alterCredentials([credentialChange('alice', 1, 1)]));
+    const [kept] = two.link.image.access.acls;
+    rig.cut(one, two);
+    await rig.finish(one.controller.deleteAcls([acl('deleted')]));
+    await rig.finish(one.controller.alterCredentials([credentialChange('alice', 1, 2)]));
+    const latest = one.link.image.access;
+    expect(two.link.image.access.acls).toHaveLength(2);
+    await one.stop();
+    await rig.until(() => two.link.image.controllerId === 2);
+    expect(plainAccess(two.link.image.access)).toEqual(plainAccess(latest));
+    expect(two.link.image.access.acls[0]).toBe(kept);
+  });
+
   test('a broker can join a cluster with as many partitions as one may have', async () => {
     const { rig, one } = await LinkRig.ofThree();
     for (let index = 0; index < MAX_PARTITIONS / MAX_PARTITIONS_PER_REQUEST; index++) {

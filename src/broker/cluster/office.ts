@@ -1,5 +1,6 @@
 import { NOT_THE_CONTROLLER } from '../../controller/common-refusals';
 import { Controller, type ControllerOptions } from '../../controller/controller';
+import type { AccessImage } from '../../metadata/access-image';
 import type { StoredImage } from '../../metadata/image-reader';
 import type { Host } from '../../ports/host';
 import type { MetadataSession } from '../../ports/metadata-store';
@@ -9,7 +10,7 @@ import type { FollowedImage } from './followed-image';
 import { ImageFeed } from './image-feed';
 import type { Attempt, SeatHolder } from './seat-holder';
 
-export type ControllerRules = Omit<ControllerOptions, 'onImage' | 'onDeposed'>;
+export type ControllerRules = Omit<ControllerOptions, 'onImage' | 'onDeposed' | 'knownAccess'>;
 
 export interface OfficeParts {
   readonly session: MetadataSession;
@@ -44,7 +45,8 @@ export class Office implements SeatHolder {
       this.feed.publish(image, delta, writeCount);
       followed.receive({ image, position: this.feed.position, writeCount });
     };
-    this.controller = new Controller(session, { ...rules, onImage, onDeposed }, host);
+    const knownAccess = (): AccessImage => followed.received.image.access;
+    this.controller = new Controller(session, { ...rules, onImage, onDeposed, knownAccess }, host);
   }
 
   start(stored: StoredImage | undefined): Promise<void> {
