@@ -1,4 +1,6 @@
+import { aclScripts } from './scripts/acls';
 import { badBatchScripts } from './scripts/bad-batches';
+import { clientQuotaScripts } from './scripts/client-quotas';
 import { configScripts } from './scripts/configs';
 import { connectionScripts } from './scripts/connections';
 import { consumerGroupAdminScripts } from './scripts/consumer-group-admin';
@@ -14,6 +16,7 @@ import { mixedGroupScripts } from './scripts/mixed-groups';
 import { offsetScripts } from './scripts/offsets';
 import { produceScripts } from './scripts/produce';
 import { replicaAdminScripts } from './scripts/replica-admin';
+import { scramUserScripts } from './scripts/scram-users';
 import { staticMemberScripts } from './scripts/static-members';
 import { topicAdminScripts } from './scripts/topic-admin';
 import { transactionCoordinatorScripts } from './scripts/transaction-coordinator';
@@ -43,4 +46,7 @@ export const allScripts = [
   ...consumerGroupAdminScripts,
   ...mixedGroupScripts,
   ...groupConfigScripts,
+  ...aclScripts,
+  ...clientQuotaScripts,
+  ...scramUserScripts,
 ];

@@ -11,6 +11,7 @@ import { produceApi } from '../../../src/protocol/apis/produce';
 import { makeBatch } from '../../support/batches';
 import type { BrokerCluster } from '../peers/broker-cluster';
 import { checkReassignments, move, PREFERRED, UNCLEAN } from './replica-steps';
+import { withoutAnAuthorizer } from './scripts/acls';
 import type { Session } from './session';
 import {
   append,
@@ -141,6 +142,7 @@ async function towardsAStoppedBroker(s: Session, topic: Topic) {
 export async function playOnCluster(s: Session, cluster: BrokerCluster) {
   await createOn(s, MARKER_TOPIC, [1]);
   await withAllUp(s);
+  await withoutAnAuthorizer(s);
   const guarded = await createOn(s, 'guarded', [1, 3], { 'min.insync.replicas': '2' });
   const pending = await createOn(s, 'pending', [1, 2]);
   const failedOver = await createOn(s, 'failed-over', [3, 1]);

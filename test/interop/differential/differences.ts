@@ -10,7 +10,7 @@ export const differences: readonly Difference[] = [
     script: 'ApiVersions: beyond what we serve',
     steps: ['other APIs', 'features'],
     values: [
-      ['count', 33, 0],
+      ['count', 24, 0],
       ['count', 6, 2],
     ],
   },
@@ -31,6 +31,27 @@ export const differences: readonly Difference[] = [
     script: 'DescribeConfigs: other kinds of resource',
     steps: ['client metrics', "a broker's loggers"],
     values: [['errorCode', 'NONE', 'INVALID_REQUEST']],
+  },
+  {
+    row: 'An ACL with `ANY` or `MATCH`',
+    script: 'CreateAcls: codes that no ACL can have',
+    steps: ['resourceType 1', 'patternType 1', 'operation 1', 'permissionType 1', 'the pattern type MATCH'],
+    values: [['errorCode', SERVER_ERROR, 'INVALID_REQUEST']],
+  },
+  {
+    row: 'Doubtful quotas',
+    script: 'AlterClientQuotas: bad entities and values',
+    steps: ['a host name', 'not a number'],
+    values: [['errorCode', 'NONE', 'INVALID_REQUEST']],
+  },
+  {
+    row: 'A SCRAM credential with an empty part',
+    script: 'AlterUserScramCredentials: good and bad changes together',
+    steps: ['no salted password', 'no salt'],
+    values: [
+      ['g/errorCode', SERVER_ERROR, 'UNACCEPTABLE_CREDENTIAL'],
+      ['h/errorCode', 'NONE', 'UNACCEPTABLE_CREDENTIAL'],
+    ],
   },
   { row: 'Share and streams groups', script: "DescribeConfigs: all of a group's settings", values: [['count', 11, 2]] },
   {

@@ -12,14 +12,21 @@ import { claimsOf, explains, type Mismatch, mismatchesOf } from './comparison';
 import { clusterDifferences, differences } from './differences';
 import { play } from './script';
 
+/** ACLs can be stored, and bind no script. The comparison of three brokers runs without an authorizer. */
+const SETTINGS = {
+  ...SHARED_SETTINGS,
+  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+  'super.users': 'User:ANONYMOUS',
+};
+
 let kafka: BrokerProcess;
 let millrace: BrokerProcess;
 const covered = new Set<string>();
 const allMismatches: Mismatch[] = [];
 
 beforeAll(async () => {
-  millrace = await startMillrace(SHARED_SETTINGS);
-  kafka = await startKafka(SHARED_SETTINGS);
+  millrace = await startMillrace(SETTINGS);
+  kafka = await startKafka(SETTINGS);
   await Promise.all([prepareBroker(kafka.port), prepareBroker(millrace.port)]);
 });
 
