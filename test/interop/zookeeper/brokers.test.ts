@@ -2,11 +2,16 @@ import { hostname } from 'node:os';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startBroker } from '../../../src/entry/broker';
 import type { RunningBroker, Settings } from '../../../src/entry/broker-options';
-import type { MetadataSession } from '../../../src/ports/metadata-store';
+import type { MetadataSession, StoreError } from '../../../src/ports/metadata-store';
+import { alterUserScramCredentialsApi } from '../../../src/protocol/apis/alter-user-scram-credentials';
+import { createAclsApi } from '../../../src/protocol/apis/create-acls';
 import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
+import { describeAclsApi } from '../../../src/protocol/apis/describe-acls';
+import { describeUserScramCredentialsApi } from '../../../src/protocol/apis/describe-user-scram-credentials';
 import { metadataApi } from '../../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { buildBundles, millrace } from '../../cli/command-line';
+import { acl, aclCreation, wireFilter } from '../../support/access-changes';
 import { makeBatch } from '../../support/batches';
 import { remove } from '../../support/metadata-store-contract';
 import { connectRecordClient } from '../../support/record-client';
@@ -37,10 +42,10 @@ const login = (password: string) => ({
   'millrace.zookeeper.password': password,
 });
 
-async function start(id: number, address: string, settings: Settings = {}) {
+async function start(id: number, address: string, settings: Settings = {}, logger = recordingLogger()) {
   const own = { 'broker.id': id, listeners: `PLAINTEXT://${LOOPBACK}:0`, 'log.dirs': temporaryFolder() };
   const cluster = { 'zookeeper.connect': address, 'zookeeper.session.timeout.ms': LONG_SESSION_MS };
-  const broker = await startBroker({ settings: { ...own, ...cluster, ...settings }, logger: recordingLogger() });
+  const broker = await startBroker({ settings: { ...own, ...cluster, ...settings }, logger });
   onTestFinished(() => broker.close());
   return broker;
 }
@@ -91,6 +96,74 @@ test('brokers with a login make one cluster under their chroot, in nodes that on
       message: expect.stringContaining('Check the user name and password'),
     });
   }
+});
+
+/** What a client without a login gets to see: by path, the data or the fault. */
+async function treeAsAnonymous(address: string) {
+  const session = await openSession(address);
+  const tree = new Map<string, string>();
+  const paths = (await session.children('/')).map((name) => `/${name}`);
+  for (const path of paths) {
+    try {
+      tree.set(path, (await session.read(path))?.data ?? '');
+      paths.push(...(await session.children(path)).map((name) => `${path}/${name}`));
+    } catch (error) {
+      tree.set(path, (error as StoreError).fault);
+    }
+  }
+  return { session, tree };
+}
+
+test('credentials are refused without a login, and with one are private even in a tree that began open', async () => {
+  const address = newAddress();
+  const authorizing = {
+    'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+    'super.users': 'User:ANONYMOUS',
+  };
+  const connect = async ({ listeners }: RunningBroker) => (await connectRecordClient(listeners[0]!.port)).wire;
+  const addAlice = async (client: WireClient) => {
+    const secrets = { iterations: 4096, salt: Buffer.from('salt'), saltedPassword: Buffer.alloc(32, 7) };
+    const upsertions = [{ name: 'alice', mechanism: 1, ...secrets }];
+    return (await client.send(alterUserScramCredentialsApi, 0, { upsertions })).results[0];
+  };
+  const hasWarned = ({ entries }: typeof openLog) => entries.some(({ message }) => message.includes('can add ACLs'));
+  const [openLog, privateLog] = [recordingLogger(), recordingLogger()];
+
+  const open = await start(1, address, authorizing, openLog);
+  const client = await connect(open);
+  expect(await addAlice(client)).toMatchObject({
+    errorCode: ErrorCode.POLICY_VIOLATION,
+    errorMessage: expect.stringContaining('Set millrace.zookeeper.username and millrace.zookeeper.password'),
+  });
+  // Over 1 MiB in all, with names that no node could have.
+  const creations = Array.from({ length: 300 }, (_, index) => aclCreation(acl(`../\0😀${index}${'x'.repeat(4000)}`)));
+  await client.send(createAclsApi, 3, { creations });
+  await open.close();
+
+  const initialUsers = { 'millrace.scram.initial.users': 'SCRAM-SHA-512=[name=admin,password=secret]' };
+  const settings = { ...authorizing, ...initialUsers, ...login('secret') };
+  const controller = await start(2, address, settings, privateLog);
+  const follower = await connect(await start(3, address, settings));
+  expect(await addAlice(follower)).toMatchObject({ errorCode: ErrorCode.NONE });
+  expect([hasWarned(openLog), hasWarned(privateLog)]).toEqual([true, false]);
+
+  const { session, tree } = await treeAsAnonymous(address);
+  expect([tree.get('/scram'), tree.get('/scram_initial')]).toEqual(['refused', 'refused']);
+  expect([...tree.keys()].filter((path) => path.startsWith('/acls/'))).toHaveLength(creations.length);
+  expect([...tree.values()].filter((data) => /salt|_key|admin/.test(data))).toEqual([]);
+  const owner = await openSession(address, { credentials: { username: 'brokers', password: 'secret' } });
+  const names = await owner.children('/scram');
+  expect(names).toHaveLength(2);
+  for (const name of names) await expect(session.read(`/scram/${name}`)).rejects.toMatchObject({ fault: 'refused' });
+  await expect(session.write([{ type: 'create', path: '/scram/new', data: '' }])).rejects.toMatchObject({
+    fault: 'refused',
+  });
+
+  await controller.close();
+  await expect.poll(async () => (await addAlice(follower))!.errorCode, PATIENTLY).toBe(ErrorCode.NONE);
+  const { results } = await follower.send(describeUserScramCredentialsApi, 0, { users: null });
+  expect(results.map(({ user }) => user).sort()).toEqual(['admin', 'alice']);
+  expect((await follower.send(describeAclsApi, 3, wireFilter())).resources).toHaveLength(creations.length);
 });
 
 test('brokers use their private listener among themselves, and tell clients the public one', async () => {
