@@ -20,6 +20,10 @@ const CLOSED_BY_READER = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'];
 /** After Ctrl-C, a reader that has stalled mustn't keep the command from committing and ending. */
 const STALLED_OUTPUT_MS = 2000;
 
+/** A client that lacks an ACL warns of its last commit, and then fails for the same cause. That is said once. */
+const MISSING_ACL = /\w+_AUTHORIZATION_FAILED/;
+const HELD_WARNING_MS = 2000;
+
 /** A command's input, output and exit code. */
 export class Terminal {
   exitCode = 0;
@@ -28,6 +32,7 @@ export class Terminal {
   /** For a client. Its warnings go to stderr. */
   readonly logger: Logger;
   private readonly stopping = new AbortController();
+  private heldWarning: { readonly text: string; readonly code: string; readonly timer: NodeJS.Timeout } | undefined;
   private hearsInterrupts = false;
   private openedStdout: Screen | undefined;
   private openedStderr: Screen | undefined;
@@ -37,7 +42,7 @@ export class Terminal {
     readonly streams: Streams,
     readonly args: readonly string[],
   ) {
-    const warn = (message: string, fields: LogFields = {}): void => this.warn(message + formatFields(fields));
+    const warn = (message: string, fields: LogFields = {}): void => this.warnForClient(message + formatFields(fields));
     // An error that a client logs is also thrown, and would be printed twice.
     this.logger = { debug: () => undefined, info: () => undefined, warn, error: () => undefined };
   }
@@ -90,6 +95,7 @@ export class Terminal {
 
   /** For a failure after which the command goes on. To stop, throw. */
   fail(problem: string): void {
+    this.releaseWarning(problem);
     this.exitCode = 1;
     this.note(`millrace: ${problem}`);
   }
@@ -103,7 +109,23 @@ export class Terminal {
 
   /** So that a failure of the last write shows in the exit code. */
   async finish(): Promise<void> {
+    this.releaseWarning();
     if (this.openedStdout !== undefined) await this.flushed();
+  }
+
+  private warnForClient(text: string): void {
+    this.releaseWarning();
+    const [code] = MISSING_ACL.exec(text) ?? [];
+    if (code === undefined) this.warn(text);
+    else this.heldWarning = { text, code, timer: setTimeout(() => this.releaseWarning(), HELD_WARNING_MS) };
+  }
+
+  private releaseWarning(failure = ''): void {
+    const held = this.heldWarning;
+    if (held === undefined) return;
+    this.heldWarning = undefined;
+    clearTimeout(held.timer);
+    if (!failure.includes(held.code)) this.warn(held.text);
   }
 
   private get stdout(): Screen {

@@ -1,10 +1,11 @@
 import { required } from '../../../base/assert';
 import { quoted } from '../../../base/settings/quoted';
-import { failuresOf, outcomesOf, successesOf } from '../../../client/admin/outcomes';
+import { outcomesOf, successesOf } from '../../../client/admin/outcomes';
 import type { Admin } from '../../../client/api/admin';
 import type { ResetOffset, ResetTarget } from '../../../client/api/admin-groups';
 import type { PartitionSelection } from '../../../client/api/admin-topics';
 import { comparePartitions, nameOf } from '../../../client/partitions';
+import { reportFailures } from '../../shell/failures';
 import type { Terminal } from '../../shell/terminal';
 import type { SavedOffset } from './offsets-file';
 
@@ -49,11 +50,10 @@ export class ResetPlanner {
     places?: ReadonlyMap<string, string>,
   ): Promise<ResetOffset[] | undefined> {
     const outcomes = await outcomesOf(this.admin.resetGroupOffsets(this.groupId, to, { partitions, dryRun: true }));
-    const failures = failuresOf(outcomes);
-    for (const { item, error } of failures) {
-      this.terminal.fail(`${places?.get(item) ?? `Group ${quoted(this.groupId)} is left as it is`}: ${error.message}`);
-    }
-    return failures.length === 0 ? successesOf(outcomes) : undefined;
+    const leadOf = (item: string): string =>
+      `${places?.get(item) ?? `Group ${quoted(this.groupId)} is left as it is`}: `;
+    const plan = reportFailures(this.terminal, outcomes, leadOf);
+    return plan.length === outcomes.length ? plan : undefined;
   }
 
   private warnIfMoved(planned: ResetOffset, wanted: number): void {

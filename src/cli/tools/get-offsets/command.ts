@@ -5,6 +5,7 @@ import { nameOf } from '../../../client/partitions';
 import { withConnection } from '../../connection/connect';
 import { addConnectionOptions, type ConnectionFlags } from '../../connection/connection-flags';
 import { reportingFailures } from '../../shell/failures';
+import { refuseHiddenTopics } from '../../shell/hidden-topics';
 import type { Terminal } from '../../shell/terminal';
 import { partitionFilter, type FilterFlags } from './partition-filter';
 
@@ -70,7 +71,14 @@ async function getOffsets(flags: Flags, terminal: Terminal): Promise<void> {
       .filter(isWanted)
       // As text, like Kafka's tool: partition 10 comes before partition 2.
       .sort((left, right) => (nameOf(left) < nameOf(right) ? -1 : 1));
-    if (partitions.length === 0) throw new Error('No partition matches. `millrace topics --describe` shows them all.');
+    if (partitions.length === 0) {
+      const named = flags.topic ?? flags.topicPartitions ?? '';
+      await refuseHiddenTopics(
+        admin,
+        named.split(',').map((each) => each.replace(/:.*/, '')),
+      );
+      throw new Error('No partition matches. `millrace topics --describe` shows them all.');
+    }
     const found = await reportingFailures(terminal, admin.listOffsets(partitions, flags.time ?? 'latest'));
     if (flags.json) {
       terminal.printJson(found);

@@ -1,5 +1,6 @@
 import { quoted } from '../../../base/settings/quoted';
-import { outcomesOf, successesOf } from '../../../client/admin/outcomes';
+import { isForWantOfAcl } from '../../../client/admin/needed-acls';
+import { failuresOf, outcomesOf, successesOf } from '../../../client/admin/outcomes';
 import type { LogDir, ReplicaPlacement, StoredReplica } from '../../../client/api/admin-cluster';
 import type { TopicPartition } from '../../../client/api/common';
 import { nameOf } from '../../../client/partitions';
@@ -35,7 +36,10 @@ export class Folders {
     if (brokerIds.length === 0) return new Folders([]);
     const partitions = placements.map(({ topic, partition }) => ({ topic, partition }));
     const asked = admin.describeLogDirs({ brokerIds, partitions, timeoutMs: TIMEOUT_MS });
-    return new Folders(successesOf(await outcomesOf(asked)));
+    const outcomes = await outcomesOf(asked);
+    const refused = failuresOf(outcomes).find(({ error }) => isForWantOfAcl(error.code));
+    if (refused !== undefined) throw refused.error;
+    return new Folders(successesOf(outcomes));
   }
 
   /** Of the brokers on which the plan names a folder. */

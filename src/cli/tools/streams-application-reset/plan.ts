@@ -2,6 +2,7 @@ import { quoted } from '../../../base/settings/quoted';
 import type { Admin } from '../../../client/api/admin';
 import type { ResetOffset } from '../../../client/api/admin-groups';
 import { missingFrom, nameOf } from '../../../client/partitions';
+import { refuseHiddenTopics } from '../../shell/hidden-topics';
 import type { Terminal } from '../../shell/terminal';
 import { findGroups } from '../consumer-groups/chosen-groups';
 import { ResetPlanner } from '../consumer-groups/reset-plans';
@@ -36,6 +37,7 @@ export async function planReset(
   const existing = (await admin.listTopics()).map(({ topic }) => topic);
   const userTopics = [...request.inputTopics, ...request.intermediateTopics];
   const missing = userTopics.filter((topic) => !existing.includes(topic));
+  await refuseHiddenTopics(admin, missing);
   if (missing.length > 0) throw new Error(`Nothing was changed, because there is no topic ${missing.join(' or ')}.`);
   const deletedTopics = await chooseInternalTopics(admin, terminal, request, existing);
 

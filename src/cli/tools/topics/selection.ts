@@ -1,6 +1,7 @@
 import { quoted } from '../../../base/settings/quoted';
 import type { Admin } from '../../../client/api/admin';
 import type { TopicListing } from '../../../client/api/admin-topics';
+import { refuseHiddenTopics } from '../../shell/hidden-topics';
 import { namePattern } from '../../shell/options';
 import type { TopicsFlags } from './flags';
 
@@ -14,6 +15,7 @@ export function topicSelection(flags: TopicsFlags, purpose: Purpose): (admin: Ad
   const matches = matcherOf(flags, purpose);
   return async (admin) => {
     const topics = (await admin.listTopics({ includeInternal: !excludeInternal })).filter(matches);
+    if (topics.length === 0 && topic !== undefined && purpose !== 'list') await refuseHiddenTopics(admin, [topic]);
     if (topics.length > 0 || ifExists || purpose === 'list') return topics;
     if (topicId !== undefined) throw new Error(`No topic has the id ${quoted(topicId)}.`);
     if (topic !== undefined) throw new Error(`Topic ${quoted(topic)} does not exist.`);

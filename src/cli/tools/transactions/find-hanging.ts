@@ -6,7 +6,7 @@ import type { ConnectionFlags } from '../../connection/connection-flags';
 import { reportingFailures } from '../../shell/failures';
 import { needed } from '../../shell/options';
 import type { Terminal } from '../../shell/terminal';
-import { findOwners } from './live-transactions';
+import { findOwners, refusePartialView } from './live-transactions';
 import { printRows } from './output';
 import { partitionsIn, type Scope } from './scope';
 
@@ -46,6 +46,7 @@ async function search(flags: Flags, connection: Connection, terminal: Terminal):
   if (idle.length === 0) return [];
   const ownerOf = await findOwners(admin, idle);
   const unowned = idle.filter((each) => ownerOf(each) === undefined);
+  if (unowned.length > 0) await refusePartialView(admin);
   // One that ended between the two questions has no owner either, so the partitions are asked once more.
   const partitions = new Map(
     unowned.map(({ topic, partition }) => [nameOf({ topic, partition }), { topic, partition }]),

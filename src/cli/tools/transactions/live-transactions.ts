@@ -27,3 +27,13 @@ export async function findOwners(
   }
   return (transaction) => owners.get(`${transaction.producerId} ${nameOf(transaction)}`);
 }
+
+/** A listing leaves out the ids that the ACLs hide, and their live transactions would look forgotten too. */
+export async function refusePartialView(admin: Admin): Promise<void> {
+  const [outcome] = await outcomesOf(admin.describeTransactions(['*']));
+  if (outcome?.ok === false && outcome.error.code === 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED') {
+    throw new Error(
+      "Can't tell hanging transactions from live ones: TRANSACTIONAL_ID_AUTHORIZATION_FAILED. The ACLs must allow this user Describe on every transactional id.",
+    );
+  }
+}

@@ -3,6 +3,12 @@ import type { Api } from '../../../../src/protocol/schema/api';
 import type { KafkaProxy } from '../../support/kafka-proxy';
 import { uniqueName } from '../stage';
 
+/** Everything is open until it gets an ACL, so a test gives them only to names of its own, and never to the cluster. */
+export const OPEN_AUTHORIZER = {
+  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+  'allow.everyone.if.no.acl.found': true,
+};
+
 /** Unlike the stage's topics, every broker knows it at once. */
 export async function newTopic(admin: Admin, partitionCount = 1): Promise<string> {
   const [{ topic }] = await admin.createTopics([{ topic: uniqueName('topic'), partitionCount }]);
