@@ -1,5 +1,9 @@
 import { startMillraceCluster } from '../peers/millrace-cluster';
-import { STAGE_SETTINGS } from './stage';
+import { AUTHORIZER_SETTINGS, STAGE_SETTINGS } from './stage';
 import { toolSuite } from './suite';
 
-toolSuite(() => startMillraceCluster({ settings: STAGE_SETTINGS }), false);
+// SCRAM credentials go only into a ZooKeeper that can keep them from others.
+const login = { 'millrace.zookeeper.username': 'tools', 'millrace.zookeeper.password': 'for this test' };
+const settings = { ...STAGE_SETTINGS, ...AUTHORIZER_SETTINGS, ...login };
+
+toolSuite(() => startMillraceCluster({ settings }), false);

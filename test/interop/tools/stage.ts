@@ -17,7 +17,14 @@ export const STAGE_SETTINGS = {
   'group.consumer.heartbeat.interval.ms': 100,
 };
 
+/** The tests change ACLs, and no ACL holds for them. */
+export const AUTHORIZER_SETTINGS = {
+  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+  'super.users': 'User:ANONYMOUS',
+};
+
 const MAIN_CLASSES = {
+  acls: 'org.apache.kafka.tools.AclCommand',
   topics: 'org.apache.kafka.tools.TopicCommand',
   configs: 'kafka.admin.ConfigCommand',
   'console-producer': 'org.apache.kafka.tools.ConsoleProducer',
