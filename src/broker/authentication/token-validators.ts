@@ -53,7 +53,10 @@ export function unsignedTokens({ options }: JaasModule, clock: Clock): TokenVali
     const isUnsigned = /^[^.]+\.[^.]+\.$/.test(token) && jwtPart(token, 0)?.alg === 'none';
     if (!isUnsigned || claims === undefined) return { problem: 'it is not an unsecured JWT' };
     const nowMs = clock.nowMs();
-    if (Number(claims.iat) * 1000 > nowMs + rules.skewMs + 1) return { problem: 'it was issued in the future' };
+    const { iat = 0 } = claims;
+    if (typeof iat !== 'number' || iat * 1000 > nowMs + rules.skewMs + 1) {
+      return { problem: 'its "iat" claim is not a time in the past' };
+    }
     return checkClaims(claims, rules, nowMs);
   };
 }

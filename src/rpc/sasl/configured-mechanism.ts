@@ -2,7 +2,7 @@ import { Backoff } from '../../base/backoff';
 import { quoted } from '../../base/settings/quoted';
 import type { Refusal } from '../../base/settings/setting-types';
 import type { ClientHost } from '../../ports/host';
-import type { ClientMechanism, Provider } from './client-mechanism';
+import type { ClientMechanism } from './client-mechanism';
 import { optionsWithPrefix, type JaasModule } from './jaas';
 import type { LoginSettings } from './login-settings';
 import { isValidExtension, oauthBearerMechanism } from './oauth-client';
@@ -17,6 +17,11 @@ export const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEAR
 export type MechanismName = (typeof MECHANISMS)[number];
 
 export const NO_MODULE: JaasModule = { className: '', options: new Map() };
+
+interface TokenSource {
+  get(): Promise<string> | string;
+  refused?(token: string): void;
+}
 
 export type LoginHost = Pick<ClientHost, 'clock' | 'crypto' | 'logger' | 'tls' | 'web'>;
 
@@ -57,14 +62,18 @@ function configuredBearer(settings: LoginSettings, host: LoginHost, signal?: Abo
   }
   const tokens = isUnsecured ? unsecuredTokens(module, host.clock) : issuedTokens(settings, host, signal);
   if ('problem' in tokens) return tokens;
-  return oauthBearerMechanism(async () => ({ token: await tokens(), extensions: Object.fromEntries(extensions) }));
+  const source: TokenSource = typeof tokens === 'function' ? { get: tokens } : tokens;
+  return oauthBearerMechanism(
+    async () => ({ token: await source.get(), extensions: Object.fromEntries(extensions) }),
+    (token) => source.refused?.(token),
+  );
 }
 
-function issuedTokens(settings: LoginSettings, host: LoginHost, signal?: AbortSignal): Provider<string> | Refusal {
+function issuedTokens(settings: LoginSettings, host: LoginHost, signal?: AbortSignal): TokenSource | Refusal {
   const url = settings.saslOauthbearerTokenEndpointUrl;
   if (url === null) return { problem: 'OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url.' };
   const timeoutMs = settings.saslLoginConnectTimeoutMs + settings.saslLoginReadTimeoutMs;
-  if (new URL(url).protocol === 'file:') return () => readTokenFile(url, timeoutMs, host.web);
+  if (new URL(url).protocol === 'file:') return { get: () => readTokenFile(url, timeoutMs, host.web) };
   const { options } = settings.saslJaasConfig ?? NO_MODULE;
   const clientId = settings.saslOauthbearerClientCredentialsClientId ?? options.get('clientId');
   const clientSecret = settings.saslOauthbearerClientCredentialsClientSecret ?? options.get('clientSecret');
@@ -76,11 +85,10 @@ function issuedTokens(settings: LoginSettings, host: LoginHost, signal?: AbortSi
   const encodesHeader = settings.saslOauthbearerHeaderUrlencode;
   const tls = providerTls(url, settings.saslJaasConfig ?? NO_MODULE, host.tls);
   const grant = { url, clientId, clientSecret, scope, encodesHeader, timeoutMs, tls, signal };
-  const cache = new TokenCache(
+  return new TokenCache(
     () => requestToken(grant, host.web, host.clock),
     settings.saslLoginRefreshWindowFactor,
     new Backoff(settings.saslLoginRetryBackoffMs, settings.saslLoginRetryBackoffMaxMs),
     host,
   );
-  return () => cache.get();
 }

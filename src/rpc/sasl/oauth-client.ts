@@ -16,17 +16,21 @@ export function isValidExtension(name: string, value: string): boolean {
 }
 
 /** RFC 7628. */
-export function oauthBearerMechanism(credentials: Provider<BearerCredentials>): ClientMechanism {
+export function oauthBearerMechanism(
+  credentials: Provider<BearerCredentials>,
+  onRefused?: (token: string) => void,
+): ClientMechanism {
   return {
     name: 'OAUTHBEARER',
     start() {
-      let isSent = false;
+      let sent: BearerCredentials | undefined;
       return {
         async step(challenge) {
+          if (sent === undefined) return firstMessage((sent = await credentials()));
+          if (challenge.length === 0) return undefined;
           // A challenge is a refusal. Once we have acknowledged it, the server fails the login with its reason.
-          if (isSent) return challenge.length === 0 ? undefined : Buffer.from(SEPARATOR);
-          isSent = true;
-          return firstMessage(await credentials());
+          onRefused?.(sent.token);
+          return Buffer.from(SEPARATOR);
         },
       };
     },

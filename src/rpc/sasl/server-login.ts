@@ -11,6 +11,9 @@ import type { ServerConversation, ServerMechanism, Verdict } from './server-mech
 /** Of one message of a login. It has room for a JWT that lists hundreds of groups. */
 export const MAX_TOKEN_BYTES = 64 * 1024;
 
+/** Kafka gives no reason either. A new connection may use any mechanism. */
+const OTHER_MECHANISM: Verdict = { kind: 'undecided', cause: 'it tried to renew its session by another mechanism' };
+
 export interface LoginCounts {
   succeeded: number;
   failed: number;
@@ -99,11 +102,11 @@ export class ServerLogin implements Authentication {
       const cause = `it asked for a mechanism other than ${mechanisms.join(', ')}`;
       this.refuse(cause, () => exchange.reply({ errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms }));
     } else {
-      const converse = this.isAuthenticated && mechanism !== this.sessionMechanism ? undefined : offered.start();
+      const isSwitch = this.isAuthenticated && mechanism !== this.sessionMechanism;
       this.attempt = {
         mechanism,
         maxSessionMs: offered.maxSessionMs,
-        converse: converse ?? (() => this.otherMechanism(mechanism)),
+        converse: isSwitch ? () => OTHER_MECHANISM : offered.start(),
         hasBareTokens: exchange.apiVersion === 0,
         isThinking: false,
       };
@@ -208,11 +211,6 @@ export class ServerLogin implements Authentication {
     this.expiresAtMs = hasEnd ? clock.monotonicMs() + lifetimeMs : Infinity;
     this.attempt = undefined;
     reply.send(verdict.token, hasEnd ? lifetimeMs : 0);
-  }
-
-  private otherMechanism(mechanism: string): Verdict {
-    const message = `SASL mechanism '${mechanism}' requested by client is not supported for re-authentication of mechanism '${this.sessionMechanism}'`;
-    return { kind: 'refused', cause: message, message };
   }
 
   private refuse(cause: string, tell: () => void): void {

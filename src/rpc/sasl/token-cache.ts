@@ -7,10 +7,19 @@ import type { IssuedToken } from './token-endpoint';
 const PATIENCE_MS = 1000;
 /** A connection renews its session at this share of the token's life, and should find a new token then. */
 const LATEST_REFRESH = 0.8;
+/** If a broker refuses every token, the provider is asked no more often than this. */
+const MIN_REFUSED_AGE_MS = 10_000;
+
+interface CachedToken {
+  readonly token: string;
+  readonly startMs: number;
+  readonly endMs: number;
+  refreshAtMs: number;
+}
 
 /** One token for all connections. It is replaced early, and kept to its end while no new one can be had. */
 export class TokenCache {
-  private current: { readonly token: string; readonly refreshAtMs: number; readonly endMs: number } | undefined;
+  private current: CachedToken | undefined;
   private refreshing: Promise<string> | undefined;
   private failure: { readonly error: unknown; readonly retryAtMs: number } | undefined;
 
@@ -43,13 +52,20 @@ export class TokenCache {
     });
   }
 
+  /** Its key may have been withdrawn, long before it expires. */
+  refused(token: string): void {
+    const { current } = this;
+    if (current?.token !== token) return;
+    current.refreshAtMs = Math.min(current.refreshAtMs, current.startMs + MIN_REFUSED_AGE_MS);
+  }
+
   private async refresh(): Promise<string> {
     const { clock, logger } = this.host;
     const startMs = clock.monotonicMs();
     try {
       const { token, lifetimeMs } = await this.issue();
       const refreshAtMs = startMs + lifetimeMs * Math.min(this.refreshAfter, LATEST_REFRESH);
-      this.current = { token, refreshAtMs, endMs: startMs + lifetimeMs };
+      this.current = { token, startMs, refreshAtMs, endMs: startMs + lifetimeMs };
       this.failure = undefined;
       this.backoff.reset();
       return token;

@@ -1,8 +1,9 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Settings } from '../../../src/entry/broker-options';
+import { ServerLogin } from '../../../src/rpc/sasl/server-login';
 import { makeBatch } from '../../support/batches';
 import { startFaultyProvider } from './faulty-provider';
-import { startReplicatedCluster } from '../../support/replicated-cluster';
+import { PATIENTLY, startReplicatedCluster } from '../../support/replicated-cluster';
 import { OAUTH_MODULE, PLAIN_MODULE, SCRAM_MODULE } from './sasl-rig';
 
 const INNER = 'listener.name.inner.';
@@ -25,8 +26,10 @@ async function settingsFor(mechanism: string): Promise<Settings> {
 }
 
 test.each(['PLAIN', 'SCRAM-SHA-512', 'OAUTHBEARER'])(
-  'brokers that log in with %s replicate, and go on when their controller has left',
+  'brokers that log in with %s replicate, renew their sessions, and go on when their controller has left',
   async (mechanism) => {
+    const handshakes = vi.spyOn(ServerLogin.prototype, 'handshake');
+    onTestFinished(() => handshakes.mockRestore());
     const cluster = await startReplicatedCluster({
       settings: {
         listeners: 'PLAINTEXT://127.0.0.1:0,INNER://127.0.0.1:0',
@@ -40,6 +43,8 @@ test.each(['PLAIN', 'SCRAM-SHA-512', 'OAUTHBEARER'])(
     await cluster.createTopic('orders', [[1, 2, 3]], { 'min.insync.replicas': 2 });
     const write = async (id: number) => (await cluster.broker(id).connect()).produce(makeBatch(['order']));
     expect(await write(1)).toMatchObject({ errorCode: 0, baseOffset: 0 });
+    const renewals = () => handshakes.mock.contexts.length - new Set(handshakes.mock.contexts).size;
+    await expect.poll(renewals, PATIENTLY).toBeGreaterThan(1);
 
     await cluster.broker(1).stop();
 

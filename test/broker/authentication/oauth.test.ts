@@ -32,7 +32,7 @@ async function oauthRig(settings: Settings = {}, tls?: Parameters<typeof startFa
   async function logInLater(token: string) {
     let outcome: unknown;
     void rig.logIn(bearer(token)).then((settled) => (outcome = settled));
-    await expect.poll(async () => outcome ?? rig.clock.advance(100), SOON).toBeDefined();
+    await expect.poll(async () => outcome ?? rig.clock.advance(250), { ...SOON, interval: 30 }).toBeDefined();
     return outcome;
   }
   return { ...rig, provider, configured, logInLater };
@@ -186,6 +186,19 @@ describe('the client-credentials grant', () => {
     expect(await logIn(mechanism)).toBe('User:ann');
   });
 
+  test('replaces a token that the broker refuses', async () => {
+    const { provider, configured, logIn, clock } = await oauthRig({ 'sasl.oauthbearer.expected.issuer': 'us' });
+    const mechanism = configured(ANN);
+    expect([await logIn(mechanism), await logIn(mechanism)]).toMatchObject([INVALID, INVALID]);
+    expect(provider.grants).toHaveLength(1);
+
+    const token = provider.tokenOf('ann', { iss: 'us' });
+    provider.fault = (_, response) => response.end(JSON.stringify({ access_token: token }));
+    await clock.advance(10_000);
+
+    expect(await logIn(mechanism)).toBe('User:ann');
+  });
+
   test('fails for good with a wrong secret, which it shows nowhere', async () => {
     const { configured, logIn, logged } = await oauthRig();
 
@@ -233,6 +246,8 @@ test('unsigned tokens are taken only where they are asked for and there are no k
 
   expect(await unsecured.logIn(scoped)).toBe('User:ann');
   expect(await unsecured.logIn(unsigned(''))).toMatchObject(refusedWith('insufficient_scope'));
+  const odd = { sub: 'ann', exp: 2e9, scope: 'kafka', iat: { toString: null, valueOf: null } };
+  expect(await unsecured.logIn(bearer(`${jwtPartOf({ alg: 'none' })}.${jwtPartOf(odd)}.`))).toMatchObject(INVALID);
   expect(unsecured.logged()).toContain('anyone can log in as anyone');
   expect(await withKeys.logIn(scoped)).toMatchObject(INVALID);
 });

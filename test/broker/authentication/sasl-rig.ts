@@ -25,7 +25,7 @@ export const PLAIN_MODULE = 'org.apache.kafka.common.security.plain.PlainLoginMo
 export const SCRAM_MODULE = 'org.apache.kafka.common.security.scram.ScramLoginModule required';
 export const OAUTH_MODULE = 'org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required';
 export const OWN = 'listener.name.sasl_plaintext.';
-export const TIMEOUT_MS = 30_000;
+export const TIMEOUT_MS = 3_600_000;
 export const SOON = { interval: 2, timeout: 10_000 };
 
 export const whoAmIApi = defineApi({
