@@ -13,6 +13,7 @@ import { logQueryScripts } from './scripts/log-queries';
 import { membershipScripts } from './scripts/membership';
 import { metadataScripts } from './scripts/metadata';
 import { mixedGroupScripts } from './scripts/mixed-groups';
+import { noSaslScripts } from './scripts/no-sasl';
 import { offsetScripts } from './scripts/offsets';
 import { produceScripts } from './scripts/produce';
 import { replicaAdminScripts } from './scripts/replica-admin';
@@ -49,4 +50,5 @@ export const allScripts = [
   ...aclScripts,
   ...clientQuotaScripts,
   ...scramUserScripts,
+  ...noSaslScripts,
 ];
