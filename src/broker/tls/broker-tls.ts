@@ -20,24 +20,23 @@ export interface TlsStatus {
   readonly hasFailedReload: boolean;
 }
 
-export function openTls(settings: BrokerSettings, host: Host): Promise<BrokerTls> {
-  return new Promise((resolve) => resolve(new BrokerTls(settings, host)));
+export async function openTls(settings: BrokerSettings, host: Host): Promise<BrokerTls> {
+  const listeners = new Map<string, SecureListener>();
+  for (const [name, listener] of settings.listenerSettings) {
+    if (usesTls(listener.protocol)) listeners.set(name, await SecureListener.open(name, listener, settings, host));
+  }
+  for (const listener of listeners.values()) listener.start();
+  return new BrokerTls(settings, listeners);
 }
 
 /** The stores of all listeners that use TLS. */
 export class BrokerTls implements Stores {
-  private readonly listeners = new Map<string, SecureListener>();
   private live: ConfigOverrides | undefined;
 
   constructor(
     private readonly settings: BrokerSettings,
-    host: Pick<Host, 'tls' | 'clock' | 'logger'>,
-  ) {
-    for (const [name, listener] of settings.listenerSettings) {
-      if (usesTls(listener.protocol)) this.listeners.set(name, new SecureListener(name, listener, settings, host));
-    }
-    for (const listener of this.listeners.values()) listener.start();
-  }
+    private readonly listeners: ReadonlyMap<string, SecureListener>,
+  ) {}
 
   /** Undefined for a listener without TLS. */
   forListener(name: string): ListenerTls | undefined {

@@ -4,7 +4,7 @@ import { refusal, type Refusal, type SettingType } from '../../base/settings/set
 /** Undefined for a subject that it doesn't match. */
 export type PrincipalRule = (subject: string) => string | undefined;
 
-const RULE = /\s*(?:DEFAULT|RULE:((?:\\.|[^\\/])*)\/((?:\\.|[^\\/])*)\/([LU]?)\/?)\s*(?:,|$)/y;
+const RULE = /\s*(?:DEFAULT|RULE:((?:\\.|[^\\/])*)\/((?:\\.|[^\\/])*)\/([LU]?)\/?)\s*(?:,[\s,]*|$)/y;
 /** The rest of the escaped letters, and classes within classes, mean other things to Java than to JavaScript. */
 const SAME_ESCAPES = 'bBdDsSwWfnrtuxk';
 

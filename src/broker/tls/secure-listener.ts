@@ -16,6 +16,8 @@ const WARNING_WINDOW_MS = 10_000;
 /** Files that were refused may become good without a change, as a certificate does that is not valid yet. */
 const RETRY_REFUSED_MS = 60_000;
 
+type TlsHost = Pick<Host, 'tls' | 'clock' | 'logger'>;
+
 /** One listener's stores, kept up to date. A connection keeps those that it was made with. */
 export class SecureListener implements ListenerTls {
   context: TlsContext;
@@ -23,22 +25,33 @@ export class SecureListener implements ListenerTls {
   failedHandshakes = 0;
   /** Why the stores that it should have now are not the ones in use. */
   reloadProblem: string | undefined;
-  /** The newest, even if their stores were refused. */
-  private options: ListenerOptions;
-  private stamp = '';
   private triedAtMs = 0;
   private timer: Timer | undefined;
   private isClosed = false;
   private warnings = { count: 0, sinceMs: -Infinity, leftOut: 0 };
 
-  /** Throws a MillraceError if the stores can't be used. */
-  constructor(
+  /** Rejects with a MillraceError if the stores can't be used. */
+  static async open(
+    name: string,
+    listener: ListenerSettings,
+    settings: BrokerSettings,
+    host: TlsHost,
+  ): Promise<SecureListener> {
+    const options = listenerOptionsOf(settings, name, listener, new Map());
+    // Before the files are read, so that no change goes unseen.
+    const stamp = await host.tls.stampOf(options.tls);
+    return new SecureListener(name, listener, settings, host, options, stamp);
+  }
+
+  private constructor(
     readonly name: string,
     private readonly listener: ListenerSettings,
     private readonly settings: BrokerSettings,
-    private readonly host: Pick<Host, 'tls' | 'clock' | 'logger'>,
+    private readonly host: TlsHost,
+    /** The newest, even if their stores were refused. */
+    private options: ListenerOptions,
+    private stamp: string,
   ) {
-    this.options = listenerOptionsOf(settings, name, listener, new Map());
     this.clientAuth = this.options.clientAuth;
     this.context = host.tls.load(this.options.tls);
   }
@@ -141,7 +154,6 @@ export class SecureListener implements ListenerTls {
     if (intervalMs > 0) this.timer = this.host.clock.after(intervalMs, () => void this.poll());
   }
 
-  /** The first poll reads the files again, since they may have changed just after they were first read. */
   private async poll(): Promise<void> {
     const stamp = await this.host.tls.stampOf(this.options.tls);
     if (this.isClosed) return;

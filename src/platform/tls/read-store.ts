@@ -12,6 +12,7 @@ import { StoreProblem, type StoreContent } from './store-content';
 
 const MAX_STORE_BYTES = 4 * 1024 * 1024;
 const DER_SEQUENCE = 0x30;
+const HOW_TO_CONTINUE = 'In a properties file, end each of its lines but the last with a backslash.';
 const JAVA_FORMATS = new Map([
   ['feedfeed', 'JKS'],
   ['cececece', 'JCEKS'],
@@ -40,7 +41,10 @@ export function readStore(store: Store, wantsKeys: boolean): StoreContent {
     try {
       return readPart(part, store, wantsKeys);
     } catch (error) {
-      if (error instanceof StoreProblem) throw storeError([part], error.message);
+      if (error instanceof StoreProblem) {
+        const isOneLine = 'content' in part && /^-----BEGIN [A-Z ]+-----$/.test(String(part.content));
+        throw storeError([part], isOneLine ? `${error.message} ${HOW_TO_CONTINUE}` : error.message);
+      }
       if (!(error instanceof MalformedDerError)) throw error;
       throw storeError([part], 'is damaged, or is neither PEM, PKCS#12 nor a DER certificate.');
     }
@@ -64,7 +68,7 @@ function readPart(part: StorePart, store: Store, wantsKeys: boolean): StoreConte
     throw new StoreProblem(
       'path' in part
         ? 'is neither PEM, PKCS#12 nor a DER certificate.'
-        : 'must be PEM, from "-----BEGIN" to its last "-----". In a properties file, end each line but the last with \\.',
+        : 'must be the PEM text itself, which starts with "-----BEGIN".',
     );
   }
   const der = decodeDer(bytes);
