@@ -1,11 +1,11 @@
 import type { ClusterImage, ConfigOverrides } from '../../metadata/cluster-image';
 import type { Host } from '../../ports/host';
-import type { Network } from '../../ports/network';
 import type { ListenerTls } from '../../ports/tls';
 import { ANONYMOUS, type LoginChannel } from '../../rpc/authentication';
 import type { BrokerSettings } from '../settings/broker-settings';
 import { listenerPrefix, usesTls } from '../settings/listener-settings';
 import type { Stores } from '../settings/live-settings';
+import { securedNetwork } from './peer-network';
 import { SecureListener } from './secure-listener';
 
 const NO_OVERRIDES: ConfigOverrides = new Map();
@@ -46,12 +46,7 @@ export class BrokerTls implements Stores {
   /** The host whose connections suit the inter-broker listener. */
   towardsPeers(host: Host): Host {
     const listener = this.listeners.get(this.settings.interBrokerListenerName);
-    if (listener === undefined) return host;
-    const network: Network = {
-      listen: (options, accept) => host.network.listen(options, accept),
-      connect: (address, events, buffers) => host.network.connect(address, events, buffers, listener.context),
-    };
-    return { ...host, network };
+    return listener === undefined ? host : { ...host, network: securedNetwork(host, listener) };
   }
 
   /** By the peer's certificate, if it showed one. Asked only once the connection has brought a request. */
