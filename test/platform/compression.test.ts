@@ -2,7 +2,12 @@ import fc from 'fast-check';
 import * as lz4 from 'lz4-napi';
 import { describe, expect, test } from 'vitest';
 import { systemCompression } from '../../src/platform/compression/compression';
-import { FAST_CODEC_LIGHT_BYTES, LIGHT_BLOCKS, MAX_BLOCKS } from '../../src/platform/compression/limits';
+import {
+  FAST_CODEC_LIGHT_BYTES,
+  LIGHT_BLOCKS,
+  MAX_BLOCKS,
+  MAX_UNMEASURED_BYTES,
+} from '../../src/platform/compression/limits';
 import { xxhash32 } from '../../src/platform/compression/xxhash32';
 import type { CodecName, Decompressed } from '../../src/ports/compression';
 import { compressWith, decompressWith } from '../support/batches';
@@ -110,6 +115,12 @@ describe.each(CODECS)('%s', (name) => {
 
     expect(codec.decompressSync(sources[0], 6 * MIB)).toBe('heavy');
     expect(results.map((result, index) => contents[index].equals(result as Buffer))).toEqual([true, true, true]);
+  });
+
+  test('content too long to keep unmeasured comes out whole', async () => {
+    const content = Buffer.alloc(MAX_UNMEASURED_BYTES + 5 * MIB, seededRandom(4).bytes(999));
+    const result = await codec.decompress(compressWith(name, content), content.length);
+    expect(content.equals(result as Buffer)).toBe(true);
   });
 });
 

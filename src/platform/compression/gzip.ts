@@ -9,7 +9,7 @@ export function gzipCodec(): Codec {
   const gzip = promisify(zlib.gzip);
   return {
     decompressSync: (source, limitBytes) => inflateOnLoop(zlib.gunzipSync, source, limitBytes),
-    decompress: (source, limitBytes) => inflateOnPool(zlib.gunzip, source, limitBytes),
+    decompress: (source, limitBytes) => inflateOnPool(zlib.createGunzip, source, limitBytes),
     compress: (source, level) => gzip(source, { level, chunkSize: POOL_CHUNK_BYTES }),
   };
 }

@@ -9,3 +9,12 @@ export const LIGHT_BLOCKS = 256;
 
 /** A payload with more blocks is too large. Clients write blocks of 32 KiB or more, so this is 2 GiB of theirs. */
 export const MAX_BLOCKS = 65_536;
+
+export const MAX_UNMEASURED_BYTES = 16 * 1024 * 1024;
+const MAX_UNMEASURED_EXPANSION = 32;
+
+/** Content that may well be too large is first only measured, and decoded again if it fits. It takes no memory until then. */
+export function needsMeasuring(contentBytes: number, sourceBytes: number): boolean {
+  const usualBytes = Math.max(2 * FAST_CODEC_LIGHT_BYTES, sourceBytes * MAX_UNMEASURED_EXPANSION);
+  return contentBytes > Math.min(usualBytes, MAX_UNMEASURED_BYTES);
+}

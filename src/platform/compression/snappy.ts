@@ -36,6 +36,10 @@ export function snappyCodec(): Codec {
     async decompress(source, limitBytes) {
       const payload = parsePayload(source, limitBytes);
       if (typeof payload === 'string') return payload;
+      const [first] = payload.blocks;
+      if (first !== undefined && payload.blocks.length === 1) {
+        return (snappy.uncompress(first, OWN_MEMORY) as Promise<Buffer>).catch(() => 'corrupt');
+      }
       const content = Buffer.allocUnsafe(payload.inflatedBytes);
       let end = 0;
       try {

@@ -1,5 +1,7 @@
+import type { Transform } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Decompressed } from '../../ports/compression';
-import { SLOW_CODEC_LIGHT_BYTES } from './limits';
+import { FAST_CODEC_LIGHT_BYTES, needsMeasuring, SLOW_CODEC_LIGHT_BYTES } from './limits';
 
 export interface ZlibOptions {
   maxOutputLength?: number;
@@ -26,17 +28,68 @@ export function inflateOnLoop(
   }
 }
 
-export function inflateOnPool(
-  decode: (source: Buffer, options: ZlibOptions, callback: ZlibCallback) => void,
+export type CreateDecoder = (options: ZlibOptions) => Transform & { readonly bytesWritten: number };
+
+/** Through streams, since the one-call decoders keep all their output, and join it in one step however long it is. */
+export async function inflateOnPool(
+  createDecoder: CreateDecoder,
   source: Buffer,
   limitBytes: number,
 ): Promise<Decompressed> {
-  return new Promise((resolve) => {
-    // One more than the limit, because node:zlib refuses a limit of 0.
-    decode(source, { maxOutputLength: limitBytes + 1, chunkSize: POOL_CHUNK_BYTES }, (error, result) => {
-      resolve(error === null ? within(limitBytes, result) : failureOf(error));
-    });
+  const kept: { pieces?: Buffer[] } = { pieces: [] };
+  const totalBytes = await decodeInPieces(createDecoder, source, limitBytes, (piece, at, readBytes) => {
+    if (needsMeasuring(at + piece.length, readBytes)) kept.pieces = undefined;
+    kept.pieces?.push(piece);
   });
+  if (typeof totalBytes === 'string') return totalBytes;
+  if (kept.pieces !== undefined) return joinedInTurns(kept.pieces);
+  const content = Buffer.allocUnsafe(totalBytes);
+  const again = await decodeInPieces(createDecoder, source, totalBytes, (piece, at) => piece.copy(content, at));
+  return again === totalBytes ? content : 'corrupt';
+}
+
+/** Resolves to the content's length. */
+function decodeInPieces(
+  createDecoder: CreateDecoder,
+  source: Buffer,
+  limitBytes: number,
+  take: (piece: Buffer, at: number, readBytes: number) => void,
+): Promise<number | 'corrupt' | 'too-large'> {
+  return new Promise((resolve) => {
+    const decoder = createDecoder({ chunkSize: POOL_CHUNK_BYTES });
+    let totalBytes = 0;
+    const end = (outcome: number | 'corrupt' | 'too-large'): void => {
+      decoder.destroy();
+      resolve(outcome);
+    };
+    decoder.on('data', (piece: Buffer) => {
+      if (totalBytes + piece.length > limitBytes) end('too-large');
+      else take(piece, totalBytes, decoder.bytesWritten);
+      totalBytes += piece.length;
+    });
+    decoder.on('error', () => end('corrupt'));
+    decoder.on('end', () => end(totalBytes));
+    decoder.end(source);
+  });
+}
+
+/** Copies a light load's worth in each turn of the event loop. */
+export async function joinedInTurns(pieces: readonly Buffer[]): Promise<Buffer> {
+  const whole = Buffer.allocUnsafe(pieces.reduce((sum, { length }) => sum + length, 0));
+  let at = 0;
+  let turnEnd = FAST_CODEC_LIGHT_BYTES;
+  for (const piece of pieces) {
+    for (let from = 0; from < piece.length;) {
+      if (at === turnEnd) {
+        await nextTurn();
+        turnEnd += FAST_CODEC_LIGHT_BYTES;
+      }
+      const count = piece.copy(whole, at, from, from + turnEnd - at);
+      from += count;
+      at += count;
+    }
+  }
+  return whole;
 }
 
 function within(limitBytes: number, result: Buffer): Decompressed {

@@ -26,8 +26,8 @@ zstd.init().then(() => parentPort.on('message', ({ source, level, capacityBytes 
 const EMPTY_FRAME = Buffer.from('28b52ffd0000010000', 'hex');
 /** How the library words libzstd's error for output that doesn't fit. */
 const OUTPUT_FULL = 'code -70';
-/** WebAssembly memory never shrinks, so the thread is replaced after a job larger than this. */
-const MAX_KEPT_BYTES = 16 * 1024 * 1024;
+/** WebAssembly memory never shrinks, so a larger job gets a thread for itself. The others then don't wait for it. */
+const MAX_KEPT_BYTES = 20 * 1024 * 1024;
 
 interface Job {
   readonly source: Uint8Array<ArrayBuffer>;
@@ -39,6 +39,7 @@ interface Job {
 /** zstd for a Node that has none: libzstd as WebAssembly, on a thread of its own that never keeps the process alive. */
 export class WasmZstd implements Codec {
   private readonly jobs = new JobLimiter(1);
+  private readonly largeJobs = new JobLimiter(1);
   private worker: WorkerThreads.Worker | undefined;
 
   decompressSync(): 'heavy' {
@@ -64,21 +65,28 @@ export class WasmZstd implements Codec {
 
   /** A string is the library's error. */
   private run(job: Job): Promise<Buffer | string> {
+    if (job.source.length + (job.capacityBytes ?? 0) > MAX_KEPT_BYTES) {
+      return this.largeJobs.run(async () => {
+        const worker = startWorker();
+        const result = await runOn(worker, job);
+        await worker.terminate();
+        return result;
+      });
+    }
     return this.jobs.run(async () => {
-      const jobBytes = job.source.length + (job.capacityBytes ?? 0);
       const worker = (this.worker ??= startWorker());
       worker.ref();
-      worker.postMessage(job, [job.source.buffer]);
-      const [result] = (await once(worker, 'message')) as [Uint8Array | string];
-      if (jobBytes > MAX_KEPT_BYTES) {
-        this.worker = undefined;
-        await worker.terminate();
-      } else {
-        worker.unref();
-      }
-      return typeof result === 'string' ? result : Buffer.from(result.buffer, result.byteOffset, result.length);
+      const result = await runOn(worker, job);
+      worker.unref();
+      return result;
     });
   }
+}
+
+async function runOn(worker: WorkerThreads.Worker, job: Job): Promise<Buffer | string> {
+  worker.postMessage(job, [job.source.buffer]);
+  const [result] = (await once(worker, 'message')) as [Uint8Array | string];
+  return typeof result === 'string' ? result : Buffer.from(result.buffer, result.byteOffset, result.length);
 }
 
 function startWorker(): WorkerThreads.Worker {

@@ -1,14 +1,22 @@
 import { promisify } from 'node:util';
 import type { Codec } from '../../ports/compression';
 import { loadPackage } from '../load-package';
-import { inflateOnLoop, inflateOnPool, POOL_CHUNK_BYTES, type ZlibCallback, type ZlibOptions } from './zlib-calls';
+import {
+  type CreateDecoder,
+  inflateOnLoop,
+  inflateOnPool,
+  joinedInTurns,
+  POOL_CHUNK_BYTES,
+  type ZlibCallback,
+  type ZlibOptions,
+} from './zlib-calls';
 import { parseZstdPayload } from './zstd-frames';
 import { WasmZstd } from './zstd-wasm';
 
 /** What node:zlib has had since Node 22.15. */
 interface ZlibWithZstd {
   zstdDecompressSync: (source: Buffer, options: ZlibOptions) => Buffer;
-  zstdDecompress: (source: Buffer, options: ZlibOptions, callback: ZlibCallback) => void;
+  createZstdDecompress: CreateDecoder;
   zstdCompress: (
     source: Buffer,
     options: ZlibOptions & { params: Record<number, number> },
@@ -41,13 +49,12 @@ function nativeZstd(zlib: ZlibWithZstd): Codec {
       const pieces: Buffer[] = [];
       let leftBytes = limitBytes;
       for (const frame of payload.frames) {
-        const piece = await inflateOnPool(zlib.zstdDecompress, frame, leftBytes);
+        const piece = await inflateOnPool(zlib.createZstdDecompress, frame, leftBytes);
         if (typeof piece === 'string' || payload.frames.length === 1) return piece;
-        // A copy, because a view would keep a whole chunk alive for each tiny frame.
-        pieces.push(Buffer.from(piece));
+        pieces.push(piece);
         leftBytes -= piece.length;
       }
-      return Buffer.concat(pieces);
+      return joinedInTurns(pieces);
     },
 
     compress: (source, level = DEFAULT_LEVEL) =>

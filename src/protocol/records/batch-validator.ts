@@ -29,12 +29,24 @@ export type { BatchRules, Verdict };
 export const INFLATED_LIMIT_BYTES = 64 * 1024 * 1024;
 /** Each holds a decompressed batch. Those that wait hold only bytes of a request that is still in progress. */
 export const MAX_HEAVY_JOBS = 2;
+/**
+ * A heavy batch first gets room in proportion to its size, within these bounds. One that outgrows it is swollen: those
+ * are decided one at a time, beside the others, so that a few bytes can't buy much of the time that the others need.
+ */
+const USUAL_EXPANSION = 16;
+const MIN_USUAL_BYTES = 2 * 1024 * 1024;
+const MAX_USUAL_BYTES = 16 * 1024 * 1024;
+/** Of the swollen batches that wait, as they were sent. One is always let in. */
+export const MAX_SWOLLEN_BYTES = 16 * 1024 * 1024;
+export const MAX_SWOLLEN_JOBS = 128;
 /** One request can hold thousands of batches that are each light. Past this much in one turn, all count as heavy. */
 export const INFLATED_BYTES_PER_TURN = 16 * 1024 * 1024;
 
 /** Decides whether the bytes that a client produced to one partition may be appended, with Kafka's error codes. */
 export class BatchValidator {
   private readonly heavyJobs = new JobLimiter(MAX_HEAVY_JOBS);
+  private readonly swollenJobs = new JobLimiter(1);
+  private readonly swollen = { count: 0, bytes: 0 };
   private inflatedThisTurnBytes = 0;
   private awaitsNextTurn = false;
 
@@ -57,8 +69,24 @@ export class BatchValidator {
 
     const verdict = checkClaims(batch) ?? this.decideNow(batch, codec, rules);
     if (verdict !== 'heavy') return verdict;
-    const copy = Buffer.from(batch);
-    return this.heavyJobs.run(() => this.decideLater(copy, codec, rules));
+    return this.decideHeavy(Buffer.from(batch), codec, rules);
+  }
+
+  private async decideHeavy(batch: Buffer, codec: BatchCodec, rules: BatchRules): Promise<Verdict> {
+    const usualBytes = Math.min(Math.max(batch.length * USUAL_EXPANSION, MIN_USUAL_BYTES), MAX_USUAL_BYTES);
+    const verdict = await this.heavyJobs.run(() => this.decideLater(batch, codec, rules, usualBytes));
+    if (verdict !== 'too-large') return verdict;
+    const { swollen } = this;
+    if (swollen.count >= MAX_SWOLLEN_JOBS || swollen.bytes >= MAX_SWOLLEN_BYTES) {
+      const message = 'Too many batches that expand greatly are waiting to be decompressed. Send it again.';
+      return refusal(ErrorCode.REQUEST_TIMED_OUT, message);
+    }
+    swollen.count++;
+    swollen.bytes += batch.length;
+    const last = await this.swollenJobs.run(() => this.decideLater(batch, codec, rules, inflatedLimit(rules)));
+    swollen.count--;
+    swollen.bytes -= batch.length;
+    return last === 'too-large' ? unreadable(last, codec, rules) : last;
   }
 
   private decideNow(batch: Buffer, codec: BatchCodec, rules: BatchRules): Verdict | 'heavy' {
@@ -81,11 +109,17 @@ export class BatchValidator {
     return refused ?? (checks.isMisnumbered ? 'heavy' : this.accept(batch, checks.maxTimestamp, rules));
   }
 
-  private async decideLater(batch: Buffer, codec: BatchCodec, rules: BatchRules): Promise<Verdict> {
+  private async decideLater(
+    batch: Buffer,
+    codec: BatchCodec,
+    rules: BatchRules,
+    limitBytes: number,
+  ): Promise<Verdict | 'too-large'> {
     const { clock, compression, crc32c } = this.host;
     await yieldTurn(clock);
-    let recordBytes = await inflateRecords(batch, 0, compression, inflatedLimit(rules));
-    if (typeof recordBytes === 'string') return unreadable(recordBytes, codec, rules);
+    let recordBytes = await inflateRecords(batch, 0, compression, limitBytes);
+    if (recordBytes === 'too-large') return recordBytes;
+    if (recordBytes === 'corrupt') return unreadable(recordBytes, codec, rules);
     const checks = new RecordChecks(batch, recordBytes, 0, rules, clock.nowMs());
     while (!checks.checkSlice()) await yieldTurn(clock);
     const refused = checks.refusal() ?? checkNumbering(checks, codec, rules);

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { crc32c } from '../../../src/platform/checksum';
 import { systemCompression } from '../../../src/platform/compression/compression';
 import type { Compression } from '../../../src/ports/compression';
@@ -11,6 +11,7 @@ import {
   INFLATED_BYTES_PER_TURN,
   INFLATED_LIMIT_BYTES,
   MAX_HEAVY_JOBS,
+  MAX_SWOLLEN_JOBS,
   type BatchRules,
   type Verdict,
 } from '../../../src/protocol/records/batch-validator';
@@ -284,4 +285,36 @@ test("only a few heavy jobs run at once, each at the topic's level, and the rest
     started[index].finish();
     expect(recordsIn(acceptedBatch(await verdicts[index]).bytes)).toMatchObject([{ value }]);
   }
+});
+
+test('batches that expand greatly are decided one at a time, hold up no others, and wait in bounded numbers', async () => {
+  const swollen = makeBatch(['swollen'], { codec: 'gzip' });
+  const isSwollen = (source: Buffer) => swollen.subarray(-source.length).equals(source);
+  const running: (() => void)[] = [];
+  const slow: Compression = {
+    codec: (name) => ({
+      compress: vi.fn(),
+      decompressSync: () => 'heavy',
+      decompress(source, limitBytes) {
+        if (!isSwollen(source)) return systemCompression.codec(name).decompress(source, limitBytes);
+        if (limitBytes < INFLATED_LIMIT_BYTES) return Promise.resolve('too-large');
+        return new Promise((resolve) => running.push(() => resolve('too-large')));
+      },
+    }),
+  };
+  const validate = validation({}, slow);
+  const verdicts = Array.from({ length: MAX_SWOLLEN_JOBS + 1 }, () => validate(swollen));
+
+  expect(await validate(makeBatch(['usual'], { codec: 'gzip' }))).toHaveProperty('batch');
+  expect(await verdicts.pop()).toMatchObject({ errorCode: ErrorCode.REQUEST_TIMED_OUT });
+  for (const verdict of verdicts) {
+    await settle();
+    expect(running).toHaveLength(1);
+    running.pop()!();
+    expect(await verdict).toMatchObject({ errorCode: ErrorCode.MESSAGE_TOO_LARGE });
+  }
+});
+
+test.each(['gzip', 'lz4', 'zstd'] as const)('a valid %s batch that expands greatly is accepted', async (codec) => {
+  expect(await validation()(makeBatch([Buffer.alloc(5_000_000)], { codec }))).toHaveProperty('batch');
 });
