@@ -15,6 +15,7 @@ import type { LogContext, StorageHost } from './log-context';
 import { LogState } from './log-state';
 import { PartitionCatalog, type FoundPartition } from './partition-catalog';
 import type { PartitionFolder } from './partition-folder';
+import { ProducerCensus } from './producer-census';
 import { recoverLog } from './recovery';
 import { emptySegment } from './segment';
 import { writeTopicId } from './topic-id-file';
@@ -39,6 +40,8 @@ export interface LogStoreOptions {
   readonly producerIdExpirationMs: number;
   /** `producer.id.expiration.check.interval.ms` */
   readonly producerIdExpirationCheckIntervalMs: number;
+  /** `millrace.producer.ids.max` */
+  readonly maxProducerIds?: number;
   /** The start then checks the size of every segment, so that a log with a short one is never offered for election. */
   readonly hasPeers?: boolean;
   /** For the logs that are found at the start. With undefined, a log deletes nothing until it is given a `config`. */
@@ -68,6 +71,8 @@ export class LogStore {
 
   private readonly shelves: Shelf[];
   private readonly logsById = new Map<string, Log>();
+  /** The same logs. A Metadata reply asks for every partition, and joining a key for each would take most of its time. */
+  private readonly logsByTopic = new Map<Uuid, Map<number, Log>>();
   private readonly indexCache = new IndexCache(INDEX_CACHE_BYTES);
   private readonly flushRounds = new JobLimiter(PARALLEL_FLUSHES);
   private readonly truncations = new JobLimiter(PARALLEL_TRUNCATIONS);
@@ -87,7 +92,9 @@ export class LogStore {
       catalog: new PartitionCatalog(reserve, host),
       logsByName: new Map(),
     }));
+    const census = new ProducerCensus(options.maxProducerIds ?? Infinity, () => this.logs(), host);
     this.owner = {
+      onProducersAdded: (count) => census.added(count),
       searchWindow: Buffer.allocUnsafeSlow(SEARCH_WINDOW_BYTES),
       onRolled: (log) => options.onRolled?.(log),
       onOffline: (log) => {
@@ -120,7 +127,7 @@ export class LogStore {
   }
 
   get(topicId: Uuid, partition: number): Log | undefined {
-    return this.logsById.get(idOf({ topicId, partition }));
+    return this.logsByTopic.get(topicId)?.get(partition);
   }
 
   /** Whatever their topic ids. After a power cut, a deleted topic's log can be back beside its successor's. */
@@ -236,6 +243,8 @@ export class LogStore {
   private add(shelf: Shelf, log: Log): Log {
     shelf.logsByName.set(nameOf(log), log);
     this.logsById.set(idOf(log), log);
+    const ofTopic = this.logsByTopic.get(log.topicId) ?? new Map<number, Log>();
+    this.logsByTopic.set(log.topicId, ofTopic.set(log.partition, log));
     return log;
   }
 
@@ -244,6 +253,9 @@ export class LogStore {
     if (shelf === undefined) return Promise.resolve();
     shelf.logsByName.delete(nameOf(log));
     this.logsById.delete(idOf(log));
+    const ofTopic = this.logsByTopic.get(log.topicId);
+    ofTopic?.delete(log.partition);
+    if (ofTopic?.size === 0) this.logsByTopic.delete(log.topicId);
     log.abandon();
     return shelf.catalog.retire(nameOf(log), fate);
   }

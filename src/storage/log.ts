@@ -35,6 +35,7 @@ export interface LogOwner {
   readonly searchWindow: Buffer;
   onRolled(log: Log): void;
   onOffline(log: Log): void;
+  onProducersAdded?(count: number): void;
 }
 
 /**
@@ -62,7 +63,11 @@ export class Log implements LogIdentity {
   private readonly watermark: Watermark;
   private readonly queries: LogQueries;
 
-  constructor(identity: LogIdentity, { state, flushedOffset, saved }: RecoveredLog, owner: LogOwner) {
+  constructor(
+    identity: LogIdentity,
+    { state, flushedOffset, saved }: RecoveredLog,
+    private readonly owner: LogOwner,
+  ) {
     this.topic = identity.topic;
     this.topicId = identity.topicId;
     this.partition = identity.partition;
@@ -188,6 +193,10 @@ export class Log implements LogIdentity {
     return this.state.epochs.endOf(leaderEpoch, this.state.endOffset);
   }
 
+  get producerCount(): number {
+    return this.state.producers.byId.size;
+  }
+
   hasProducer(producerId: number): boolean {
     return this.state.producers.byId.has(producerId);
   }
@@ -211,10 +220,19 @@ export class Log implements LogIdentity {
     this.state.producers.forgetIdleSince(cutoffMs);
   }
 
+  /** And those with an open transaction. */
+  keepLatestProducers(count: number): void {
+    this.state.producers.keepLatest(count);
+  }
+
   /** Takes exactly one valid batch, and stamps it in place. The buffer is free afterwards. */
   appendAsLeader(batch: Buffer, leaderEpoch: number): AppendResult {
-    if (this.health.isUsable) return this.appender.asLeader(batch, leaderEpoch);
-    return refusedAppend(this.health.unavailable(), "The partition's log is offline or closed");
+    if (!this.health.isUsable)
+      return refusedAppend(this.health.unavailable(), "The partition's log is offline or closed");
+    const known = this.producerCount;
+    const result = this.appender.asLeader(batch, leaderEpoch);
+    if (this.producerCount > known) this.owner.onProducersAdded?.(1);
+    return result;
   }
 
   /**
@@ -222,7 +240,11 @@ export class Log implements LogIdentity {
    * one are kept. That is CORRUPT_MESSAGE, or OFFSET_OUT_OF_RANGE if it begins below the log end.
    */
   appendAsFollower(batches: Buffer): ErrorCode {
-    return this.health.isUsable ? this.appender.asFollower(batches) : this.health.unavailable();
+    if (!this.health.isUsable) return this.health.unavailable();
+    const known = this.producerCount;
+    const errorCode = this.appender.asFollower(batches);
+    if (this.producerCount > known) this.owner.onProducersAdded?.(this.producerCount - known);
+    return errorCode;
   }
 
   /** Durably keeps the batches that are wholly below the offset. Below the log start, it restarts the log there. */

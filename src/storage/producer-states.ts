@@ -117,7 +117,7 @@ export class ProducerStates {
     const epoch = producerEpochOf(buffer, at);
     let state = this.byId.get(id);
     if (state?.epoch !== epoch) {
-      if (state === undefined && this.byId.size >= MAX_PRODUCERS_PER_LOG) this.evictIdlest();
+      if (state === undefined && this.byId.size >= MAX_PRODUCERS_PER_LOG) this.evictIdlest(EVICTED_AT_ONCE);
       state = { epoch, lastWriteMs: nowMs, batches: [], lastMarker: state?.lastMarker };
       this.byId.set(id, state);
     }
@@ -134,6 +134,10 @@ export class ProducerStates {
     }
   }
 
+  keepLatest(count: number): void {
+    if (this.byId.size > count) this.evictIdlest(this.byId.size - count);
+  }
+
   private answerByTransaction(batch: Buffer, id: number): AppendResult | undefined {
     const open = this.transactions?.open;
     if (open === undefined) return undefined;
@@ -147,13 +151,13 @@ export class ProducerStates {
     return refusedAppend(ErrorCode.POLICY_VIOLATION, message);
   }
 
-  private evictIdlest(): void {
+  private evictIdlest(count: number): void {
     const lastOffset = ({ batches, lastMarker }: ProducerState): number =>
       Math.max(batches.at(-1)?.lastOffset ?? -1, lastMarker?.offset ?? -1);
     const idlestFirst = [...this.byId]
       .filter(([id]) => !this.hasOpenTransaction(id))
       .sort(([, left], [, right]) => lastOffset(left) - lastOffset(right));
-    for (const [id] of idlestFirst.slice(0, EVICTED_AT_ONCE)) this.byId.delete(id);
+    for (const [id] of idlestFirst.slice(0, count)) this.byId.delete(id);
   }
 }
 

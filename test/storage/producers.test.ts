@@ -2,7 +2,17 @@ import { expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { MAX_PRODUCERS_PER_LOG } from '../../src/storage/producer-states';
 import { DEFAULT_TIMESTAMP } from '../support/batches';
-import { append, flipByte, openLog, pass, range, RETENTION_CHECK_MS, segmentPath } from '../support/storage-rig';
+import { settle } from '../support/fake-clock';
+import {
+  append,
+  flipByte,
+  openLog,
+  ORDERS,
+  pass,
+  range,
+  RETENTION_CHECK_MS,
+  segmentPath,
+} from '../support/storage-rig';
 
 const send = (log, baseSequence: number, count = 2, more = {}) =>
   append(log, Array(count).fill('a'), { producerId: 7, baseSequence, ...more });
@@ -100,4 +110,18 @@ test('past the limit, the producers that wrote longest ago are forgotten', async
   expect(log.hasProducer(1)).toBe(true);
   send(log, 0, 1, { producerId: MAX_PRODUCERS_PER_LOG });
   expect([0, 1, MAX_PRODUCERS_PER_LOG].map((id) => log.hasProducer(id))).toEqual([true, false, true]);
+});
+
+test('past the limit on all partitions together, those with the most producers forget their idlest', async () => {
+  const rig = await openLog({ store: { maxProducerIds: 160 } });
+  const [flooded, quiet] = [rig.log, rig.store.create({ ...ORDERS, partition: 1 }, rig.config)];
+  for (const producerId of range(0, 30)) send(quiet, 0, 1, { producerId });
+  for (const producerId of range(0, 130)) send(flooded, 0, 1, { producerId });
+  await settle();
+  expect([quiet.producerCount, flooded.producerCount]).toEqual([30, 130]);
+  for (const producerId of range(130, 200)) send(flooded, 0, 1, { producerId });
+  await settle();
+  expect([quiet.producerCount, flooded.producerCount]).toEqual([30, 120]);
+  expect([79, 80].map((id) => flooded.hasProducer(id))).toEqual([false, true]);
+  expect(rig.logger.entries.at(-1)).toMatchObject({ level: 'warn', fields: { limit: 'millrace.producer.ids.max' } });
 });
