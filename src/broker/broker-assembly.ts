@@ -135,9 +135,8 @@ export async function assemble(start: Start): Promise<Assembly> {
     autoCreation,
     clock,
   };
-  const limits = assembleLimits(parts, host);
-  teardown.add(() => limits.close());
-  const routes = brokerRoutes(parts, host).map((route) => limits.wrapRoute(route));
+  const limits = assembleLimits(parts);
+  const routes = brokerRoutes(parts, host);
   const dispatchTable = guardRoutes([...(taps ? routes.map(taps.wrapRoute) : routes), ...cluster.routes()], parts);
   const server = new RpcServer(dispatchTable, limits.rpc, host, {
     authenticate: (channel) => sasl.authenticate(channel, cluster, () => tls.principalOf(channel)),
@@ -204,6 +203,7 @@ function logStoreOptions(
     retentionCheckIntervalMs: broker.logRetentionCheckIntervalMs,
     checkpointIntervalMs: broker.logFlushOffsetCheckpointIntervalMs,
     producerIdExpirationCheckIntervalMs: broker.producerIdExpirationCheckIntervalMs,
+    maxProducerIds: broker.millraceProducerIdsMax,
     get producerIdExpirationMs() {
       return cluster.hasJoined ? settings.broker.producerIdExpirationMs : Infinity;
     },

@@ -1,6 +1,7 @@
 import type { Endpoint } from '../metadata/cluster-image';
 import type { Host } from '../ports/host';
 import type { RpcServer } from '../rpc/rpc-server';
+import { peerListenerOf } from './limits/limits-assembly';
 import type { BrokerSettings } from './settings/broker-settings';
 import type { Teardown } from './teardown';
 import type { BrokerTls } from './tls/broker-tls';
@@ -15,6 +16,7 @@ interface ListenerParts {
 /** Resolves to the listeners, with the ports that they were given. */
 export async function listen({ settings, server, tls, teardown }: ListenerParts, host: Host): Promise<Endpoint[]> {
   const bound: Endpoint[] = [];
+  const peerListenerName = peerListenerOf(settings);
   for (const endpoint of settings.listeners) {
     const listener = await host.network.listen(
       {
@@ -23,6 +25,7 @@ export async function listen({ settings, server, tls, teardown }: ListenerParts,
         sendBufferBytes: settings.socketSendBufferBytes,
         receiveBufferBytes: settings.socketReceiveBufferBytes,
         tls: tls.forListener(endpoint.listenerName),
+        leavesRoom: peerListenerName !== undefined && endpoint.listenerName !== peerListenerName,
       },
       (socket) => server.accept(socket, endpoint.listenerName),
     );

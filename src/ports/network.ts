@@ -30,6 +30,8 @@ export interface Socket {
   readonly certifiedPrincipal?: string | undefined;
   /** Bytes accepted for sending that the system hasn't taken yet. */
   readonly backlogBytes: number;
+  /** The memory that the backlog takes, where that differs from its length, as it does for file regions. */
+  readonly bufferedBytes?: number;
   /** The caller may reuse the buffer as soon as this returns. */
   send(buffer: Buffer, start: number, end: number): void;
   /** Retains the file for as long as it needs it. A failed read closes the socket, and is reported after this returns. */
@@ -53,6 +55,8 @@ export interface ListenOptions extends SocketBuffers {
   readonly port: number;
   /** A socket is accepted before its handshake, and receives nothing until that has succeeded. */
   readonly tls?: ListenerTls | undefined;
+  /** It leaves the last few descriptors to a listener that must not be locked out. */
+  readonly leavesRoom?: boolean;
 }
 
 export interface Listener {

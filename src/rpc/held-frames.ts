@@ -1,27 +1,29 @@
 import type { BufferPool } from '../base/buffer-pool';
 import { Queue } from '../base/queue';
 
-/** The pool's smallest buffer would waste too much on a frame shorter than this. */
-const MIN_POOLED_BYTES = 8 * 1024;
+/** What a frame takes beside its bytes. */
+const OVERHEAD_BYTES = 160;
 
 export interface HeldFrame {
   readonly buffer: Buffer;
   readonly length: number;
 }
 
-/** Copies of the frames that arrived when none could start. */
+/** The frames that arrived when none could start. */
 export class HeldFrames {
+  /** The memory that they take. */
   bytes = 0;
   private readonly frames = new Queue<HeldFrame>();
 
   constructor(private readonly pool: BufferPool) {}
 
-  push(source: Buffer, start: number, end: number): void {
+  /** Copies the frame, unless it comes with a buffer of its own. */
+  push(source: Buffer, start: number, end: number, own: Buffer | undefined): void {
     const length = end - start;
-    const buffer = length < MIN_POOLED_BYTES ? Buffer.allocUnsafe(length) : this.pool.take(length);
-    source.copy(buffer, 0, start, end);
+    const buffer = own ?? this.pool.takeSnug(length);
+    if (own === undefined) source.copy(buffer, 0, start, end);
     this.frames.push({ buffer, length });
-    this.bytes += length;
+    this.bytes += buffer.length + OVERHEAD_BYTES;
   }
 
   first(): HeldFrame | undefined {
@@ -31,13 +33,14 @@ export class HeldFrames {
   dropFirst(): void {
     const frame = this.frames.shift();
     if (frame === undefined) return;
-    this.bytes -= frame.length;
-    if (frame.length >= MIN_POOLED_BYTES) this.pool.giveBack(frame.buffer);
+    this.bytes -= frame.buffer.length + OVERHEAD_BYTES;
+    this.pool.giveBack(frame.buffer);
   }
 
-  /** Leaves the buffers to the collector, since the first may be in use. */
+  /** Leaves the first buffer to the collector, since it may be in use. */
   clear(): void {
-    while (this.frames.shift() !== undefined);
+    this.frames.shift();
+    while (this.frames.length > 0) this.dropFirst();
     this.bytes = 0;
   }
 }

@@ -8,15 +8,20 @@ const BUFFER_BYTES = 384 * 1024;
 /** Past this, gathering saves little, and it would hide a slow reader from the check on its backlog. */
 const FLUSH_BYTES = 64 * 1024;
 
+export interface ReplySink extends Pick<Socket, 'send' | 'sendRegion'> {
+  /** It has been given all that was gathered for it. */
+  flushed(): void;
+}
+
 /** Gathers replies to one socket at a time into one write. All connections share it, so an idle one holds no buffer. */
 export class Outbox {
   private readonly buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
   private readonly writer = new Writer(this.buffer);
-  private socket: Socket | undefined;
+  private socket: ReplySink | undefined;
   private flushQueued = false;
 
   /** Follow it with `flush` or `flushSoon`. If encoding throws, nothing of this reply is sent. */
-  add(socket: Socket, codec: Codec, correlationId: number, response: ResponseInputOf<Api>): void {
+  add(socket: ReplySink, codec: Codec, correlationId: number, response: ResponseInputOf<Api>): void {
     if (socket !== this.socket) this.flush();
     this.socket = socket;
     const { writer } = this;
@@ -47,6 +52,7 @@ export class Outbox {
     }
     if (sentLength < writer.length) socket.send(writer.buffer, sentLength, writer.length);
     writer.reset(this.buffer);
+    socket.flushed();
   }
 
   /** Once the running code is done, since it may have more replies for the same socket. */

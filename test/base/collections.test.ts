@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { BufferPool } from '../../src/base/buffer-pool';
 import { DeadlineHeap, type Deadline } from '../../src/base/deadline-heap';
 import { Queue } from '../../src/base/queue';
@@ -43,12 +43,16 @@ test('deadlines come due in order, ties as they were added, and cancelled ones n
   );
 });
 
-test('a pool lends a returned buffer again, and keeps no more than its limit', () => {
+test('a pool lends a returned buffer again, and leaves what is over its limit to the collector', () => {
   const pool = new BufferPool(100_000);
   const [first, second] = [pool.take(40_000), pool.take(40_000)];
   expect(first.length).toBe(65_536);
   pool.giveBack(first);
   pool.giveBack(second);
-  expect(pool.take(65_536) === first).toBe(true);
-  expect(pool.take(65_536) === second).toBe(false);
+  expect([pool.take(65_536) === first, pool.take(65_536) === second]).toEqual([true, true]);
+  pool.giveBack(first);
+  pool.giveBack(second);
+  const collected = vi.spyOn(WeakRef.prototype, 'deref').mockReturnValue(undefined);
+  expect([pool.take(65_536) === first, pool.take(65_536) === second]).toEqual([true, false]);
+  collected.mockRestore();
 });

@@ -188,3 +188,42 @@ test.runIf(onLinux)('a file keeps its descriptor while sendfile uses it off the 
   socket.close();
   done(0);
 });
+
+test('the memory of a backlog counts its bytes and not its file regions, and falls to nothing', async () => {
+  const { socket, client, events } = await connectedPair(true, loadSystemCalls());
+  const length = 16 * 1024 * 1024;
+  const file = fileOf(Buffer.alloc(length), true);
+  socket.sendRegion({ file, position: 0, length });
+  for (let count = 0; count < 1000; count++) socket.send(Buffer.alloc(10), 0, 10);
+  expect(socket.backlogBytes).toBeGreaterThan(1_000_000);
+  expect(socket.bufferedBytes).toBeLessThan(500_000);
+  socket.send(Buffer.alloc(1_000_000), 0, 1_000_000);
+  expect(socket.bufferedBytes).toBeGreaterThan(1_000_000);
+  client.resume();
+  await vi.waitFor(() => expect(events.drained).toHaveBeenCalled(), 10_000);
+  expect(socket.bufferedBytes).toBe(0);
+});
+
+test('a listener that leaves room lets another have the last descriptors', async () => {
+  const network = new NodeNetwork({
+    tuned: true,
+    systemCalls: undefined,
+    logger: recordingLogger(),
+    maxConnections: 16,
+  });
+  const greet = (socket: Socket) => {
+    socket.send(Buffer.of(1), 0, 1);
+    return { nextReadTarget: () => undefined, received: vi.fn(), drained: vi.fn(), closed: vi.fn() };
+  };
+  const clients = await network.listen({ ...LOOPBACK, leavesRoom: true }, greet);
+  const brokers = await network.listen(LOOPBACK, greet);
+  onTestFinished(() => clients.close().then(() => brokers.close()));
+  const admitted: boolean[] = [];
+  for (const { port } of [...new Array<typeof clients>(16).fill(clients), brokers]) {
+    const client = connect(port, '127.0.0.1').on('error', () => {});
+    admitted.push(
+      await new Promise((resolve) => client.on('data', () => resolve(true)).on('close', () => resolve(false))),
+    );
+  }
+  expect(admitted.slice(-3)).toEqual([true, false, true]);
+});

@@ -60,11 +60,50 @@ test.each([-1, 0, 1001, 2 ** 31 - 1])('a frame that claims %i bytes ends the str
 });
 
 test('memory follows the bytes that arrive, not the size that a frame claims', () => {
-  const pool = new BufferPool(0);
-  const take = vi.spyOn(pool, 'take');
-  const { reader } = readerWithSink(100 * MIB, pool);
-  const start = Buffer.concat([sizePrefix(100 * MIB), Buffer.alloc(10)]);
-  reader.push(start, start.length);
-  reader.nextReadTarget();
-  expect(take.mock.calls).toEqual([[2 * MIB]]);
+  const { reader } = readerWithSink(100 * MIB, new BufferPool(0));
+  reader.push(sizePrefix(100 * MIB), 4);
+  expect([reader.nextReadTarget(), reader.bufferBytes]).toEqual([undefined, 0]);
+  const piece = Buffer.alloc(MIB);
+  for (let length = 1, received = 0; received < 6 * MIB; length = Math.min(2 * length, MIB)) {
+    reader.push(piece, length);
+    reader.nextReadTarget();
+    received += length;
+    expect(reader.bufferBytes).toBeLessThanOrEqual(16 * received);
+  }
+});
+
+test('a frame of a trusted size gets its whole buffer with its first bytes, and the rest lands in place', () => {
+  const { reader } = readerWithSink(100 * MIB);
+  reader.trustedFrameBytes = MIB;
+  reader.push(Buffer.concat([sizePrefix(MIB), Buffer.alloc(10)]), 14);
+  expect(reader.nextReadTarget()).toHaveLength(MIB - 10);
+});
+
+test('a frame whose growth is refused at any point still comes out whole', () => {
+  const body = seededRandom(2).bytes(3 * MIB);
+  const stream = Buffer.concat([sizePrefix(body.length), body]);
+  fc.assert(
+    fc.property(
+      fc.infiniteStream(fc.boolean()),
+      fc.infiniteStream(fc.integer({ min: 5000, max: 131_072 })),
+      (coins, lengths) => {
+        const frames: boolean[] = [];
+        const frame = (buffer: Buffer, start: number, end: number) =>
+          frames.push(body.equals(buffer.subarray(start, end)));
+        const sink = { frame, badFrameSize: vi.fn(), mayGrow: () => coins.next().value as boolean };
+        const reader = new FrameReader(sink, 5 * MIB, new BufferPool(8 * MIB));
+        const shared = Buffer.alloc(131_072);
+        for (let at = 0; at < stream.length;) {
+          // The socket has chosen its target by the time that the room is granted.
+          const target = reader.nextReadTarget() ?? shared;
+          if (coins.next().value) reader.growAsAsked();
+          const count = stream.copy(target, 0, at, at + (lengths.next().value as number));
+          reader.push(target, count);
+          at += count;
+        }
+        expect(frames).toEqual([true]);
+      },
+    ),
+    { seed: 4, numRuns: 30 },
+  );
 });

@@ -1,73 +1,9 @@
-import { expect, test, vi } from 'vitest';
-import type { SocketEvents } from '../../src/ports/network';
+import { expect, test } from 'vitest';
 import { heartbeatApi } from '../../src/protocol/apis/heartbeat';
 import { metadataApi } from '../../src/protocol/apis/metadata';
-import { produceApi } from '../../src/protocol/apis/produce';
-import type { Api } from '../../src/protocol/schema/api';
-import type { Exchange } from '../../src/rpc/route';
-import { RpcServer } from '../../src/rpc/rpc-server';
-import { FakeClock, settle } from '../support/fake-clock';
-import { recordingLogger } from '../support/recording-logger';
+import { settle } from '../support/fake-clock';
 import { requestFrame } from '../support/wire-client';
-
-function frameOf(api: Api, version: number, correlationId: number, request = {}) {
-  const codec = api.codec(version);
-  return Buffer.from(requestFrame(codec, (writer) => codec.encodeRequest(writer, request), correlationId));
-}
-
-const heartbeat = (id: number) => frameOf(heartbeatApi, 0, id);
-const produce = (id: number, records = Buffer.alloc(0)) =>
-  frameOf(produceApi, 3, id, { topicData: [{ partitionData: [{ records }] }] });
-
-/** Each request is kept in `started` until the test, or `onStart`, answers it. */
-function testServer(onStart: (exchange: Exchange) => void = () => {}, serves = true) {
-  const clock = new FakeClock();
-  const logger = recordingLogger();
-  const started: Exchange[] = [];
-  const records: string[] = [];
-  const handle = (request, exchange: Exchange) => {
-    started.push(exchange);
-    if ('topicData' in request) records.push(String(request.topicData[0].partitionData[0].records));
-    onStart(exchange);
-  };
-  const routes = [
-    { api: heartbeatApi, handle },
-    { api: metadataApi, handle },
-    { api: produceApi, handle, overlaps: true },
-  ];
-  const server = new RpcServer(routes, { maxRequestBytes: 1_000_000, maxIdleMs: 1000 }, { clock, logger });
-  if (serves) server.serve();
-
-  function connect() {
-    /** The correlation ids of the replies in each write. */
-    const writes: number[][] = [];
-    const socket = {
-      remoteHost: '127.0.0.1',
-      remotePort: 1,
-      localHost: '127.0.0.1',
-      backlogBytes: 0,
-      send(buffer: Buffer, start: number, end: number) {
-        const ids = [];
-        for (let at = start; at < end; at += 4 + buffer.readInt32BE(at)) ids.push(buffer.readInt32BE(at + 4));
-        writes.push(ids);
-      },
-      sendRegion: vi.fn(),
-      pauseReading: vi.fn(),
-      resumeReading: vi.fn(),
-      close: vi.fn(),
-    };
-    const events: SocketEvents = server.accept(socket, 'PLAINTEXT');
-    const receive = (...frames: Buffer[]) => {
-      const reused = Buffer.concat(frames);
-      events.received(reused, reused.length);
-      reused.fill(0);
-    };
-    return { socket, events, writes, receive };
-  }
-  return { clock, logger, started, records, server, connect };
-}
-
-const answerAtOnce = (exchange: Exchange) => exchange.reply({});
+import { answerAtOnce, frameOf, heartbeat, produce, testServer } from './server-rig';
 
 test('the requests of one read are answered in one write', () => {
   const { receive, writes } = testServer(answerAtOnce).connect();
@@ -202,7 +138,7 @@ test('an idle connection is closed, but not one that waits for us', async () => 
 });
 
 test('requests that arrive before the server is ready wait for it', () => {
-  const { connect, server } = testServer(answerAtOnce, false);
+  const { connect, server } = testServer(answerAtOnce, { serves: false });
   const { receive, writes } = connect();
   receive(heartbeat(1));
   expect(writes).toEqual([]);

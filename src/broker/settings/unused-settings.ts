@@ -21,25 +21,21 @@ export const UNUSED_NAMES: readonly string[] = `
   add.partitions.to.txn.retry.backoff.max.ms add.partitions.to.txn.retry.backoff.ms
   alter.log.dirs.replication.quota.window.num alter.log.dirs.replication.quota.window.size.seconds
   auto.include.jmx.reporter background.threads broker.id.generation.enable client.quota.callback.class config.providers
-  connection.failed.authentication.delay.ms control.plane.listener.name controlled.shutdown.max.retries
-  controlled.shutdown.retry.backoff.ms controller.quota.window.num controller.quota.window.size.seconds
+  control.plane.listener.name controlled.shutdown.max.retries controlled.shutdown.retry.backoff.ms
   controller.socket.timeout.ms delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
-  group.consumer.regex.refresh.interval.ms
-  group.coordinator.append.linger.ms group.coordinator.rebalance.protocols group.coordinator.threads
-  inter.broker.protocol.version log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size log.cleaner.threads
-  log.dir.failure.timeout.ms log.flush.start.offset.checkpoint.interval.ms log.initial.task.delay.ms
-  log.message.downconversion.enable log.message.format.version log.message.timestamp.difference.max.ms
-  max.connection.creation.rate max.connections max.connections.per.ip max.connections.per.ip.overrides metric.reporters
+  group.consumer.regex.refresh.interval.ms group.coordinator.append.linger.ms group.coordinator.rebalance.protocols
+  group.coordinator.threads inter.broker.protocol.version log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size
+  log.cleaner.threads log.dir.failure.timeout.ms log.flush.start.offset.checkpoint.interval.ms log.initial.task.delay.ms
+  log.message.downconversion.enable log.message.format.version log.message.timestamp.difference.max.ms metric.reporters
   metrics.num.samples metrics.recording.level metrics.sample.window.ms num.io.threads num.network.threads
-  num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads num.replica.fetchers
-  offsets.commit.required.acks offsets.topic.compression.codec producer.purgatory.purge.interval.requests
-  queued.max.request.bytes queued.max.requests quota.window.num quota.window.size.seconds
+  num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads num.replica.fetchers offsets.commit.required.acks
+  offsets.topic.compression.codec producer.purgatory.purge.interval.requests queued.max.requests
   replica.high.watermark.checkpoint.interval.ms replica.selector.class replica.socket.receive.buffer.bytes
   replication.quota.window.num replication.quota.window.size.seconds request.timeout.ms reserved.broker.max.id
   server.max.startup.time.ms socket.connection.setup.timeout.max.ms socket.connection.setup.timeout.ms
-  socket.listen.backlog.size telemetry.max.bytes transaction.two.phase.commit.enable
-  unclean.leader.election.interval.ms zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests
-  zookeeper.metadata.migration.enable zookeeper.metadata.migration.min.batch.size zookeeper.sync.time.ms
+  socket.listen.backlog.size telemetry.max.bytes transaction.two.phase.commit.enable unclean.leader.election.interval.ms
+  zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests zookeeper.metadata.migration.enable
+  zookeeper.metadata.migration.min.batch.size zookeeper.sync.time.ms
 `
   .trim()
   .split(/\s+/);

@@ -20,6 +20,7 @@ import { descriptorOf, supportsDirectAccess } from './socket-handle';
 /** Holds many small requests, yet little of a large one, whose start must be copied out of it. */
 const SHARED_READ_BYTES = 128 * 1024;
 const MAX_IDLE_POOL_BYTES = 8 * 1024 * 1024;
+const RESERVED_SHARE = 1 / 16;
 
 export interface NodeNetworkOptions {
   /** Read into reused buffers and write to the descriptor, where this Node allows it. */
@@ -66,7 +67,7 @@ export class NodeNetwork implements Network {
     const parts = this.socketParts(direct);
     const sockets = new Set<NodeSocket>();
     server.on('connection', (accepted) => {
-      if (!this.admits()) {
+      if (!this.admits(options)) {
         accepted.destroy();
         return;
       }
@@ -98,9 +99,9 @@ export class NodeNetwork implements Network {
   }
 
   /** Counts the connection, if there is room for it. A flood gets one warning. */
-  private admits(): boolean {
+  private admits({ leavesRoom = false }: ListenOptions): boolean {
     const { maxConnections, logger } = this.options;
-    if (this.connectionCount < maxConnections) {
+    if (this.connectionCount < maxConnections * (leavesRoom ? 1 - RESERVED_SHARE : 1)) {
       if (++this.connectionCount <= maxConnections / 2) this.warnedOfConnections = false;
       return true;
     }

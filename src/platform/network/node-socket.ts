@@ -120,6 +120,10 @@ export class NodeSocket implements Socket {
     return this.sender.backlogBytes;
   }
 
+  get bufferedBytes(): number {
+    return this.sender.bufferedBytes;
+  }
+
   start(events: SocketEvents): void {
     this.events = events;
     if (!this.isPaused) this.stream.resume();

@@ -12,6 +12,8 @@ const COPY_CHUNK_BYTES = 256 * 1024;
 const WAKE_CHUNK_BYTES = 16 * 1024;
 const MAX_GATHERED_PIECE_BYTES = 64 * 1024;
 const MAX_SENDFILE_BYTES = 4 * 1024 * 1024;
+/** What an entry of the backlog takes beside its buffer. */
+const PENDING_BYTES = 128;
 
 interface PendingBytes {
   readonly buffer: Buffer;
@@ -49,6 +51,7 @@ export class SocketSender {
   private readonly backlog = new Queue<PendingBytes | PendingRegion>();
   private stream: Socket;
   private inFlight: boolean;
+  private bufferBytes = 0;
 
   constructor(private readonly parts: SenderParts) {
     this.stream = parts.stream;
@@ -62,12 +65,20 @@ export class SocketSender {
     this.pump();
   }
 
+  get bufferedBytes(): number {
+    return this.bufferBytes + this.backlog.length * PENDING_BYTES;
+  }
+
   send(buffer: Buffer, start: number, end: number): void {
     if (this.stream.destroyed) return;
     const unsentStart = this.backlogBytes === 0 ? start + this.writeNow(buffer, start, end) : start;
-    if (unsentStart === end) return;
-    const copy = this.parts.pool.take(end - unsentStart);
-    this.enqueue({ buffer: copy, length: buffer.copy(copy, 0, unsentStart, end) });
+    // In pieces, so that a slow reader of a long reply is seen to get on, and frees memory as it does.
+    for (let at = unsentStart; at < end; at += COPY_CHUNK_BYTES) {
+      const length = Math.min(end - at, COPY_CHUNK_BYTES);
+      const copy = this.backlogBytes === 0 ? this.parts.pool.take(length) : this.parts.pool.takeSnug(length);
+      this.bufferBytes += copy.length;
+      this.enqueue({ buffer: copy, length: buffer.copy(copy, 0, at, at + length) });
+    }
   }
 
   sendRegion({ file, position, length, onReadFailure }: FileRegion): void {
@@ -80,7 +91,19 @@ export class SocketSender {
   discard(): void {
     for (let pending = this.backlog.shift(); pending !== undefined; pending = this.backlog.shift()) {
       if ('file' in pending) pending.file.release();
+      else this.giveBack(pending.buffer);
     }
+  }
+
+  private take(minBytes: number): Buffer {
+    const buffer = this.parts.pool.take(minBytes);
+    this.bufferBytes += buffer.length;
+    return buffer;
+  }
+
+  private giveBack(buffer: Buffer): void {
+    this.bufferBytes -= buffer.length;
+    this.parts.pool.giveBack(buffer);
   }
 
   private enqueue(pending: PendingBytes | PendingRegion): void {
@@ -117,8 +140,7 @@ export class SocketSender {
 
   /** Each write to a stream costs a turn of the loop, and over TLS a record, so small pieces share one. */
   private gather(): void {
-    const { pool } = this.parts;
-    const chunk = pool.take(Math.min(this.backlogBytes, COPY_CHUNK_BYTES));
+    const chunk = this.take(Math.min(this.backlogBytes, COPY_CHUNK_BYTES));
     let length = 0;
     for (let next = this.backlog.first(); next !== undefined; next = this.backlog.first()) {
       if (length + next.length > chunk.length || (length > 0 && !this.mayGather(next))) break;
@@ -133,7 +155,7 @@ export class SocketSender {
         this.advance(next, pieceBytes);
       } else {
         next.buffer.copy(chunk, length, 0, pieceBytes);
-        pool.giveBack(next.buffer);
+        this.giveBack(next.buffer);
         this.backlog.shift();
       }
       length += pieceBytes;
@@ -162,7 +184,7 @@ export class SocketSender {
     this.inFlight = true;
     this.stream.write(pooled.subarray(0, length), () => {
       // The stream keeps the buffer that it was given, so only now may another reply use it.
-      this.parts.pool.giveBack(pooled);
+      this.giveBack(pooled);
       this.backlogBytes -= length;
       this.stepFinished();
     });
@@ -216,7 +238,7 @@ export class SocketSender {
   private copyChunk(region: PendingRegion, maxBytes: number): void {
     const { file, position } = region;
     const length = Math.min(region.length, maxBytes);
-    const chunk = this.parts.pool.take(length);
+    const chunk = this.take(length);
     const write = (readBytes: number): void => {
       if (this.stream.destroyed) return;
       requireWhole(region, length, readBytes);

@@ -2,7 +2,7 @@ import { defineApi, type Api } from '../schema/api';
 import { int64, string, struct, type Fields } from '../schema/fields';
 
 /** Far above Kafka's keys, yet low enough for the dispatch table to stay a plain array. */
-const FIRST_INTERNAL_KEY = 1000;
+export const FIRST_INTERNAL_KEY = 1000;
 
 export const INTERNAL_VERSION = 0;
 

@@ -37,6 +37,11 @@ export class Reader {
     return this;
   }
 
+  /** The array elements and tagged fields read so far, where they have a limit. */
+  get elementCount(): number {
+    return this.maxElements - this.elementsLeft;
+  }
+
   get remaining(): number {
     return this.end - this.position;
   }

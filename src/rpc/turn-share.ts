@@ -1,0 +1,84 @@
+import type { Clock } from '../ports/clock';
+
+/** What the costly requests in one line may take of a turn of the event loop. */
+const COSTLY_MS_PER_TURN = 3;
+/** A request is cheap if it takes no longer than this, plus the time that its bytes are worth. */
+const CHEAP_MS = 1;
+const CHEAP_MS_PER_BYTE = 10 / 1_000_000;
+/** A costly request raises its API's level by two, and a cheap one lowers it by one. So one hiccup changes nothing. */
+const COSTLY_LEVEL = 3;
+const MAX_LEVEL = 12;
+
+export interface Contender {
+  /** By API key. Made at its first request. */
+  costLevels: Map<number, number> | undefined;
+  resume(): void;
+}
+
+/**
+ * A few bytes can ask for much work, such as the metadata of every partition. Connections that keep asking for it take
+ * turns, a few in each turn of the event loop, so that the others' requests don't wait for all of theirs.
+ */
+export class TurnShare {
+  /** For a connection's first request of an API. */
+  private readonly commonLevels = new Map<number, number>();
+  /** Those whose own level is below the top. A busy machine can make any request look costly, so they have a short line. */
+  private readonly suspects = new Set<Contender>();
+  private readonly regulars = new Set<Contender>();
+  private served: Contender | undefined;
+  private spentMs = 0;
+  private turnQueued = false;
+
+  constructor(private readonly clock: Clock) {}
+
+  /** After a refusal the contender hears `resume`, in its turn. */
+  mayStart(contender: Contender, apiKey: number): boolean {
+    const isFirst = this.suspects.size + this.regulars.size === 0 || this.served === contender;
+    if (isFirst && this.spentMs <= COSTLY_MS_PER_TURN) return true;
+    const ownLevel = contender.costLevels?.get(apiKey);
+    if ((ownLevel ?? this.commonLevels.get(apiKey) ?? 0) < COSTLY_LEVEL) return true;
+    ((ownLevel ?? MAX_LEVEL) < MAX_LEVEL ? this.suspects : this.regulars).add(contender);
+    this.queueTurn();
+    return false;
+  }
+
+  ran(contender: Contender, apiKey: number, requestBytes: number, durationMs: number): void {
+    const isCostly = durationMs > CHEAP_MS + requestBytes * CHEAP_MS_PER_BYTE;
+    const levels = (contender.costLevels ??= new Map<number, number>());
+    const level = levels.get(apiKey);
+    if (!isCostly && level === 0) return;
+    const commonLevel = this.commonLevels.get(apiKey) ?? 0;
+    levels.set(apiKey, nextLevel(level ?? (isCostly ? commonLevel : 0), isCostly));
+    this.commonLevels.set(apiKey, nextLevel(commonLevel, isCostly));
+    if (!isCostly) return;
+    this.spentMs += durationMs;
+    this.queueTurn();
+  }
+
+  private queueTurn(): void {
+    if (this.turnQueued) return;
+    this.turnQueued = true;
+    this.clock.nextTurn(() => {
+      this.turnQueued = false;
+      const suspectsMs = this.serve(this.suspects);
+      this.spentMs = suspectsMs + this.serve(this.regulars);
+    });
+  }
+
+  /** Returns the time that it spent. */
+  private serve(line: Set<Contender>): number {
+    this.spentMs = 0;
+    for (const contender of line) {
+      if (this.spentMs > COSTLY_MS_PER_TURN) break;
+      line.delete(contender);
+      this.served = contender;
+      contender.resume();
+    }
+    this.served = undefined;
+    return this.spentMs;
+  }
+}
+
+function nextLevel(level: number, isCostly: boolean): number {
+  return isCostly ? Math.min(level + 2, MAX_LEVEL) : Math.max(level - 1, 0);
+}
