@@ -24,6 +24,8 @@ export type Metric =
   | 'compactionSeconds'
   | 'compactionMb'
   | 'compactionP99Ms'
+  | 'overloadMb'
+  | 'overloadP99Ms'
   | 'openDescriptors'
   | 'wideAnonymousMb'
   | 'cleanStartMs'

@@ -25,6 +25,8 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   kitOtherMs: "The test kit's import and other starts, ms",
   kitLeakedHandles: 'Handles left open by closed clusters',
   kitGrownKb: 'Growth of the heap and of buffers, kB',
+  overloadMb: 'Peak anonymous resident memory under misbehaving clients, MB',
+  overloadP99Ms: "A healthy client's p99 among them, from due to read back, ms",
   openDescriptors: 'The most descriptors seen open',
   wideAnonymousMb: 'Peak anonymous resident memory with many partitions, MB',
   cleanStartMs: 'A start after a clean stop, ms',

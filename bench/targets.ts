@@ -56,6 +56,8 @@ const TARGETS: readonly Target[] = [
     text: '5 million keys take under 400 MB of anonymous memory',
     isMetBy: (mb) => mb < 400,
   },
+  { metric: 'overloadMb', on: 'max', text: 'under 512 MB when overloaded', isMetBy: (mb) => mb < 512 },
+  { metric: 'overloadP99Ms', on: 'max', text: 'a healthy p99 under 100 ms when overloaded', isMetBy: (ms) => ms < 100 },
   { metric: 'openDescriptors', on: 'max', text: '10,000 partitions fit 1,024 descriptors', isMetBy: (n) => n < 1024 },
   { metric: 'dataGrowthFactor', on: 'max', text: 'ten times the data costs under 2×', isMetBy: (x) => x < 2 },
   { metric: 'soakGrowthPercent', on: 'max', text: 'memory grows under 5% in the soak', isMetBy: (share) => share < 5 },

@@ -1,0 +1,23 @@
+import type * as Koffi from 'koffi';
+import { loadPackage } from './load-package';
+
+const M_TRIM_THRESHOLD = -1;
+const M_MMAP_THRESHOLD = -3;
+/** Above the buffers of ordinary requests and batches, which stay as cheap to allocate as before. */
+const OWN_MAPPING_BYTES = 4 * 1024 * 1024;
+
+/**
+ * Once glibc has freed a large block, it takes later ones of that size from each thread's heap, and keeps them there when
+ * they are freed. A few large batches then cost 100 MB for good. Fixed thresholds make it hand such blocks back.
+ * It changes the whole process, so it is for one that runs only brokers. Elsewhere than on glibc it does nothing.
+ */
+export function handBackLargeBlocks(): void {
+  if (process.platform !== 'linux' || process.env.MALLOC_MMAP_THRESHOLD_ !== undefined) return;
+  try {
+    const mallopt = (loadPackage('koffi') as typeof Koffi).load(null).func('int mallopt(int, int)');
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * OWN_MAPPING_BYTES);
+  } catch {
+    // The package is optional, and another C library may lack the call.
+  }
+}
