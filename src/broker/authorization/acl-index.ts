@@ -60,7 +60,7 @@ export class AclIndex {
   private readonly wildcard: Pattern | undefined;
   /** Sorted by name. */
   private readonly prefixes: Pattern[];
-  private readonly allowingByPrincipal = new Map<string, Pattern[]>();
+  private readonly allowingByPrincipal = new Map<string, { pattern: Pattern; allowed: number }[]>();
 
   constructor(acls: readonly AclBinding[]) {
     const prefixes = new Map<string, Pattern>();
@@ -71,7 +71,8 @@ export class AclIndex {
       pattern.acls.push(acl);
       if (acl.permissionType !== AclPermission.ALLOW) continue;
       const allowing = this.allowingByPrincipal.get(acl.principal) ?? [];
-      if (allowing.push(pattern) === 1) this.allowingByPrincipal.set(acl.principal, allowing);
+      allowing.push({ pattern, allowed: allowedBy(acl.operation) });
+      this.allowingByPrincipal.set(acl.principal, allowing);
     }
     this.wildcard = this.literals.get(WILDCARD);
     this.prefixes = [...prefixes.values()].sort((left, right) => (left.name < right.name ? -1 : 1));
@@ -94,7 +95,8 @@ export class AclIndex {
   /** Whether some name has one of these operations. */
   allowsOnAny(operations: number, principal: string, host: string): boolean {
     for (const grantee of [principal, EVERYONE]) {
-      for (const pattern of this.allowingByPrincipal.get(grantee) ?? []) {
+      for (const { pattern, allowed } of this.allowingByPrincipal.get(grantee) ?? []) {
+        if ((allowed & operations) === 0) continue;
         // Under a prefix or the wildcard there is always a name that no narrower pattern denies.
         const literal = this.literals.get(pattern.name) === pattern ? pattern : undefined;
         const prefix = pattern === this.wildcard ? undefined : this.longestPrefixOf(pattern.name);

@@ -31,6 +31,6 @@ export function deniedBy(operation: AclOperation): number {
 }
 
 export function allowedBy(operation: AclOperation): number {
-  if (operation === AclOperation.ALTER_CONFIGS) return setOf('ALTER_CONFIGS', 'DESCRIBE_CONFIGS');
-  return deniedBy(operation) | (includes(IMPLY_DESCRIBE, operation) ? setOf('DESCRIBE') : 0);
+  if (operation === AclOperation.ALTER_CONFIGS) return (1 << operation) | (1 << AclOperation.DESCRIBE_CONFIGS);
+  return deniedBy(operation) | (includes(IMPLY_DESCRIBE, operation) ? 1 << AclOperation.DESCRIBE : 0);
 }
