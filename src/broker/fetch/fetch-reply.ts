@@ -15,6 +15,12 @@ const MAX_COPIED_BYTES = 256 * 1024;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 6;
 const FIRST_VERSION_WITH_LEADER_HINTS = 16;
 const NO_RECORDS = Buffer.alloc(0);
+/** With these Kafka sends an empty list of aborted transactions, and with other errors none. */
+const ERRORS_BEFORE_THE_LOG: readonly ErrorCode[] = [
+  ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+  ErrorCode.UNKNOWN_TOPIC_ID,
+  ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+];
 
 type TopicReply = NonNullable<FetchResponseInput['responses']>[number];
 type PartitionReply = NonNullable<TopicReply['partitions']>[number];
@@ -114,7 +120,7 @@ function partitionReply(
   readCommitted: boolean,
 ): PartitionReply {
   const tooNew = errorCode === ErrorCode.KAFKA_STORAGE_ERROR && version < FIRST_VERSION_WITH_STORAGE_ERROR;
-  const isUnknown = errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || errorCode === ErrorCode.UNKNOWN_TOPIC_ID;
+  const listsAborted = errorCode === ErrorCode.NONE ? readCommitted : ERRORS_BEFORE_THE_LOG.includes(errorCode);
   return {
     partitionIndex: target.wanted.partition,
     errorCode: tooNew ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode,
@@ -123,7 +129,7 @@ function partitionReply(
     logStartOffset,
     divergingEpoch,
     currentLeader,
-    abortedTransactions: isUnknown || (readCommitted && errorCode === ErrorCode.NONE) ? (aborted ?? []) : null,
+    abortedTransactions: listsAborted ? (aborted ?? []) : null,
     records,
   };
 }

@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { ALLOW_ALL } from '../../../src/broker/authorization/authorizer';
 import { guardRoutes } from '../../../src/broker/authorization/authorizer-assembly';
-import { startBroker } from '../../../src/entry/broker';
+import { settingsOption } from '../../../src/entry/check-options';
+import { launchBroker } from '../../../src/entry/launch-broker';
+import { EmbeddedStore } from '../../../src/metadata/embedded/embedded-store';
 import { silentLogger } from '../../../src/ports/logger';
 import { apiVersionsApi } from '../../../src/protocol/apis/api-versions';
 import { ErrorCode } from '../../../src/protocol/error-codes';
@@ -23,8 +25,10 @@ const BROKER = 'CLUSTER_ACTION CLUSTER';
 const BARE_REQUEST = { acks: 1 };
 
 const stage = new AclStage(aclCases);
+/** A broker that shares its store serves what other brokers ask of a controller too. */
+const store = new EmbeddedStore();
 let folder: string;
-let broker: Awaited<ReturnType<typeof startBroker>>;
+let broker: Awaited<ReturnType<typeof launchBroker>>;
 let saslPort: number;
 /** The running broker's own table. */
 let served: Api[];
@@ -39,7 +43,7 @@ beforeAll(async () => {
     'inter.broker.listener.name': 'SASL_PLAINTEXT',
     'log.dir': folder,
   };
-  broker = await startBroker({ settings, logger: silentLogger });
+  broker = await launchBroker(settingsOption('test', settings), silentLogger, { store, brokerCount: 1 });
   served = (serve.mock.contexts[0] as RpcServer)['parts'].routesByKey.flatMap((route) => route?.api ?? []);
   saslPort = broker.listeners[1]!.port;
   await stage.open(broker.listeners[0]!.port, saslPort);
@@ -49,7 +53,8 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await stage.close();
-  await broker?.close();
+  await broker?.stop({ handOver: false });
+  await store.close();
   rmSync(folder, { recursive: true, force: true });
 });
 

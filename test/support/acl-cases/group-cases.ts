@@ -63,6 +63,7 @@ export const groupCases = [
   }),
   aclCase(joinGroupApi, 'as a stranger', {
     request: () => ({ ...STRANGER, sessionTimeoutMs: 10_000, protocolType: 'x', protocols: [{ name: 'x' }] }),
+    shows: ({ protocolName }, version) => (protocolName === (version < 7 ? '' : null) ? [] : ['a protocol']),
     outcomes: asStranger,
   }),
   aclCase(syncGroupApi, 'as a stranger', {

@@ -35,8 +35,10 @@ function fetchFrom(scene: Scene, names: string[]) {
   return { topics: names.map((topic) => ({ topic, topicId: scene.topic(topic).topicId, partitions })) };
 }
 
-const withRecords = ({ responses }: FetchResponse) =>
-  responses.flatMap(({ partitions }) => (partitions[0]!.records?.length ? 'records' : []));
+function contentsOf({ responses }: FetchResponse) {
+  const { records, abortedTransactions } = responses[0]!.partitions[0]!;
+  return [records?.length ? 'records' : [], abortedTransactions ? `${abortedTransactions.length} aborted` : []].flat();
+}
 
 export const recordCases = [
   aclCase(produceApi, 'to each topic', {
@@ -65,8 +67,8 @@ export const recordCases = [
   }),
   aclCase(fetchApi, 'gives records only to a reader', {
     request: (scene) => fetchFrom(scene, ['open']),
-    shows: withRecords,
-    outcomes: needs('READ TOPIC open', each(['open'], TOPIC), ['records']),
+    shows: contentsOf,
+    outcomes: needs('READ TOPIC open', [`open/0: ${TOPIC}`, '0 aborted'], ['records']),
   }),
   aclCase(fetchApi, 'as a follower', {
     request: (scene, version) => ({

@@ -6,6 +6,7 @@ import { offsetCommitApi } from '../../../protocol/apis/offset-commit';
 import { offsetDeleteApi } from '../../../protocol/apis/offset-delete';
 import { syncGroupApi } from '../../../protocol/apis/sync-group';
 import { ErrorCode } from '../../../protocol/error-codes';
+import { noProtocolIn } from '../../handlers/join-group';
 import { refuseEveryOffset } from '../../known-offsets';
 import { groupDenial, topicDenial } from '../denials';
 import type { Rights } from '../rights';
@@ -18,7 +19,9 @@ function unlessMember(rights: Rights, { groupId }: { groupId: string }): typeof 
 }
 
 export const GROUP_GATES: readonly Gate[] = [
-  gate(joinGroupApi, unlessMember),
+  gate(joinGroupApi, (rights, { groupId }, version) =>
+    rights.onGroup('READ', groupId) ? undefined : { ...DENIED, protocolName: noProtocolIn(version) },
+  ),
   gate(syncGroupApi, unlessMember),
   gate(heartbeatApi, unlessMember),
   gate(leaveGroupApi, unlessMember),
