@@ -33,6 +33,10 @@ export class Line implements Socket, SocketEvents {
     return this.socket?.backlogBytes ?? 0;
   }
 
+  get bufferedBytes(): number | undefined {
+    return this.socket?.bufferedBytes;
+  }
+
   send(buffer: Buffer, start: number, end: number): void {
     if (!this.isCut) this.socket?.send(buffer, start, end);
   }
