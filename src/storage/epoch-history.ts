@@ -1,6 +1,7 @@
 import { NO_LEADER_EPOCH } from '../protocol/records/batch-header';
 
 const FILE_VERSION = '0';
+const MAX_EPOCH = 2 ** 31 - 1;
 const ENTRY_LINE = /^(\d+) (\d+)$/;
 
 export interface EpochEnd {
@@ -28,7 +29,7 @@ export class EpochHistory {
     const history = new EpochHistory();
     for (const line of lines) {
       const match = ENTRY_LINE.exec(line);
-      if (match === null) return undefined;
+      if (match === null || Number(match[1]) > MAX_EPOCH) return undefined;
       if (Number(match[2]) < endOffset) history.begin(Number(match[1]), Number(match[2]));
     }
     return history;

@@ -60,6 +60,7 @@ export class IndexFile {
   /** Undefined when the file isn't what the checkpoint says. */
   async readUnloaded({ folder, host }: LogContext, name: string): Promise<Buffer | undefined> {
     if (this.unloadedBytes === 0) return NO_ENTRIES;
+    if (this.unloadedBytes % this.entryBytes !== 0) return undefined;
     const entries = (await folder.read(name))?.subarray(0, this.unloadedBytes);
     return entries?.length === this.unloadedBytes && host.crc32c(entries) === this.digestCrc ? entries : undefined;
   }

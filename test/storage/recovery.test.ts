@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { crc32c } from '../../src/platform/checksum';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { BatchField } from '../../src/protocol/records/batch-header';
+import { decodeCheckpoint, encodeCheckpoint, type Checkpoint } from '../../src/storage/checkpoint';
+import type { SegmentSummary } from '../../src/storage/segment';
 import { FakeDisk } from '../support/fake-disk';
 import { seededRandom } from '../support/seeded-random';
 import {
@@ -246,6 +249,35 @@ test('a damaged checkpoint takes the log offline', async () => {
   expectDamage(await reopen(disk), `${ORDERS_PATH}/recovery-checkpoint`, 0);
 });
 
+function rewriteCheckpoint(disk: FakeDisk, change: (checkpoint: Checkpoint) => Partial<Checkpoint>) {
+  const path = `${ORDERS_PATH}/recovery-checkpoint`;
+  const checkpoint = decodeCheckpoint(disk.contentOf(path), crc32c)!;
+  disk.put(path, encodeCheckpoint({ ...checkpoint, ...change(checkpoint) }, crc32c));
+}
+
+const inFirstSegment = (columns: Partial<SegmentSummary>) => (checkpoint: Checkpoint) => ({
+  segments: checkpoint.segments.with(0, { ...checkpoint.segments[0]!, ...columns }),
+});
+
+test.each([
+  ['a column that is no number', inFirstSegment({ maxTimestamp: NaN })],
+  ['a negative size', inFirstSegment({ sizeBytes: -1 })],
+  ['segments that overlap', inFirstSegment({ endOffset: 4 })],
+  ['a watermark past the end', () => ({ highWatermark: 10 })],
+])('so does a checkpoint with the right checksum and %s', async (_what, change) => {
+  const { disk, reopen } = await stoppedLog();
+  rewriteCheckpoint(disk, change);
+  expectDamage(await reopen(disk), `${ORDERS_PATH}/recovery-checkpoint`, 0);
+});
+
+test('an index that ends inside an entry is rebuilt, though the checkpoint vouches for it', async () => {
+  const { disk, reopen } = await stoppedLog();
+  const index = Buffer.alloc(3);
+  disk.put(segmentPath(0, 'index'), index);
+  rewriteCheckpoint(disk, inFirstSegment({ offsetIndexBytes: index.length, offsetIndexCrc: crc32c(index) }));
+  expect(await offsetsOf((await reopen(disk)).log)).toEqual(range(0, 9));
+});
+
 test('without its checkpoint a log is read in full, and damage is still told from a torn tail', async () => {
   const { disk, reopen } = await stoppedLog();
   disk.erase(`${ORDERS_PATH}/recovery-checkpoint`);
@@ -263,10 +295,11 @@ test('a read that meets a broken header in synced data takes the log offline', a
   expect(rig.wentOffline).toHaveLength(1);
 });
 
-test('a damaged epoch file is rebuilt from the batches', async () => {
+test.each(['0\n2\n1 0\n', '0\n2\n1 0\n2147483648 1\n'])('the epoch file %j is rebuilt from the batches', async (text) => {
   const rig = await openLog();
   for (const leaderEpoch of [1, 4]) append(rig.log, ['a'], { leaderEpoch });
   await rig.close();
-  rig.disk.put(`${ORDERS_PATH}/leader-epoch-checkpoint`, '0\n2\n1 0\n');
-  expect((await rig.reopen(rig.disk)).log.endOffsetForEpoch(1)).toEqual({ leaderEpoch: 1, endOffset: 1 });
+  rig.disk.put(`${ORDERS_PATH}/leader-epoch-checkpoint`, text);
+  const { log } = await rig.reopen(rig.disk);
+  expect([log.endOffsetForEpoch(1), log.latestEpoch]).toEqual([{ leaderEpoch: 1, endOffset: 1 }, 4]);
 });
