@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { hostAndPort } from '../../ports/network';
 import { launchBroker } from '../../entry/launch-broker';
 import { STDOUT, writeLine } from '../../platform/logger';
+import { handBackLargeBlocks } from '../../platform/malloc-tuning';
 import {
   brokerEntries,
   logFormatOption,
@@ -50,6 +51,7 @@ async function start(file: string | undefined, flags: BrokerFlags): Promise<void
     );
     writeLine(STDOUT, `Millrace is ready on ${addresses.join(', ')}`);
     collectOnceWhenIdle();
+    handBackLargeBlocks();
     const failure = await Promise.race([stop, broker.failure]);
     if (failure) throw failure;
     await broker.close();
