@@ -58,6 +58,23 @@ export const CATALOG = {
   log_dir_free_bytes: gauge("Space left for the broker on a data folder's file system."),
   log_dir_capacity_bytes: gauge("The size of a data folder's file system."),
   offline_logs: gauge('Replicas on this broker that a disk error or damage has taken out of service.'),
+
+  certificate_expiry_timestamp_seconds: gauge("When the first certificate in the listener's chain expires."),
+  certificate_reload_failed: gauge("1 while the listener's changed files can't be used, and it keeps the old ones."),
+  tls_handshake_failures_total: counter('TLS handshakes that failed.'),
+  logins_total: counter('SASL logins that succeeded or failed.'),
+  login_renewals_total: counter('Re-authentications that succeeded or failed.'),
+  sessions_expired_total: counter('Connections closed for a request after their session had expired.'),
+  authorization_denials_total: counter('Operations that the ACLs denied.'),
+  buffered_bytes: gauge('Requests and replies that are held in memory.'),
+  buffer_budget_bytes: gauge('The limit on the buffered bytes.'),
+  connections_waiting_for_memory: gauge("Connections that aren't read until there is room in the budget."),
+  connections_refused_total: counter('Connections that a limit refused.'),
+  connections_dropped_total: counter(
+    'Connections closed as idle or stalled, for memory, for a slow login, or to make room.',
+  ),
+  throttled_requests_total: counter('Requests whose clients a quota held back.'),
+  throttled_seconds_total: counter('The time for which a quota held clients back.'),
 } satisfies Record<string, MetricDefinition>;
 
 export type MetricName = keyof typeof CATALOG;

@@ -8,6 +8,7 @@ import type { Peers } from '../cluster/peers';
 import type { BrokerSettings } from '../settings/broker-settings';
 import { Durations } from './durations';
 import { reportGroups } from './group-report';
+import { reportGuards } from './guard-report';
 import { IsrChanges, reportPartitions } from './partition-report';
 import { BROKER_STATES, Readiness, type Stage } from './readiness';
 import { RequestCounts } from './request-counts';
@@ -80,6 +81,7 @@ export class Monitor implements MetricsSource {
     scrape.add('broker_info', 1, { broker_id: String(brokerId), cluster_id: image.clusterId });
     scrape.add('active_controller', Number(image.controllerId === brokerId && hasSession && hasController));
     this.isrChanges.report(scrape);
+    reportGuards(scrape, parts);
     await reportPartitions(scrape, image, brokerId, parts);
     await reportTraffic(scrape, parts.replication.traffic);
     await reportDisks(scrape, { brokerId, image, logs: parts.logs, maxTopics: millraceMetricsMaxTopics });
