@@ -9,6 +9,7 @@ const WHAT_TO_INSTALL: Readonly<Record<string, string>> = {
   go: 'Go 1.26, or 1.21 and later with GOTOOLCHAIN=auto (Debian 13: golang-go)',
   python3: 'Python 3 with its venv module (Debian: python3-venv)',
   kcat: 'kcat (Debian: kcat)',
+  promtool: 'promtool (Debian 12: prometheus; Debian 13: promtool)',
 };
 
 const KEPT_LOG_CHARACTERS = 16_000;
