@@ -72,7 +72,9 @@ function isCoherent({ highWatermark, uncommittedBytes, segments }: Checkpoint): 
       isWithin(endOffset, baseOffset, baseOffset + MAX_RELATIVE_OFFSET + 1) &&
       isWithin(segment.lastIndexedPosition, 0, sizeBytes) &&
       isWithin(segment.maxTimestampOffset, -1, endOffset) &&
-      [sizeBytes, offsetIndexBytes, timeIndexBytes, abortIndexBytes].every((bytes) => isWithin(bytes, 0, MAX_FILE_BYTES));
+      [sizeBytes, offsetIndexBytes, timeIndexBytes, abortIndexBytes].every((bytes) =>
+        isWithin(bytes, 0, MAX_FILE_BYTES),
+      );
     if (!isSound) return false;
     lastEndOffset = endOffset;
   }

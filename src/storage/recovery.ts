@@ -89,7 +89,8 @@ export async function recoverLog(context: LogContext, names: Set<string>, search
     return recoverLog(context, folder.list(), searchWindow);
   }
   const survey = await surveyFolder(context, names);
-  if (survey.isCheckpointDamaged) throw new LogDamageError(folder.pathOf(CHECKPOINT_FILE), 0, 'it fails its checksum or makes no sense');
+  if (survey.isCheckpointDamaged)
+    throw new LogDamageError(folder.pathOf(CHECKPOINT_FILE), 0, 'it fails its checksum or makes no sense');
   if (survey.unfinishedSwap !== undefined) {
     await finishSwap(folder, survey.unfinishedSwap);
     return recoverLog(context, folder.list(), searchWindow);

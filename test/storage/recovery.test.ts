@@ -295,11 +295,14 @@ test('a read that meets a broken header in synced data takes the log offline', a
   expect(rig.wentOffline).toHaveLength(1);
 });
 
-test.each(['0\n2\n1 0\n', '0\n2\n1 0\n2147483648 1\n'])('the epoch file %j is rebuilt from the batches', async (text) => {
-  const rig = await openLog();
-  for (const leaderEpoch of [1, 4]) append(rig.log, ['a'], { leaderEpoch });
-  await rig.close();
-  rig.disk.put(`${ORDERS_PATH}/leader-epoch-checkpoint`, text);
-  const { log } = await rig.reopen(rig.disk);
-  expect([log.endOffsetForEpoch(1), log.latestEpoch]).toEqual([{ leaderEpoch: 1, endOffset: 1 }, 4]);
-});
+test.each(['0\n2\n1 0\n', '0\n2\n1 0\n2147483648 1\n'])(
+  'the epoch file %j is rebuilt from the batches',
+  async (text) => {
+    const rig = await openLog();
+    for (const leaderEpoch of [1, 4]) append(rig.log, ['a'], { leaderEpoch });
+    await rig.close();
+    rig.disk.put(`${ORDERS_PATH}/leader-epoch-checkpoint`, text);
+    const { log } = await rig.reopen(rig.disk);
+    expect([log.endOffsetForEpoch(1), log.latestEpoch]).toEqual([{ leaderEpoch: 1, endOffset: 1 }, 4]);
+  },
+);

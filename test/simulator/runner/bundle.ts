@@ -40,7 +40,7 @@ function patching(patches: readonly Patch[]): Plugin {
  * Bundles the simulator with the brokers. That is faster than a module loader, and it makes a lazy import take no real
  * time, which would otherwise shift the order of events.
  */
-export async function bundleWorker(patches: readonly Patch[]) {
+export async function bundleWorker(patches: readonly Patch[], entryPoint = 'test/simulator/runner/worker.ts') {
   // Inside the project, so that the bundle finds node_modules.
   const parent = join(PROJECT_ROOT, '.cache');
   mkdirSync(parent, { recursive: true });
@@ -50,7 +50,7 @@ export async function bundleWorker(patches: readonly Patch[]) {
   try {
     await build({
       absWorkingDir: PROJECT_ROOT,
-      entryPoints: ['test/simulator/runner/worker.ts'],
+      entryPoints: [entryPoint],
       outfile: path,
       bundle: true,
       packages: 'external',
