@@ -4,6 +4,7 @@ import { CONNECTION_SETTINGS } from '../src/client/settings/connection-settings'
 import { CONSUMER_SETTINGS, FETCH_SETTINGS } from '../src/client/settings/consumer-settings';
 import { OLD_NAMES } from '../src/client/settings/file-settings';
 import { PRODUCER_SETTINGS } from '../src/client/settings/producer-settings';
+import { SECURITY_SETTINGS } from '../src/client/settings/security-settings';
 import { PROJECT_ROOT } from './bundle';
 import { code, escaped, formattedPage, shownDefault, table } from './reference-page';
 
@@ -46,6 +47,11 @@ export function clientSettingsReference(): Promise<string> {
   return formattedPage(CLIENT_REFERENCE_PATH, [
     INTRODUCTION,
     section('Connections', 'For `new Client`, and for anything that it makes.', CONNECTION_SETTINGS),
+    section(
+      'Security',
+      'For `new Client` alone. [Client security](client-security.md) has examples, and the options `ssl` and `sasl`.',
+      SECURITY_SETTINGS,
+    ),
     section('Producer', 'Its other options are in [Producing](producer.md).', PRODUCER_SETTINGS),
     section('Fetching', 'For a consumer, and for `client.read`.', FETCH_SETTINGS),
     section('Consumer', 'Its other options are in [Consuming](consumer.md).', CONSUMER_SETTINGS),

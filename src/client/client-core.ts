@@ -7,6 +7,7 @@ import type { ConnectionOptions, ConsumerRecord, WaitOptions } from './api/commo
 import type { Consumer, ConsumerOptions } from './api/consumer';
 import type { Producer, ProducerOptions } from './api/producer';
 import type { FetchOptions, FetchResult, ReadOptions } from './api/reading';
+import type { SecurityOptions } from './api/security';
 import { checkWait } from './arguments';
 import { closedError } from './client-error';
 import { DEFAULT_CLOSE_TIMEOUT_MS, type Closing } from './closing';
@@ -14,11 +15,13 @@ import { KafkaConsumer } from './consumer/consumer';
 import { KafkaProducer } from './producer/producer';
 import { BoundedRead } from './reading/bounded-read';
 import { StatelessFetches } from './reading/stateless-fetches';
+import { withSecurity } from './security/security';
 import { CONNECTION_SETTINGS } from './settings/connection-settings';
 import { CONSUMER_SETTINGS, FETCH_SETTINGS } from './settings/consumer-settings';
 import { settingsOfFile } from './settings/file-settings';
 import { PRODUCER_SETTINGS } from './settings/producer-settings';
 import { readSettings, type GivenSetting } from './settings/read-settings';
+import { SECURITY_SETTINGS } from './settings/security-settings';
 
 export const CLIENT_CALLER = 'new Client';
 
@@ -31,6 +34,8 @@ export class ClientCore implements Client {
   private fetches: StatelessFetches | undefined;
   private closed: Promise<void> | undefined;
   private isSpent = false;
+  /** Ends a request for a token. */
+  private readonly ending = new AbortController();
 
   constructor(
     options: unknown,
@@ -38,16 +43,20 @@ export class ClientCore implements Client {
     protected readonly host: ClientHost,
   ) {
     const inherited = settingsOfFile(fromFile, host.logger);
-    this.given = readSettings(CONNECTION_SETTINGS, {
-      caller: CLIENT_CALLER,
-      inherited,
-      options,
-      otherNames: ['propertiesFile', 'logger'],
-      elsewhere: {
-        'client.producer': PRODUCER_SETTINGS,
-        'client.consumer': { ...FETCH_SETTINGS, ...CONSUMER_SETTINGS },
+    const read = readSettings(
+      { ...CONNECTION_SETTINGS, ...SECURITY_SETTINGS },
+      {
+        caller: CLIENT_CALLER,
+        inherited,
+        options,
+        otherNames: ['propertiesFile', 'logger', 'ssl', 'sasl'],
+        elsewhere: {
+          'client.producer': PRODUCER_SETTINGS,
+          'client.consumer': { ...FETCH_SETTINGS, ...CONSUMER_SETTINGS },
+        },
       },
-    }).given;
+    );
+    this.given = withSecurity(CLIENT_CALLER, read, options as SecurityOptions, host, this.ending.signal);
   }
 
   producer<Key, Value>(options: ProducerOptions<Key, Value> = {}): Producer<Key, Value> {
@@ -99,6 +108,7 @@ export class ClientCore implements Client {
     if (this.consumers.size > 0) await closeEach(this.consumers);
     this.isSpent = true;
     await closeEach(this.others);
+    this.ending.abort();
   }
 
   /** A read that is never iterated opens nothing, so it is kept only from its first step. */

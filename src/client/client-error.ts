@@ -19,7 +19,9 @@ export type ClientErrorCode =
   | 'LOG_TRUNCATED'
   | 'NOT_ASSIGNED'
   | 'TRANSACTION_ABORTED'
-  | 'COMMIT_UNKNOWN';
+  | 'COMMIT_UNKNOWN'
+  | 'SSL_AUTHENTICATION_FAILED'
+  | 'CREDENTIALS_UNAVAILABLE';
 
 export interface ClientErrorDetails {
   readonly cause?: unknown;
@@ -73,6 +75,14 @@ const ADVICE: Partial<Record<ErrorName, string>> = {
   NON_EMPTY_GROUP: "Stop the group's consumers first.",
 };
 
+/** A broker says no more than that it refuses, so this follows its words. */
+const MISSING_RIGHTS: Partial<Record<ErrorName, string>> = {
+  TOPIC_AUTHORIZATION_FAILED: 'The ACLs must allow it on the topic: Write to send, Read to fetch or commit.',
+  GROUP_AUTHORIZATION_FAILED: 'The ACLs must allow it on the group: Read to join or commit.',
+  TRANSACTIONAL_ID_AUTHORIZATION_FAILED: 'The ACLs must allow it on the transactional id: Write to use it.',
+  CLUSTER_AUTHORIZATION_FAILED: 'The ACLs must allow it on the cluster. A producer needs only Write on a topic.',
+};
+
 /** `doing` completes "Couldn't …". `explanation` is the broker's own. */
 export function brokerError(
   errorCode: number,
@@ -80,8 +90,8 @@ export function brokerError(
   details: ClientErrorDetails & { readonly explanation?: string | null } = {},
 ): ClientError {
   const name = errorNameOf(errorCode);
-  const reason = details.explanation || (name && ADVICE[name]);
-  const message = `Couldn't ${doing}: ${name ?? `error ${errorCode}`}.${reason ? ` ${reason}` : ''}`;
+  const reasons = [details.explanation || (name && ADVICE[name]), name && MISSING_RIGHTS[name]];
+  const message = [`Couldn't ${doing}: ${name ?? `error ${errorCode}`}.`, ...reasons].filter(Boolean).join(' ');
   const code = name === undefined || name === 'NONE' ? 'UNKNOWN_SERVER_ERROR' : name;
   return new ClientError(code, message, { retriable: isRetriable(errorCode), ...details });
 }
@@ -99,6 +109,17 @@ export function hasCode<Code extends ClientErrorCode>(
 
 export function mayRetry(error: unknown): error is ClientError & { retriable: true } {
   return error instanceof ClientError && error.retriable;
+}
+
+/** The connection was refused for who we are, or for who the broker is. The request never reached it. */
+export function isAuthenticationFailure(error: unknown): boolean {
+  return hasCode(
+    error,
+    'SSL_AUTHENTICATION_FAILED',
+    'SASL_AUTHENTICATION_FAILED',
+    'UNSUPPORTED_SASL_MECHANISM',
+    'ILLEGAL_SASL_STATE',
+  );
 }
 
 export function closedError(what: string): ClientError {

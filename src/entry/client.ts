@@ -27,6 +27,7 @@ export type * from '../client/api/consumer';
 export type * from '../client/api/events';
 export type * from '../client/api/producer';
 export type * from '../client/api/reading';
+export type * from '../client/api/security';
 export type * from '../client/api/serde';
 export type { Logger } from '../ports/logger';
 export { ItemsError, outcomesOf } from '../client/admin/outcomes';

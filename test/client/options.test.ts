@@ -6,6 +6,7 @@ import { camelCase } from '../../src/base/settings/setting-table';
 import { CONNECTION_SETTINGS } from '../../src/client/settings/connection-settings';
 import { CONSUMER_SETTINGS, FETCH_SETTINGS } from '../../src/client/settings/consumer-settings';
 import { PRODUCER_SETTINGS } from '../../src/client/settings/producer-settings';
+import { SECURITY_SETTINGS } from '../../src/client/settings/security-settings';
 import { Client, ClientError } from '../../src/entry/client';
 import { produceApi } from '../../src/protocol/apis/produce';
 import { recordingLogger } from '../support/recording-logger';
@@ -42,7 +43,7 @@ describe('a wrong option fails at once, by name', () => {
     [{ bootstrapServers: [] }, 'bootstrapServers must be a list of host:port'],
     [{ bootstrapServers: ['localhost'] }, 'got "localhost". Write it like localhost:9092'],
     [{ bootstrapServers: ['a:70000'] }, 'got "a:70000"'],
-    [{ bootstrapServers: ['SASL_SSL://a:9093'] }, 'without TLS or SASL'],
+    [{ bootstrapServers: ['SASL_SSL://a:9093'] }, 'names the listener "SASL_SSL", but such a name'],
     [{ bootstrapServers: ['kafka://user:hunter2@a:1'] }, 'not shown: it may hold a secret'],
     [
       { ...UNUSED, requestTimeoutMs: '30s' },
@@ -54,8 +55,8 @@ describe('a wrong option fails at once, by name', () => {
       "requestTimeoutMs must be at most 2147483647, so it can't be unlimited.",
     ],
     [{ ...UNUSED, clientId: {} }, "clientId can't be an object"],
-    [{ ...UNUSED, securityProtocol: 'SSL' }, 'securityProtocol must be one of PLAINTEXT'],
-    [{ ...UNUSED, ssl: true }, 'there is no option "ssl". The client has no TLS or SASL.'],
+    [{ ...UNUSED, securityProtocol: 'TLS' }, 'securityProtocol must be one of PLAINTEXT, SSL'],
+    [{ ...UNUSED, tls: true }, 'there is no option "tls". Did you mean ssl?'],
     [{ ...UNUSED, lingerMs: 5 }, 'lingerMs is an option of client.producer'],
     [{ ...UNUSED, groupId: 'a' }, 'groupId is an option of client.consumer'],
     [{ ...UNUSED, logger: {} }, 'logger must have the methods'],
@@ -122,7 +123,7 @@ describe('a properties file', () => {
   test.each([
     ['linger.ms=5ms', 'client.properties:2: linger.ms must be a whole number, got "5ms". For 5 ms write 5.'],
     ['max.poll.record=1', 'client.properties:2: there is no setting "max.poll.record". Did you mean max.poll.records?'],
-    ['security.protocol=SASL_SSL', 'client.properties:2: security.protocol must be one of PLAINTEXT'],
+    ['security.protocol=SASL_SSL', 'client.properties:2: SASL_SSL needs sasl.mechanism'],
   ])('with %s is refused with its line, before anything is made', (line, message) => {
     const propertiesFile = fileOf(`bootstrap.servers=127.0.0.1:9\n${line}\n`);
     expect(refusalOf(() => new Client({ propertiesFile }))).toContain(message);
@@ -131,7 +132,14 @@ describe('a properties file', () => {
   test("may be a Java application's, whose other settings get a warning without their values", () => {
     const others = [
       'key.serializer',
-      'sasl.jaas.config',
+      'basic.auth.user.info',
+      'ssl.provider',
+      'ssl.keymanager.algorithm',
+      'sasl.kerberos.service.name',
+      'sasl.login.refresh.window.jitter',
+      'sasl.client.callback.handler.class',
+      'sasl.oauthbearer.jwks.endpoint.url',
+      'sasl.oauthbearer.sub.claim.name',
       'compression.lz4.level',
       'metadata.recovery.strategy',
       'retry.backoff.jitter',
@@ -162,11 +170,12 @@ describe('a properties file', () => {
 });
 
 test('every setting is among the declared options', () => {
-  const declared = ['common', 'producer', 'consumer']
+  const declared = ['common', 'security', 'producer', 'consumer']
     .map((name) => readFileSync(new URL(`../../src/client/api/${name}.ts`, import.meta.url), 'utf8'))
     .join();
   const names = Object.keys({
     ...CONNECTION_SETTINGS,
+    ...SECURITY_SETTINGS,
     ...PRODUCER_SETTINGS,
     ...FETCH_SETTINGS,
     ...CONSUMER_SETTINGS,

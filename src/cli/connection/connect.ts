@@ -48,7 +48,10 @@ export async function withConnection<Result>(
   const setting = (name: string): string | undefined => entries.findLast((entry) => entry.name === name)?.value;
   if (flags.zookeeper !== undefined) {
     const { findBrokers } = await import('./zookeeper-discovery');
-    entries.push(bootstrapEntry('--zookeeper', await findBrokers(flags.zookeeper, terminal)));
+    const choice = { listener: flags.listener, protocol: setting('security.protocol')?.trim() ?? 'PLAINTEXT' };
+    entries.push(bootstrapEntry('--zookeeper', await findBrokers(flags.zookeeper, choice, terminal)));
+  } else if (flags.listener !== undefined) {
+    throw new Error("--listener goes with --zookeeper. Give that listener's port to --bootstrap-server.");
   }
   const client = new ClientCore({}, entries, nodeClientHost(terminal.logger));
   try {
@@ -86,7 +89,9 @@ function settingsOf(flags: ConnectionFlags, terminal: Terminal, tool: ToolSettin
 
 async function reach(admin: Admin, timeoutMs: number, addresses: string): Promise<ClusterDescription> {
   return admin.describeCluster({ timeoutMs }).catch((error: unknown) => {
-    const advice = 'Check that one is running there, or name another with --bootstrap-server.';
+    const advice = messageOf(error).includes('security.protocol')
+      ? 'Settings for TLS and SASL go in the file of --command-config.'
+      : 'Check that one is running there, or name another with --bootstrap-server.';
     throw unanswered(error, `No broker answered at ${addresses} within ${timeoutMs} ms`, advice);
   });
 }

@@ -7,6 +7,7 @@ export const DEFAULT_BOOTSTRAP_SERVER = `localhost:${DEFAULT_PORT}`;
 export interface ConnectionFlags {
   readonly bootstrapServer?: string | undefined;
   readonly zookeeper?: string | undefined;
+  readonly listener?: string | undefined;
   readonly commandConfig?: string | undefined;
   readonly json?: boolean | undefined;
 }
@@ -24,5 +25,6 @@ export function addConnectionOptions(command: Command): Command {
         'bootstrapServer',
       ),
     )
-    .option('--command-config <file>', 'a properties file of client settings');
+    .option('--listener <name>', "with --zookeeper: which of the brokers' listeners; by default, as security.protocol")
+    .option('--command-config <file>', 'a properties file of client settings, such as those for TLS and SASL');
 }

@@ -1,5 +1,3 @@
-import { messageOf } from '../../base/millrace-error';
-import { quoted } from '../../base/settings/quoted';
 import { parseConnectString } from '../../base/zookeeper-address';
 import { BROKERS } from '../../metadata/store-layout';
 import { ZooKeeperStore } from '../../platform/zookeeper/zookeeper-store';
@@ -7,6 +5,7 @@ import { hasFault, type MetadataSession } from '../../ports/metadata-store';
 import { hostAndPort } from '../../ports/network';
 import type { Terminal } from '../shell/terminal';
 import { DEFAULT_PORT } from './connection-flags';
+import { addressIn, type ListenerChoice } from './registered-address';
 import { retyped } from './retyped-command';
 
 const SESSION_TIMEOUT_MS = 6000;
@@ -14,7 +13,7 @@ const CONNECTION_TIMEOUT_MS = 3000;
 const MAX_CHROOTS_SEARCHED = 100;
 
 /** The registered brokers' addresses, as a comma list. It only reads. */
-export async function findBrokers(connectString: string, terminal: Terminal): Promise<string> {
+export async function findBrokers(connectString: string, choice: ListenerChoice, terminal: Terminal): Promise<string> {
   const ensemble = parseConnectString(connectString);
   if ('problem' in ensemble) throw new Error(`--zookeeper ${ensemble.problem}`);
   const servers = ensemble.servers.map(({ host, port }) => hostAndPort(host, port)).join(',');
@@ -29,7 +28,7 @@ export async function findBrokers(connectString: string, terminal: Terminal): Pr
   });
   try {
     const session = await store.openSession();
-    const addresses = await addressesUnder(session, chroot);
+    const addresses = await addressesUnder(session, chroot, choice);
     if (addresses.length > 0) return addresses.join(',');
     const other = await chrootWithBrokers(session);
     const advice = other === undefined ? direct : `Some are at --zookeeper ${servers}${other}`;
@@ -46,26 +45,14 @@ export async function findBrokers(connectString: string, terminal: Terminal): Pr
   }
 }
 
-async function addressesUnder(session: MetadataSession, chroot: string): Promise<string[]> {
+async function addressesUnder(session: MetadataSession, chroot: string, choice: ListenerChoice): Promise<string[]> {
   const folder = chroot + BROKERS;
   const addresses: string[] = [];
   for (const id of await session.children(folder)) {
     const node = await session.read(`${folder}/${id}`);
-    if (node !== undefined) addresses.push(addressIn(node.data, `${folder}/${id}`));
+    if (node !== undefined) addresses.push(addressIn(node.data, `${folder}/${id}`, choice));
   }
   return addresses;
-}
-
-/** Apache Kafka up to 3.9 registers `host` and `port` too. */
-function addressIn(registration: string, path: string): string {
-  try {
-    const { host, port } = JSON.parse(registration) as { host?: unknown; port?: unknown };
-    if (typeof host === 'string' && typeof port === 'number') return hostAndPort(host, port);
-    throw new Error('it has no host and port');
-  } catch (cause) {
-    const problem = `The ZooKeeper node ${quoted(path)} names no broker: ${messageOf(cause)}. Use --bootstrap-server.`;
-    throw new Error(problem, { cause });
-  }
 }
 
 /** Only for advice: a tool never acts on a cluster that it wasn't pointed at. */

@@ -1,9 +1,10 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 /// <reference types="node" preserve="true" />
 import type { Logger } from '../../ports/logger';
+import type { Optional } from './optional';
+import type { SecurityOptions } from './security';
 
-/** Lets a caller write `option: undefined` for one that it leaves unset. */
-export type Optional<Options> = { readonly [Name in keyof Options]?: Options[Name] | undefined };
+export type { Optional };
 
 export interface TopicPartition {
   readonly topic: string;
@@ -63,10 +64,10 @@ export type ConnectionOptions = Optional<{
   retryBackoffMaxMs: number;
   sendBufferBytes: number;
   receiveBufferBytes: number;
-  securityProtocol: 'PLAINTEXT';
 }>;
 
 export type ClientOptions = ConnectionOptions &
+  SecurityOptions &
   Optional<{
     /** Settings by Kafka's dotted names, for the client and all that it makes. Options in code win. */
     propertiesFile: string;

@@ -4,7 +4,14 @@ import type { ProducerRecord } from './producer';
 /** The message of each `diagnostics_channel`, by its name. */
 export interface ClientEvents {
   'millrace:connection': { clientId: string; address: string; state: 'open' | 'closed'; reason?: string };
-  'millrace:request': { clientId: string; address: string; api: string; version: number; durationMs: number };
+  'millrace:request': {
+    clientId: string;
+    address: string;
+    api: string;
+    version: number;
+    durationMs: number;
+    throttleTimeMs: number;
+  };
   'millrace:batch': TopicPartition & { clientId: string; records: number; bytes: number; tries: number; error?: Error };
   'millrace:rebalance': {
     clientId: string;

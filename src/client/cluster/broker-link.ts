@@ -6,9 +6,11 @@ import { hostAndPort, type Address } from '../../ports/network';
 import type { Api, RequestInputOf, ResponseOf } from '../../protocol/schema/api';
 import { ClientConnection, RpcFailure } from '../../rpc/client-connection';
 import { eventChannel, type Events } from '../channels';
-import { ClientError } from '../client-error';
+import type { ClientError } from '../client-error';
 import type { ConnectionSettings } from '../settings/connection-settings';
 import { BrokerVersions, negotiateVersions } from './broker-versions';
+import { errorOfFailure, unreachableError } from './connection-errors';
+import { Throttle } from './throttle';
 import { backoffOf, type Waits } from './waits';
 
 const MAX_RESPONSE_BYTES = 2 ** 30;
@@ -43,14 +45,14 @@ export class BrokerLink {
   readonly name: string;
   /** As of the last connection. */
   versions = new BrokerVersions();
+  readonly throttle: Throttle;
   private connection: ClientConnection | undefined;
   private isNegotiated = false;
+  private hasBeenServed = false;
   private isClosed = false;
   private opening: Promise<void> | undefined;
   private readonly backoff: Backoff;
   private reconnectAtMs = 0;
-  /** A broker that throttles us reads nothing until then. */
-  private mutedUntilMs = 0;
   private pendingCount = 0;
   private lastUsedMs = 0;
   private idleTimer: Timer | undefined;
@@ -62,19 +64,20 @@ export class BrokerLink {
     private readonly parts: LinkParts,
   ) {
     this.name = hostAndPort(address.host, address.port);
+    this.throttle = new Throttle(this.name, parts.host.clock);
     this.backoff = backoffOf(parts.settings.reconnectBackoffMs, parts.settings.reconnectBackoffMaxMs);
     this.connections = eventChannel(parts.host.diagnostics, 'millrace:connection');
     this.requests = eventChannel(parts.host.diagnostics, 'millrace:request');
   }
 
-  /** Then a request is written before the call returns. */
+  /** Then a request is written before the call returns, unless the broker throttles us. */
   get isReady(): boolean {
     return this.isNegotiated;
   }
 
-  /** One try. Rejects with a retriable error if the broker can't be reached. */
+  /** One try, which waits out a throttle. Rejects with a retriable error if the broker can't be reached. */
   open(): Promise<void> {
-    if (this.isNegotiated) return Promise.resolve();
+    if (this.isNegotiated) return this.throttle.ending ?? Promise.resolve();
     return (this.opening ??= this.connect().finally(() => (this.opening = undefined)));
   }
 
@@ -84,21 +87,20 @@ export class BrokerLink {
     source: RequestSource<A>,
     options: RequestOptions<A> = {},
   ): Promise<ResponseOf<A>> {
-    if (!this.isNegotiated) await this.open();
+    if (!this.isNegotiated || this.throttle.ending !== undefined) await this.open();
     const { clock } = this.parts.host;
     const version = this.versions.choose(api, options.newest, this.name);
     const request = typeof source === 'function' ? source(version) : source;
     const startMs = clock.monotonicMs();
     const { timeoutMs = this.parts.settings.requestTimeoutMs, waitMs = 0, keep } = options;
-    const dueInMs = waitMs + Math.max(0, this.mutedUntilMs - startMs);
-    const response = await this.use<ResponseOf<A>>(dueInMs, (connection, done) => {
-      connection.send(api.codec(version), request, Math.ceil(timeoutMs + dueInMs), keep === undefined, (outcome) => {
+    const response = await this.use<ResponseOf<A>>(waitMs, Math.ceil(timeoutMs + waitMs), (connection, done) => {
+      connection.send(api.codec(version), request, Infinity, keep === undefined, (outcome) => {
         if (!(outcome instanceof RpcFailure)) keep?.(outcome);
         done(outcome);
       });
     });
     const { throttleTimeMs = 0 } = response as { throttleTimeMs?: number };
-    if (throttleTimeMs > 0) this.mutedUntilMs = this.lastUsedMs + throttleTimeMs;
+    if (throttleTimeMs > 0 && this.isNegotiated) this.throttle.impose(throttleTimeMs);
     if (this.requests.hasSubscribers) {
       const { clientId } = this.parts.settings;
       this.requests.publish({
@@ -107,6 +109,7 @@ export class BrokerLink {
         api: api.name,
         version,
         durationMs: this.lastUsedMs - startMs,
+        throttleTimeMs,
       });
     }
     return response;
@@ -115,7 +118,7 @@ export class BrokerLink {
   /** For a request that gets no reply, on a link that is ready. Resolves once the system has its bytes. */
   async tell<A extends Api>(api: A, request: RequestInputOf<A>, newest: number): Promise<void> {
     const codec = api.codec(this.versions.choose(api, newest, this.name));
-    await this.use<undefined>(0, (connection, done) => {
+    await this.use<undefined>(0, Infinity, (connection, done) => {
       connection.sendOneWay(codec, request, this.parts.settings.requestTimeoutMs, done);
     });
   }
@@ -130,27 +133,39 @@ export class BrokerLink {
     this.drop('the client closed it');
   }
 
+  /** The time for which the broker throttles us doesn't count, since it reads nothing meanwhile. */
   private use<Result>(
     dueInMs: number,
+    timeoutMs: number,
     send: (connection: ClientConnection, done: (outcome: Result | RpcFailure) => void) => void,
   ): Promise<Result> {
     return new Promise((resolve, reject) => {
-      if (this.connection === undefined) throw this.unreachable('the connection was lost');
+      const { connection, throttle } = this;
+      if (connection === undefined) throw this.unreachable('the connection was lost');
       const { clock } = this.parts.host;
-      const noteSilence = (): void => {
-        silence = clock.after(SILENCE_MS, noteSilence);
-        this.parts.onSilence();
+      const startMs = clock.monotonicMs() - throttle.totalMs;
+      const watch = (): void => {
+        const waitedMs = clock.monotonicMs() - throttle.totalMs - startMs;
+        if (waitedMs >= timeoutMs) {
+          connection.fail(`no reply came within ${timeoutMs} ms`);
+          return;
+        }
+        timer = clock.after(Math.min(SILENCE_MS, timeoutMs - waitedMs), watch);
+        if (waitedMs > dueInMs) this.parts.onSilence();
       };
-      send(this.connection, (outcome) => {
-        silence.cancel();
+      send(connection, (outcome) => {
+        timer.cancel();
         this.pendingCount--;
         this.lastUsedMs = clock.monotonicMs();
-        if (!(outcome instanceof RpcFailure)) resolve(outcome);
-        else if (outcome.isRequestAtFault)
-          reject(new ClientError('INVALID_ARGUMENT', `${this.name}: ${outcome.reason}.`));
-        else reject(this.unreachable(outcome.reason));
+        if (outcome instanceof RpcFailure) {
+          const lacksLogin = !this.hasBeenServed && this.parts.settings.security.login === undefined;
+          reject(errorOfFailure(this.name, outcome, lacksLogin ? 'SASL' : undefined));
+        } else {
+          this.hasBeenServed = true;
+          resolve(outcome);
+        }
       });
-      let silence = clock.after(dueInMs + SILENCE_MS, noteSilence);
+      let timer = clock.after(Math.min(dueInMs + SILENCE_MS, timeoutMs), watch);
       this.pendingCount++;
     });
   }
@@ -167,12 +182,16 @@ export class BrokerLink {
       maxResponseBytes: MAX_RESPONSE_BYTES,
       pool,
       socketBuffers: settings,
+      ...settings.security,
       onFailure: (reason) => this.lost(reason),
     });
     this.connection = connection;
     const versions = await negotiateVersions(connection, settings.socketConnectionSetupTimeoutMs);
-    if (versions instanceof RpcFailure) connection.fail(versions.reason);
-    if (versions instanceof RpcFailure) throw this.unreachable(versions.reason);
+    if (versions instanceof RpcFailure) {
+      connection.fail(versions.reason);
+      const lacksTls = !this.hasBeenServed && settings.security.tls === undefined;
+      throw errorOfFailure(this.name, versions, lacksTls ? 'TLS' : undefined);
+    }
     if (!connection.isOpen) throw this.unreachable('the connection was lost');
     this.versions = versions;
     this.isNegotiated = true;
@@ -187,6 +206,7 @@ export class BrokerLink {
     this.connection = undefined;
     this.isNegotiated = false;
     this.idleTimer?.cancel();
+    this.throttle.lift();
     this.reconnectAtMs = host.clock.monotonicMs() + this.backoff.nextMs();
     host.logger.debug('A connection ended', { clientId: settings.clientId, address: this.name, reason });
     this.connections.publish({ clientId: settings.clientId, address: this.name, state: 'closed', reason });
@@ -205,8 +225,6 @@ export class BrokerLink {
   }
 
   private unreachable(reason: string): ClientError {
-    return new ClientError('NETWORK_EXCEPTION', `The connection to ${this.name} failed: ${reason}.`, {
-      retriable: true,
-    });
+    return unreachableError(this.name, reason);
   }
 }

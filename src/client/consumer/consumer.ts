@@ -77,7 +77,7 @@ export class KafkaConsumer<Key, Value> implements Consumer<Key, Value>, CommitSo
     this.core = new ConsumerCore({ ...plan, settings, host, userCalls, onCommit, fail }, plan.partitions);
 
     let deadLetters: Producer | undefined;
-    const connection = given.filter(({ name }) => name in CONNECTION_SETTINGS);
+    const connection = given.filter(({ name, security }) => name in CONNECTION_SETTINGS || security !== undefined);
     const deadLetterProducer = (): Producer =>
       (deadLetters ??= new KafkaProducer(DEAD_LETTER_OPTIONS, connection, host));
     const { cursors } = this.core;

@@ -67,8 +67,10 @@ export class Accumulator {
     this.announce(queue, batch, error);
   }
 
-  failAll(error: Error): void {
-    for (const queue of [...this.busy]) for (const batch of [...queue.batches]) this.fail(queue, batch, error);
+  failAll(error: Error, isAffected: (queue: PartitionQueue) => boolean = () => true): void {
+    for (const queue of [...this.busy].filter(isAffected)) {
+      for (const batch of [...queue.batches]) this.fail(queue, batch, error);
+    }
   }
 
   /** For a batch that the broker found too large. Its records are each retried until they pass or stand alone. */

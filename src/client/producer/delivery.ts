@@ -72,9 +72,21 @@ export class Delivery {
     }
   }
 
-  unreachable(error: ClientError): void {
+  unreachable(link: BrokerLink, error: ClientError): void {
     this.lastConnectionError = error;
+    if (!error.retriable) this.accumulator.failAll(error, (queue) => this.linkFor(queue) === link);
     void this.cluster.refresh();
+  }
+
+  /** A batch without a leader would wait in vain for metadata that we are refused. */
+  metadataChanged(): void {
+    const { failure } = this.cluster;
+    if (failure?.retriable === false) this.accumulator.failAll(failure, (queue) => this.linkFor(queue) === undefined);
+  }
+
+  linkFor(queue: PartitionQueue): BrokerLink | undefined {
+    const { cluster } = this;
+    return cluster.links.to(cluster.partitionOf(queue)?.leaderId ?? NO_LEADER, 'data');
   }
 
   expiryError(queue: PartitionQueue, batch: Batch): ClientError {
@@ -82,8 +94,8 @@ export class Delivery {
     const { topic, partition } = queue;
     const isLeaderless = (cluster.partitionOf(queue)?.leaderId ?? NO_LEADER) === NO_LEADER;
     const leaderless = isLeaderless ? leaderlessError(cluster, queue, 'find the leader') : undefined;
-    const cause =
-      leaderless ?? batch.lastError ?? queue.batches[0]?.lastError ?? this.lastConnectionError ?? this.session.trouble;
+    const lastError = batch.lastError ?? queue.batches[0]?.lastError ?? this.linkFor(queue)?.throttle.trouble;
+    const cause = leaderless ?? lastError ?? this.lastConnectionError ?? this.session.trouble;
     const fate = batch.tries > 0 ? 'It may have been stored.' : 'It was never sent.';
     const message = `A record for ${nameOf(queue)} wasn't acknowledged within the delivery timeout of ${this.settings.deliveryTimeoutMs} ms. ${fate}`;
     // Its leader may have gone silent, and been replaced.

@@ -6,6 +6,7 @@ import { checkTopic } from '../arguments';
 import { brokerError, ClientError } from '../client-error';
 import { leaderlessError } from '../cluster/ask-leaders';
 import type { Cluster } from '../cluster/cluster';
+import type { TopicView } from '../cluster/topic-view';
 import { timedOutError } from '../cluster/waits';
 import {
   BATCH_OVERHEAD_BYTES,
@@ -22,6 +23,10 @@ import { TopicIntake, type Obstacle, type Send } from './topic-intake';
 
 /** A partition that was just added takes a moment to show. Later sends to the topic wait behind it, so not for long. */
 const NEW_PARTITION_GRACE_MS = 1000;
+
+function isRefused(view: TopicView | undefined): boolean {
+  return view !== undefined && view.errorCode !== ErrorCode.NONE && !isRetriable(view.errorCode);
+}
 
 /** Takes each record to its partition's batch. One that lacks metadata or memory waits, and so do those behind it. */
 export class Intake {
@@ -82,7 +87,11 @@ export class Intake {
       else if (nowMs - topic.lastUsedMs >= this.settings.metadataMaxIdleMs) this.setAside(topic);
       topic.wasUsed = false;
     }
+    const { failure } = this.cluster;
+    if (failure?.retriable === false) this.failAll(failure, ({ obstacle }) => obstacle === 'metadata');
     this.admit();
+    // A refusal may not last, so the next send asks again.
+    for (const topic of this.topics.values()) if (isRefused(topic.view)) topic.view = undefined;
   }
 
   /** Not at once, since the accumulator may be halfway through settling a batch. */
@@ -92,8 +101,8 @@ export class Intake {
     queueMicrotask(() => this.admit());
   }
 
-  failAll(error: Error): void {
-    for (const topic of [...this.blocked]) {
+  failAll(error: Error, isAffected: (topic: TopicIntake) => boolean = () => true): void {
+    for (const topic of [...this.blocked].filter(isAffected)) {
       while (topic.waiting.length > 0) this.dequeue(topic, error);
       this.rearm(topic);
     }
@@ -152,9 +161,7 @@ export class Intake {
     const { record, sentAtMs } = send;
     if (record instanceof Error) throw record;
     if (view === undefined || view.partitions.length === 0) {
-      if (view === undefined || view.errorCode === ErrorCode.NONE || isRetriable(view.errorCode)) return 'metadata';
-      // The refusal may not last, so the next send asks again.
-      void this.cluster.refresh();
+      if (view === undefined || !isRefused(view)) return 'metadata';
       throw brokerError(view.errorCode, `send to ${name}`, { topic: name });
     }
     if (record === undefined) return 'serializer';

@@ -57,6 +57,7 @@ export class SendPipeline<Key, Value, Kind extends Session = Session> implements
     );
     cluster.onRefresh = () => {
       this.intake.metadataChanged();
+      delivery.metadataChanged();
       wake();
     };
   }

@@ -4,7 +4,6 @@ import type { CodecName } from '../../ports/compression';
 import { ClientError } from '../client-error';
 import type { BrokerLink } from '../cluster/broker-link';
 import type { Cluster } from '../cluster/cluster';
-import { NO_LEADER } from '../cluster/topic-view';
 import type { ProducerSettings } from '../settings/producer-settings';
 import type { Accumulator } from './accumulator';
 import type { Delivery, Parcel } from './delivery';
@@ -16,7 +15,7 @@ const BUSY_LINGER_MS = 5;
 /** The traffic to one broker. */
 class Lane {
   inFlightCount = 0;
-  /** Connecting, or compressing the next request. */
+  /** Connecting, throttled, or compressing the next request. */
   isPreparing = false;
   /** The next request is ready, and needn't wait for others to be compressed. */
   hasCompressed = false;
@@ -77,7 +76,7 @@ export class Sender {
     const loads = new Map<BrokerLink, Load>();
     this.nextDueMs = Infinity;
     for (const queue of this.accumulator.busy) {
-      const link = cluster.links.to(cluster.partitionOf(queue)?.leaderId ?? NO_LEADER, 'data');
+      const link = this.delivery.linkFor(queue);
       const lane = link && this.usableLane(link);
       if (link === undefined) void cluster.refresh();
       let identity = session.identityFor(queue);
@@ -114,8 +113,10 @@ export class Sender {
       const connecting = link
         .open()
         .then(() => this.session.vet?.(link))
-        .catch((error: unknown) => this.delivery.unreachable(error as ClientError));
+        .catch((error: unknown) => this.delivery.unreachable(link, error as ClientError));
       this.prepare(lane, connecting);
+    } else if (!lane.isPreparing && link.throttle.ending !== undefined) {
+      this.prepare(lane, link.throttle.ending);
     }
     return lane.isPreparing || lane.inFlightCount >= this.settings.maxInFlightRequestsPerConnection ? undefined : lane;
   }

@@ -6,7 +6,7 @@ import { endTxnApi } from '../../protocol/apis/end-txn';
 import { initProducerIdApi } from '../../protocol/apis/init-producer-id';
 import { txnOffsetCommitApi } from '../../protocol/apis/txn-offset-commit';
 import type { TopicPartition } from '../api/common';
-import { ClientError, hasCode, mayRetry } from '../client-error';
+import { ClientError, hasCode, isAuthenticationFailure, mayRetry } from '../client-error';
 import type { Cluster } from '../cluster/cluster';
 import { CoordinatorLink } from '../cluster/coordinator-link';
 import { checkOutcomes, offsetsOnWire, type PendingCommit } from '../cluster/group-offsets';
@@ -130,7 +130,7 @@ export class TransactionSession implements Session {
       try {
         await this.end(outcome);
       } catch (error) {
-        if (hasCode(error, 'TIMED_OUT', 'CLOSED')) throw error;
+        if (hasCode(error, 'TIMED_OUT', 'CLOSED') || isAuthenticationFailure(error)) throw error;
         // The coordinator has ended it already. Whether another producer has taken over shows in the next step.
         this.unfinished = outcome === 'commit' ? 'abort' : undefined;
         this.needsEpoch = true;
@@ -266,5 +266,5 @@ export class TransactionSession implements Session {
 
 /** An answer that shows that the request changed nothing. */
 function isRefusal(error: unknown): boolean {
-  return !mayRetry(error) && !hasCode(error, 'CLOSED', 'UNKNOWN_SERVER_ERROR');
+  return !mayRetry(error) && !hasCode(error, 'CLOSED', 'UNKNOWN_SERVER_ERROR') && !isAuthenticationFailure(error);
 }

@@ -1,11 +1,12 @@
 import type { SettingTable, SettingValues } from '../../base/settings/setting-table';
-import { anyText, oneOf, refusal, splitList, type SettingType } from '../../base/settings/setting-types';
+import { anyText, refusal, splitList, type SettingType } from '../../base/settings/setting-types';
 import { int, long } from '../../base/settings/whole-numbers';
 import type { Address } from '../../ports/network';
+import type { Security } from './security-settings';
 
 const MAX_PORT = 65_535;
 /** A listener's name may come first, as in the broker's `listeners`. */
-const ADDRESS = /^(?:([\w-]+):\/\/)?(?:\[([\da-f:.]+(?:%[\w.-]+)?)\]|([\w.-]+)):(\d{1,5})$/i;
+const ADDRESS = /^(?:[\w-]+:\/\/)?(?:\[([\da-f:.]+(?:%[\w.-]+)?)\]|([\w.-]+)):(\d{1,5})$/i;
 
 const addressList: SettingType<readonly Address[]> = {
   kind: 'list',
@@ -13,12 +14,11 @@ const addressList: SettingType<readonly Address[]> = {
   parse(text) {
     const addresses: Address[] = [];
     for (const item of splitList(text).filter((each) => each !== '')) {
-      const [, listener = '', ipv6, name, digits] = ADDRESS.exec(item) ?? [];
+      const [, ipv6, name, digits] = ADDRESS.exec(item) ?? [];
       const [host, port] = [ipv6 ?? name, Number(digits)];
       if (host === undefined || port < 1 || port > MAX_PORT) {
         return refusal(this.accepts, item, 'Write it like localhost:9092 or [::1]:9092.');
       }
-      if (/SSL|SASL/i.test(listener)) return refusal('without TLS or SASL, which the client lacks', item);
       addresses.push({ host, port });
     }
     return addresses.length > 0 ? { value: addresses, text } : refusal(this.accepts, text);
@@ -50,7 +50,7 @@ export const CONNECTION_SETTINGS = {
   'socket.connection.setup.timeout.ms': {
     type: long({ min: 1, unit: 'ms' }),
     default: '10000',
-    description: 'How long it may take to connect and agree on versions.',
+    description: 'How long it may take to connect, log in and agree on versions.',
   },
   'metadata.max.age.ms': {
     type: long({ min: 0, unit: 'ms' }),
@@ -84,9 +84,9 @@ export const CONNECTION_SETTINGS = {
     default: '-1',
     description: "A socket's receive buffer. -1 lets the system tune it; Java's default is 32768 or 65536.",
   },
-  'security.protocol': { type: oneOf('PLAINTEXT'), default: 'PLAINTEXT', description: 'There is no TLS or SASL.' },
 } as const satisfies SettingTable;
 
 export type ConnectionSettings = SettingValues<typeof CONNECTION_SETTINGS> & {
   readonly bootstrapServers: readonly Address[];
+  readonly security: Security;
 };

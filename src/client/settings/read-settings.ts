@@ -13,11 +13,14 @@ import { MAX_LONG } from '../../base/settings/whole-numbers';
 import { isObject, kindOf } from '../arguments';
 import { ClientError } from '../client-error';
 import type { ConnectionSettings } from './connection-settings';
+import { NO_SECURITY, SECURITY_OPTIONS, type Security } from './security-settings';
 
 /** One setting from a file or from code. */
 export interface GivenSetting extends SettingEntry {
   /** As the user spelled it. */
   readonly shownName: string;
+  /** On `security.protocol`, which a client hands down in the place of all its security settings and their secrets. */
+  readonly security?: Security;
 }
 
 export interface SettingSources {
@@ -34,7 +37,7 @@ export interface SettingSources {
 }
 
 export interface ReadSettings<Table> {
-  readonly values: SettingValues<Table> & Pick<ConnectionSettings, 'bootstrapServers'>;
+  readonly values: SettingValues<Table> & Pick<ConnectionSettings, 'bootstrapServers' | 'security'>;
   readonly given: readonly GivenSetting[];
   readonly isGiven: (name: keyof Table & string) => boolean;
   /** By the caller itself, and not for all that the client makes. */
@@ -51,6 +54,7 @@ const KAFKAJS_NAMES: Readonly<Record<string, string>> = {
   compression: 'compressionType',
   maxInFlightRequests: 'maxInFlightRequestsPerConnection',
   topic: 'topics',
+  tls: 'ssl',
 };
 
 export function invalidSetting(origin: string, problem: string): ClientError {
@@ -75,9 +79,13 @@ export function readSettings<Table extends SettingTable>(table: Table, sources: 
     values[camelCase(entry.name)] = valueOf(table, entry);
     winners.set(entry.name, entry);
   }
-  if (values.bootstrapServers === null) {
+  const addresses = winners.get('bootstrap.servers');
+  if (addresses === undefined) {
     throw invalidSetting(sources.caller, "bootstrapServers is required, like ['localhost:9092'].");
   }
+  const security = given.find((entry) => entry.security)?.security;
+  if (security !== undefined) checkListenerNames(addresses, security);
+  values.security = security ?? NO_SECURITY;
   return {
     values: values as ReadSettings<Table>['values'],
     given,
@@ -88,6 +96,15 @@ export function readSettings<Table extends SettingTable>(table: Table, sources: 
       return invalidSetting(origin, `${shownName} ${problem}`);
     },
   };
+}
+
+/** Java passes over a name before an address. Whoever wrote SSL there doesn't mean to send in the clear. */
+export function checkListenerNames({ value, origin, shownName }: GivenSetting, { tls, login }: Security): void {
+  for (const [name] of value.matchAll(/(?<![\w-])[\w-]+(?=:\/\/)/g)) {
+    if ((tls !== undefined || !/SSL/i.test(name)) && (login !== undefined || !/SASL/i.test(name))) continue;
+    const advice = "but such a name doesn't choose the protocol. Set security.protocol, or in code ssl and sasl.";
+    throw invalidSetting(origin, `${shownName} names the listener ${quoted(name)}, ${advice}`);
+  }
 }
 
 /** The table must have the entry's name. */
@@ -120,8 +137,8 @@ function settingsInCode(
 }
 
 function unknownOption(caller: string, name: string, knownNames: readonly string[]): ClientError {
-  if (name === 'ssl' || name === 'sasl') {
-    return invalidSetting(caller, `there is no option ${quoted(name)}. The client has no TLS or SASL.`);
+  if (SECURITY_OPTIONS.includes(name)) {
+    return invalidSetting(caller, `${name} is an option of new Client. For another identity, make another client.`);
   }
   const candidates = [findSetting(KAFKAJS_NAMES, name), nearestName(name, knownNames)];
   const meant = candidates.find((candidate) => candidate !== undefined && knownNames.includes(candidate));

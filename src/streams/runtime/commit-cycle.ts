@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/millrace-error';
 import type { PartitionOffset, WaitOptions } from '../../client/api/common';
+import { hasCode } from '../../client/client-error';
 import type { DirectReader } from '../../client/consumer/direct-reader';
 import { nameOf } from '../../client/partitions';
 import { StreamsError } from '../streams-error';
@@ -90,7 +91,9 @@ export class CommitCycle {
     this.purgedAtMs = host.clock.monotonicMs();
     if (deletions.length === 0) return;
     await admin.deleteRecords(deletions, wait).catch((error: unknown) => {
-      host.logger.debug("A repartition topic wasn't trimmed", { cause: messageOf(error) });
+      // No later try mends that one, and the topic grows without end.
+      const level = hasCode(error, 'TOPIC_AUTHORIZATION_FAILED') ? 'warn' : 'debug';
+      host.logger[level]("A repartition topic wasn't trimmed", { cause: messageOf(error) });
     });
   }
 

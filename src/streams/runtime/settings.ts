@@ -11,6 +11,7 @@ import {
   MAX_INT32,
 } from '../../client/arguments';
 import { CONNECTION_SETTINGS } from '../../client/settings/connection-settings';
+import { SECURITY_OPTIONS } from '../../client/settings/security-settings';
 import { camelCase } from '../../base/settings/setting-table';
 import type { StreamsConsumerOptions, StreamsOptions, StreamsProducerOptions } from '../api/application';
 import { checkName } from '../dsl/options';
@@ -24,7 +25,12 @@ const DEFAULT_BUFFERED_BYTES = 16 * 1024 * 1024;
 const DEFAULT_TRANSACTION_TIMEOUT_MS = 10_000;
 const MAX_SERVER_CHARACTERS = 1000;
 
-const CLIENT_OPTIONS = [...Object.keys(CONNECTION_SETTINGS).map(camelCase), 'propertiesFile', 'logger'];
+const CLIENT_OPTIONS = [
+  ...Object.keys(CONNECTION_SETTINGS).map(camelCase),
+  ...SECURITY_OPTIONS,
+  'propertiesFile',
+  'logger',
+];
 const OWN_OPTIONS: readonly (keyof StreamsOptions)[] = [
   ...PROCESSING_OPTIONS,
   'applicationId',
@@ -131,7 +137,8 @@ export function readSettings(options: StreamsOptions): Settings {
     );
   }
   return {
-    options,
+    // Whatever is kept shows when an instance is inspected.
+    options: { ...options, ...Object.fromEntries(SECURITY_OPTIONS.map((name) => [name, undefined])) },
     applicationId,
     stateDir,
     isExactlyOnce,

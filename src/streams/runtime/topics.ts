@@ -56,6 +56,10 @@ export async function prepareTopics(parts: TopicParts): Promise<Topics> {
   let topics = await list();
   const missing = neededTopics(topology).filter((name) => !topics.has(name));
   if (missing.length > 0) {
+    // A list leaves out what the ACLs hide.
+    const refusals = failuresOf(await outcomesOf(admin.describeTopics([...new Set(missing)], { signal })));
+    const hidden = refusals.find(({ error }) => error.code === 'TOPIC_AUTHORIZATION_FAILED');
+    if (hidden !== undefined) throw hidden.error;
     throw new StreamsError(
       'MISSING_TOPIC',
       `The application needs topics that don't exist: ${missing.join(', ')}. Create them first.`,

@@ -68,7 +68,14 @@ export function part(test: StagedTest) {
       clientSoftwareVersion: manifest.version,
     });
     expect(own[0]).toEqual({ clientId, address, state: 'open' });
-    expect(own).toContainEqual({ clientId, address, api: 'Produce', version, durationMs: expect.any(Number) });
+    expect(own).toContainEqual({
+      clientId,
+      address,
+      api: 'Produce',
+      version,
+      durationMs: expect.any(Number),
+      throttleTimeMs: 0,
+    });
     expect(own.at(-1)).toEqual({ clientId, address, state: 'closed', reason: 'the client closed it' });
     await expect.poll(() => proxy.openConnections).toBe(0);
   });
@@ -87,19 +94,18 @@ export function part(test: StagedTest) {
     expect(second.connection).not.toBe(first.connection);
   });
 
-  test("a broker's throttle is added to the next request's timeout", async ({ stage, expect }) => {
+  test("a broker's throttle holds the next request back", async ({ stage, expect }) => {
     const topic = await stage.topic();
     const { proxy, client } = await stage.proxied({ requestTimeoutMs: 1000 });
     proxy.intercept(fetchApi, async (call) => ({ ...(await call.forward()), throttleTimeMs: 60_000 }));
     await client.fetch({ topic, partition: 0, offset: 0 });
-    proxy.intercept(fetchApi, never);
     const countBefore = proxy.seen(fetchApi).length;
 
     await expect(client.fetch({ topic, partition: 0, offset: 0, timeoutMs: 2000 })).rejects.toMatchObject({
       code: 'TIMED_OUT',
     });
 
-    expect(proxy.seen(fetchApi)).toHaveLength(countBefore + 1);
+    expect(proxy.seen(fetchApi)).toHaveLength(countBefore);
   });
 
   test('an unused connection closes after connections.max.idle.ms, and comes back when needed', async ({

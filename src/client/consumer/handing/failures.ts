@@ -5,7 +5,7 @@ import type { FailurePolicy } from '../../api/consumer';
 import type { Producer } from '../../api/producer';
 import { checkChoice, checkNames, checkTopic, checkWhole, invalidArgument } from '../../arguments';
 import { eventChannel, type Events } from '../../channels';
-import { ClientError, hasCode } from '../../client-error';
+import { ClientError, hasCode, isAuthenticationFailure } from '../../client-error';
 import { nameOf } from '../../partitions';
 import type { ConsumerSettings } from '../../settings/consumer-settings';
 import type { Cursor } from '../cursor';
@@ -93,6 +93,9 @@ export class Failures {
   private actionFor(cursor: Cursor, error: unknown): 'retry' | Policy['action'] {
     // These aren't the record's fault, and after an unknown commit a retry could write its results twice.
     if (hasCode(error, 'COMMIT_UNKNOWN', 'PRODUCER_FENCED', 'CLOSED')) return 'stop';
+    // Every record would fail alike, and be passed over. A topic's refusal may be this record's alone.
+    const isShutOut = hasCode(error, 'GROUP_AUTHORIZATION_FAILED', 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED');
+    if (isShutOut || isAuthenticationFailure(error)) return 'stop';
     const { retries, action } = this.policy;
     if (cursor.failureCount++ < retries) return 'retry';
     if (action === 'stop' || cursor.held.length === 1) return action;
