@@ -29,6 +29,8 @@ export interface ClusterPlan {
   readonly folder: string;
   /** The next broker gets the next port. With 0, each gets a free one. */
   readonly firstPort: number;
+  /** Only PLAINTEXT by default. Those after the first take free ports. */
+  readonly listenerNames?: readonly string[] | undefined;
 }
 
 type Member = Pick<LaunchedBroker, 'id' | 'image' | 'stop'>;
@@ -59,10 +61,12 @@ export function brokerFolderName(brokerId: number): string {
   return `broker-${brokerId}`;
 }
 
-function settingsOfBroker({ settings, folder, firstPort }: ClusterPlan, brokerId: number): SettingEntry[] {
+function settingsOfBroker(plan: ClusterPlan, brokerId: number): SettingEntry[] {
+  const { settings, folder, firstPort, listenerNames = ['PLAINTEXT'] } = plan;
+  const port = firstPort === 0 ? 0 : firstPort + brokerId - 1;
   const chosen = {
     'broker.id': String(brokerId),
-    listeners: `PLAINTEXT://127.0.0.1:${firstPort === 0 ? 0 : firstPort + brokerId - 1}`,
+    listeners: listenerNames.map((name, index) => `${name}://127.0.0.1:${index === 0 ? port : 0}`).join(),
     'log.dirs': `${folder}/${brokerFolderName(brokerId)}`,
   };
   return [

@@ -1,7 +1,9 @@
 import { checkId } from '../client/admin/admin-arguments';
 import { checkArray, checkNames, checkPartition, checkTopic, checkWhole, invalidArgument } from '../client/arguments';
+import { checkAcls } from './acl-arguments';
 import type { Coordinated, TestCluster } from './api/cluster';
 import { Calls, type CallRules } from './calls';
+import type { ClusterSecurity } from './cluster-security';
 import type { EngineLink } from './engine/engine';
 import { errorCodeOf, plantFault } from './fault-handle';
 import { checkRecords } from './record-arguments';
@@ -13,8 +15,9 @@ type BrokerCommand = 'stopBroker' | 'crashBroker' | 'restartBroker' | 'isolateBr
  * What the test holds. It checks the arguments, and makes each result anew, since Jest's matchers tell the objects of
  * its realm from those that a worker has sent. The methods use no `this`, so they can be destructured.
  */
-export function clusterHandle(link: EngineLink, rules: CallRules): TestCluster {
-  const brokerCount = link.bootstrapServers.length;
+export function clusterHandle(link: EngineLink, security: ClusterSecurity, rules: CallRules): TestCluster {
+  const { bootstrapServers } = link;
+  const brokerCount = bootstrapServers.length;
   const calls = new Calls(link, rules);
   const { call, waitOf, close } = calls;
   const onBroker = (name: BrokerCommand) => async (brokerId: number) => {
@@ -24,7 +27,12 @@ export function clusterHandle(link: EngineLink, rules: CallRules): TestCluster {
     to === undefined ? undefined : checkWhole(caller, 'to', to, 1, brokerCount);
 
   return {
-    bootstrapServers: [...link.bootstrapServers],
+    bootstrapServers: [...bootstrapServers],
+    clientOptions: (user, mechanism) => ({
+      bootstrapServers: [...bootstrapServers],
+      ...security.clientOptions(user, mechanism),
+    }),
+    setAcls: async (acls) => await call('setAcls', checkAcls('setAcls', acls)),
 
     send: async (records) => Array.from(await call('send', checkRecords('send', records)), (sent) => ({ ...sent })),
     read: (topic, options = {}) => read(calls, topic, options),

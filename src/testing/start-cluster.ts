@@ -7,6 +7,7 @@ import { MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../entry/one-proce
 import { silentLogger } from '../ports/logger';
 import type { ClusterOptions, TestCluster } from './api/cluster';
 import { clusterHandle } from './cluster-handle';
+import { ClusterSecurity } from './cluster-security';
 import { Engine, type Blueprint } from './engine/engine';
 import { areTimersFake, FAKE_TIMERS_PROBLEM } from './fake-timers';
 import { checkRecords, checkTopics } from './record-arguments';
@@ -23,16 +24,29 @@ export type {
   TopicToCreate,
   WaitOptions,
 } from './api/records';
+export type { TestAcl, TestClientOptions } from './api/security';
 
 const CALLER = 'startCluster';
-const OPTIONS = ['brokers', 'topics', 'records', 'settings', 'folder', 'worker', 'waitTimeoutMs', 'logger'];
+const OPTIONS = [
+  'brokers',
+  'topics',
+  'records',
+  'settings',
+  'folder',
+  'worker',
+  'waitTimeoutMs',
+  'logger',
+  'securityProtocol',
+  'users',
+  'acls',
+];
 /** Jest and Vitest give a test 5 s, and their own message wouldn't say what was seen. */
 const DEFAULT_WAIT_MS = 4000;
 
 /** Starts a cluster in this process, on free loopback ports. A failed start leaves nothing open. */
 export async function startCluster(options: ClusterOptions = {}): Promise<TestCluster> {
   checkOptionNames(CALLER, options, OPTIONS);
-  const blueprint = blueprintOf(options);
+  const [blueprint, security] = blueprintOf(options);
   const logger = loggerOption(CALLER, options.logger);
   const { worker = false, waitTimeoutMs = DEFAULT_WAIT_MS } = options;
   if (typeof worker !== 'boolean') throw invalidOption(CALLER, 'worker must be true or false.');
@@ -41,10 +55,10 @@ export async function startCluster(options: ClusterOptions = {}): Promise<TestCl
   }
   if (!worker && areTimersFake()) throw invalidOption(CALLER, FAKE_TIMERS_PROBLEM);
   const link = await (worker ? WorkerLink.start(blueprint, logger) : Engine.start(blueprint, logger ?? silentLogger));
-  return clusterHandle(link, { needsRealTimers: !worker, waitTimeoutMs });
+  return clusterHandle(link, security, { needsRealTimers: !worker, waitTimeoutMs });
 }
 
-function blueprintOf({ brokers, topics = [], records = [], ...options }: ClusterOptions): Blueprint {
+function blueprintOf({ brokers, topics = [], records = [], ...options }: ClusterOptions): [Blueprint, ClusterSecurity] {
   if (brokers !== undefined && (!Number.isInteger(brokers) || brokers < 1 || brokers > MAX_BROKERS_IN_PROCESS)) {
     throw invalidOption(CALLER, `brokers must be a whole number from 1 to ${MAX_BROKERS_IN_PROCESS}.`);
   }
@@ -52,13 +66,16 @@ function blueprintOf({ brokers, topics = [], records = [], ...options }: Cluster
   refuseChosenSettings(settings, 'startBroker');
   const folder = folderOption(options.folder);
   try {
-    return {
+    const security = new ClusterSecurity(options, settings);
+    const blueprint = {
       brokerCount: brokers,
-      settings,
+      settings: security.around(settings),
+      access: security.plan,
       folder,
       topics: checkTopics(CALLER, topics),
       records: checkRecords(CALLER, records),
     };
+    return [blueprint, security];
   } catch (error) {
     throw error instanceof ClientError ? new MillraceError('INVALID_SETTING', error.message) : error;
   }

@@ -3,6 +3,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Client } from '../../src/entry/client';
 import { metadataApi } from '../../src/protocol/apis/metadata';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { makeBatch, valuesIn } from '../support/batches';
@@ -59,6 +60,19 @@ test('three brokers print one ready line, keep their data under the working dire
   expect(stderr).not.toMatch(/WARN|ERROR/);
   const names = readdirSync(join(cluster.cwd, 'millrace-cluster')).filter((name) => !name.startsWith('.'));
   expect(names).toEqual(['broker-1', 'broker-2', 'broker-3', 'cluster-metadata']);
+});
+
+test('with --security-protocol, clients and brokers log in', async () => {
+  const login =
+    'org.apache.kafka.common.security.plain.PlainLoginModule required username="a" password="b" user_a="b";';
+  const settings = ['sasl.enabled.mechanisms=PLAIN', `listener.name.sasl_plaintext.plain.sasl.jaas.config=${login}`];
+  const flags = ['--security-protocol', 'SASL_PLAINTEXT', ...settings.flatMap((each) => ['--override', each])];
+  const port = await millrace(['cluster', '--port', '0', ...REPLICATED, ...flags]).readyPort();
+  const sasl = { mechanism: 'PLAIN', username: 'a', password: 'b' } as const;
+  const client = new Client({ bootstrapServers: `127.0.0.1:${port}`, sasl });
+  onTestFinished(() => client.close());
+
+  expect(await client.producer().send({ topic: 'orders', value: 'a' })).toMatchObject({ offset: 0 });
 });
 
 test.each(['SIGTERM', 'SIGKILL'] as const)(

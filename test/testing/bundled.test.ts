@@ -22,6 +22,17 @@ beforeAll(async () => {
 describe('in a worker', () => {
   const inWorker = (options: ClusterOptions) => clusterForTest({ ...options, worker: true }, startCluster);
 
+  test('it has TLS, users and ACLs', async () => {
+    const cluster = await inWorker({ securityProtocol: 'SASL_SSL', users: ['alice'], acls: [], topics: ['orders'] });
+    const producer = clientOf(cluster, cluster.clientOptions('alice', 'SCRAM-SHA-512')).producer();
+    await expect(producer.send({ topic: 'orders', value: 'a' })).rejects.toThrow('TOPIC_AUTHORIZATION_FAILED');
+
+    await cluster.setAcls([{ user: 'alice', topic: 'orders', allow: 'write' }]);
+    await producer.send({ topic: 'orders', value: 'b' });
+
+    expect(await valuesOf(cluster, 'orders')).toEqual(['b']);
+  });
+
   test('it starts, is observed, breaks, times out and closes while every timer is fake', async () => {
     vi.useFakeTimers();
     onTestFinished(() => void vi.useRealTimers());

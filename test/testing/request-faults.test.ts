@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { apiVersionsApi } from '../../src/protocol/apis/api-versions';
@@ -83,6 +84,8 @@ describe('failRequests', () => {
     const { apiKeys } = await client.send(apiVersionsApi, 3, { clientSoftwareName: 'a', clientSoftwareVersion: '1' });
     await client.close();
     expect(apiKeys.map(({ apiKey }) => allApis.find(({ key }) => key === apiKey)!.name).sort()).toEqual(FAULTY_APIS);
+    const declared = readFileSync(new URL('../../src/testing/api/faults.ts', import.meta.url), 'utf8');
+    expect(FAULTY_APIS.filter((name) => !declared.includes(`| '${name}'`))).toEqual([]);
   });
 
   test.each([...ERROR_REPLIES])('each version of %s carries the error to the client', (name, replyTo) => {

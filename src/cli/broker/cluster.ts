@@ -1,5 +1,5 @@
 import { resolve, sep } from 'node:path';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { messageOf, MillraceError } from '../../base/millrace-error';
 import { openClusterFolder, refuseStrandedReplicas } from '../../entry/cluster-folder';
 import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../../entry/one-process-cluster';
@@ -19,6 +19,7 @@ import { stopRequested } from './stop-request';
 
 const DEFAULT_BROKER_COUNT = 3;
 const MAX_PORT = 65_535;
+const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'];
 
 const EXAMPLES = `
 Examples:
@@ -34,6 +35,7 @@ interface ClusterFlags extends BrokerFlags {
   readonly brokers?: number;
   readonly port: number;
   readonly dataDir: string;
+  readonly securityProtocol?: string;
 }
 
 export function define(command: Command): void {
@@ -50,6 +52,12 @@ export function define(command: Command): void {
       9092,
     )
     .option('--data-dir <folder>', 'where the cluster keeps its data', './millrace-cluster')
+    .addOption(
+      new Option(
+        '--security-protocol <protocol>',
+        'for clients and between the brokers; its settings go in --override',
+      ).choices(PROTOCOLS),
+    )
     .addOption(overrideOption('a setting for every broker'))
     .addOption(logLevelOption())
     .addOption(logFormatOption())
@@ -60,6 +68,11 @@ export function define(command: Command): void {
 async function runCluster(flags: ClusterFlags): Promise<void> {
   const settings = overrideEntries(flags);
   refuseChosenSettings(settings, 'millrace start');
+  const { securityProtocol: protocol } = flags;
+  const listenerNames = protocol === undefined ? undefined : [protocol];
+  if (protocol !== undefined) {
+    settings.push({ name: 'security.inter.broker.protocol', value: protocol, origin: '--security-protocol' });
+  }
   const folder = absoluteFolder(flags.dataDir);
   const logger = loggerOf(flags);
   const stop = stopRequested(logger);
@@ -74,7 +87,7 @@ async function runCluster(flags: ClusterFlags): Promise<void> {
     }
     await refuseStrandedReplicas(data.store, brokerCount);
     const cluster = await launchCluster(
-      { brokerCount, settings, folder, firstPort: flags.port },
+      { brokerCount, settings, folder, firstPort: flags.port, listenerNames },
       data.store,
       logger,
     ).catch(explainPorts);

@@ -11,8 +11,9 @@ import type {
   TopicToCreate,
   WaitOptions,
 } from './records';
+import type { ClusterSecurityOptions, TestAcl, TestClientOptions, TestMechanism } from './security';
 
-export interface ClusterOptions {
+export interface ClusterOptions extends ClusterSecurityOptions {
   /** From 1 to 16, with ids from 1. By default 1, or as many as the folder has. */
   readonly brokers?: number | undefined;
   /** Created before the start resolves, unless the folder has them already. */
@@ -50,6 +51,10 @@ export interface StableGroup {
 export interface TestCluster extends AsyncDisposable {
   /** The `host:port` of each broker, in the order of their ids. They stay the same until `close`. */
   readonly bootstrapServers: string[];
+  /** How to connect as this user: by default the first, and with PLAIN. */
+  clientOptions(user?: string, mechanism?: TestMechanism): TestClientOptions;
+  /** Replaces all ACLs. Resolves once every running broker goes by the new ones. */
+  setAcls(acls: readonly TestAcl[]): Promise<void>;
 
   /** Writes the records in order, and creates the topics that don't exist. */
   send(records: readonly RecordToSend[]): Promise<SentRecord[]>;

@@ -1,4 +1,5 @@
 import type { FaultPlan } from '../faults/request-faults';
+import { setAcls } from './access';
 import { crashBroker, isolateBroker, reconnectBroker, restartBroker, stopBroker } from './broker-faults';
 import { NotYet, type Errand } from './errand';
 import { waitForStableGroup, waitForZeroLag } from './group-waits';
@@ -31,6 +32,7 @@ export const EXCLUSIVE_COMMANDS = {
   moveCoordinator,
   advanceClock,
   compact,
+  setAcls,
 };
 
 /** What a test can ask of the engine. Inputs and outputs are plain data, which can pass between threads. */

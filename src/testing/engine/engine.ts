@@ -10,6 +10,7 @@ import { SerialQueue } from '../../metadata/serial-queue';
 import { nodeHost } from '../../platform/node-host';
 import type { Logger } from '../../ports/logger';
 import { Machine } from '../machine/machine';
+import { admit, type AccessPlan } from './access';
 import { COMMANDS, EXCLUSIVE_COMMANDS, type Command, type InputOf, type OutputOf } from './commands';
 import { Errand } from './errand';
 import { Stage } from './stage';
@@ -28,6 +29,8 @@ const KIT_DEFAULTS: readonly SettingEntry[] = [
 export interface Blueprint extends Seed {
   readonly brokerCount: number | undefined;
   readonly settings: readonly SettingEntry[];
+  /** Undefined for a cluster that is open to all. */
+  readonly access: AccessPlan | undefined;
   /** Absolute. */
   readonly folder: string | undefined;
 }
@@ -49,20 +52,20 @@ export interface EngineLink {
 
 /** Runs the brokers, and everything that needs a timer. */
 export class Engine implements EngineLink {
-  private readonly stage = new Stage();
   private readonly teardown = new Teardown();
   private readonly turns = new SerialQueue();
   private readonly calls = new Map<AbortController, Promise<unknown>>();
 
-  private constructor() {
+  private constructor(private readonly stage: Stage) {
     this.teardown.add(() => this.stage.clock.stop());
   }
 
   /** A failed start leaves nothing open. */
   static async start(blueprint: Blueprint, logger: Logger): Promise<Engine> {
-    const engine = new Engine();
+    const engine = new Engine(new Stage(blueprint.access));
     try {
       await engine.launch(blueprint, logger);
+      await engine.run((errand) => admit(engine.stage, errand), {}).catch(blameOptions);
       await engine.run((errand) => seed(engine.stage, blueprint, errand), {}).catch(blameOptions);
     } catch (error) {
       await engine.close();
@@ -124,7 +127,8 @@ export class Engine implements EngineLink {
     const shared = { store, brokerCount, isInMemory: folder === undefined, lead, faults };
     const settings = [...KIT_DEFAULTS, ...blueprint.settings];
     teardown.add(() => Promise.all(machines.map((machine) => machine.close())));
-    const plan = { brokerCount, settings, folder: folder ?? MEMORY_FOLDER, firstPort: 0 };
+    const { listenerNames } = blueprint.access ?? {};
+    const plan = { brokerCount, settings, listenerNames, folder: folder ?? MEMORY_FOLDER, firstPort: 0 };
     const cluster = await launchTogether(plan, logger, async (id, settings, logger, signal) => {
       const machine = new Machine({ ...shared, id, settings, logger, signal });
       machines.push(machine);

@@ -20,12 +20,16 @@ export class Observer {
   constructor(
     private readonly machines: readonly Machine[],
     private readonly clock: Clock,
+    /** Undefined if it needn't log in. */
+    private readonly password: string | undefined,
   ) {}
 
   /** A new client each time, which has no stale metadata and leaves no connection open. */
   async withClient<Result>(job: (client: Client) => Promise<Result>): Promise<Result> {
-    const bootstrapServers = this.machines.map(({ port }) => `127.0.0.1:${port}`);
-    const options = { ...IMPATIENT, bootstrapServers, clientId: KIT_CLIENT_ID };
+    const bootstrapServers = this.machines.map(({ kitPort }) => `127.0.0.1:${kitPort}`);
+    const { password } = this;
+    const sasl = password === undefined ? undefined : { mechanism: 'PLAIN', username: KIT_CLIENT_ID, password };
+    const options = { ...IMPATIENT, bootstrapServers, clientId: KIT_CLIENT_ID, sasl };
     const client = new ClientCore(options, [], (this.host ??= this.newHost()));
     try {
       return await job(client);
@@ -37,7 +41,7 @@ export class Observer {
   /** Call it when a broker has been cut off. */
   hangUpOnIsolated(): void {
     for (const [line, port] of this.ports) {
-      if (this.machines.some((machine) => machine.port === port && machine.state === 'isolated')) line.close();
+      if (this.machines.some((machine) => machine.kitPort === port && machine.state === 'isolated')) line.close();
     }
   }
 

@@ -7,6 +7,7 @@ import type { Partition } from '../api/cluster';
 import { RequestFaults } from '../faults/request-faults';
 import type { Machine } from '../machine/machine';
 import { TestClock } from '../machine/test-clock';
+import type { AccessPlan } from './access';
 import { listed } from './errand';
 import { Observer } from './observer';
 
@@ -18,7 +19,11 @@ export class Stage {
   /** It tells the cluster's time, and its timers take real time. */
   readonly clock = new TestClock(this.lead);
   readonly faults = new RequestFaults();
-  readonly observer = new Observer(this.machines, this.clock);
+  readonly observer: Observer;
+
+  constructor(readonly access: AccessPlan | undefined) {
+    this.observer = new Observer(this.machines, this.clock, access?.kitPassword);
+  }
 
   /** Those that are neither down nor cut off. */
   get running(): Machine[] {

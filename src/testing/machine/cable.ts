@@ -1,28 +1,40 @@
-import type { Address, Listener, ListenOptions, Network, Socket, SocketEvents } from '../../ports/network';
-import type { HeldPort } from './held-port';
+import type {
+  Address,
+  Listener,
+  ListenOptions,
+  Network,
+  Socket,
+  SocketBuffers,
+  SocketEvents,
+} from '../../ports/network';
+import type { TlsContext } from '../../ports/tls';
+import { HeldPort } from './held-port';
 import { Line } from './line';
 
 /** One run's use of the network. */
 export class Cable implements Network {
   private readonly lines = new Set<Line>();
   private isCut = false;
+  private listenerCount = 0;
 
   constructor(
     private readonly network: Network,
-    private readonly port: HeldPort,
+    /** The machine's, in the order of its listeners. Its first run adds them. */
+    private readonly ports: HeldPort[],
   ) {}
 
-  connect(address: Address, events: SocketEvents): Socket {
+  connect(address: Address, events: SocketEvents, buffers?: SocketBuffers, tls?: TlsContext): Socket {
     const line = this.newLine();
     line.events = events;
-    if (!line.isCut) line.socket = this.network.connect(address, line);
+    if (!line.isCut) line.socket = this.network.connect(address, line, buffers, tls);
     return line;
   }
 
   async listen(options: ListenOptions, accept: (socket: Socket) => SocketEvents): Promise<Listener> {
-    const { port, dataPath } = await this.port.bind(this.network, options);
+    const held = (this.ports[this.listenerCount++] ??= new HeldPort());
+    const { port, dataPath } = await held.bind(this.network, options);
     const accepted = new WeakSet<Line>();
-    this.port.accept = (socket) => {
+    held.accept = (socket) => {
       const line = this.newLine();
       accepted.add(line);
       line.socket = socket;
@@ -30,7 +42,7 @@ export class Cable implements Network {
       return line;
     };
     const close = (): Promise<void> => {
-      this.port.accept = undefined;
+      held.accept = undefined;
       for (const line of this.lines) if (accepted.has(line)) line.close();
       return Promise.resolve();
     };
@@ -52,7 +64,7 @@ export class Cable implements Network {
   /** Closes every connection without a word to the broker. */
   end(): void {
     this.cut();
-    this.port.accept = undefined;
+    for (const port of this.ports) port.accept = undefined;
     for (const line of this.lines) {
       line.events = undefined;
       line.close();

@@ -1,4 +1,6 @@
+import { required } from '../../base/assert';
 import type { Listener, ListenOptions, Network, Socket, SocketEvents } from '../../ports/network';
+import type { ListenerTls } from '../../ports/tls';
 
 const ignore = (): undefined => undefined;
 const DEAF: SocketEvents = { nextReadTarget: ignore, received: ignore, drained: ignore, closed: ignore };
@@ -11,6 +13,8 @@ export class HeldPort {
   /** Undefined while the broker is down. */
   accept: ((socket: Socket) => SocketEvents) | undefined;
   private listener: Listener | undefined;
+  /** Of the broker's latest run. */
+  private tls: ListenerTls | undefined;
 
   /** 0 until it is bound. */
   get port(): number {
@@ -18,7 +22,19 @@ export class HeldPort {
   }
 
   async bind(network: Network, options: ListenOptions): Promise<Listener> {
-    return (this.listener ??= await network.listen(options, (socket) => {
+    this.tls = options.tls;
+    const latest = (): ListenerTls => required(this.tls, "the listener's TLS");
+    const tls: ListenerTls | undefined = options.tls && {
+      get context() {
+        return latest().context;
+      },
+      get clientAuth() {
+        return latest().clientAuth;
+      },
+      principalOf: (subject) => latest().principalOf(subject),
+      handshakeFailed: (peer, cause) => latest().handshakeFailed(peer, cause),
+    };
+    return (this.listener ??= await network.listen({ ...options, tls }, (socket) => {
       if (this.accept !== undefined) return this.accept(socket);
       socket.close();
       return DEAF;

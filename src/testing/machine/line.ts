@@ -29,6 +29,10 @@ export class Line implements Socket, SocketEvents {
     return this.socket?.isConnecting ?? true;
   }
 
+  get certifiedPrincipal(): string | undefined {
+    return this.socket?.certifiedPrincipal;
+  }
+
   get backlogBytes(): number {
     return this.socket?.backlogBytes ?? 0;
   }
@@ -70,10 +74,10 @@ export class Line implements Socket, SocketEvents {
     this.events?.drained();
   }
 
-  closed(cause?: string): void {
+  closed(cause?: string, isRefusal?: boolean): void {
     const { events } = this;
     this.events = undefined;
     this.onClosed(this);
-    events?.closed(cause);
+    events?.closed(cause, isRefusal);
   }
 }

@@ -10,7 +10,7 @@ import type { LogFields, Logger } from '../../ports/logger';
 import type { MetadataStore } from '../../ports/metadata-store';
 import type { RequestFaults } from '../faults/request-faults';
 import { Cable } from './cable';
-import { HeldPort } from './held-port';
+import type { HeldPort } from './held-port';
 import { MountedDisk } from './mounted-disk';
 import { StoreLink } from './store-link';
 import { TestClock, type Lead } from './test-clock';
@@ -41,11 +41,12 @@ interface Run {
   broker?: LaunchedBroker;
 }
 
-/** A broker's disk and port, which outlast its runs. Its owner makes one call at a time. */
+/** A broker's disk and ports, which outlast its runs. Its owner makes one call at a time. */
 export class Machine {
   readonly id: number;
   state: 'down' | 'running' | 'isolated' = 'down';
-  private readonly heldPort = new HeldPort();
+  /** In the order of the listeners. */
+  private readonly heldPorts: HeldPort[] = [];
   private hardware: Host | undefined;
   private run: Run | undefined;
 
@@ -53,8 +54,14 @@ export class Machine {
     this.id = parts.id;
   }
 
+  /** For the test's clients. */
   get port(): number {
-    return this.heldPort.port;
+    return this.heldPorts[0]?.port ?? 0;
+  }
+
+  /** For the kit and the other brokers. */
+  get kitPort(): number {
+    return this.heldPorts.at(-1)?.port ?? 0;
   }
 
   /** Unless it is down. */
@@ -81,7 +88,7 @@ export class Machine {
         wrapRoute: (route) => faults.wrap(route, id, run.clock),
         hostFor: (read) => {
           const hardware = (this.hardware ??= this.hardwareFor(read));
-          run.cable = new Cable(hardware.network, this.heldPort);
+          run.cable = new Cable(hardware.network, this.heldPorts);
           run.disk = new MountedDisk(hardware.disk);
           return { ...hardware, clock: run.clock, network: run.cable, disk: run.disk, logger };
         },
@@ -130,9 +137,9 @@ export class Machine {
     this.run?.expiryClock.catchUp();
   }
 
-  /** Frees the port. The broker must be down. */
-  close(): Promise<void> {
-    return this.heldPort.close();
+  /** Frees the ports. The broker must be down. */
+  async close(): Promise<void> {
+    await Promise.all(this.heldPorts.map((port) => port.close()));
   }
 
   private hardwareFor(settings: BrokerSettings): Host {
