@@ -18,6 +18,8 @@ export class Traffic {
   constructor(
     private readonly cluster: BrokerCluster,
     private readonly roundIntervalMs: number,
+    /** By the client's name. Without it they use the brokers' first listeners. */
+    private readonly settingsOf?: (clientName: string) => Record<string, string>,
   ) {
     this.commits = new CommitWatch(cluster);
   }
@@ -35,6 +37,7 @@ export class Traffic {
     for (const kind of CLIENT_KINDS.filter(({ name }) => CLIENT_NAMES.includes(name))) {
       const client = await openClient(kind, this.cluster.bootstrapServers);
       this.#clients.set(kind.name, client);
+      if (this.settingsOf) await client.call('connectWith', { settings: this.settingsOf(kind.name) });
       const stream = { name: kind.name, value: RECORD_VALUE, intervalMs: this.roundIntervalMs };
       await client.call('startStream', { topic: TOPIC, partitions: PARTITIONS.length, ...stream });
       this.#members.push(

@@ -26,6 +26,10 @@ export const LATEST = -1;
 
 /** What a test can ask of a client. Commands on offsets are about partition 0. */
 export interface Commands {
+  /** In the library's own names, `bootstrap.servers` among them. Live consumers and streams keep those that they had. */
+  connectWith(args: { settings: Readonly<Record<string, string>> }): unknown;
+  /** Makes a connection, and fails as soon as that is refused. */
+  logIn(args: object): unknown;
   /**
    * Gives the offsets. One producer for each codec and `idempotent` lives as long as the client.
    * Left out, they are the client's defaults.

@@ -1,14 +1,22 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import kafkajs, { type Admin, type Consumer, type IHeaders, type Producer } from 'kafkajs';
+import kafkajs, { type Admin, type Consumer, type IHeaders, type KafkaConfig, type Producer } from 'kafkajs';
 import { expect } from 'vitest';
-import { callOn, type Handlers, type Message, type OpenDriver } from './commands';
+import { callOn, type Driver, type Handlers, type Message, type OpenDriver } from './commands';
 
 const { AssignerProtocol, CompressionTypes, ConfigResourceTypes, Kafka, logLevel, Partitioners } = kafkajs;
 
-export const openKafkaJs: OpenDriver = async (bootstrapServers, emit) => {
+export const kafkaJsWith =
+  (config: Partial<KafkaConfig>): OpenDriver =>
+  (bootstrapServers, emit) =>
+    openKafkaJs(bootstrapServers, emit, config);
+
+export const openKafkaJs = async (
+  ...[bootstrapServers, emit, config]: [...Parameters<OpenDriver>, Partial<KafkaConfig>?]
+): Promise<Driver> => {
   const log: string[] = [];
   let fetcherStopCount = 0;
   const kafka = new Kafka({
+    ...config,
     brokers: bootstrapServers.split(','),
     logLevel: logLevel.DEBUG,
     logCreator:
@@ -93,6 +101,7 @@ function adminHandlers(admin: Admin): Handlers {
   }
   return {
     listBrokers: async () => (await admin.describeCluster()).brokers.map(({ host, port }) => `${host}:${port}`),
+    logIn: () => admin.listTopics(),
     listTopics: () => admin.listTopics(),
     countPartitions: async ({ topic }) =>
       Number((await admin.fetchTopicMetadata({ topics: [topic] })).topics[0]?.partitions.length),

@@ -1,7 +1,15 @@
 import { createInterface } from 'node:readline';
 import { vi } from 'vitest';
 import { Program, run } from '../peers/program';
-import { type ArgsOf, callOn, type ConsumerEvent, LATEST, type Message, type OpenDriver } from './commands';
+import {
+  type ArgsOf,
+  callOn,
+  type ConsumerEvent,
+  type Driver,
+  LATEST,
+  type Message,
+  type OpenDriver,
+} from './commands';
 
 // kcat reads its input a block at a time, and passes over empty lines.
 const BLOCK_FILLER = '\n'.repeat(2048);
@@ -12,16 +20,24 @@ interface Listing {
   topics: { topic: string; partitions: unknown[] }[];
 }
 
-export const openKcat: OpenDriver = async (bootstrapServers, emit) => {
+export const kcatWith =
+  (settings: Record<string, string>): OpenDriver =>
+  (bootstrapServers, emit) =>
+    openKcat(bootstrapServers, emit, settings);
+
+export const openKcat = async (
+  ...[bootstrapServers, emit, settings = {}]: [...Parameters<OpenDriver>, Record<string, string>?]
+): Promise<Driver> => {
+  const connection = ['-b', bootstrapServers, ...Object.entries(settings).flatMap((pair) => ['-X', pair.join('=')])];
   const programs = new Map<string, Program>();
   /** kcat doesn't retry a query whose broker stops under it, and Kafka refuses them for a while after it starts. */
   const query = async (...args: string[]) =>
-    (await vi.waitFor(() => run('kcat', ['-b', bootstrapServers, ...args]), { timeout: 40_000 })).stdout;
+    (await vi.waitFor(() => run('kcat', [...connection, ...args]), { timeout: 40_000 })).stdout;
   const list = async (...args: string[]) => JSON.parse(await query('-L', '-J', ...args)) as Listing;
 
   /** With -E it waits for a broker that has gone, rather than exit. */
   function liveProgram(name: string, args: string[]): Program {
-    const program = programs.get(name) ?? new Program('kcat', ['-b', bootstrapServers, '-E', ...args]);
+    const program = programs.get(name) ?? new Program('kcat', [...connection, '-E', ...args]);
     programs.set(name, program);
     return program;
   }
@@ -50,6 +66,7 @@ export const openKcat: OpenDriver = async (bootstrapServers, emit) => {
   return {
     call: callOn({
       produce,
+      logIn: () => run('kcat', [...connection, '-L', '-m', '1']),
       async subscribe({ consumer, group, topic, rebalancing, instanceId }) {
         const args = ['-J', '-u', '-X', 'auto.offset.reset=earliest'];
         if (rebalancing === 'cooperative') args.push('-X', 'partition.assignment.strategy=cooperative-sticky');

@@ -1,27 +1,12 @@
 import { expect, test } from 'vitest';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { createTopicsApi } from '../../../src/protocol/apis/create-topics';
-import { GROUP, SESSION_TIMEOUT_MS, TOPIC } from '../chaos/workload';
+import { SESSION_TIMEOUT_MS, TOPIC } from '../chaos/workload';
 import { askOnce } from '../peers/one-request';
+import { failOver, FAILOVER } from './failover';
 import { loadedCluster } from './loaded-cluster';
 
-test.concurrent(
-  'writes and commits resume while a killed leader, then a killed coordinator, stays dead',
-  async (context) => {
-    const { cluster, traffic, violations } = await loadedCluster(context);
-
-    for (const findVictim of [() => cluster.leaderOf(TOPIC), () => cluster.coordinatorOf(GROUP)]) {
-      const victim = await findVictim();
-      await victim.kill();
-
-      await cluster.untilSeen('the victim has left', ({ brokerIds }) => !brokerIds.includes(victim.id));
-      await Promise.all([traffic.untilAllWrite(), traffic.commits.untilAdvanced()]);
-      await cluster.startAll();
-    }
-
-    expect(await violations()).toEqual([]);
-  },
-);
+test.concurrent(FAILOVER, async (context) => failOver(await loadedCluster(context)));
 
 test.concurrent(
   'brokers that are all killed at once come back unaided, even if a leader lost its disk',

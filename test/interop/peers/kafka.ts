@@ -50,15 +50,18 @@ export async function newQuorum(nodeCount: number): Promise<KraftQuorum> {
 export async function startKafkaNode(
   id: number,
   { clusterId, ports }: KraftQuorum,
-  settings: Settings,
+  settings: Settings | ((listener: string) => Settings),
   jvmFlags: readonly string[],
 ): Promise<BrokerProcess> {
   const classPath = await kafkaClassPath();
+  const withController = (given: Settings) => ({
+    ...given,
+    listeners: `${given.listeners},CONTROLLER://${LOOPBACK}:${ports[id - 1]}`,
+  });
   return BrokerProcess.launch({
     settings: (listener) => ({
       'node.id': id,
       'process.roles': 'broker,controller',
-      listeners: `${listener},CONTROLLER://${LOOPBACK}:${ports[id - 1]}`,
       'advertised.listeners': listener,
       'controller.listener.names': 'CONTROLLER',
       'controller.quorum.voters': ports.map((port, index) => `${index + 1}@${LOOPBACK}:${port}`).join(','),
@@ -67,7 +70,7 @@ export async function startKafkaNode(
       'transaction.state.log.min.isr': Math.min(ports.length, 2),
       // Millrace's default.
       'group.initial.rebalance.delay.ms': 0,
-      ...settings,
+      ...withController({ listeners: listener, ...(typeof settings === 'function' ? settings(listener) : settings) }),
     }),
     prepare: (settingsFile) =>
       runKafkaTool('kafka.tools.StorageTool', ['format', `--cluster-id=${clusterId}`, '-c', settingsFile]),
@@ -78,7 +81,7 @@ export async function startKafkaNode(
 
 /** Apache Kafka as broker 1 and its own KRaft controller. `settings` add to a single node's, or replace them. */
 export async function startKafka(
-  settings: Settings = {},
+  settings: Settings | ((listener: string) => Settings) = {},
   jvmFlags: readonly string[] = QUICK_JVM_FLAGS,
 ): Promise<BrokerProcess> {
   return startKafkaNode(1, await newQuorum(1), settings, jvmFlags);

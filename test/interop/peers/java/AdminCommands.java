@@ -1,4 +1,5 @@
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,8 +18,12 @@ import org.apache.kafka.common.config.ConfigResource;
 final class AdminCommands {
   private final Admin admin;
 
-  AdminCommands(String bootstrapServers) {
-    admin = Admin.create(Map.of("bootstrap.servers", bootstrapServers));
+  AdminCommands(Map<String, Object> connection) {
+    admin = Admin.create(connection);
+  }
+
+  void close() {
+    admin.close(Duration.ZERO);
   }
 
   Object run(JsonNode args) throws Exception {
@@ -32,6 +37,7 @@ final class AdminCommands {
     return switch (args.get("command").asText()) {
       case "listBrokers" ->
           admin.describeCluster().nodes().get().stream().map(node -> node.host() + ":" + node.port()).toList();
+      case "logIn" -> admin.describeCluster().clusterId().get();
       case "listTopics" -> admin.listTopics().names().get();
       case "countPartitions" ->
           admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions().size();

@@ -1,3 +1,4 @@
+import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
@@ -27,14 +28,16 @@ public final class Driver {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final PrintStream OUTPUT = System.out;
 
-  private final String bootstrapServers;
+  /** Where and how the next client connects. */
+  private Map<String, Object> connection;
+
   private final Map<String, KafkaProducer<byte[], byte[]>> producers = new HashMap<>();
   private final Map<Integer, Member> members = new HashMap<>();
   private AdminCommands admin;
   private Stream stream;
 
   private Driver(String bootstrapServers) {
-    this.bootstrapServers = bootstrapServers;
+    connection = Map.of("bootstrap.servers", bootstrapServers);
   }
 
   public static void main(String[] args) throws IOException {
@@ -63,22 +66,36 @@ public final class Driver {
 
   private Object run(JsonNode args) throws Exception {
     switch (args.get("command").asText()) {
+      case "connectWith":
+        connectWith(args.get("settings"));
+        return null;
       case "produce":
         return produce(args);
       case "startStream":
-        stream = new Stream(bootstrapServers, args);
+        stream = new Stream(connection, args);
         return null;
       case "stopStream":
         return stream.stop();
       case "subscribe":
-        members.put(args.get("consumer").asInt(), new Member(bootstrapServers, args));
+        members.put(args.get("consumer").asInt(), new Member(connection, args));
         return null;
       case "closeConsumer":
         members.remove(args.get("consumer").asInt()).close();
         return null;
       default:
-        if (admin == null) admin = new AdminCommands(bootstrapServers);
+        if (admin == null) admin = new AdminCommands(connection);
         return admin.run(args);
+    }
+  }
+
+  private void connectWith(JsonNode settings) {
+    producers.values().forEach(KafkaProducer::close);
+    producers.clear();
+    if (admin != null) admin.close();
+    admin = null;
+    connection = JSON.convertValue(settings, new TypeReference<Map<String, Object>>() {});
+    if (connection.get("sasl.oauthbearer.token.endpoint.url") instanceof String url) {
+      System.setProperty("org.apache.kafka.sasl.oauthbearer.allowed.urls", url);
     }
   }
 
@@ -101,7 +118,8 @@ public final class Driver {
   }
 
   private KafkaProducer<byte[], byte[]> newProducer(String codec) {
-    Map<String, Object> settings = Map.of("bootstrap.servers", bootstrapServers, "compression.type", codec);
+    var settings = new HashMap<>(connection);
+    settings.put("compression.type", codec);
     return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
   }
 

@@ -23,10 +23,9 @@ final class Member implements ConsumerRebalanceListener {
   private final Thread thread;
   private volatile boolean isClosing;
 
-  Member(String bootstrapServers, JsonNode args) {
+  Member(Map<String, Object> connection, JsonNode args) {
     id = args.get("consumer").asInt();
-    var settings = new HashMap<String, Object>();
-    settings.put("bootstrap.servers", bootstrapServers);
+    var settings = new HashMap<>(connection);
     settings.put("group.id", args.get("group").asText());
     settings.put("auto.offset.reset", "earliest");
     if (args.has("instanceId")) settings.put("group.instance.id", args.get("instanceId").asText());

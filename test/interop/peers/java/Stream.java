@@ -15,9 +15,9 @@ final class Stream {
   private volatile boolean isStopping;
   private int roundCount;
 
-  Stream(String bootstrapServers, JsonNode args) {
+  Stream(Map<String, Object> connection, JsonNode args) {
     var settings = new HashMap<String, Object>(Driver.IMPATIENCE);
-    settings.put("bootstrap.servers", bootstrapServers);
+    settings.putAll(connection);
     settings.put("acks", "all");
     settings.put("enable.idempotence", true);
     settings.put("delivery.timeout.ms", Integer.MAX_VALUE);

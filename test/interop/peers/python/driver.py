@@ -56,6 +56,25 @@ def producer_for(codec, idempotent):
     return Producer({**ADDRESS, "compression.type": codec, "enable.idempotence": idempotent})
 
 
+def connect_with(settings):
+    ADDRESS.clear()
+    ADDRESS.update(settings)
+    admin.cache_clear()
+    producer_for.cache_clear()
+
+
+def log_in():
+    """The library only reports a refusal, and goes on trying."""
+    errors = []
+    producer = Producer({**ADDRESS, "error_cb": errors.append})
+    while not errors:
+        try:
+            return producer.list_topics(timeout=0.2).cluster_id
+        except KafkaException:
+            producer.poll(0)
+    raise KafkaException(errors[0])
+
+
 def produce(topic, partition, messages, codec="none", idempotent=False):
     producer = producer_for(codec, idempotent)
     reports = []

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -30,6 +29,7 @@ type request struct {
 	Offset, Timestamp                                                  int64
 	Messages                                                           []message
 	Configs                                                            map[string]*string
+	Settings                                                           map[string]string
 }
 
 var (
@@ -65,6 +65,9 @@ func main() {
 
 func run(args request) (any, error) {
 	switch args.Command {
+	case "connectWith":
+		connection = optionsOf(args.Settings)
+		return nil, nil
 	case "produce":
 		return produce(args)
 	case "startStream":
@@ -118,7 +121,7 @@ func produce(args request) ([]int64, error) {
 
 func newClient(options ...kgo.Opt) *kgo.Client {
 	logger := kgo.BasicLogger(os.Stderr, kgo.LogLevelInfo, nil)
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(strings.Split(os.Args[1], ",")...), kgo.WithLogger(logger))...)
+	client, err := kgo.NewClient(append(append(options, connection...), kgo.WithLogger(logger))...)
 	must(err)
 	return client
 }
