@@ -2,6 +2,7 @@ import { EMPTY_ACCESS, type AccessImage } from '../../metadata/access-image';
 import type { ImageSource } from '../../metadata/cluster-image';
 import type { Host } from '../../ports/host';
 import { withoutLogin, type Authentication, type LoginChannel } from '../../rpc/authentication';
+import { floodProof } from '../../rpc/flood-proof-logger';
 import type { PeerNetwork } from '../../rpc/rpc-client';
 import type { ClientMechanism } from '../../rpc/sasl/client-mechanism';
 import { configuredMechanism } from '../../rpc/sasl/configured-mechanism';
@@ -74,7 +75,7 @@ async function rulesOf(listenerName: string, setup: Setup, host: Host): Promise<
   }
   const counts = { succeeded: 0, failed: 0, renewed: 0, renewalsFailed: 0, expired: 0 };
   const failureDelayMs = setup.settings.connectionFailedAuthenticationDelayMs;
-  return { mechanisms, failureDelayMs, counts, clock: host.clock, logger: host.logger };
+  return { mechanisms, failureDelayMs, counts, clock: host.clock, logger: floodProof(host.logger, host.clock) };
 }
 
 function peerLogin({ settings, file, signal }: Setup, host: Host): ClientMechanism {

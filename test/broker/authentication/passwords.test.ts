@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { systemCrypto } from '../../../src/platform/crypto';
 import { ErrorCode } from '../../../src/protocol/error-codes';
+import { WARNINGS_PER_PERIOD } from '../../../src/rpc/flood-proof-logger';
 import type { ClientMechanism } from '../../../src/rpc/sasl/client-mechanism';
 import { plainMechanism } from '../../../src/rpc/sasl/plain-client';
 import { scramMechanism } from '../../../src/rpc/sasl/scram-client';
@@ -27,6 +28,17 @@ describe('PLAIN', () => {
     expect(rig.counts).toMatchObject({ succeeded: 0, failed: 2 });
     expect(rig.logged()).toContain('the password of ann is wrong');
     expect(rig.logged()).not.toMatch(/hunter2|ann-secret/);
+  });
+
+  test('every failure is counted, but only so many are logged', async () => {
+    const rig = await saslRig();
+
+    await Promise.all(Array.from({ length: WARNINGS_PER_PERIOD + 5 }, () => rig.logIn(plain('ann', 'guess'))));
+
+    expect([rig.counts?.failed, rig.host.logger.entries.length]).toEqual([
+      WARNINGS_PER_PERIOD + 5,
+      WARNINGS_PER_PERIOD,
+    ]);
   });
 
   test('a refusal waits out the delay, and what was sent behind it is never served', async () => {
