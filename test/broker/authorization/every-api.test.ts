@@ -44,7 +44,8 @@ beforeAll(async () => {
     'log.dir': folder,
   };
   broker = await launchBroker(settingsOption('test', settings), silentLogger, { store, brokerCount: 1 });
-  served = (serve.mock.contexts[0] as RpcServer)['parts'].routesByKey.flatMap((route) => route?.api ?? []);
+  const { decoder } = (serve.mock.contexts[0] as RpcServer)['parts'];
+  served = decoder['routesByKey'].flatMap((route) => route?.api ?? []);
   saslPort = broker.listeners[1]!.port;
   await stage.open(broker.listeners[0]!.port, saslPort);
   const { apiKeys } = await stage.userWith([]).send(apiVersionsApi, 0, {});
