@@ -34,7 +34,12 @@ const nodeFlagsOf = ({ cpuProf }: Tuning): string[] =>
 
 export function startLoneBroker(contender: Contender, tuning: Tuning, settings: Settings = {}): Promise<BrokerProcess> {
   if (contender === 'Kafka') return startKafka({ ...SETTINGS, ...settings }, KAFKA_JVM_FLAGS);
-  return startMillrace({ ...SETTINGS, ...dataPathOf(tuning), ...settings }, nodeFlagsOf(tuning));
+  return startLoneMillrace(tuning, () => settings);
+}
+
+/** `settingsWith` is given the usual listener. */
+export function startLoneMillrace(tuning: Tuning, settingsWith: (listener: string) => Settings): Promise<BrokerProcess> {
+  return startMillrace((listener) => ({ ...SETTINGS, ...dataPathOf(tuning), ...settingsWith(listener) }), nodeFlagsOf(tuning));
 }
 
 /** Three brokers and one ZooKeeper server. */
