@@ -45,6 +45,8 @@ import { CoordinatorRuntime } from './runtime/coordinator-runtime';
 import type { CoordinatorHost } from './runtime/state-machine';
 
 const GROUPS_PER_TURN = 1000;
+/** A heartbeat that a load outlasts succeeds unchecked, which misleads a member that was removed before. */
+const HEARTBEAT_PATIENCE_MS = 2000;
 
 /** A bare error code refuses the whole request. */
 type Answer<Reply> = Promise<Reply | ErrorCode>;
@@ -133,7 +135,7 @@ export class GroupCoordinator {
   }
 
   heartbeat(request: HeartbeatRequest): Promise<ErrorCode> {
-    return this.runtime.run<ErrorCode>(request.groupId, (shard) => {
+    return this.runtime.runAfterLoad<ErrorCode>(request.groupId, HEARTBEAT_PATIENCE_MS, (shard) => {
       const group = shard.consumerGroups.get(request.groupId);
       return { reply: group === undefined ? heartbeat(shard, request) : heartbeatAsClassic(shard, group, request) };
     });

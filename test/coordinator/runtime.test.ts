@@ -6,7 +6,7 @@ import { ErrorCode } from '../../src/protocol/error-codes';
 import { BatchField } from '../../src/protocol/records/batch-header';
 import { editBatch, makeBatch } from '../support/batches';
 import { settle } from '../support/fake-clock';
-import { CoordinatorRig, isWaiting, storedRecordsIn } from './coordinator-rig';
+import { CoordinatorRig, isWaiting, SESSION_MS, storedRecordsIn } from './coordinator-rig';
 
 const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 const BILLING = '0007 62696c6c696e67';
@@ -235,11 +235,37 @@ describe('loading', () => {
     const loading = ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
     expect((await rig.fetch('orders')).errorCode).toBe(loading);
     expect((await rig.send(listGroupsApi, 5, {})).errorCode).toBe(loading);
-    expect(await member.heartbeat()).toBe(ErrorCode.NONE);
+    const heartbeat = member.heartbeat();
     expect((await member.sync()).errorCode).toBe(ErrorCode.REBALANCE_IN_PROGRESS);
     while ((await rig.fetch('orders')).errorCode === loading) await settle();
+    expect(await heartbeat).toBe(ErrorCode.NONE);
     expect(await rig.committed('orders')).toBe(1);
     expect(Math.max(...rig.log.reads.map(({ bytes }) => bytes))).toBeLessThanOrEqual(200_000);
+  });
+
+  test('a heartbeat waits for a load, so that a member that was removed is told', async () => {
+    const rig = new CoordinatorRig();
+    const [member] = await rig.stableGroup({});
+    await rig.advance(2 * SESSION_MS);
+    rig.groups.lead(0, rig.log);
+    const heartbeat = member.heartbeat();
+    rig.groups.lead(0, rig.log);
+    expect(await heartbeat).toBe(ErrorCode.UNKNOWN_MEMBER_ID);
+  });
+
+  test('a heartbeat that a load outlasts by 2 s succeeds, and one whose coordinator moves is told', async () => {
+    const rig = new CoordinatorRig();
+    const [member] = await rig.stableGroup({});
+    rig.log.read = () => new Promise(() => undefined);
+    await rig.restart();
+    const outlasted = member.heartbeat();
+    await rig.clock.advance(1999);
+    expect(await isWaiting(outlasted)).toBe(true);
+    await rig.clock.advance(1);
+    expect(await outlasted).toBe(ErrorCode.NONE);
+    const orphaned = member.heartbeat();
+    rig.groups.resign(0);
+    expect(await orphaned).toBe(ErrorCode.NOT_COORDINATOR);
   });
 
   test("a log that can't be read is tried again less and less often, until it can", async () => {

@@ -42,9 +42,26 @@ export class CoordinatorRuntime<Record, State extends StateMachine<Record>> {
   }
 
   run<Reply>(key: string, operation: (state: State) => Outcome<Record, Reply>): Promise<Reply | ErrorCode> {
-    const topic = this.imageSource.image.topics.get(this.kind.topic);
-    const shard = topic && this.shards.get(partitionOfKey(key, topic.partitions.length));
-    return shard?.run(operation) ?? Promise.resolve(ErrorCode.NOT_COORDINATOR);
+    return this.shardOf(key)?.run(operation) ?? Promise.resolve(ErrorCode.NOT_COORDINATOR);
+  }
+
+  /** As `run`, but a load gets up to `limitMs` to end first. */
+  async runAfterLoad<Reply>(
+    key: string,
+    limitMs: number,
+    operation: (state: State) => Outcome<Record, Reply>,
+  ): Promise<Reply | ErrorCode> {
+    const { clock } = this.host;
+    const deadlineMs = clock.monotonicMs() + limitMs;
+    // A new leader epoch starts the load again, in another shard.
+    for (
+      let shard = this.shardOf(key);
+      shard?.isLoading && clock.monotonicMs() < deadlineMs;
+      shard = this.shardOf(key)
+    ) {
+      await shard.whenLoadEnds(deadlineMs - clock.monotonicMs());
+    }
+    return this.run(key, operation);
   }
 
   /** For totals only: what they hold may not be committed yet. */
@@ -54,5 +71,10 @@ export class CoordinatorRuntime<Record, State extends StateMachine<Record>> {
 
   runOnAll<Reply>(operation: (state: State) => Outcome<Record, Reply>): Promise<(Reply | ErrorCode)[]> {
     return Promise.all([...this.shards.values()].map((shard) => shard.run(operation)));
+  }
+
+  private shardOf(key: string): Shard<Record, State> | undefined {
+    const topic = this.imageSource.image.topics.get(this.kind.topic);
+    return topic && this.shards.get(partitionOfKey(key, topic.partitions.length));
   }
 }

@@ -20,6 +20,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
   private lastRefusal: ErrorCode = ErrorCode.NONE;
   private isStallLogged = false;
   private isClosed = false;
+  private readonly loadWaiters = new Set<() => void>();
 
   constructor(
     private readonly partition: number,
@@ -36,8 +37,25 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
     return this.state?.machine;
   }
 
+  get isLoading(): boolean {
+    return this.state === undefined && this.absence === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
+  }
+
   run<Reply>(operation: (state: State) => Outcome<Record, Reply>): Promise<Reply | ErrorCode> {
     return this.state?.run(operation) ?? Promise.resolve(this.absence);
+  }
+
+  /** Resolves when a load under way has ended, in whichever way, or after `limitMs`. */
+  whenLoadEnds(limitMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = this.host.clock.after(limitMs, () => wake());
+      const wake = (): void => {
+        timer.cancel();
+        this.loadWaiters.delete(wake);
+        resolve();
+      };
+      this.loadWaiters.add(wake);
+    });
   }
 
   /** An empty partition is ready when this returns. */
@@ -68,6 +86,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
     this.isClosed = true;
     this.reloadTimer?.cancel();
     this.discard(ErrorCode.NOT_COORDINATOR);
+    this.endLoad();
   }
 
   committed(): void {
@@ -106,6 +125,11 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
   private serve(state: ShardState<Record, State>): void {
     this.state = state;
     state.start();
+    this.endLoad();
+  }
+
+  private endLoad(): void {
+    for (const wake of this.loadWaiters) wake();
   }
 
   private discard(errorCode: ErrorCode): void {
@@ -116,6 +140,7 @@ export class Shard<Record, State extends StateMachine<Record>> implements WriteO
 
   private loadFailed({ isTransient, offset, cause }: LoadFailure): void {
     this.absence = ErrorCode.COORDINATOR_NOT_AVAILABLE;
+    this.endLoad();
     this.log.suspectDamageAt(offset);
     if (isTransient) {
       this.host.logger.warn("A coordinator can't read its log, and will try again", this.fields({ offset, cause }));
