@@ -38,8 +38,14 @@ export function startLoneBroker(contender: Contender, tuning: Tuning, settings: 
 }
 
 /** `settingsWith` is given the usual listener. */
-export function startLoneMillrace(tuning: Tuning, settingsWith: (listener: string) => Settings): Promise<BrokerProcess> {
-  return startMillrace((listener) => ({ ...SETTINGS, ...dataPathOf(tuning), ...settingsWith(listener) }), nodeFlagsOf(tuning));
+export function startLoneMillrace(
+  tuning: Tuning,
+  settingsWith: (listener: string) => Settings,
+): Promise<BrokerProcess> {
+  return startMillrace(
+    (listener) => ({ ...SETTINGS, ...dataPathOf(tuning), ...settingsWith(listener) }),
+    nodeFlagsOf(tuning),
+  );
 }
 
 /** Three brokers and one ZooKeeper server. */

@@ -47,7 +47,12 @@ export function parseOptions(): Options {
     .option('--batch-bytes <bytes>', "the producer's largest batch", wholeNumber(2048, 1_000_000), 16_384)
     .option('--partitions <count>', 'partitions in the topic', wholeNumber(1, 100), 6)
     .option('--rate <count>', 'records a second in the end-to-end row', wholeNumber(1, 100_000), 2000)
-    .option('--soak-minutes <count>', 'the length of the soak, which runs only if --rows names it', wholeNumber(1, 1440), 20)
+    .option(
+      '--soak-minutes <count>',
+      'the length of the soak, which runs only if --rows names it',
+      wholeNumber(1, 1440),
+      20,
+    )
     .option('--portable', "use Millrace's portable data path")
     .option(
       '--cpu-prof <folder>',

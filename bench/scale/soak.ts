@@ -69,8 +69,12 @@ export async function measureSoak(schedule: Schedule): Promise<void> {
   try {
     await grantAccess(broker.bootstrapServer);
     const security = { ssl: { ca: authority.certificate }, sasl: LOGIN };
-    const connect = (clientId: string) => new Client({ bootstrapServers: [`${LOOPBACK}:${securePort}`], clientId, ...security });
-    const readCount = await runTraffic({ connect, metricsUrl: `http://${LOOPBACK}:${metricsPort}/metrics` }, durationMs);
+    const connect = (clientId: string) =>
+      new Client({ bootstrapServers: [`${LOOPBACK}:${securePort}`], clientId, ...security });
+    const readCount = await runTraffic(
+      { connect, metricsUrl: `http://${LOOPBACK}:${metricsPort}/metrics` },
+      durationMs,
+    );
     console.error(`${ROW}: ${readCount} records were read in order.`);
     const [, second, , last] = schedule.figures.compare('soakMb').map(({ millrace }) => millrace!.median);
     schedule.note(1, ROW, 'Millrace', { soakGrowthPercent: (last / second - 1) * 100 });
