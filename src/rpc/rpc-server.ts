@@ -13,7 +13,7 @@ import { TurnShare } from './turn-share';
 
 export type { RpcLimits };
 
-const MAX_IDLE_POOL_BYTES = 32 * 1024 * 1024;
+const MAX_IDLE_POOL_BYTES = 16 * 1024 * 1024;
 /** Only a stop waits for this, and polling keeps it off the path of every request. */
 const ANSWERED_POLL_MS = 2;
 

@@ -7,6 +7,8 @@ import { zstdCodec } from './zstd';
 
 /** Bounds memory, and leaves half of Node's four pool threads to the disk. */
 const MAX_RUNNING_JOBS = 2;
+/** A result this large shares its memory with nothing. */
+const MIN_DISCARDED_BYTES = 8 * 1024 * 1024;
 
 const LOADERS: Record<CodecName, () => Codec> = {
   gzip: gzipCodec,
@@ -21,6 +23,11 @@ class SystemCompression implements Compression {
 
   codec(name: CodecName): Codec {
     return (this.loaded[name] ??= this.limited(LOADERS[name]()));
+  }
+
+  /** By now it is old, and would wait for a full collection. Moved to a new object, it goes with the next small one. */
+  discard({ buffer, length }: Buffer): void {
+    if (length >= MIN_DISCARDED_BYTES) structuredClone(buffer, { transfer: [buffer as ArrayBuffer] });
   }
 
   private limited(codec: Codec): Codec {

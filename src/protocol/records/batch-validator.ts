@@ -115,19 +115,31 @@ export class BatchValidator {
     rules: BatchRules,
     limitBytes: number,
   ): Promise<Verdict | 'too-large'> {
-    const { clock, compression, crc32c } = this.host;
+    const { clock, compression } = this.host;
     await yieldTurn(clock);
-    let recordBytes = await inflateRecords(batch, 0, compression, limitBytes);
+    const recordBytes = await inflateRecords(batch, 0, compression, limitBytes);
     if (recordBytes === 'too-large') return recordBytes;
     if (recordBytes === 'corrupt') return unreadable(recordBytes, codec, rules);
-    const checks = new RecordChecks(batch, recordBytes, 0, rules, clock.nowMs());
+    const verdict = await this.decideInflated(batch, recordBytes, codec, rules);
+    if (codec !== 'uncompressed') compression.discard?.(recordBytes);
+    return verdict;
+  }
+
+  private async decideInflated(
+    batch: Buffer,
+    inflated: Buffer,
+    codec: BatchCodec,
+    rules: BatchRules,
+  ): Promise<Verdict> {
+    const { clock, compression, crc32c } = this.host;
+    const checks = new RecordChecks(batch, inflated, 0, rules, clock.nowMs());
     while (!checks.checkSlice()) await yieldTurn(clock);
     const refused = checks.refusal() ?? checkNumbering(checks, codec, rules);
     if (refused !== undefined) return refused;
 
     const target = storedCodec(codec, rules);
     if (target === codec && !checks.isMisnumbered) return this.accept(batch, checks.maxTimestamp, rules);
-    if (checks.isMisnumbered) recordBytes = await renumbered(recordBytes, recordCountOf(batch, 0), clock);
+    const recordBytes = checks.isMisnumbered ? await renumbered(inflated, recordCountOf(batch, 0), clock) : inflated;
     const payload =
       target === 'uncompressed'
         ? recordBytes

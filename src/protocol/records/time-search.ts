@@ -1,6 +1,13 @@
 import { yieldTurn } from '../../ports/clock';
 import type { Host } from '../../ports/host';
-import { baseOffsetOf, baseTimestampOf, hasLogAppendTime, maxTimestampOf, recordCountOf } from './batch-header';
+import {
+  baseOffsetOf,
+  baseTimestampOf,
+  codecOf,
+  hasLogAppendTime,
+  maxTimestampOf,
+  recordCountOf,
+} from './batch-header';
 import { RecordCursor, WALK_SLICE_BYTES } from './record-cursor';
 import { inflateRecords, MAX_INFLATED_BYTES } from './record-reader';
 
@@ -67,5 +74,6 @@ async function latestRecordUntil(
     sliceEnd = cursor.position + WALK_SLICE_BYTES;
     await yieldTurn(host.clock);
   }
+  if (codecOf(buffer, at) !== 'uncompressed') host.compression.discard?.(recordBytes);
   return latest;
 }

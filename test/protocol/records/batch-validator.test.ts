@@ -315,6 +315,15 @@ test('batches that expand greatly are decided one at a time, hold up no others, 
   }
 });
 
-test.each(['gzip', 'lz4', 'zstd'] as const)('a valid %s batch that expands greatly is accepted', async (codec) => {
-  expect(await validation()(makeBatch([Buffer.alloc(5_000_000)], { codec }))).toHaveProperty('batch');
-});
+test.each(['gzip', 'snappy', 'lz4', 'zstd'] as const)(
+  'a valid %s batch that expands greatly is stored whole, and its content let go',
+  async (codec) => {
+    const value = Buffer.alloc(9_000_000, 'ab');
+    const discard = vi.spyOn(systemCompression, 'discard');
+    const validate = validation({ compressionType: 'uncompressed', maxMessageBytes: 10_000_000 });
+    const { records } = acceptedBatch(await validate(makeBatch([value], { codec })));
+    expect(records[0].value === value.toString()).toBe(true);
+    expect(discard.mock.calls.map(([content]) => content.length)).toEqual([0]);
+    discard.mockRestore();
+  },
+);
