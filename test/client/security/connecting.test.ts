@@ -186,6 +186,31 @@ test("with mutual TLS, a client without a certificate or with a stranger's fails
   }
 });
 
+test('a key may be encrypted or in PKCS#12, and there may be several authorities to trust', async () => {
+  const authority = newAuthority();
+  const settings = { 'ssl.truststore.certificates': authority.certificate };
+  const mutual = await clusterForTest({ securityProtocol: 'SSL', users: ['alice'], topics: ['orders'], settings });
+  const ca = [authority.certificate, Buffer.from(mutual.clientOptions().ssl!.ca)];
+  const own = authority.issue({ subject: 'CN=bob' });
+
+  for (const store of [{ pfx: own.keyStore(PASSWORD) }, { key: own.encryptedKey(PASSWORD), cert: own.certificate }]) {
+    expect(await topicsOf(clientOf(mutual, { ssl: { ca, ...store, passphrase: PASSWORD } }))).toEqual(['orders']);
+    expect(() => clientOf(mutual, { ssl: { ca, ...store, passphrase: 'wrong' } })).toThrow('ssl.passphrase');
+  }
+});
+
+test("a broker's certificate must name its host, unless that check is turned off", async () => {
+  const authority = newAuthority();
+  const settings = authority.issue({ hosts: ['elsewhere.example'] }).settings();
+  const misnamed = await clusterForTest({ securityProtocol: 'SSL', topics: ['orders'], settings });
+  const ssl = { ca: authority.certificate };
+
+  await expect(topicsOf(clientOf(misnamed, { ssl }))).rejects.toMatchObject(
+    failure('SSL_AUTHENTICATION_FAILED', 'elsewhere.example'),
+  );
+  expect(await topicsOf(clientOf(misnamed, { ssl, sslEndpointIdentificationAlgorithm: '' }))).toEqual(['orders']);
+});
+
 test('no secret shows in what a client logs, publishes or throws, nor when anything of it is inspected', async () => {
   const shown: unknown[] = [];
   const note = (message: unknown) => void shown.push(message);
