@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type Client, CLIENT_KINDS, openClient } from '../clients/client';
 import { kafkaJsWith } from '../clients/kafkajs-driver';
 import { kcatWith } from '../clients/kcat-driver';
@@ -60,7 +60,8 @@ const LIBRARIES: Library[] = [
     name: 'kcat',
     connect: (pass) => open('kcat', pass.bootstrapServers, kcatWith(librdkafkaSettings(pass))),
     // Its librdkafka can neither ask for a token nor renew a session. It logs in only if SaslHandshake 0 is offered.
-    ways: WAYS.filter((way) => way !== 'OAUTHBEARER'),
+    // Kafka 4.2 refuses its SCRAM logins.
+    ways: WAYS.filter((way) => way !== 'OAUTHBEARER' && !(BROKER_UNDER_TEST === 'kafka' && way.startsWith('SCRAM'))),
     renews: false,
     refusals: LIBRDKAFKA_REFUSALS,
   },
@@ -70,8 +71,12 @@ const LIBRARIES: Library[] = [
       open('kafkajs', pass.bootstrapServers, kafkaJsWith({ ...kafkaJsConfig(pass), clientId: 'kafkajs' })),
     ways: WAYS,
     renews: true,
-    // It takes a token's refusal for success, and its next request ends the connection.
-    refusals: [/certificate|unknown ca/, /SASL .*authentication failed/, /Closed connection/],
+    // It takes a token's refusal for success, and fails at its next request: Millrace hangs up, and Kafka names no broker.
+    refusals: [
+      /certificate|unknown ca/,
+      /SASL .*authentication failed/,
+      /Closed connection|No brokers in the broker pool/,
+    ],
   },
 ];
 
@@ -98,15 +103,9 @@ describe.for(LIBRARIES)('$name', { concurrent: true }, (library) => {
     const [tls, password, token = password] = library.refusals;
     const refusal = way.endsWith('TLS') ? tls : way === 'OAUTHBEARER' ? token : password;
     // kcat tries for a fixed time, which on a busy machine may end before the answer.
-    const outcome = await vi.waitUntil(
-      () =>
-        logIn().then(
-          () => 'It got in.',
-          (error: Error) => refusal.test(error.message) && 'Refused.',
-        ),
-      30_000,
-    );
-    expect(outcome).toBe('Refused.');
+    let hasGotIn = false;
+    await eventually(() => expect(logIn().then(() => (hasGotIn = true))).rejects.toThrow(refusal), 20_000);
+    expect(hasGotIn).toBe(false);
   });
 
   if (!library.renews) return;
