@@ -34,11 +34,11 @@ default. With the prefix \`listener.name.<listener>.\`, a [TLS](tls.md) or SASL 
 | A bad value | stops, with one line that gives the file, the line and the fix |
 | A name that neither Kafka nor Millrace has | warns, with the nearest name |
 | Kafka settings that Millrace has no use for, such as \`num.io.threads\` | lists them in one warning |
-| The KRaft settings of a single node | lists them in one notice, and doesn't open the controller's listener |
+| The KRaft settings of a single node | lists them in one notice, with those of the controller's listener, which it doesn't open |
 | A quorum of several controllers, a controller on another node, or \`process.roles=broker\` | stops, unless \`zookeeper.connect\` is set: each node would otherwise take writes on its own |
-| A security setting that Millrace lacks (Kerberos, delegation tokens, a Java class, TLS to ZooKeeper), or one for a listener name that doesn't exist | stops, without showing the value |
+| A security setting that Millrace lacks (Kerberos, delegation tokens, a Java class, TLS to ZooKeeper), or one for a listener or a mechanism that doesn't exist | stops, without showing the value |
 | \`ssl.*\` or \`sasl.*\` settings, and no listener with that protocol | lists them in one warning |
-| \`process.roles=controller\`, a create or alter policy, or remote storage turned on | stops |
+| \`process.roles=controller\`, a create or alter policy, a value from a config provider, or remote storage turned on | stops |
 
 The file follows Java's rules: \`=\`, \`:\` or spaces after the name, \`#\` and \`!\` comments, continued lines and escapes. It may be
 UTF-8, Latin-1, or UTF-16 with a byte order mark, with any line ends, and up to 1 MiB; a value may have up to 32,767 bytes.

@@ -47,10 +47,10 @@ function hasListenerFor(name: string, listeners: ReadonlyMap<string, ListenerSet
 export function reportIgnored(
   entries: ReadonlyMap<string, SettingEntry>,
   listeners: ReadonlyMap<string, ListenerSettings>,
-  controllerListeners: readonly string[],
+  controller: { readonly listenerNames: readonly string[]; readonly settingNames: readonly string[] },
   logger: Logger,
 ): void {
-  const kraft: string[] = [];
+  const kraft = [...controller.settingNames];
   const unused: string[] = [];
   for (const { name, origin } of entries.values()) {
     if (findBrokerSetting(name) !== undefined) continue;
@@ -67,7 +67,7 @@ export function reportIgnored(
   if (kraft.length > 0) {
     logger.info('Ignoring the KRaft settings: Millrace elects its controller without them', {
       settings: kraft.join(', '),
-      listenersNotOpened: controllerListeners.join(', ') || undefined,
+      listenersNotOpened: controller.listenerNames.join(', ') || undefined,
     });
   }
   if (unused.length > 0) {

@@ -11,10 +11,10 @@ import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
 import { refuseCrossedTimes } from './crossed-times';
 import { reportIgnored } from './ignored-settings';
 import { controllerListenerNames, refuseSharedQuorum } from './kraft-quorum';
-import { findBrokerSetting } from './listener-forms';
+import { findBrokerSetting, listenerFormOf } from './listener-forms';
 import { resolveListeners } from './listener-rules';
 import { listenerSettingsOf, type SecurityProtocol } from './listener-settings';
-import { refuseUnknownListeners, refuseUnsupported } from './unsupported-settings';
+import { refusePlaceholders, refuseUnknownPrefixes, refuseUnsupported } from './unsupported-settings';
 import { DEFAULTS_WITH_ZOOKEEPER, resolveCredentials, warnOfUnreachableBroker } from './zookeeper-rules';
 
 export interface SettingsEnvironment {
@@ -28,7 +28,14 @@ export interface SettingsEnvironment {
 export function readBrokerSettings(given: readonly SettingEntry[], environment: SettingsEnvironment): BrokerSettings {
   const entries = new Map(given.map((entry) => [entry.name, entry]));
   const entryOf = (name: string): SettingEntry => entries.get(name) ?? { name, value: '', origin: 'the defaults' };
+  const controllerNames = controllerListenerNames(entries);
+  // The controller's listener is never opened, so nothing that is set for it can matter.
+  const forController = [...entries.keys()].filter((name) =>
+    controllerNames.includes(listenerFormOf(name)?.listenerName ?? ''),
+  );
+  for (const name of forController) entries.delete(name);
   refuseUnsupported(entries.values());
+  refusePlaceholders(entries);
 
   const texts = checkedTexts(entries);
   const values = withOverrides(BROKER_SETTINGS, defaultValues(BROKER_SETTINGS), texts);
@@ -42,9 +49,8 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
   const { machineName, logger } = environment;
   const endpoints = [...values.listeners, ...(values.advertisedListeners ?? [])];
   refuseSharedQuorum(entries, { id: nodeId, machineName, usesZooKeeper: values.zookeeperConnect !== null, endpoints });
-  const controllerNames = controllerListenerNames(entries);
   const listeners = resolveListeners(values, { controllerNames, machineName }, entryOf);
-  refuseUnknownListeners(entries.values(), [...values.listenerSecurityProtocolMap.keys(), ...controllerNames]);
+  refuseUnknownPrefixes(entries.values(), [...values.listenerSecurityProtocolMap.keys()]);
 
   const logDirs = (values.logDirs ?? logDir).map((folder) => environment.absolutePath(folder));
   refuseOverlap(logDirs, entryOf(values.logDirs ? 'log.dirs' : 'log.dir'));
@@ -64,7 +70,12 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
     staticTexts: new Map([...texts].map(([name, text]) => [name, isSecret(name) ? '' : text])),
   };
   // Last, so that a start that fails prints its one line and no more.
-  reportIgnored(entries, settings.listenerSettings, controllerNames, logger);
+  reportIgnored(
+    entries,
+    settings.listenerSettings,
+    { listenerNames: controllerNames, settingNames: forController },
+    logger,
+  );
   warnOfUnreachableBroker(settings, logger);
   return settings;
 }

@@ -1,14 +1,20 @@
 import { MillraceError } from '../../base/millrace-error';
 import { nearestName } from '../../base/settings/nearest-name';
 import { findSetting, type SettingEntry } from '../../base/settings/setting-table';
+import { splitList } from '../../base/settings/setting-types';
+import { MECHANISMS } from '../../rpc/sasl/configured-mechanism';
 import { BROKER_SETTINGS } from './broker-settings';
 import { findBrokerSetting, listenerFormOf } from './listener-forms';
+import { KRAFT_NAMES } from './unused-settings';
 
 const SECURITY_FAMILY = /(?:^|\.)(?:ssl|sasl)\.|^(?:security|delegation\.token|password\.encoder)\./;
 
 /** They tune Java's own workings, and ignoring them lets nobody in. */
 const HARMLESS =
   /^(?:ssl\.(?:(?:key|trust)manager\.algorithm|secure\.random\.implementation)$|sasl\.(?:login\.(?:refresh|retry|connect|read)|oauthbearer\.jwks\.endpoint\.retry)\.)/;
+
+/** A listener that offers GSSAPI stops the start, so its settings are never needed. */
+const KNOWN_MECHANISMS: readonly string[] = [...MECHANISMS, 'GSSAPI'];
 
 const SECURITY_NAMES = [
   'allow.everyone.if.no.acl.found',
@@ -61,7 +67,7 @@ export function isSecuritySetting(name: string): boolean {
 /** Why ignoring this setting would leave the user with less than they rely on. Undefined when it wouldn't. */
 export function whyUnsupported(name: string): string | undefined {
   const bareName = bareNameOf(name);
-  if (findBrokerSetting(name) !== undefined || HARMLESS.test(bareName)) return undefined;
+  if (findBrokerSetting(name) !== undefined || HARMLESS.test(bareName) || KRAFT_NAMES.includes(name)) return undefined;
   if (isSecuritySetting(name)) return REASONS.find(([names]) => names.test(bareName))?.[1] ?? whyUnknown(name);
   if (POLICY_NAMES.includes(bareName)) {
     return "names a Java class, which Millrace can't run. Remove it to run without that policy.";
@@ -92,11 +98,29 @@ export function refuseUnsupported(entries: Iterable<SettingEntry>): void {
   }
 }
 
-/** With a slip in its listener's name, a setting would guard nothing. */
-export function refuseUnknownListeners(entries: Iterable<SettingEntry>, knownNames: readonly string[]): void {
+/** With a slip in the name of its listener or its mechanism, a setting would guard nothing. */
+export function refuseUnknownPrefixes(entries: Iterable<SettingEntry>, listenerNames: readonly string[]): void {
   for (const entry of entries) {
-    const listenerName = listenerFormOf(entry.name)?.listenerName;
-    if (listenerName === undefined || knownNames.includes(listenerName) || !isSecuritySetting(entry.name)) continue;
-    throw unsupportedEntry(entry, `is for ${listenerName}, and no listener has that name. Correct it, or remove it.`);
+    const form = listenerFormOf(entry.name);
+    if (form === undefined || !isSecuritySetting(entry.name)) continue;
+    const { listenerName, mechanism } = form;
+    if (!listenerNames.includes(listenerName)) {
+      throw unsupportedEntry(entry, `is for ${listenerName}, and no listener has that name. Correct it, or remove it.`);
+    }
+    if (mechanism !== undefined && !KNOWN_MECHANISMS.includes(mechanism)) {
+      const choices = MECHANISMS.join(', ').toLowerCase();
+      throw unsupportedEntry(entry, `is for ${mechanism}, which is no SASL mechanism. Write one of ${choices}.`);
+    }
+  }
+}
+
+/** Kafka would put a secret in the place of `${provider:…}`. Read as it is, that text would be the password. */
+export function refusePlaceholders(entries: ReadonlyMap<string, SettingEntry>): void {
+  const providers = splitList(entries.get('config.providers')?.value ?? '');
+  for (const entry of entries.values()) {
+    const isFilledIn = providers.some((provider) => entry.value.includes(`\${${provider}:`));
+    if (!isFilledIn || findBrokerSetting(entry.name) === undefined) continue;
+    const fix = 'Write the value itself, here or in a KAFKA_* variable.';
+    throw unsupportedEntry(entry, `takes its value from a config provider, which Millrace can't run. ${fix}`);
   }
 }

@@ -11,6 +11,7 @@ export const KRAFT_NAMES: readonly string[] = [
   'early.start.listeners',
   'initial.broker.registration.timeout.ms',
   'process.roles',
+  'sasl.mechanism.controller.protocol',
 ];
 
 /** Whole features, and settings for one listener. */
