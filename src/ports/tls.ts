@@ -67,6 +67,8 @@ export interface Tls {
 export interface ListenerTls {
   /** Read for each connection. */
   readonly context: TlsContext;
+  /** While there is one, `context` may not be the right one yet, and new connections wait unread. */
+  readonly settling?: Promise<void> | undefined;
   readonly clientAuth: ClientAuth;
   /** For the subject of a certificate that is trusted. Undefined refuses the client. */
   principalOf(subject: string): string | undefined;

@@ -100,11 +100,19 @@ export class ClientConnection implements SocketEvents, FrameSink {
     this.session = parts.login && this.sessionWith(parts.login, address);
   }
 
-  send(codec: Codec, request: RequestInputOf<Api>, timeoutMs: number, ownsBytes: boolean, done: Call['done']): void {
+  /** A caller that keeps the time itself gives no timeout, and says in `patienceMs` when it would give up. */
+  send(
+    codec: Codec,
+    request: RequestInputOf<Api>,
+    timeoutMs: number,
+    ownsBytes: boolean,
+    done: Call['done'],
+    patienceMs = timeoutMs,
+  ): void {
     const correlationId = this.nextCorrelationId;
     if (!this.encode(codec, request, done)) return;
     const timer = this.parts.clock.after(timeoutMs, () => this.timeOut('no reply came', timeoutMs));
-    this.submit({ codec, correlationId, ownsBytes, timer, done }, codec, timeoutMs);
+    this.submit({ codec, correlationId, ownsBytes, timer, done }, codec, patienceMs);
   }
 
   /** For a request that gets no reply. It is done once the system has all its bytes. */

@@ -21,10 +21,13 @@ type TlsHost = Pick<Host, 'tls' | 'clock' | 'logger'>;
 /** One listener's stores, kept up to date. A connection keeps those that it was made with. */
 export class SecureListener implements ListenerTls {
   context: TlsContext;
+  /** Until the live settings are known, which may name other stores than those of the start. */
+  settling: Promise<void> | undefined;
   readonly clientAuth: ClientAuth;
   failedHandshakes = 0;
   /** Why the stores that it should have now are not the ones in use. */
   reloadProblem: string | undefined;
+  private settle: (() => void) | undefined;
   private triedAtMs = 0;
   private timer: Timer | undefined;
   private isClosed = false;
@@ -54,6 +57,7 @@ export class SecureListener implements ListenerTls {
   ) {
     this.clientAuth = this.options.clientAuth;
     this.context = host.tls.load(this.options.tls);
+    this.settling = new Promise((resolve) => (this.settle = resolve));
   }
 
   start(): void {
@@ -109,6 +113,8 @@ export class SecureListener implements ListenerTls {
       this.options = options;
       this.reload(isServing);
     }
+    this.settling = undefined;
+    this.settle?.();
   }
 
   reload(isServing = true): void {

@@ -14,7 +14,7 @@ export interface SessionLine extends LoginLine {
 
 export interface GatedRequest {
   readonly apiKey: number;
-  /** On the monotonic clock. By then it is answered, or the connection has failed. */
+  /** On the monotonic clock. By then it is answered or the connection has failed, unless a quota holds it up. */
   readonly deadlineMs: number;
 }
 
@@ -69,7 +69,8 @@ export class ClientSession<Request extends GatedRequest> {
 
   private isSafe(): boolean {
     if (this.renewAtMs === Infinity) return true;
-    return !this.isLoggingIn && (this.parked?.deadlineMs ?? this.line.clock.monotonicMs()) < this.renewAtMs;
+    const startsByMs = Math.max(this.parked?.deadlineMs ?? -Infinity, this.line.clock.monotonicMs());
+    return !this.isLoggingIn && startsByMs < this.renewAtMs;
   }
 
   private advance(): void {
