@@ -4,7 +4,7 @@ import type { Timer } from '../../ports/clock';
 import type { ClientHost } from '../../ports/host';
 import { hostAndPort, type Address } from '../../ports/network';
 import type { Api, RequestInputOf, ResponseOf } from '../../protocol/schema/api';
-import { ClientConnection, RpcFailure } from '../../rpc/client-connection';
+import { ClientConnection, RpcFailure, type Outcome } from '../../rpc/client-connection';
 import { eventChannel, type Events } from '../channels';
 import type { ClientError } from '../client-error';
 import type { ConnectionSettings } from '../settings/connection-settings';
@@ -93,11 +93,13 @@ export class BrokerLink {
     const request = typeof source === 'function' ? source(version) : source;
     const startMs = clock.monotonicMs();
     const { timeoutMs = this.parts.settings.requestTimeoutMs, waitMs = 0, keep } = options;
-    const response = await this.use<ResponseOf<A>>(waitMs, Math.ceil(timeoutMs + waitMs), (connection, done) => {
-      connection.send(api.codec(version), request, Infinity, keep === undefined, (outcome) => {
+    const patienceMs = Math.ceil(timeoutMs + waitMs);
+    const response = await this.use<ResponseOf<A>>(waitMs, patienceMs, (connection, done) => {
+      const take = (outcome: Outcome): void => {
         if (!(outcome instanceof RpcFailure)) keep?.(outcome);
         done(outcome);
-      });
+      };
+      connection.send(api.codec(version), request, Infinity, keep === undefined, take, patienceMs);
     });
     const { throttleTimeMs = 0 } = response as { throttleTimeMs?: number };
     if (throttleTimeMs > 0 && this.isNegotiated) this.throttle.impose(throttleTimeMs);
