@@ -227,3 +227,39 @@ test('a listener that leaves room lets another have the last descriptors', async
   }
   expect(admitted.slice(-3)).toEqual([true, false, true]);
 });
+
+test('without sendfile, a crowd of readers holds little memory each, and all get their bytes', async () => {
+  const network = new NodeNetwork({
+    tuned: false,
+    systemCalls: undefined,
+    logger: recordingLogger(),
+    maxConnections: 200,
+  });
+  const sockets: Socket[] = [];
+  const listener = await network.listen(LOOPBACK, (socket) => {
+    sockets.push(socket);
+    return { nextReadTarget: () => undefined, received: vi.fn(), drained: vi.fn(), closed: vi.fn() };
+  });
+  onTestFinished(() => listener.close());
+  const clients = Array.from({ length: 100 }, () => connect(listener.port, '127.0.0.1').on('error', () => {}));
+  const lone = connect(listener.port, '127.0.0.1').on('error', () => {});
+  await vi.waitFor(() => expect(sockets).toHaveLength(101), 30_000);
+  const [loneSocket] = sockets.splice(
+    sockets.findIndex(({ remotePort }) => remotePort === lone.localPort),
+    1,
+  );
+  const content = randomBytes(400_000);
+  const file = fileOf(content, true);
+  for (const socket of sockets) socket.sendRegion({ file, position: 0, length: 300_000 });
+  expect(sockets.reduce((sum, { bufferedBytes }) => sum + bufferedBytes!, 0)).toBeLessThan(11 * MIB);
+  for (const socket of sockets) {
+    socket.sendRegion({ file, position: 300_000, length: 60_000 });
+    socket.send(content, 360_000, content.length);
+  }
+  const received = await Promise.all(clients.map((client) => receive(client, content.length)));
+  expect(received.filter((chunks) => !Buffer.concat(chunks, content.length).equals(content))).toHaveLength(0);
+
+  await vi.waitFor(() => expect(sockets.filter(({ bufferedBytes }) => bufferedBytes! > 0)).toHaveLength(0), 30_000);
+  loneSocket.sendRegion({ file, position: 0, length: 300_000 });
+  expect(loneSocket.bufferedBytes).toBeGreaterThan(256 * 1024);
+});

@@ -33,6 +33,7 @@ export interface NodeNetworkOptions {
 
 export class NodeNetwork implements Network {
   private readonly pool = new BufferPool(MAX_IDLE_POOL_BYTES);
+  private readonly unsent = { bytes: 0 };
   private sharedReadBuffer: Buffer | undefined;
   private connectionCount = 0;
   private warnedOfConnections = false;
@@ -95,7 +96,7 @@ export class NodeNetwork implements Network {
     const sharedReadBuffer = readsDirectly
       ? (this.sharedReadBuffer ??= Buffer.allocUnsafeSlow(SHARED_READ_BYTES))
       : undefined;
-    return { sharedReadBuffer, systemCalls: this.options.systemCalls, pool: this.pool };
+    return { sharedReadBuffer, systemCalls: this.options.systemCalls, pool: this.pool, unsent: this.unsent };
   }
 
   /** Counts the connection, if there is room for it. A flood gets one warning. */

@@ -8,7 +8,7 @@ import { secureConnected } from '../tls/client-handshake';
 import type { Securing } from '../tls/handshake';
 import { secureAccepted } from '../tls/server-handshake';
 import { descriptorOf, takeOver, type DirectReads } from './socket-handle';
-import { SocketSender } from './socket-sender';
+import { type SenderParts, SocketSender } from './socket-sender';
 
 export const KEEP_ALIVE_DELAY_MS = 60_000;
 /** A last reply, such as that to a failed login, may be this large and take this long to leave after a close. */
@@ -20,6 +20,7 @@ export interface SocketParts {
   readonly sharedReadBuffer: Buffer | undefined;
   readonly systemCalls: SystemCalls | undefined;
   readonly pool: BufferPool;
+  readonly unsent: SenderParts['unsent'];
 }
 
 /** A listener on `::` sees IPv4 peers in their mapped form, which clients don't expect to be told. */
@@ -92,7 +93,7 @@ export class NodeSocket implements Socket {
   private constructor(
     ends: Ends,
     open: OpenStream,
-    { sharedReadBuffer, systemCalls, pool }: SocketParts,
+    { sharedReadBuffer, systemCalls, pool, unsent }: SocketParts,
     private readonly kind: { readonly isAccepted: boolean; readonly usesTls: boolean },
   ) {
     this.remoteHost = ends.remoteHost;
@@ -109,6 +110,7 @@ export class NodeSocket implements Socket {
       descriptor: this.descriptor,
       systemCalls,
       pool,
+      unsent,
       isHeld: kind.usesTls,
       drained: () => (this.state === 'closing' ? this.abort() : this.events?.drained()),
     });

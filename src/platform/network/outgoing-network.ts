@@ -11,6 +11,7 @@ const MAX_IDLE_POOL_BYTES = 4 * 1024 * 1024;
 /** A client's network. It only connects, and loads native code only to set a socket's buffers. */
 export class OutgoingNetwork implements Pick<Network, 'connect'> {
   private readonly pool = new BufferPool(MAX_IDLE_POOL_BYTES);
+  private readonly unsent = { bytes: 0 };
   private sharedReadBuffer: Buffer | undefined;
   private loaded: { systemCalls: SystemCalls | undefined } | undefined;
   private hasWarned = false;
@@ -22,7 +23,7 @@ export class OutgoingNetwork implements Pick<Network, 'connect'> {
 
   connect(address: Address, events: SocketEvents, buffers?: SocketBuffers, tls?: TlsContext): Socket {
     const sharedReadBuffer = (this.sharedReadBuffer ??= Buffer.allocUnsafeSlow(SHARED_READ_BYTES));
-    const parts = { sharedReadBuffer, systemCalls: undefined, pool: this.pool };
+    const parts = { sharedReadBuffer, systemCalls: undefined, unsent: this.unsent, pool: this.pool };
     const socket = NodeSocket.connect(
       address,
       parts,

@@ -8,6 +8,9 @@ import type { SystemCalls } from '../system-calls';
 
 /** How much of a file is copied at a time where sendfile can't serve. */
 const COPY_CHUNK_BYTES = 256 * 1024;
+/** Each slow reader holds a chunk, so once all senders hold this much, chunks are small. */
+const CROWDED_BYTES = 8 * 1024 * 1024;
+const CROWDED_CHUNK_BYTES = 32 * 1024;
 /** Node has no "writable" event for a descriptor, so we learn of room by handing it a little of the file to write. */
 const WAKE_CHUNK_BYTES = 16 * 1024;
 const MAX_GATHERED_PIECE_BYTES = 64 * 1024;
@@ -33,6 +36,8 @@ export interface SenderParts {
   readonly descriptor: number | undefined;
   readonly systemCalls: SystemCalls | undefined;
   readonly pool: BufferPool;
+  /** The buffers that all senders hold. */
+  readonly unsent: { bytes: number };
   /** Nothing leaves before `release`. */
   readonly isHeld: boolean;
   drained(): void;
@@ -52,6 +57,7 @@ export class SocketSender {
   private stream: Socket;
   private inFlight: boolean;
   private bufferBytes = 0;
+  private isDiscarded = false;
 
   constructor(private readonly parts: SenderParts) {
     this.stream = parts.stream;
@@ -75,8 +81,7 @@ export class SocketSender {
     // In pieces, so that a slow reader of a long reply is seen to get on, and frees memory as it does.
     for (let at = unsentStart; at < end; at += COPY_CHUNK_BYTES) {
       const length = Math.min(end - at, COPY_CHUNK_BYTES);
-      const copy = this.backlogBytes === 0 ? this.parts.pool.take(length) : this.parts.pool.takeSnug(length);
-      this.bufferBytes += copy.length;
+      const copy = this.take(length, this.backlogBytes > 0);
       this.enqueue({ buffer: copy, length: buffer.copy(copy, 0, at, at + length) });
     }
   }
@@ -89,20 +94,36 @@ export class SocketSender {
 
   /** Call once the stream is destroyed. */
   discard(): void {
+    this.isDiscarded = true;
+    this.parts.unsent.bytes -= this.bufferBytes;
     for (let pending = this.backlog.shift(); pending !== undefined; pending = this.backlog.shift()) {
       if ('file' in pending) pending.file.release();
       else this.giveBack(pending.buffer);
     }
   }
 
-  private take(minBytes: number): Buffer {
-    const buffer = this.parts.pool.take(minBytes);
-    this.bufferBytes += buffer.length;
+  private get isCrowded(): boolean {
+    return this.parts.unsent.bytes >= CROWDED_BYTES;
+  }
+
+  private get chunkBytes(): number {
+    return this.isCrowded ? CROWDED_CHUNK_BYTES : COPY_CHUNK_BYTES;
+  }
+
+  private take(minBytes: number, isQueued = false): Buffer {
+    const { pool } = this.parts;
+    const buffer = isQueued || this.isCrowded ? pool.takeSnug(minBytes) : pool.take(minBytes);
+    this.count(buffer.length);
     return buffer;
   }
 
+  private count(bytes: number): void {
+    this.bufferBytes += bytes;
+    if (!this.isDiscarded) this.parts.unsent.bytes += bytes;
+  }
+
   private giveBack(buffer: Buffer): void {
-    this.bufferBytes -= buffer.length;
+    this.count(-buffer.length);
     this.parts.pool.giveBack(buffer);
   }
 
@@ -129,7 +150,8 @@ export class SocketSender {
   }
 
   private mayGather(pending: PendingBytes | PendingRegion): boolean {
-    if (this.parts.descriptor !== undefined || pending.length > MAX_GATHERED_PIECE_BYTES) return false;
+    if (this.parts.descriptor !== undefined) return false;
+    if (pending.length > Math.min(MAX_GATHERED_PIECE_BYTES, this.chunkBytes)) return false;
     try {
       return !('file' in pending) || pending.file.isCached(pending.position, pending.length);
     } catch {
@@ -140,7 +162,7 @@ export class SocketSender {
 
   /** Each write to a stream costs a turn of the loop, and over TLS a record, so small pieces share one. */
   private gather(): void {
-    const chunk = this.take(Math.min(this.backlogBytes, COPY_CHUNK_BYTES));
+    const chunk = this.take(Math.min(this.backlogBytes, this.chunkBytes));
     let length = 0;
     for (let next = this.backlog.first(); next !== undefined; next = this.backlog.first()) {
       if (length + next.length > chunk.length || (length > 0 && !this.mayGather(next))) break;
@@ -195,7 +217,7 @@ export class SocketSender {
     const { file, position } = region;
     try {
       if (descriptor === undefined || systemCalls === undefined || !(file instanceof NodeFile)) {
-        this.copyChunk(region, COPY_CHUNK_BYTES);
+        this.copyChunk(region, this.chunkBytes);
         return;
       }
       const length = Math.min(region.length, MAX_SENDFILE_BYTES);
@@ -207,7 +229,7 @@ export class SocketSender {
       // The connection may close while a pool thread still uses the descriptor, and numbers are reused.
       const duplicate = systemCalls.duplicate(descriptor);
       if (duplicate === undefined) {
-        this.copyChunk(region, COPY_CHUNK_BYTES);
+        this.copyChunk(region, this.chunkBytes);
         return;
       }
       this.inFlight = true;
