@@ -13,8 +13,16 @@ export class Traffic {
 export class TopicTraffic {
   readonly byTopic = new Map<string, Traffic>();
   others: Traffic | undefined;
+  private deletedReplicationBytes = 0;
 
   constructor(private readonly maxTopics: number) {}
+
+  /** Of all topics, with those that have been deleted. */
+  get replicationBytesOut(): number {
+    let bytes = this.deletedReplicationBytes + (this.others?.replicationBytesOut ?? 0);
+    for (const traffic of this.byTopic.values()) bytes += traffic.replicationBytesOut;
+    return bytes;
+  }
 
   of(topic: string): Traffic {
     const known = this.byTopic.get(topic);
@@ -28,6 +36,10 @@ export class TopicTraffic {
   /** Before the image's leaders start, so that a deleted topic leaves room for a new one. */
   follow(image: ClusterImage, previous: ClusterImage): void {
     if (image.topics === previous.topics) return;
-    for (const topic of this.byTopic.keys()) if (!image.topics.has(topic)) this.byTopic.delete(topic);
+    for (const [topic, traffic] of this.byTopic) {
+      if (image.topics.has(topic)) continue;
+      this.deletedReplicationBytes += traffic.replicationBytesOut;
+      this.byTopic.delete(topic);
+    }
   }
 }

@@ -152,6 +152,18 @@ test('in a cluster, the coordinator shows the lag of partitions that others lead
   expect((await scrape(coordinator)).replication_bytes_out_total).toBeGreaterThan(BATCH.length);
 });
 
+test("the bytes sent to followers don't fall when a topic is deleted", async () => {
+  const cluster = await startReplicatedCluster({ settings: MONITORED });
+  await cluster.createTopic('orders', [[1, 2]]);
+  const leader = cluster.broker(1);
+  const client = await leader.connect();
+  await client.produce(BATCH);
+  await expect.poll(() => scrape(leader), PATIENTLY).toMatchObject({ replication_bytes_out_total: BATCH.length });
+  await client.deleteTopic();
+  await expect.poll(() => scrape(leader), PATIENTLY).toMatchObject({ cluster_topics: 0 });
+  expect((await scrape(leader)).replication_bytes_out_total).toBe(BATCH.length);
+});
+
 test('the manual lists exactly the metrics that are served', async () => {
   const { broker } = await startLoneBroker();
   const { text } = await get(metricsPortOf(broker), '/metrics');

@@ -3,7 +3,10 @@ import type { TopicTraffic, Traffic } from '../../replication/topic-traffic';
 import type { LogStore } from '../../storage/log-store';
 import { OTHER_TOPICS, type Scrape } from './scrape';
 
-export async function reportTraffic(scrape: Scrape, { byTopic, others }: TopicTraffic): Promise<void> {
+export async function reportTraffic(
+  scrape: Scrape,
+  { byTopic, others, replicationBytesOut }: TopicTraffic,
+): Promise<void> {
   const counts: [string, Traffic][] = [...byTopic];
   if (others !== undefined) counts.push([OTHER_TOPICS, others]);
   for (const [topic, traffic] of counts) {
@@ -14,10 +17,7 @@ export async function reportTraffic(scrape: Scrape, { byTopic, others }: TopicTr
     scrape.add('topic_bytes_out_total', traffic.bytesOut, labels);
     scrape.add('topic_records_out_total', traffic.recordsOut, labels);
   }
-  scrape.add(
-    'replication_bytes_out_total',
-    counts.reduce((sum, [, traffic]) => sum + traffic.replicationBytesOut, 0),
-  );
+  scrape.add('replication_bytes_out_total', replicationBytesOut);
 }
 
 export interface DiskParts {
