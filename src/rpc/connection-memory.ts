@@ -17,6 +17,8 @@ export interface MemoryOwner extends FrameSink {
   readonly socket: Socket;
   /** Its next request couldn't start now. */
   readonly isBlocked: boolean;
+  /** A quota holds it up, and a frame that is arriving isn't read until that ends. */
+  readonly isMuted: boolean;
   /** Starts what may start, and reads again if it may. */
   resume(): void;
   evict: Holder['evict'];
@@ -73,7 +75,8 @@ export class ConnectionMemory implements Holder, ReplySink {
 
   mayGrow(toBytes: number): boolean {
     if (toBytes <= FREE_FRAME_BYTES || this.turn === 'finishing') return true;
-    if (this.isInLine) return false;
+    // A pause can last minutes, for which the room would be kept from the others.
+    if (this.isInLine || this.owner.isMuted) return false;
     this.wantedBytes = toBytes - this.frames.bufferBytes;
     this.isInLine = !this.parts.budget.mayGrow(this, this.laneName());
     return !this.isInLine;

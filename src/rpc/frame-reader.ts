@@ -18,7 +18,7 @@ export interface FrameSink {
   badFrameSize(claimedBytes: number): void;
   /** For a limit that changes. A refused size is a bad one. */
   admitsFrame?(claimedBytes: number): boolean;
-  /** After a refusal only bytes that are already read get room, so stop reading until you call `growAsAsked`. */
+  /** After a refusal only bytes that are already read get room, so stop reading, or call `growAsAsked`. */
   mayGrow?(toBytes: number): boolean;
 }
 
@@ -138,9 +138,9 @@ export class FrameReader {
       toBytes = Math.ceil(toBytes / GROWTH_FACTOR);
     }
     if (toBytes > MAX_STEP_BYTES) toBytes = Math.min(this.frameBytes, toBytes * GROWTH_FACTOR);
-    if (this.sink.mayGrow?.(toBytes) !== false) return this.moveTo(toBytes);
-    this.refusedBytes = toBytes;
-    return undefined;
+    const isGranted = this.sink.mayGrow?.(toBytes) !== false;
+    this.refusedBytes = isGranted ? 0 : toBytes;
+    return isGranted ? this.moveTo(toBytes) : undefined;
   }
 
   private moveTo(minBytes: number): Buffer {

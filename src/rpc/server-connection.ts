@@ -72,8 +72,12 @@ export class ServerConnection
     return this.unanswered.length === 0 && this.memory.held.bytes === 0 && this.socket.backlogBytes === 0;
   }
 
+  get isMuted(): boolean {
+    return this.timers.isMuted;
+  }
+
   get isBlocked(): boolean {
-    return this.memory.held.bytes > 0 || this.timers.isMuted || this.unanswered.last()?.stage === 'running';
+    return this.memory.held.bytes > 0 || this.isMuted || this.unanswered.last()?.stage === 'running';
   }
 
   /** A client that waits for us isn't idle. One that leaves its replies unread is. */

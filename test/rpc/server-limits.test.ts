@@ -80,6 +80,20 @@ describe('memory', () => {
     expect([fresh.writes, known.writes, broker.writes]).toEqual([[[2]], [[1], [1]], [[1]]]);
   });
 
+  test('throttled producers that send on take no room from the others, and go on after their pause', async () => {
+    const pauseMs = 2 * STALL_MS;
+    const begin = (_api, _request, _bytes, client) => void client.mute(pauseMs);
+    const rig = testServer(answerAtOnce, { limits: { ...limits, throttle: { begin } } });
+    const clients = await crowd(rig, 12, ordinary);
+    for (const client of clients) client.rest = await client.stream(ordinary);
+    expect(rig.server.counts.waitingConnections).toBe(0);
+    expect(rig.server.counts.bufferedBytes).toBeLessThanOrEqual(12 * 128 * 1024);
+    await rig.clock.advance(pauseMs);
+    for (const client of clients) await client.stream(client.rest);
+    expect(clients.map(({ writes }) => writes)).toEqual(clients.map(() => [[1], [1]]));
+    expect(rig.records.filter((records) => records.length !== 1_000_000)).toHaveLength(0);
+  });
+
   test('a sender that stalls or drips while another waits is closed soon, and the other goes on', async () => {
     const rig = limited(answerAtOnce);
     const [dripping] = await crowd(rig, 1, large.subarray(0, 10 * MIB));
