@@ -7,6 +7,8 @@ const CHECK_INTERVAL_MS = 250;
 /** Closing a connection that holds less frees too little, so it comes last. */
 const SLIGHT_BYTES = 32 * 1024;
 const SHORT_READ_BYTES = 16 * 1024;
+/** Of the budget. Large frames that wait may keep this much until it is nearly used up. */
+const WAITING_LARGE_SHARE = 1 / 16;
 
 /** A connection, as the budget sees it. */
 export interface Holder extends Receiver {
@@ -156,10 +158,16 @@ export class MemoryBudget {
     const isBusy = lane.name !== 'peers' && this.countedWorkingBytes > this.limitBytes / 2;
     const finisher = lane.finisher === undefined && !isBusy ? nextFinisher(lane) : undefined;
     if (finisher !== undefined) this.grant(finisher, lane, true);
-    if (lane.name !== 'large' || this.countedBytes <= this.limitBytes / 2) return;
-    // What large frames hold while they wait must leave the other lanes their room.
-    for (const holder of [...lane.waiting].sort((left, right) => right.frameBytes - left.frameBytes)) {
-      if (this.countedBytes <= this.limitBytes / 2) return;
+    if (lane.name === 'large' && this.countedBytes > this.limitBytes / 2) this.thinOut([...lane.waiting]);
+  }
+
+  /** What large frames hold while they wait must leave the other lanes their room. */
+  private thinOut(waiting: Holder[]): void {
+    let heldBytes = waiting.reduce((sum, { bytes, pinnedBytes }) => sum + bytes - pinnedBytes, 0);
+    for (const holder of waiting.sort((left, right) => right.frameBytes - left.frameBytes)) {
+      const isSlight = heldBytes <= this.limitBytes * WAITING_LARGE_SHARE;
+      if (this.countedBytes <= (isSlight ? this.lanes.peers.ceilingBytes : this.limitBytes / 2)) return;
+      heldBytes -= holder.bytes - holder.pinnedBytes;
       holder.evict('memory', `queued.max.request.bytes has no room for a request of ${holder.frameBytes} bytes`);
     }
   }
@@ -179,7 +187,9 @@ export class MemoryBudget {
       .map((holder) => {
         const bytes = holder.bytes - holder.pinnedBytes;
         const weight = bytes * (1 + Math.min(holder.heldMs(nowMs), MAX_CONTENDED_STALL_MS));
-        return { holder, weight, tier: (bytes < SLIGHT_BYTES ? 2 : 0) + (holder.isPeer ? 1 : 0) };
+        // The next in line would only take a finisher's place, and as much memory.
+        const isFinishing = bytes <= LARGE_FRAME_BYTES && this.laneList.some(({ finisher }) => finisher === holder);
+        return { holder, weight, tier: (bytes < SLIGHT_BYTES ? 3 : 0) + (holder.isPeer ? 2 : Number(isFinishing)) };
       })
       .sort((left, right) => left.tier - right.tier || right.weight - left.weight);
     for (const { holder } of ranked) {

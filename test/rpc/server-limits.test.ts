@@ -141,6 +141,23 @@ describe('memory', () => {
     expect(clients.map(({ writes }) => writes)).toEqual(clients.map(() => [[1]]));
   });
 
+  test('a large request that holds little waits out a busy spell, and a crowd of them is thinned', async () => {
+    const rig = limited();
+    await crowd(rig, 5, ordinary);
+    const clients = await crowd(rig, 2, large);
+    expect(clients.map(({ isClosed }) => isClosed())).toEqual([false, false]);
+    const huge = await crowd(rig, 10, produce(1, Buffer.alloc(13 * MIB)));
+    expect(huge.filter(({ isClosed }) => isClosed())).toHaveLength(8);
+    for (const client of clients) {
+      for (const exchange of rig.started.splice(0)) exchange.reply({});
+      await settle();
+      expect(await client.stream(client.rest)).toHaveLength(0);
+    }
+    rig.started[0].reply({});
+    await settle();
+    expect(clients.map(({ writes }) => writes)).toEqual([[[1]], [[1]]]);
+  });
+
   test('small writes wait too, once the work in hand fills most of the budget', async () => {
     const rig = limited();
     await crowd(rig, 100, produce(1, Buffer.alloc(60_000)));
