@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { connect } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
+import { Broker } from '../../src/broker/broker';
 import type { Settings } from '../../src/entry/broker-options';
 import { nodeHost } from '../../src/platform/node-host';
 import { silentLogger } from '../../src/ports/logger';
@@ -14,6 +15,7 @@ import { incrementalAlterConfigsApi } from '../../src/protocol/apis/incremental-
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { RpcClient, RpcFailure } from '../../src/rpc/rpc-client';
 import { makeBatch } from '../support/batches';
+import { brokerSettings } from '../support/broker-settings';
 import { newAuthority, type Leaf } from '../support/certificates';
 import { brokerResource, describeConfig, Operation } from '../support/config-requests';
 import type { LogEntry } from '../support/recording-logger';
@@ -164,6 +166,41 @@ test('a live setting changes the key store, through a restart and until it is de
 
   expect(await broker.alter({ [LOCATION]: null })).toBeNull();
   expect(await broker.shown()).toBe(fingerprintOf(broker.first));
+});
+
+test('a client that connects while the broker starts is judged by the live stores', async () => {
+  const broker = await secureBroker();
+  const newCa = newAuthority('CN=New CA');
+  const change = { 'listener.name.ssl.ssl.truststore.location': broker.save('next', newCa.certificate) };
+  expect(await broker.alter(change)).toBeNull();
+  await broker.stop();
+  const host = nodeHost({ logger: silentLogger, dataPath: 'portable' });
+  let early: Promise<unknown[]> | undefined;
+  const network: Network = {
+    connect: (...parts) => host.network.connect(...parts),
+    async listen(options, accept) {
+      const listener = await host.network.listen(options, accept);
+      early = Promise.all([ca, newCa].map((authority) => broker.creatorAs(authority.issue())()));
+      // Connections are accepted in order, so those two are in once this one is.
+      const last = await WireClient.connect(listener.port);
+      onTestFinished(() => last.close());
+      await new Promise(setImmediate);
+      return listener;
+    },
+  };
+  const settings = brokerSettings({
+    listeners: `SSL://127.0.0.1:${broker.listeners[1]!.port}`,
+    'log.dir': broker.folder,
+    ...ca.issue().settings(),
+    'ssl.truststore.certificates': '',
+    'ssl.truststore.location': broker.save('trust', ca.certificate),
+    'ssl.client.auth': 'required',
+  });
+
+  const restarted = await Broker.start(settings, { ...host, network });
+  onTestFinished(() => restarted.close());
+
+  expect(await early).toEqual([expect.stringContaining('does not trust'), ErrorCode.NONE]);
 });
 
 test("a live setting that can't work is refused with the reason", async () => {

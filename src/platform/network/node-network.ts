@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
+import { createServer, type AddressInfo, type Socket as Stream } from 'node:net';
 import { BufferPool } from '../../base/buffer-pool';
 import { messageOf, MillraceError } from '../../base/millrace-error';
 import type { Logger } from '../../ports/logger';
@@ -67,11 +67,8 @@ export class NodeNetwork implements Network {
     if (!zeroCopy) this.warnOfBufferSizes(options);
     const parts = this.socketParts(direct);
     const sockets = new Set<NodeSocket>();
-    server.on('connection', (accepted) => {
-      if (!this.admits(options)) {
-        accepted.destroy();
-        return;
-      }
+    const early = new Set<Stream>();
+    const open = (accepted: Stream): void => {
       const socket = NodeSocket.accept(accepted, parts, options.tls);
       sockets.add(socket);
       void socket.closed.then(() => {
@@ -80,12 +77,26 @@ export class NodeNetwork implements Network {
       });
       this.setBufferSizes(socket.descriptor ?? (direct ? descriptorOf(accepted) : undefined), options);
       socket.start(accept(socket));
+    };
+    server.on('connection', (accepted) => {
+      const settling = options.tls?.settling;
+      if (!this.admits(options)) {
+        accepted.destroy();
+      } else if (settling === undefined) {
+        open(accepted);
+      } else {
+        early.add(accepted);
+        void settling.then(() => early.delete(accepted) && open(accepted));
+      }
     });
     return {
       port: (server.address() as AddressInfo).port,
       dataPath: options.tls ? 'TLS' : zeroCopy ? 'tuned' : direct ? 'tuned, without sendfile' : 'portable',
-      async close(): Promise<void> {
+      close: async () => {
         const stopped = new Promise((resolve) => server.close(resolve));
+        for (const accepted of early) accepted.destroy();
+        this.connectionCount -= early.size;
+        early.clear();
         for (const socket of sockets) socket.abort();
         await Promise.all([stopped, ...[...sockets].map((socket) => socket.closed)]);
       },
