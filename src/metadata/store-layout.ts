@@ -86,6 +86,8 @@ export const GROUP_CONFIGS = '/config/groups';
 export const DELETIONS = '/admin/delete_topics';
 /** The keys of the credentials that settings have asked for, oldest first. */
 export const INITIAL_CREDENTIALS: NodePath<{ keys: readonly string[] }> = '/scram_initial';
+/** What a broker shows the controller to be given the image. */
+export const FEED_KEY: NodePath<{ key: string }> = '/feed_key';
 export const ALL_BROKERS_NODE_NAME = '<default>';
 const TOPIC_CONFIGS = '/config/topics';
 
@@ -171,6 +173,7 @@ const SHAPES = [
   shapeAt(CONTROLLER, { brokerid: isInt32, broker_epoch: isInteger }),
   shapeAt(CONTROLLER_EPOCH, { epoch: isInt32, write_id: optional(isText) }),
   shapeAt(PRODUCER_IDS, { next_id: isCount }),
+  shapeAt(FEED_KEY, { key: isText }),
   shapeAt(INITIAL_CREDENTIALS, { keys: listOf(isText) }),
 ];
 

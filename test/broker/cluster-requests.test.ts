@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { FEED_KEY, readNode } from '../../src/metadata/store-layout';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import * as accessCallApis from '../../src/protocol/internal/access-calls';
 import * as callApis from '../../src/protocol/internal/controller-calls';
@@ -79,6 +80,7 @@ describe('internal requests that no broker of the cluster would send', () => {
       );
     };
     const client = rig.clientOf(one);
+    const feedKey = (await readNode(await rig.store.openSession(), FEED_KEY)).value.key;
     // Deleting last leaves the others a topic to work on.
     for (const api of apis.toSorted(
       (left, right) => Number(left.name.endsWith('DeleteTopics')) - Number(right.name.endsWith('DeleteTopics')),
@@ -89,7 +91,9 @@ describe('internal requests that no broker of the cluster would send', () => {
       }) as object[];
       const caller = { clusterId: image.clusterId };
       const answers = await rig.finish(
-        Promise.all(requests.map((request) => client.request(api, 0, { ...request, caller, maxWaitMs: 0 }, 60_000))),
+        Promise.all(
+          requests.map((request) => client.request(api, 0, { ...request, caller, feedKey, maxWaitMs: 0 }, 60_000)),
+        ),
       );
       expect(answers.filter((answer) => answer instanceof RpcFailure)).toEqual([]);
     }

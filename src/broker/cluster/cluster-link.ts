@@ -12,6 +12,7 @@ import { StoreError, type MetadataSession, type MetadataStore } from '../../port
 import type { Route } from '../../rpc/route';
 import { confirmCluster, identifyCluster } from './cluster-identity';
 import { ControllerRouter } from './controller-router';
+import { feedKeyOf, NO_FEED_KEY, opensFeed } from './feed-key';
 import { FollowedImage, type ImageListener } from './followed-image';
 import { blankImage } from './image-patch';
 import { internalRoutes } from './internal-routes';
@@ -39,10 +40,11 @@ interface OpenedStore {
   readonly store: MetadataStore;
   readonly session: MetadataSession;
   readonly image: ClusterImage;
+  readonly feedKey: string;
   readonly stored?: StoredImage;
 }
 
-type LinkHost = JournalHost & Pick<Host, 'clock' | 'logger' | 'network' | 'random'>;
+type LinkHost = JournalHost & Pick<Host, 'clock' | 'crypto' | 'logger' | 'network' | 'random'>;
 
 function explained(error: MillraceError | StoreError | DiskError): MillraceError {
   if (error instanceof MillraceError) return error;
@@ -53,7 +55,9 @@ async function openShared(store: MetadataStore, options: LinkOptions, host: Link
   refuseOwnStore(options.folders, host);
   const session = await store.openSession();
   try {
-    return { store, session, image: blankImage(await identifyCluster(session, options.knownClusterId, host.random)) };
+    const image = blankImage(await identifyCluster(session, options.knownClusterId, host.random));
+    const feedKey = store.isPublic === true ? NO_FEED_KEY : await feedKeyOf(session, host.crypto);
+    return { store, session, image, feedKey };
   } catch (error) {
     await session.close();
     throw error;
@@ -66,7 +70,7 @@ async function openOwn(options: LinkOptions, host: LinkHost): Promise<OpenedStor
     const session = await store.openSession();
     const stored = await readStoredImage(session);
     await confirmCluster(session, options.knownClusterId ?? stored.image.clusterId);
-    return { store, session, image: stored.image, stored };
+    return { store, session, image: stored.image, feedKey: NO_FEED_KEY, stored };
   } catch (error) {
     await store.close();
     throw error;
@@ -139,7 +143,13 @@ export class ClusterLink implements ImageSource {
     const { sharedStore, interBrokerListenerName: listenerName } = this.options;
     if (sharedStore === undefined) return [];
     const { clusterId, incarnationId } = this;
-    return internalRoutes({ clusterId, listenerName, incarnationId, office: () => this.membership?.office });
+    return internalRoutes({
+      clusterId,
+      listenerName,
+      incarnationId,
+      opensFeed: (shown) => opensFeed(shown, this.opened.feedKey, this.host.crypto),
+      office: () => this.membership?.office,
+    });
   }
 
   /** Resolves after the first image that shows this process, or rejects with a MillraceError. */
@@ -153,6 +163,7 @@ export class ClusterLink implements ImageSource {
       {
         store: opened.store,
         stored: opened.stored,
+        feedKey: opened.feedKey,
         isStoreShared: options.sharedStore !== undefined,
         clusterId: this.clusterId,
         registration: { ...broker, id: brokerId, incarnationId: this.incarnationId },

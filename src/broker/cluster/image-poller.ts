@@ -20,6 +20,7 @@ const FAILURES_BEFORE_WARNING = 12;
 export interface PollerParts extends Pick<Host, 'clock' | 'logger'> {
   readonly brokerId: number;
   readonly controllerId: number;
+  readonly feedKey: string;
   readonly followed: FollowedImage;
   readonly client: RpcClient;
 }
@@ -64,9 +65,10 @@ export class ImagePoller {
 
   /** Returns what went wrong, if anything did. */
   private async poll(): Promise<string | undefined> {
-    const { brokerId, followed, client } = this.parts;
+    const { brokerId, feedKey, followed, client } = this.parts;
     const request = {
       caller: { clusterId: followed.image.clusterId },
+      feedKey,
       brokerId,
       position: this.wantsSnapshot ? BEFORE_ANY_IMAGE : followed.received.position,
       // Even an empty answer shows that the controller is there.

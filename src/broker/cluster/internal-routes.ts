@@ -1,5 +1,5 @@
 import { ErrorCode } from '../../protocol/error-codes';
-import { fetchImageApi } from '../../protocol/internal/fetch-image';
+import { fetchImageApi, WRONG_FEED_KEY } from '../../protocol/internal/fetch-image';
 import { identifyBrokerApi } from '../../protocol/internal/identify-broker';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
 import { simpleRoute, type Route } from '../../rpc/route';
@@ -26,6 +26,7 @@ export interface InternalParts {
   readonly clusterId: string;
   readonly listenerName: string;
   readonly incarnationId: string;
+  opensFeed(shownKey: string): boolean;
   /** Undefined unless this broker is the controller. */
   office(): Office | undefined;
 }
@@ -76,6 +77,7 @@ export function internalRoutes(parts: InternalParts): Route[] {
     handle(request, exchange) {
       const office = officeFor(parts, request.caller);
       if (typeof office === 'number') exchange.reply({ errorCode: office });
+      else if (!parts.opensFeed(request.feedKey)) exchange.reply({ errorCode: WRONG_FEED_KEY });
       else void office.feed.answer(request, exchange);
     },
   };

@@ -27,6 +27,7 @@ export interface RemoteParts {
   readonly brokerId: number;
   readonly holder: BrokerIdentity;
   readonly address: Address;
+  readonly feedKey: string;
   readonly followed: FollowedImage;
 }
 
@@ -37,13 +38,24 @@ export class RemoteController implements SeatHolder {
   private readonly lanes: Readonly<Record<Lane, RpcClient>>;
   private readonly poller: ImagePoller;
 
-  constructor({ brokerId, holder, address, followed }: RemoteParts, host: Pick<Host, 'network' | 'clock' | 'logger'>) {
+  constructor(
+    { brokerId, holder, address, feedKey, followed }: RemoteParts,
+    host: Pick<Host, 'network' | 'clock' | 'logger'>,
+  ) {
     const { clock, logger } = host;
     const client = (): RpcClient => brokerClient(brokerId, address, host);
     this.holder = holder;
     this.clusterId = followed.image.clusterId;
     this.lanes = { admin: client(), replicas: client(), chores: client() };
-    this.poller = new ImagePoller({ brokerId, controllerId: holder.id, followed, client: client(), clock, logger });
+    this.poller = new ImagePoller({
+      brokerId,
+      controllerId: holder.id,
+      feedKey,
+      followed,
+      client: client(),
+      clock,
+      logger,
+    });
   }
 
   get isReachable(): boolean {

@@ -1,5 +1,6 @@
 import { ErrorCode } from '../../protocol/error-codes';
 import { BROKER_RIGHTS_ADVICE } from '../../protocol/internal/broker-rights';
+import { WRONG_FEED_KEY } from '../../protocol/internal/fetch-image';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
 import type { ControllerCall } from './controller-call';
 import type { FeedPosition } from './feed-position';
@@ -27,5 +28,7 @@ export function refusalCause(errorCode: number): string {
     return "a broker of another cluster has the controller's address";
   if (errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED)
     return `it doesn't authorize this broker. ${BROKER_RIGHTS_ADVICE}`;
+  if (errorCode === WRONG_FEED_KEY)
+    return 'it has another /feed_key than this broker. Give both the same ZooKeeper login, and restart the controller and this broker';
   return `the controller answered with error ${errorCode}`;
 }

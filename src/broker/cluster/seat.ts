@@ -21,6 +21,7 @@ const SEARCH_STEP_MS = 1500;
 
 export interface SeatParts {
   readonly listenerName: string;
+  readonly feedKey: string;
   readonly rules: ControllerRules;
   readonly followed: FollowedImage;
   readonly router: ControllerRouter;
@@ -165,8 +166,8 @@ export class Seat {
   }
 
   private connect(holder: BrokerIdentity, address: Address): void {
-    const { rules, followed, router } = this.parts;
-    this.remote = new RemoteController({ brokerId: rules.brokerId, holder, address, followed }, this.host);
+    const { rules, feedKey, followed, router } = this.parts;
+    this.remote = new RemoteController({ brokerId: rules.brokerId, holder, address, feedKey, followed }, this.host);
     router.routeTo(this.remote);
   }
 }

@@ -1,3 +1,4 @@
+import { ErrorCode } from '../error-codes';
 import type { RequestOf, ResponseInputOf, ResponseOf } from '../schema/api';
 import {
   array,
@@ -68,11 +69,14 @@ const patch = {
   accessNodes: array(struct({ path: string(), data: bytes() })),
 };
 
+/** Not the error of a missing ACL, which has another remedy. */
+export const WRONG_FEED_KEY = ErrorCode.SASL_AUTHENTICATION_FAILED;
+
 /** A long poll for the cluster's metadata. */
 export const fetchImageApi = defineInternalApi(
   1,
   'FetchImage',
-  { caller, brokerId: int32(), position: feedPosition, maxWaitMs: int32() },
+  { caller, feedKey: string(), brokerId: int32(), position: feedPosition, maxWaitMs: int32() },
   { errorCode: int16(), position: feedPosition, writeCount: int64(), patch: nullableStruct(patch, { default: null }) },
 );
 
