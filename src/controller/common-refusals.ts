@@ -7,6 +7,8 @@ export const NO_SUCH_TOPIC: Refusal = {
   errorMessage: 'There is no topic with this name.',
 };
 
+export const NO_SUCH_TOPIC_ID = refusal(ErrorCode.UNKNOWN_TOPIC_ID, 'There is no topic with this id.');
+
 export const NAMED_TWICE: Refusal = {
   errorCode: ErrorCode.INVALID_REQUEST,
   errorMessage: 'The request names this topic more than once.',

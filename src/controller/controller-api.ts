@@ -1,8 +1,9 @@
 import type { Uuid } from '../base/uuid';
 import type { AclBinding } from '../metadata/access-image';
-import type { AclCodes, AclFilter } from '../metadata/acl-filter';
+import type { AclFilter } from '../metadata/acl-filter';
 import type { ConfigOverrides } from '../metadata/cluster-image';
 import type { BrokerIdentity, ReplicaControl } from '../metadata/replica-control';
+import type { AclCodes } from '../protocol/acl-codes';
 import type { ErrorCode } from '../protocol/error-codes';
 
 /** Why nothing was changed. The fields are named as in replies, so that a handler can spread it into one. */

@@ -1,6 +1,7 @@
 import type { Uuid } from '../base/uuid';
 import type { AclBinding } from '../metadata/access-image';
-import type { AclCodes, AclFilter } from '../metadata/acl-filter';
+import type { AclFilter } from '../metadata/acl-filter';
+import type { AclCodes } from '../protocol/acl-codes';
 import type { ClusterImage } from '../metadata/cluster-image';
 import type { ImageDelta } from '../metadata/image-delta';
 import type { StoredImage } from '../metadata/image-reader';

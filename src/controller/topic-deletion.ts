@@ -2,7 +2,7 @@ import type { Uuid } from '../base/uuid';
 import type { ClusterImage, TopicImage } from '../metadata/cluster-image';
 import type { ImageChange, ImageDelta } from '../metadata/image-delta';
 import { ErrorCode } from '../protocol/error-codes';
-import { NAMED_TWICE, NO_SUCH_TOPIC } from './common-refusals';
+import { NAMED_TWICE, NO_SUCH_TOPIC, NO_SUCH_TOPIC_ID } from './common-refusals';
 import { isRefusal, refusal, type DeletedTopic, type Refusal, type TopicReference } from './controller-api';
 import type { Plan } from './plan';
 
@@ -28,7 +28,7 @@ function* stalledDeletions({ deletions, brokers }: ClusterImage): Generator<Uuid
 
 function findTopic(image: ClusterImage, reference: TopicReference): TopicImage | Refusal {
   if ('name' in reference) return image.topics.get(reference.name) ?? NO_SUCH_TOPIC;
-  return image.topicsById.get(reference.id) ?? refusal(ErrorCode.UNKNOWN_TOPIC_ID, 'There is no topic with this id.');
+  return image.topicsById.get(reference.id) ?? NO_SUCH_TOPIC_ID;
 }
 
 export function planTopicDeletion(

@@ -1,16 +1,5 @@
-import { AclOperation, AclPermission, PatternType, ResourceType } from '../protocol/acl-codes';
+import { AclOperation, AclPermission, PatternType, ResourceType, type AclCodes } from '../protocol/acl-codes';
 import type { AclBinding } from './access-image';
-
-/** A binding as a client gave it, with codes that may stand for nothing. */
-export interface AclCodes {
-  readonly resourceType: number;
-  readonly resourceName: string;
-  readonly patternType: number;
-  readonly principal: string;
-  readonly host: string;
-  readonly operation: number;
-  readonly permissionType: number;
-}
 
 /** Null, like the code `ANY`, matches all. */
 export interface AclFilter extends Omit<AclCodes, 'resourceName' | 'principal' | 'host'> {

@@ -37,3 +37,14 @@ export type AclPermission = (typeof AclPermission)[keyof typeof AclPermission];
 
 /** The name of the one resource of the type `CLUSTER`. */
 export const CLUSTER_RESOURCE = 'kafka-cluster';
+
+/** An ACL as the wire has it, with codes that may stand for nothing. */
+export interface AclCodes {
+  readonly resourceType: number;
+  readonly resourceName: string;
+  readonly patternType: number;
+  readonly principal: string;
+  readonly host: string;
+  readonly operation: number;
+  readonly permissionType: number;
+}

@@ -1,6 +1,6 @@
 import type { CredentialChange, QuotaChange } from '../../src/controller/controller-api';
-import type { AclCodes, AclFilter } from '../../src/metadata/acl-filter';
-import { AclOperation, AclPermission, PatternType, ResourceType } from '../../src/protocol/acl-codes';
+import type { AclFilter } from '../../src/metadata/acl-filter';
+import { AclOperation, AclPermission, PatternType, ResourceType, type AclCodes } from '../../src/protocol/acl-codes';
 
 /** By default, it lets alice read the topic. */
 export const acl = (resourceName: string, rest: Partial<AclCodes> = {}): AclCodes => ({

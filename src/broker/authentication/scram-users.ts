@@ -1,6 +1,7 @@
 import type { AccessImage, ScramCredential } from '../../metadata/access-image';
 import type { Crypto } from '../../ports/crypto';
-import { MIN_SCRAM_ITERATIONS, type ScramMechanism } from '../../rpc/sasl/scram-keys';
+import { MIN_SCRAM_ITERATIONS } from '../../protocol/scram-limits';
+import type { ScramMechanism } from '../../rpc/sasl/scram-keys';
 import type { StoredScram } from '../../rpc/sasl/scram-server';
 
 type Users = AccessImage['scramCredentials'];

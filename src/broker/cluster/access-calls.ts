@@ -1,6 +1,7 @@
 import type { CredentialChange, QuotaChange, Refusal } from '../../controller/controller-api';
 import type { AclBinding } from '../../metadata/access-image';
-import { isBinding, type AclCodes, type AclFilter } from '../../metadata/acl-filter';
+import { isBinding, type AclFilter } from '../../metadata/acl-filter';
+import type { AclCodes } from '../../protocol/acl-codes';
 import {
   alterCredentialsCallApi,
   alterQuotasCallApi,

@@ -1,6 +1,6 @@
 import { required } from '../../base/assert';
 import { ZERO_UUID } from '../../base/uuid';
-import { NAMED_TWICE, NO_SUCH_TOPIC } from '../../controller/common-refusals';
+import { NAMED_TWICE, NO_SUCH_TOPIC, NO_SUCH_TOPIC_ID } from '../../controller/common-refusals';
 import { isRefusal, refusal, type ControllerApi } from '../../controller/controller-api';
 import type { ClusterImage, ImageSource } from '../../metadata/cluster-image';
 import type { Clock } from '../../ports/clock';
@@ -32,8 +32,7 @@ function replyIfDenied(topic: AskedTopic, image: ClusterImage, rights: Rights): 
   if (rights.quietly.onCluster('DELETE')) return undefined;
   const name = topic.name ?? image.topicsById.get(topic.topicId)?.name;
   // The controller may know the id already, so it mustn't be asked.
-  if (name === undefined)
-    return { ...topic, ...refusal(ErrorCode.UNKNOWN_TOPIC_ID, 'There is no topic with this id.') };
+  if (name === undefined) return { ...topic, ...NO_SUCH_TOPIC_ID };
   const isAllowed = rights.onTopic('DELETE', name);
   if (topic.name === null && isAllowed) return undefined;
   if (!rights.quietly.onTopic('DESCRIBE', name)) return { ...topic, ...topicDenial(isAllowed ? 'DESCRIBE' : 'DELETE') };

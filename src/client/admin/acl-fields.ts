@@ -1,5 +1,12 @@
 import { quoted } from '../../base/settings/quoted';
-import { AclOperation, AclPermission, CLUSTER_RESOURCE, PatternType, ResourceType } from '../../protocol/acl-codes';
+import {
+  AclOperation,
+  AclPermission,
+  CLUSTER_RESOURCE,
+  PatternType,
+  ResourceType,
+  type AclCodes,
+} from '../../protocol/acl-codes';
 import type { DescribeAclsRequest } from '../../protocol/apis/describe-acls';
 import type { Acl, AclFilter, NewAcl } from '../api/admin-access';
 import { checkChoice, checkNames, invalidArgument } from '../arguments';
@@ -42,16 +49,6 @@ const RESOURCE_TYPES = new Names<Acl['resourceType']>(ResourceType);
 const PATTERN_TYPES = new Names<Acl['patternType'] | 'match'>(PatternType);
 const OPERATIONS = new Names<Acl['operation']>(AclOperation);
 const PERMISSIONS = new Names<Acl['permission']>(AclPermission);
-
-interface WireAcl {
-  readonly resourceType: number;
-  readonly resourceName: string;
-  readonly patternType: number;
-  readonly principal: string;
-  readonly host: string;
-  readonly operation: number;
-  readonly permissionType: number;
-}
 
 export function checkAcl(caller: string, given: NewAcl): Acl {
   checkNames(caller, given, ACL_FIELDS);
@@ -110,7 +107,7 @@ export function compareAcls(left: Acl, right: Acl): number {
   return left[field] < right[field] ? -1 : 1;
 }
 
-export function aclOnWire({ permission, ...acl }: Acl): WireAcl {
+export function aclOnWire({ permission, ...acl }: Acl): AclCodes {
   return {
     ...acl,
     resourceType: RESOURCE_TYPES.codeOf(acl.resourceType),
@@ -120,7 +117,7 @@ export function aclOnWire({ permission, ...acl }: Acl): WireAcl {
   };
 }
 
-export function aclOf(wire: WireAcl): Acl {
+export function aclOf(wire: AclCodes): Acl {
   const patternType = PATTERN_TYPES.nameOf(wire.patternType);
   return {
     resourceType: RESOURCE_TYPES.nameOf(wire.resourceType),

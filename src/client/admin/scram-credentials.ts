@@ -5,7 +5,8 @@ import {
   ScramMechanismCode,
 } from '../../protocol/apis/describe-user-scram-credentials';
 import { ErrorCode } from '../../protocol/error-codes';
-import { MAX_SCRAM_ITERATIONS, MIN_SCRAM_ITERATIONS, saltPassword } from '../../rpc/sasl/scram-keys';
+import { MAX_SCRAM_ITERATIONS, MIN_SCRAM_ITERATIONS } from '../../protocol/scram-limits';
+import { saltPassword } from '../../rpc/sasl/scram-keys';
 import type { Outcome } from '../api/admin';
 import type { NewScramCredential, ScramCredentialId, ScramMechanism, ScramUser } from '../api/admin-access';
 import { checkChoice, checkNames, checkWhole } from '../arguments';

@@ -1,13 +1,7 @@
 import { quoted } from '../../base/settings/quoted';
 import { aclKey, type AclBinding } from '../../metadata/access-image';
-import {
-  bindingCodeProblem,
-  filterCodeProblem,
-  matchesAcl,
-  type AclCodes,
-  type AclFilter,
-} from '../../metadata/acl-filter';
-import { CLUSTER_RESOURCE, PatternType, ResourceType } from '../../protocol/acl-codes';
+import { bindingCodeProblem, filterCodeProblem, matchesAcl, type AclFilter } from '../../metadata/acl-filter';
+import { CLUSTER_RESOURCE, PatternType, ResourceType, type AclCodes } from '../../protocol/acl-codes';
 import { ErrorCode } from '../../protocol/error-codes';
 import { refusal, type Refusal } from '../controller-api';
 import { MAX_ITEMS_PER_REQUEST, nameLengthProblem, type AccessEdits } from './access-edits';

@@ -2,16 +2,13 @@ import { credentialKey, type ScramCredential } from '../../metadata/access-image
 import { LOGIN_NEEDED } from '../../metadata/access-layout';
 import { ScramMechanismCode } from '../../protocol/apis/describe-user-scram-credentials';
 import { ErrorCode } from '../../protocol/error-codes';
+import { MAX_SCRAM_ITERATIONS, MIN_SCRAM_ITERATIONS, SCRAM_KEY_BYTES } from '../../protocol/scram-limits';
 import { refusal, type CredentialChange, type Refusal } from '../controller-api';
 import { nameLengthProblem, type AccessEdits } from './access-edits';
 
-export const MIN_ITERATIONS = 4096;
-export const MAX_ITERATIONS = 16_384;
 export const MAX_SALT_BYTES = 1024;
 
 type Mechanism = ScramCredential['mechanism'];
-
-const KEY_BYTES: Readonly<Record<Mechanism, number>> = { 'SCRAM-SHA-256': 32, 'SCRAM-SHA-512': 64 };
 
 const NAMED_TWICE = refusal(
   ErrorCode.DUPLICATE_RESOURCE,
@@ -27,11 +24,11 @@ export function mechanismOf(code: number): Mechanism | undefined {
 }
 
 function credentialProblem({ mechanism, iterations, salt, storedKey, serverKey }: ScramCredential): string | undefined {
-  if (iterations < MIN_ITERATIONS || iterations > MAX_ITERATIONS) {
-    return `The iterations must be from ${MIN_ITERATIONS} to ${MAX_ITERATIONS}, not ${iterations}.`;
+  if (iterations < MIN_SCRAM_ITERATIONS || iterations > MAX_SCRAM_ITERATIONS) {
+    return `The iterations must be from ${MIN_SCRAM_ITERATIONS} to ${MAX_SCRAM_ITERATIONS}, not ${iterations}.`;
   }
   if (salt.length === 0 || salt.length > MAX_SALT_BYTES) return `A salt takes from 1 to ${MAX_SALT_BYTES} bytes.`;
-  if (storedKey.length !== KEY_BYTES[mechanism] || serverKey.length !== KEY_BYTES[mechanism]) {
+  if (storedKey.length !== SCRAM_KEY_BYTES[mechanism] || serverKey.length !== SCRAM_KEY_BYTES[mechanism]) {
     return 'The credential has no salted password.';
   }
   return undefined;

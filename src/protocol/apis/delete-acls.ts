@@ -1,15 +1,6 @@
 import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
-import { array, explanation, int8, int16, int32, nullableString, string, struct } from '../schema/fields';
-
-const filter = {
-  resourceTypeFilter: int8(),
-  resourceNameFilter: nullableString(),
-  patternTypeFilter: int8({ default: 3 }),
-  principalFilter: nullableString(),
-  hostFilter: nullableString(),
-  operation: int8(),
-  permissionType: int8(),
-};
+import { array, explanation, int8, int16, int32, string, struct } from '../schema/fields';
+import { aclFilterFields } from './describe-acls';
 
 const matchingAcl = {
   errorCode: int16(),
@@ -36,7 +27,7 @@ export const deleteAclsApi = defineApi({
   maxVersion: 3,
   firstFlexibleVersion: 2,
   request: {
-    filters: array(struct(filter)),
+    filters: array(struct(aclFilterFields)),
   },
   response: {
     throttleTimeMs: int32(),

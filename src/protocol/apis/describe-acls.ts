@@ -1,6 +1,16 @@
 import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, explanation, int8, int16, int32, nullableString, string, struct } from '../schema/fields';
 
+export const aclFilterFields = {
+  resourceTypeFilter: int8(),
+  resourceNameFilter: nullableString(),
+  patternTypeFilter: int8({ default: 3 }),
+  principalFilter: nullableString(),
+  hostFilter: nullableString(),
+  operation: int8(),
+  permissionType: int8(),
+};
+
 const acl = {
   principal: string(),
   host: string(),
@@ -21,15 +31,7 @@ export const describeAclsApi = defineApi({
   minVersion: 1,
   maxVersion: 3,
   firstFlexibleVersion: 2,
-  request: {
-    resourceTypeFilter: int8(),
-    resourceNameFilter: nullableString(),
-    patternTypeFilter: int8({ default: 3 }),
-    principalFilter: nullableString(),
-    hostFilter: nullableString(),
-    operation: int8(),
-    permissionType: int8(),
-  },
+  request: aclFilterFields,
   response: {
     throttleTimeMs: int32(),
     errorCode: int16(),

@@ -1,4 +1,5 @@
 import type { Crypto } from '../../ports/crypto';
+import { MIN_SCRAM_ITERATIONS } from '../../protocol/scram-limits';
 import {
   LoginRefusedError,
   passwordFrom,
@@ -7,15 +8,7 @@ import {
   type Provider,
 } from './client-mechanism';
 import { escapeName } from './sasl-name';
-import {
-  masked,
-  MIN_SCRAM_ITERATIONS,
-  saltPassword,
-  SCRAM_HASHES,
-  scramKeys,
-  type ScramKeys,
-  type ScramMechanism,
-} from './scram-keys';
+import { masked, saltPassword, SCRAM_HASHES, scramKeys, type ScramKeys, type ScramMechanism } from './scram-keys';
 
 /** Far over what Kafka stores, yet a server can't keep a thread of ours busy for long. */
 const MAX_ITERATIONS = 1_000_000;

@@ -7,10 +7,6 @@ export const SCRAM_HASHES: Readonly<Record<ScramMechanism, HashName>> = {
   'SCRAM-SHA-512': 'sha512',
 };
 
-/** What Kafka allows a credential to have. */
-export const MIN_SCRAM_ITERATIONS = 4096;
-export const MAX_SCRAM_ITERATIONS = 16_384;
-
 export interface ScramKeys {
   /** Whoever has it can log in, so a server never keeps it. */
   readonly clientKey: Buffer;

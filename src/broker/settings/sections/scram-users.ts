@@ -1,5 +1,6 @@
 import type { Refusal, SettingType } from '../../../base/settings/setting-types';
-import { MAX_ITERATIONS, MAX_SALT_BYTES, MIN_ITERATIONS } from '../../../controller/access/credential-changes';
+import { MAX_SALT_BYTES } from '../../../controller/access/credential-changes';
+import { MAX_SCRAM_ITERATIONS, MIN_SCRAM_ITERATIONS, SCRAM_KEY_BYTES } from '../../../protocol/scram-limits';
 import { isScramMechanism, type ScramMechanism } from '../../../rpc/sasl/scram-keys';
 import type { BrokerSetting } from './broker-setting';
 
@@ -18,7 +19,6 @@ export interface InitialUser {
 }
 
 const FIELDS: readonly string[] = ['name', 'password', 'iterations', 'salt', 'saltedpassword'];
-const SALTED_BYTES: Readonly<Record<ScramMechanism, number>> = { 'SCRAM-SHA-256': 32, 'SCRAM-SHA-512': 64 };
 
 function bytesOf(base64: string | undefined): Buffer | undefined {
   return base64 === undefined ? undefined : Buffer.from(/^[A-Za-z0-9+/]*={0,2}$/.test(base64) ? base64 : '', 'base64');
@@ -29,17 +29,17 @@ function userOf(mechanism: string, fields: ReadonlyMap<string, string>): Initial
   if (!isScramMechanism(mechanism)) return 'the mechanism SCRAM-SHA-256 or SCRAM-SHA-512';
   const name = fields.get('name') ?? '';
   if (name === '' || Buffer.byteLength(name) > MAX_NAME_BYTES) return `a name of 1 to ${MAX_NAME_BYTES} bytes`;
-  const iterations = Number(fields.get('iterations') ?? MIN_ITERATIONS);
-  if (!Number.isInteger(iterations) || iterations < MIN_ITERATIONS || iterations > MAX_ITERATIONS) {
-    return `iterations from ${MIN_ITERATIONS} to ${MAX_ITERATIONS}`;
+  const iterations = Number(fields.get('iterations') ?? MIN_SCRAM_ITERATIONS);
+  if (!Number.isInteger(iterations) || iterations < MIN_SCRAM_ITERATIONS || iterations > MAX_SCRAM_ITERATIONS) {
+    return `iterations from ${MIN_SCRAM_ITERATIONS} to ${MAX_SCRAM_ITERATIONS}`;
   }
   const [salt, salted] = [bytesOf(fields.get('salt')), bytesOf(fields.get('saltedpassword'))];
   if (salt && (salt.length === 0 || salt.length > MAX_SALT_BYTES))
     return `a salt of 1 to ${MAX_SALT_BYTES} bytes, in base64`;
   const password = salted ?? fields.get('password') ?? '';
   if (password === '' || (salted && fields.has('password'))) return 'either a password or a saltedpassword';
-  if (salted && (salt === undefined || salted.length !== SALTED_BYTES[mechanism])) {
-    return `a saltedpassword of ${SALTED_BYTES[mechanism]} bytes, in base64, and its salt`;
+  if (salted && (salt === undefined || salted.length !== SCRAM_KEY_BYTES[mechanism])) {
+    return `a saltedpassword of ${SCRAM_KEY_BYTES[mechanism]} bytes, in base64, and its salt`;
   }
   return { name, mechanism, iterations, salt, password };
 }

@@ -1,4 +1,5 @@
-import type { AclCodes, AclFilter } from '../../../../src/metadata/acl-filter';
+import type { AclFilter } from '../../../../src/metadata/acl-filter';
+import type { AclCodes } from '../../../../src/protocol/acl-codes';
 import {
   AclOperation,
   AclPermission,
