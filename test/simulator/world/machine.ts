@@ -180,15 +180,16 @@ export class Machine {
   private hostFor(process: Process) {
     const { network, plan, trace } = this.world;
     this.disk.onOperation = (operation, path) => process.isAlive && this.diskUsed.emit(operation, path);
+    const random = this.chance.fork();
     return {
       clock: process,
-      random: this.chance.fork(),
+      random,
       disk: slowDisk(this.disk, process, () => this.chance.spread(1, plan.maxDiskLatencyMs)),
       network: network.portFor(process),
       compression: systemCompression,
       crc32c,
       regularExpressions: systemRegularExpressions,
-      crypto: systemCrypto,
+      crypto: { ...systemCrypto, secretBytes: (count: number) => random.bytes(count) },
       tls: systemTls,
       jwt: systemJwt,
       web: systemWeb,
