@@ -148,7 +148,7 @@ test('credentials are refused without a login, and with one are private even in 
   expect([hasWarned(openLog), hasWarned(privateLog)]).toEqual([true, false]);
 
   const { session, tree } = await treeAsAnonymous(address);
-  expect([tree.get('/scram'), tree.get('/scram_initial')]).toEqual(['refused', 'refused']);
+  expect(['/scram', '/scram_initial', '/feed_key'].map((path) => tree.get(path))).toEqual(Array(3).fill('refused'));
   expect([...tree.keys()].filter((path) => path.startsWith('/acls/'))).toHaveLength(creations.length);
   expect([...tree.values()].filter((data) => /salt|_key|admin/.test(data))).toEqual([]);
   const owner = await openSession(address, { credentials: { username: 'brokers', password: 'secret' } });
