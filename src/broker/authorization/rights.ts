@@ -43,6 +43,11 @@ export class Rights {
     return this.quietly.onCluster('CREATE') || this.onTopic('CREATE', name);
   }
 
+  mayDeleteTopic(name: string, naming: 'by-name' | 'by-id'): boolean {
+    if (this.quietly.onCluster('DELETE')) return true;
+    return this.onTopic('DELETE', name) && (naming === 'by-id' || this.onTopic('DESCRIBE', name));
+  }
+
   /** This and the next two are the bit fields of replies. */
   topicOperations(name: string): number {
     return this.reported(ResourceType.TOPIC, name);

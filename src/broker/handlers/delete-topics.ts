@@ -33,10 +33,11 @@ function replyIfDenied(topic: AskedTopic, image: ClusterImage, rights: Rights): 
   const name = topic.name ?? image.topicsById.get(topic.topicId)?.name;
   // The controller may know the id already, so it mustn't be asked.
   if (name === undefined) return { ...topic, ...NO_SUCH_TOPIC_ID };
-  const isAllowed = rights.onTopic('DELETE', name);
-  if (topic.name === null && isAllowed) return undefined;
-  if (!rights.quietly.onTopic('DESCRIBE', name)) return { ...topic, ...topicDenial(isAllowed ? 'DESCRIBE' : 'DELETE') };
-  if (isAllowed) return undefined;
+  if (rights.mayDeleteTopic(name, topic.name === null ? 'by-id' : 'by-name')) return undefined;
+  const { quietly } = rights;
+  if (!quietly.onTopic('DESCRIBE', name)) {
+    return { ...topic, ...topicDenial(quietly.onTopic('DELETE', name) ? 'DESCRIBE' : 'DELETE') };
+  }
   return { ...topic, name, ...(image.topics.has(name) ? topicDenial('DELETE') : NO_SUCH_TOPIC) };
 }
 

@@ -6,6 +6,7 @@ import { produceApi } from '../../protocol/apis/produce';
 import type { Api, RequestOf, ResponseInputOf } from '../../protocol/schema/api';
 import { NO_SESSION } from '../../replication/session-numbers';
 import type { Meter, Throttle, Throttled } from '../../rpc/rpc-limits';
+import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import type { BrokerSettings } from '../settings/broker-settings';
 import { isExempt } from './exempt-requests';
 import { type Quota, QuotaRules } from './quota-rules';
@@ -27,7 +28,7 @@ const MS_PER_PERCENT = 10;
 export type QuotaKind = keyof typeof QUOTA_NAMES;
 export type ThrottleCounts = Record<QuotaKind, { count: number; totalMs: number }>;
 
-export interface ThrottleParts {
+export interface ThrottleParts extends AuthorizerPart {
   readonly settings: { readonly broker: Pick<BrokerSettings, 'interBrokerListenerName' | 'numPartitions'> };
   readonly cluster: ImageSource;
   readonly windows: Windows;
@@ -104,7 +105,7 @@ export class ClientThrottle implements Throttle {
     if (isExempt(api, request, client, this.parts.settings.broker.interBrokerListenerName)) return undefined;
     const meter = new RequestMeter(api, client, this.counts);
     if (quota !== undefined) {
-      if (mutationApi !== undefined) this.meterMutations(meter, quota, mutationApi, request, client.apiVersion);
+      if (mutationApi !== undefined) this.meterMutations(meter, quota, mutationApi, request, client);
       else if (kind === 'fetch') this.meterFetch(meter, quota, request as FetchRequest);
       else meter.throttle('produce', this.charge('produce', quota, requestBytes));
     }
@@ -151,7 +152,7 @@ export class ClientThrottle implements Throttle {
     quota: Quota,
     api: MutationApi,
     request: RequestOf<Api>,
-    version: number,
+    client: Throttled,
   ): void {
     const { clock, cluster, settings } = this.parts;
     const debt = (): MutationDebt => this.debts.of(quota.key, quota.isNamed, clock.monotonicMs());
@@ -160,7 +161,11 @@ export class ClientThrottle implements Throttle {
       charge: (partitions) => debt().add(partitions, quota.perSecond, clock.monotonicMs()),
       isInExcess: () => excessMs() > 0,
     });
-    mutations.sift(request, version, { image: cluster.image, defaultPartitions: settings.broker.numPartitions });
+    mutations.sift(request, client.apiVersion, {
+      image: cluster.image,
+      defaultPartitions: settings.broker.numPartitions,
+      rights: rightsOf(this.parts, client).quietly,
+    });
     meter.onReply.push((response) => {
       const finished = mutations.finish(response);
       meter.throttle('mutation', excessMs());

@@ -27,8 +27,9 @@ export function peerListenerOf({ listeners, interBrokerListenerName }: BrokerSet
 export function assembleLimits({
   settings,
   cluster,
+  authorizer,
   clock,
-}: Pick<BrokerParts, 'settings' | 'cluster' | 'clock'>): Limits {
+}: Pick<BrokerParts, 'settings' | 'cluster' | 'authorizer' | 'clock'>): Limits {
   const { broker } = settings;
   const peerListenerName = peerListenerOf(broker);
   const windows = { count: broker.quotaWindowNum, sizeMs: broker.quotaWindowSizeSeconds * 1000 };
@@ -38,7 +39,7 @@ export function assembleLimits({
   };
   const listeners = new Map([...broker.listenerSettings].map(([name, own]) => [name, listenerLimitsOf(own)]));
   const gate = new ConnectionGate({ settings, listeners, peerListenerName, windows, clock });
-  const throttle = new ClientThrottle({ settings, cluster, windows, mutationWindows, clock });
+  const throttle = new ClientThrottle({ settings, cluster, authorizer, windows, mutationWindows, clock });
   let followed: readonly ClientQuota[] | undefined;
   return {
     rpc: {

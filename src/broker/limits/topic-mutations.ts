@@ -4,6 +4,7 @@ import { createTopicsApi } from '../../protocol/apis/create-topics';
 import { deleteTopicsApi } from '../../protocol/apis/delete-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Api, RequestOf, ResponseInputOf } from '../../protocol/schema/api';
+import type { Rights } from '../authorization/rights';
 import type { Windows } from './windowed-rate';
 
 const REFUSAL = {
@@ -60,6 +61,8 @@ export interface MutationApi {
 export interface Scene {
   readonly image: ClusterImage;
   readonly defaultPartitions: number;
+  /** A topic that will be denied passes free, or its cost would tell whether it exists. */
+  readonly rights: Rights;
 }
 
 export const MUTATION_APIS: ReadonlyMap<Api, MutationApi> = new Map<Api, MutationApi>([
@@ -68,11 +71,11 @@ export const MUTATION_APIS: ReadonlyMap<Api, MutationApi> = new Map<Api, Mutatio
     {
       firstRefusingVersion: 6,
       outcomesField: 'topics',
-      sift(request: RequestOf<typeof createTopicsApi>, { image, defaultPartitions }, admits) {
+      sift(request: RequestOf<typeof createTopicsApi>, { image, defaultPartitions, rights }, admits) {
         if (request.validateOnly) return;
         request.topics = request.topics.filter(({ name, numPartitions, assignments }) => {
           const count = assignments.length || (numPartitions === -1 ? defaultPartitions : numPartitions);
-          return admits({ name }, image.topics.has(name) ? 0 : count);
+          return !rights.mayCreateTopic(name) || admits({ name }, image.topics.has(name) ? 0 : count);
         });
       },
     },
@@ -82,10 +85,12 @@ export const MUTATION_APIS: ReadonlyMap<Api, MutationApi> = new Map<Api, Mutatio
     {
       firstRefusingVersion: 3,
       outcomesField: 'results',
-      sift(request: RequestOf<typeof createPartitionsApi>, { image }, admits) {
+      sift(request: RequestOf<typeof createPartitionsApi>, { image, rights }, admits) {
         if (request.validateOnly) return;
-        request.topics = request.topics.filter(({ name, count }) =>
-          admits({ name }, count - (image.topics.get(name)?.partitions.length ?? count)),
+        request.topics = request.topics.filter(
+          ({ name, count }) =>
+            !rights.onTopic('ALTER', name) ||
+            admits({ name }, count - (image.topics.get(name)?.partitions.length ?? count)),
         );
       },
     },
@@ -95,9 +100,11 @@ export const MUTATION_APIS: ReadonlyMap<Api, MutationApi> = new Map<Api, Mutatio
     {
       firstRefusingVersion: 5,
       outcomesField: 'responses',
-      sift(request: RequestOf<typeof deleteTopicsApi>, { image }, admits) {
+      sift(request: RequestOf<typeof deleteTopicsApi>, { image, rights }, admits) {
         const admitsDeletion = ({ name, topicId }: { name: string | null; topicId?: string }): boolean => {
           const topic = name === null ? image.topicsById.get(topicId ?? '') : image.topics.get(name);
+          const known = name ?? topic?.name;
+          if (known !== undefined && !rights.mayDeleteTopic(known, name === null ? 'by-id' : 'by-name')) return true;
           return admits({ name, topicId }, topic?.partitions.length ?? 0);
         };
         request.topics = request.topics.filter(admitsDeletion);
