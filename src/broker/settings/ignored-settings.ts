@@ -5,7 +5,7 @@ import type { Logger } from '../../ports/logger';
 import { BROKER_SETTINGS } from './broker-settings';
 import { findBrokerSetting, listenerFormOf } from './listener-forms';
 import { usesTls, type ListenerSettings } from './listener-settings';
-import { isSecuritySetting, UNSUPPORTED_NAMES, whyUnsupported } from './unsupported-settings';
+import { isSecuritySetting, UNSUPPORTED_NAMES, unsupportedEntry, whyUnsupported } from './unsupported-settings';
 import { isKraftSetting, isUnusedKafkaSetting, KRAFT_NAMES, UNUSED_NAMES } from './unused-settings';
 
 /** Kafka dropped these long ago, and old files still have them. */
@@ -30,6 +30,15 @@ export function nearestBrokerSetting(name: string): string | undefined {
     findSetting(SUCCESSORS, name) ??
     nearestName(name, [...Object.keys(BROKER_SETTINGS), ...UNSUPPORTED_NAMES, ...KRAFT_NAMES, ...UNUSED_NAMES])
   );
+}
+
+/** With only a warning, a slip in `authorizer.class.name` would leave the broker open to all. */
+export function refuseMisspeltSecurity(entries: Iterable<SettingEntry>): void {
+  for (const entry of entries) {
+    const meant = isUnknownSetting(entry.name) ? nearestBrokerSetting(entry.name) : undefined;
+    if (meant === undefined || !isSecuritySetting(meant)) continue;
+    throw unsupportedEntry(entry, `is unknown, and close to a security setting. Did you mean ${meant}?`);
+  }
 }
 
 function hasListenerFor(name: string, listeners: ReadonlyMap<string, ListenerSettings>): boolean {

@@ -9,7 +9,7 @@ import {
 import type { Logger } from '../../ports/logger';
 import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
 import { refuseCrossedTimes } from './crossed-times';
-import { reportIgnored } from './ignored-settings';
+import { refuseMisspeltSecurity, reportIgnored } from './ignored-settings';
 import { controllerListenerNames, refuseSharedQuorum } from './kraft-quorum';
 import { findBrokerSetting, listenerFormOf } from './listener-forms';
 import { resolveListeners } from './listener-rules';
@@ -35,6 +35,7 @@ export function readBrokerSettings(given: readonly SettingEntry[], environment: 
   );
   for (const name of forController) entries.delete(name);
   refuseUnsupported(entries.values());
+  refuseMisspeltSecurity(entries.values());
   refusePlaceholders(entries);
 
   const texts = checkedTexts(entries);

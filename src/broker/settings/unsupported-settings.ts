@@ -7,7 +7,7 @@ import { BROKER_SETTINGS } from './broker-settings';
 import { findBrokerSetting, listenerFormOf } from './listener-forms';
 import { KRAFT_NAMES } from './unused-settings';
 
-const SECURITY_FAMILY = /(?:^|\.)(?:ssl|sasl)\.|^(?:security|delegation\.token|password\.encoder)\./;
+const SECURITY_FAMILY = /(?:^|\.)(?:ssl|sasl)\.|^(?:authorizer|security|delegation\.token|password\.encoder)\./;
 
 /** They tune Java's own workings, and ignoring them lets nobody in. */
 const HARMLESS =
