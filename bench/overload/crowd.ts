@@ -21,7 +21,12 @@ const UNREAD_REQUESTS = 64;
 const FILLER = Buffer.alloc(100_000);
 
 const port = Number(process.argv[2]);
-const report = { idleOpen: 0, mostSentBytes: 0, closedByBroker: 0, refusals: {} as CrowdReport['refusals'] };
+const report = {
+  idleOpen: 0,
+  mostSentBytes: 0,
+  closedByBroker: {} as CrowdReport['closedByBroker'],
+  refusals: {} as CrowdReport['refusals'],
+};
 
 async function open(): Promise<Socket> {
   const socket = connect({ host: LOOPBACK, port });
@@ -35,13 +40,14 @@ async function holdIdle(): Promise<void> {
   socket.resume().on('close', () => report.idleOpen--);
 }
 
-async function keepUp(misbehave: (socket: Socket) => unknown): Promise<never> {
+async function keepUp(kind: string, misbehave: (socket: Socket) => unknown): Promise<never> {
+  report.closedByBroker[kind] ??= 0;
   for (;;) {
     const socket = await open();
     const closed = new Promise((resolve) => socket.on('close', resolve));
     void misbehave(socket);
     await closed;
-    report.closedByBroker++;
+    report.closedByBroker[kind]++;
     await delay(RECONNECT_MS);
   }
 }
@@ -82,7 +88,6 @@ async function sendSwollen({ name, batch }: SwollenBatch): Promise<never> {
         await delay(10);
       }
     } catch {
-      report.closedByBroker++;
       await delay(RECONNECT_MS);
     }
   }
@@ -103,13 +108,13 @@ const largeFetch = { maxBytes: 50 * 2 ** 20, topics: [{ topic: TOPICS.full, part
 for (let count = 0; count < CROWD.idle; count += CONNECTS_AT_ONCE) await times(CONNECTS_AT_ONCE, holdIdle);
 process.send?.('ready');
 await once(process, 'message');
-void times(CROWD.sendingMuch, () => keepUp(stalling(100_000_000, 90_000_000)));
-void times(CROWD.unreadFetches, () => keepUp(neverReading(fetchApi, 12, largeFetch)));
-void times(CROWD.unreadMetadata, () => keepUp(neverReading(metadataApi, 12, { topics: null })));
+void times(CROWD.sendingMuch, () => keepUp('sendingMuch', stalling(100_000_000, 90_000_000)));
+void times(CROWD.unreadFetches, () => keepUp('unreadFetches', neverReading(fetchApi, 12, largeFetch)));
+void times(CROWD.unreadMetadata, () => keepUp('unreadMetadata', neverReading(metadataApi, 12, { topics: null })));
 for (const batch of batches) void times(CROWD.swollen, () => sendSwollen(batch));
 await delay(RECONNECT_MS);
-void times(CROWD.sendingSome, () => keepUp(stalling(1_000_000, 900_000)));
+void times(CROWD.sendingSome, () => keepUp('sendingSome', stalling(1_000_000, 900_000)));
 await delay(RECONNECT_MS);
-void times(CROWD.announcing, () => keepUp(stalling(100_000_000, 0)));
+void times(CROWD.announcing, () => keepUp('announcing', stalling(100_000_000, 0)));
 await once(process, 'message');
 process.send?.(report satisfies CrowdReport);

@@ -47,13 +47,16 @@ function check({ idleOpen, mostSentBytes, closedByBroker, refusals }: CrowdRepor
     throw new Error(`Only ${idleOpen} idle connections stayed open. This row needs ulimit -n of 16,384 or more.`);
   }
   if (mostSentBytes < 80_000_000) throw new Error(`The broker took only ${mostSentBytes} bytes of any 100 MB frame.`);
-  if (closedByBroker === 0) throw new Error('The broker closed no stalled connection.');
+  const spared = Object.keys(closedByBroker).filter((kind) => closedByBroker[kind] === 0);
+  if (spared.length > 0) throw new Error(`The broker closed no connection of these kinds: ${spared.join(', ')}.`);
   const answers = Object.values(refusals);
   if (answers.length !== SWOLLEN_KINDS || answers.flat().includes(ErrorCode.NONE)) {
     throw new Error(`Not every swollen batch was refused. These got an answer: ${Object.keys(refusals).join('; ')}.`);
   }
   const counts = Object.entries(refusals).map(([name, codes]) => `${name}: ${codes.length}`);
-  console.error(`${ROW}: the broker closed ${closedByBroker} connections, and refused batches (${counts.join('; ')})`);
+  console.error(
+    `${ROW}: the broker closed connections ${JSON.stringify(closedByBroker)}, and refused batches (${counts.join('; ')})`,
+  );
 }
 
 async function measureOnce(broker: BrokerProcess): Promise<Sample> {

@@ -29,7 +29,7 @@ export interface CrowdReport {
   readonly idleOpen: number;
   /** The most that one connection got the broker to take of a 100 MB frame. */
   readonly mostSentBytes: number;
-  readonly closedByBroker: number;
+  readonly closedByBroker: Record<string, number>;
   /** The error codes that each swollen batch got. */
   readonly refusals: Record<string, number[]>;
 }

@@ -5,6 +5,7 @@ const STREAM = 'soak-stream';
 const TABLE = 'soak-table';
 const PARTITIONS = 6;
 const RECORDS_PER_STEP = 100;
+const CATCH_UP_MS = 10_000;
 const FILLER = 'The same few words, over and over. '.repeat(14);
 
 /** A kind of work, and how often it is done. `round` counts from 0. */
@@ -90,6 +91,10 @@ export async function runTraffic(venue: Venue, durationMs: number): Promise<numb
       }
     });
     await Promise.race([Promise.all(living), reading]);
+    const ends = await client.admin().listOffsets([STREAM], 'latest');
+    const writtenCount = ends.reduce((sum, { offset }) => sum + offset, 0);
+    for (let waitedMs = 0; readCount < writtenCount && waitedMs < CATCH_UP_MS; waitedMs += 100) await delay(100);
+    if (readCount !== writtenCount) throw new Error(`The reader got ${readCount} of ${writtenCount} records.`);
     return readCount;
   } finally {
     await client.close();

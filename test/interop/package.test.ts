@@ -109,7 +109,7 @@ describe('npm start in a fresh clone', () => {
     const broker = await startCommand(clone, 'npm', ['start', '--ignore-scripts', '--']);
     broker.child.kill('SIGTERM');
     expect(await broker.status()).toBe(0);
-    expect(broker.output()).toContain('Stopping signal=SIGTERM');
+    expect(broker.output()).toContain('"message":"Stopping","signal":"SIGTERM"');
   });
 
   test('runs the sources as they are now, and Ctrl-C stops it cleanly', async () => {
