@@ -1,12 +1,17 @@
-import { writeSync } from 'node:fs';
-import { afterAll, beforeEach, expect, test, vi } from 'vitest';
+import fs, { writeSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import { beforeEach, expect, test, vi } from 'vitest';
+import { stderrLogger } from '../../src/platform/logger';
 
-vi.mock('node:fs', () => ({ writeSync: vi.fn() }));
-// Test files share their modules, and no other may get this logger.
-vi.resetModules();
-const { stderrLogger } = await import('../../src/platform/logger');
-afterAll(() => void vi.resetModules());
-beforeEach(() => void vi.mocked(writeSync).mockClear());
+// The logger imports the function by name, which a spy reaches only after a sync.
+beforeEach(() => {
+  const spy = vi.spyOn(fs, 'writeSync').mockReturnValue(0);
+  syncBuiltinESMExports();
+  return () => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
 
 const withoutTime = () => vi.mocked(writeSync).mock.calls.map(([, line]) => line.replace(/^\S+Z /, ''));
 
