@@ -8,9 +8,11 @@ const interop = { testTimeout: 180_000, hookTimeout: 600_000, expect };
 /** They start dozens of processes, or compare timeouts of a tenth of a second. */
 const NEED_THE_MACHINE = [
   'test/interop/chaos/chaos.test.ts',
-  'test/interop/clients/each-client.test.ts',
   'test/interop/differential/*.test.ts',
 ];
+
+/** The first starts dozens of processes that mostly wait, and the second, which mostly installs, doesn't mind. */
+const ONE_PAIR = ['test/interop/clients/each-client.test.ts', 'test/interop/package.test.ts'];
 
 const SAFETY_RULES = 'test/simulator/removed-rules.test.ts';
 
@@ -37,7 +39,7 @@ export default defineConfig({
           ...interop,
           name: 'interop-in-pairs',
           include: ['test/interop/**/*.test.ts'],
-          exclude: NEED_THE_MACHINE,
+          exclude: [...NEED_THE_MACHINE, ...ONE_PAIR],
           maxWorkers: 2,
           sequence: { groupOrder: 1 },
         },
@@ -48,12 +50,22 @@ export default defineConfig({
           name: 'interop-alone',
           include: NEED_THE_MACHINE,
           fileParallelism: false,
-          // Five clients, on one broker and on three.
           maxConcurrency: 10,
           sequence: { groupOrder: 2 },
         },
       },
-      { test: { name: 'rules', include: [SAFETY_RULES], testTimeout: 900_000, sequence: { groupOrder: 3 } } },
+      {
+        test: {
+          ...interop,
+          name: 'interop-one-pair',
+          include: ONE_PAIR,
+          maxWorkers: 2,
+          // Five clients, on one broker and on three.
+          maxConcurrency: 10,
+          sequence: { groupOrder: 3 },
+        },
+      },
+      { test: { name: 'rules', include: [SAFETY_RULES], testTimeout: 900_000, sequence: { groupOrder: 4 } } },
     ],
   },
 });

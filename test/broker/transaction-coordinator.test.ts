@@ -158,7 +158,10 @@ describe('on one broker', () => {
       'inter.broker.listener.name': 'INSIDE',
     });
     const request = { caller: { clusterId: broker.clusterId } };
-    expect(await (await broker.connect()).send(deliverMarkersApi, 0, request)).toEqual({ errorCode: 0, errorCodes: [] });
+    expect(await (await broker.connect()).send(deliverMarkersApi, 0, request)).toEqual({
+      errorCode: 0,
+      errorCodes: [],
+    });
     const outside = await WireClient.connect(broker.listeners[1]!.port);
     await expect(outside.send(deliverMarkersApi, 0, request)).rejects.toThrow(ConnectionClosedError);
   });
