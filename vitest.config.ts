@@ -6,10 +6,7 @@ const expect = { poll: { timeout: 30_000 } };
 const interop = { testTimeout: 180_000, hookTimeout: 600_000, expect };
 
 /** They start dozens of processes, or compare timeouts of a tenth of a second. */
-const NEED_THE_MACHINE = [
-  'test/interop/chaos/chaos.test.ts',
-  'test/interop/differential/*.test.ts',
-];
+const NEED_THE_MACHINE = ['test/interop/chaos/chaos.test.ts', 'test/interop/differential/*.test.ts'];
 
 /** The first starts dozens of processes that mostly wait, and the second, which mostly installs, doesn't mind. */
 const ONE_PAIR = ['test/interop/clients/each-client.test.ts', 'test/interop/package.test.ts'];
