@@ -10,6 +10,14 @@ test('an int64 keeps all its digits as text, and the largest reads as no limit',
   expect(parseValue(long(), '9223372036854775807')).toEqual({ value: Infinity, text: '9223372036854775807' });
 });
 
+test('a setting with a maximum says that it has no unlimited value', () => {
+  for (const type of [short({ max: 9 }), int({ max: 9 }), long({ max: 9 })]) {
+    expect(parseValue(type, '9223372036854775807')).toEqual({
+      problem: "must be at most 9, so it can't be unlimited.",
+    });
+  }
+});
+
 test.each([
   [short(), '32767', '32768'],
   [int(), '2147483647', '2147483648'],

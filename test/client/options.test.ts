@@ -68,6 +68,7 @@ describe('a wrong option fails at once, by name', () => {
   test.each([
     [{ lingerMS: 1 }, 'client.producer: there is no option "lingerMS". Did you mean lingerMs?'],
     [{ acks: 2 }, 'acks must be all, -1, 0 or 1, got "2"'],
+    [{ acks: Infinity }, 'acks must be all, -1, 0 or 1, got "Infinity"'],
     [{ compressionType: 'brotli' }, 'compressionType must be one of none, gzip, snappy, lz4, zstd'],
     [{ acks: 1, enableIdempotence: true }, 'acks must be all for idempotence'],
     [{ retries: 0, transactionalId: 'a' }, 'retries must be above 0'],

@@ -47,6 +47,8 @@ function wholeNumber(kind: keyof typeof LARGEST, rules: WholeNumberRules): Setti
       const exact = BigInt(text);
       const value = Number(exact);
       if (exact < min) return refusal(`at least ${min}`, text);
+      if (exact > max && exact === LARGEST.long)
+        return { problem: `must be at most ${max}, so it can't be unlimited.` };
       if (exact > max) return refusal(`at most ${max}`, text);
       if (value === except)
         return { problem: `can't be ${except}.${negativeIsUnlimited ? ' For no limit write -1.' : ''}` };

@@ -9,6 +9,7 @@ import {
   type SettingTable,
   type SettingValues,
 } from '../../base/settings/setting-table';
+import type { SettingKind } from '../../base/settings/setting-types';
 import { MAX_LONG } from '../../base/settings/whole-numbers';
 import { isObject, kindOf } from '../arguments';
 import { ClientError } from '../client-error';
@@ -112,8 +113,7 @@ export function valueOf(table: SettingTable, { name, shownName, value, origin, d
   const type = findSetting(table, name)?.type;
   const parsed = doubt === undefined && type !== undefined ? parseValue(type, value) : { problem: doubt };
   if ('value' in parsed) return parsed.value;
-  const problem = parsed.problem?.replace(`got "${MAX_LONG}"`, "so it can't be unlimited") ?? 'is unknown.';
-  throw invalidSetting(origin, `${shownName} ${problem}`);
+  throw invalidSetting(origin, `${shownName} ${parsed.problem ?? 'is unknown.'}`);
 }
 
 function settingsInCode(
@@ -132,7 +132,7 @@ function settingsInCode(
       throw unknownOption(caller, shownName, [...dottedNames.keys(), ...otherNames]);
     }
     if (name === undefined || value === undefined) return [];
-    return { name, shownName, value: textOf(caller, shownName, value), origin: caller };
+    return { name, shownName, value: textOf(caller, shownName, value, table[name]?.type.kind), origin: caller };
   });
 }
 
@@ -146,8 +146,8 @@ function unknownOption(caller: string, name: string, knownNames: readonly string
   return invalidSetting(caller, `there is no option ${quoted(name)}. ${advice}`);
 }
 
-function textOf(caller: string, name: string, value: unknown): string {
-  if (value === Infinity) return MAX_LONG;
+function textOf(caller: string, name: string, value: unknown, kind: SettingKind | undefined): string {
+  if (value === Infinity && (kind === 'int' || kind === 'long')) return MAX_LONG;
   if (typeof value === 'string') return value;
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value.join(',');
