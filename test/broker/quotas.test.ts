@@ -4,6 +4,7 @@ import { MAX_TRACKED_CLIENTS, UsageTable } from '../../src/broker/limits/usage-t
 import { WindowedRate } from '../../src/broker/limits/windowed-rate';
 import { ClientThrottle } from '../../src/broker/limits/client-throttle';
 import type { QuotaEntity } from '../../src/metadata/access-image';
+import { AclOperation } from '../../src/protocol/acl-codes';
 import { alterClientQuotasApi } from '../../src/protocol/apis/alter-client-quotas';
 import { apiVersionsApi } from '../../src/protocol/apis/api-versions';
 import { createPartitionsApi } from '../../src/protocol/apis/create-partitions';
@@ -126,10 +127,10 @@ test('topics past the mutation quota are refused, or in old versions let through
   await clock.advance(7000);
 });
 
-function timeThrottle() {
+function timeThrottle(authorizer: object = { isEnabled: false }) {
   const settings = { broker: { interBrokerListenerName: 'BROKERS', numPartitions: 1 } };
   const parts = { settings, cluster: {}, windows: WINDOWS, mutationWindows: WINDOWS, clock: new FakeClock() };
-  const throttle = new ClientThrottle(parts);
+  const throttle = new ClientThrottle({ ...parts, authorizer });
   const values = new Map([
     ['request_percentage', 1],
     ['consumer_byte_rate', 1],
@@ -165,6 +166,16 @@ test("replicas and the brokers' own requests are never throttled, but a client c
   expect([begin(fetchApi, fetchAs(2)), begin(fetchImageApi, {})]).toEqual([undefined, undefined]);
   expect(begin(fetchApi, fetchAs(-1))).toBeDefined();
   expect(begin(fetchApi, fetchAs(2), { listenerName: 'CLIENTS' })).toBeDefined();
+});
+
+test("with ACLs, only a principal with a broker's rights is spared on the brokers' listener", () => {
+  const areMetered = (operations: number) => {
+    const { begin } = timeThrottle({ isEnabled: true, operationsOn: () => operations });
+    const asFollower = { replicaId: -1, replicaState: { replicaId: 2 }, maxBytes: 100 };
+    return [begin(fetchApi, asFollower), begin(fetchImageApi, {})].map((meter) => meter !== undefined);
+  };
+  expect(areMetered(1 << AclOperation.CLUSTER_ACTION)).toEqual([false, false]);
+  expect(areMetered(1 << AclOperation.DESCRIBE)).toEqual([true, true]);
 });
 
 const BY_PRECEDENCE: QuotaEntity[] = [

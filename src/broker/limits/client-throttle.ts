@@ -102,7 +102,7 @@ export class ClientThrottle implements Throttle {
     const quota = kind && rules[kind].ofClient(principal, clientId);
     const timeQuota = rules.request.ofClient(principal, clientId);
     if (quota === undefined && timeQuota === undefined) return undefined;
-    if (isExempt(api, request, client, this.parts.settings.broker.interBrokerListenerName)) return undefined;
+    if (isExempt(api, request, client, this.parts)) return undefined;
     const meter = new RequestMeter(api, client, this.counts);
     if (quota !== undefined) {
       if (mutationApi !== undefined) this.meterMutations(meter, quota, mutationApi, request, client);

@@ -11,7 +11,6 @@ export class WindowedRate {
 
   constructor(private readonly windows: Windows) {}
 
-  /** A negative amount takes back what was just added. */
   add(amount: number, nowMs: number): void {
     this.expire(nowMs);
     const last = this.samples.at(-1);
