@@ -26,6 +26,7 @@ export async function listen({ settings, server, tls, teardown }: ListenerParts,
         receiveBufferBytes: settings.socketReceiveBufferBytes,
         tls: tls.forListener(endpoint.listenerName),
         leavesRoom: peerListenerName !== undefined && endpoint.listenerName !== peerListenerName,
+        onRefused: () => server.countRefusal('ulimit'),
       },
       (socket) => server.accept(socket, endpoint.listenerName),
     );

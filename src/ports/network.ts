@@ -57,6 +57,8 @@ export interface ListenOptions extends SocketBuffers {
   readonly tls?: ListenerTls | undefined;
   /** It leaves the last few descriptors to a listener that must not be locked out. */
   readonly leavesRoom?: boolean;
+  /** A connection was closed unseen, for want of descriptors. */
+  readonly onRefused?: () => void;
 }
 
 export interface Listener {

@@ -18,9 +18,9 @@ export interface RpcLimits {
   readonly throttle?: Throttle;
 }
 
-/** By the setting or quota that was reached. */
+/** By the setting, quota or limit of the system that was reached. */
 export type RefusalCause =
-  'max.connections' | 'max.connections.per.ip' | 'max.connection.creation.rate' | 'connection_creation_rate';
+  'max.connections' | 'max.connections.per.ip' | 'max.connection.creation.rate' | 'connection_creation_rate' | 'ulimit';
 
 export type CloseCause = 'idle' | 'stalled' | 'memory' | 'login-timeout' | 'displaced';
 

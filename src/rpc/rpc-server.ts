@@ -32,6 +32,7 @@ export class RpcServer {
     'max.connections.per.ip': 0,
     'max.connection.creation.rate': 0,
     connection_creation_rate: 0,
+    ulimit: 0,
   };
   private serving = false;
 
@@ -82,7 +83,7 @@ export class RpcServer {
   accept(socket: Socket, listenerName: string): SocketEvents {
     const admission = this.gate?.admit(listenerName, socket.remoteHost);
     if (typeof admission === 'string') {
-      this.refusedCounts[admission]++;
+      this.countRefusal(admission);
       const fields = { client: socket.remoteHost, listener: listenerName, limit: admission };
       this.parts.logger.warn('Refused a connection', fields);
       socket.close();
@@ -93,6 +94,10 @@ export class RpcServer {
     this.connections.set(connection, admission);
     if (admission !== undefined && admission.delayMs > 0) connection.mute(admission.delayMs);
     return connection;
+  }
+
+  countRefusal(cause: RefusalCause): void {
+    this.refusedCounts[cause]++;
   }
 
   /** Until this call, requests wait. */

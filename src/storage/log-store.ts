@@ -70,12 +70,12 @@ export class LogStore {
   continuityId = '';
 
   private readonly shelves: Shelf[];
-  private readonly logsById = new Map<string, Log>();
-  /** The same logs. A Metadata reply asks for every partition, and joining a key for each would take most of its time. */
+  /** A Metadata reply asks for every partition, and joining a key for each would take most of its time. */
   private readonly logsByTopic = new Map<Uuid, Map<number, Log>>();
   private readonly indexCache = new IndexCache(INDEX_CACHE_BYTES);
   private readonly flushRounds = new JobLimiter(PARALLEL_FLUSHES);
   private readonly truncations = new JobLimiter(PARALLEL_TRUNCATIONS);
+  private readonly census: ProducerCensus;
   private readonly owner: LogOwner;
   private readonly timers = new Set<Timer>();
   private isRunning = false;
@@ -92,9 +92,9 @@ export class LogStore {
       catalog: new PartitionCatalog(reserve, host),
       logsByName: new Map(),
     }));
-    const census = new ProducerCensus(options.maxProducerIds ?? Infinity, () => this.logs(), host);
+    this.census = new ProducerCensus(options.maxProducerIds ?? Infinity, () => this.logs(), host);
     this.owner = {
-      onProducersAdded: (count) => census.added(count),
+      onProducersAdded: (log, count, evictedCount) => this.census.added(log, count, evictedCount),
       searchWindow: Buffer.allocUnsafeSlow(SEARCH_WINDOW_BYTES),
       onRolled: (log) => options.onRolled?.(log),
       onOffline: (log) => {
@@ -122,8 +122,13 @@ export class LogStore {
     return store;
   }
 
+  /** Those that a limit has pushed out before they expired, once for each partition. */
+  get forgottenProducerCount(): number {
+    return this.census.forgottenCount;
+  }
+
   logs(): Log[] {
-    return [...this.logsById.values()];
+    return [...this.logsByTopic.values()].flatMap((ofTopic) => [...ofTopic.values()]);
   }
 
   get(topicId: Uuid, partition: number): Log | undefined {
@@ -138,7 +143,10 @@ export class LogStore {
 
   /** In the folder with the fewest partitions that isn't full. Waits for no sync. Throws a DiskError. */
   create(identity: LogIdentity, config: LogConfig): Log {
-    assert(this.isRunning && !this.logsById.has(idOf(identity)), 'a log is created once, in an open store');
+    assert(
+      this.isRunning && this.get(identity.topicId, identity.partition) === undefined,
+      'a log is created once, in an open store',
+    );
     const [emptiest] = this.shelves.toSorted(
       (left, right) =>
         Number(left.catalog.reserve.isSpent) - Number(right.catalog.reserve.isSpent) ||
@@ -242,7 +250,6 @@ export class LogStore {
 
   private add(shelf: Shelf, log: Log): Log {
     shelf.logsByName.set(nameOf(log), log);
-    this.logsById.set(idOf(log), log);
     const ofTopic = this.logsByTopic.get(log.topicId) ?? new Map<number, Log>();
     this.logsByTopic.set(log.topicId, ofTopic.set(log.partition, log));
     return log;
@@ -252,7 +259,6 @@ export class LogStore {
     const shelf = this.shelves.find((each) => each.logsByName.get(nameOf(log)) === log);
     if (shelf === undefined) return Promise.resolve();
     shelf.logsByName.delete(nameOf(log));
-    this.logsById.delete(idOf(log));
     const ofTopic = this.logsByTopic.get(log.topicId);
     ofTopic?.delete(log.partition);
     if (ofTopic?.size === 0) this.logsByTopic.delete(log.topicId);

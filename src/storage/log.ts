@@ -35,7 +35,8 @@ export interface LogOwner {
   readonly searchWindow: Buffer;
   onRolled(log: Log): void;
   onOffline(log: Log): void;
-  onProducersAdded?(count: number): void;
+  /** `evictedCount` of the log's producers have made way for them. */
+  onProducersAdded?(log: Log, count: number, evictedCount: number): void;
 }
 
 /**
@@ -229,9 +230,10 @@ export class Log implements LogIdentity {
   appendAsLeader(batch: Buffer, leaderEpoch: number): AppendResult {
     if (!this.health.isUsable)
       return refusedAppend(this.health.unavailable(), "The partition's log is offline or closed");
-    const known = this.producerCount;
+    const { producerCount } = this;
+    const { evictedCount } = this.state.producers;
     const result = this.appender.asLeader(batch, leaderEpoch);
-    if (this.producerCount > known) this.owner.onProducersAdded?.(1);
+    this.reportProducersSince(producerCount, evictedCount);
     return result;
   }
 
@@ -241,9 +243,10 @@ export class Log implements LogIdentity {
    */
   appendAsFollower(batches: Buffer): ErrorCode {
     if (!this.health.isUsable) return this.health.unavailable();
-    const known = this.producerCount;
+    const { producerCount } = this;
+    const { evictedCount } = this.state.producers;
     const errorCode = this.appender.asFollower(batches);
-    if (this.producerCount > known) this.owner.onProducersAdded?.(this.producerCount - known);
+    this.reportProducersSince(producerCount, evictedCount);
     return errorCode;
   }
 
@@ -326,5 +329,11 @@ export class Log implements LogIdentity {
     if (offset < 0 || !Number.isSafeInteger(offset)) return Promise.resolve(ErrorCode.OFFSET_OUT_OF_RANGE);
     this.state.truncationCount++;
     return this.health.pauseFor(start());
+  }
+
+  private reportProducersSince(countBefore: number, evictedBefore: number): void {
+    const evictedCount = this.state.producers.evictedCount - evictedBefore;
+    const addedCount = this.producerCount - countBefore + evictedCount;
+    if (addedCount > 0) this.owner.onProducersAdded?.(this, addedCount, evictedCount);
   }
 }

@@ -63,6 +63,9 @@ export interface ActiveProducer {
 
 /** What a log knows of its idempotent producers. It doesn't depend on their records still being there. */
 export class ProducerStates {
+  /** Those that a limit has pushed out before they expired. */
+  evictedCount = 0;
+
   /** `transactions` is undefined until the log has had one. */
   constructor(
     readonly byId = new Map<number, ProducerState>(),
@@ -158,6 +161,7 @@ export class ProducerStates {
       .filter(([id]) => !this.hasOpenTransaction(id))
       .sort(([, left], [, right]) => lastOffset(left) - lastOffset(right));
     for (const [id] of idlestFirst.slice(0, count)) this.byId.delete(id);
+    this.evictedCount += Math.min(count, idlestFirst.length);
   }
 }
 

@@ -1,13 +1,19 @@
 import { X509Certificate } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
+import { Broker } from '../../src/broker/broker';
+import { NodeNetwork } from '../../src/platform/network/node-network';
+import { nodeHost } from '../../src/platform/node-host';
 import { apiVersionsApi } from '../../src/protocol/apis/api-versions';
 import { listPartitionReassignmentsApi } from '../../src/protocol/apis/list-partition-reassignments';
 import { produceApi } from '../../src/protocol/apis/produce';
 import { alterClientQuotasApi } from '../../src/protocol/apis/alter-client-quotas';
 import { logIn, plainLogins, STANDARD_AUTHORIZER } from '../support/acls';
 import { makeBatch } from '../support/batches';
+import { brokerSettings } from '../support/broker-settings';
 import { newAuthority } from '../support/certificates';
+import { FakeDisk } from '../support/fake-disk';
 import { connectRecordClient, produceRequest } from '../support/record-client';
+import { recordingLogger } from '../support/recording-logger';
 import { MONITORED, scrape } from '../support/scrapes';
 import { startTestBroker } from '../support/test-broker';
 import { WireClient } from '../support/wire-client';
@@ -65,4 +71,29 @@ test('refused connections, throttling and buffered bytes are shown', async () =>
     'throttled_requests_total{quota="produce"}': 1,
     'throttled_seconds_total{quota="produce"}': expect.closeTo(throttleTimeMs / 1000, 2),
   });
+});
+
+test('a connection that is refused for want of descriptors is counted too', async () => {
+  const logger = recordingLogger();
+  const network = new NodeNetwork({ tuned: true, systemCalls: undefined, logger, maxConnections: 1 });
+  const settings = brokerSettings({ ...MONITORED, listeners: 'PLAINTEXT://127.0.0.1:0', 'log.dirs': '/data' });
+  const host = { ...nodeHost({ logger, dataPath: 'tuned' }), disk: new FakeDisk(), network };
+  const broker = await Broker.start(settings, host);
+  onTestFinished(() => broker.close());
+  const { port } = broker.listeners[0]!;
+  await (await connectRecordClient(port)).wire.send(apiVersionsApi, 0, {});
+  await (
+    await WireClient.connect(port)
+  ).closed;
+  expect(await scrape({ logger })).toMatchObject({ 'connections_refused_total{limit="ulimit"}': 1 });
+});
+
+test('producers that a limit makes the broker forget are counted', async () => {
+  const broker = await startTestBroker({ ...MONITORED, 'millrace.producer.ids.max': 2 });
+  const client = await connectRecordClient(broker.port);
+  await client.createTopic();
+  for (const producerId of [1, 2, 3]) {
+    await client.produce(makeBatch(['a'], { producerId, producerEpoch: 0, baseSequence: 0 }));
+  }
+  await expect.poll(() => scrape(broker)).toMatchObject({ producers_forgotten_total: 2 });
 });

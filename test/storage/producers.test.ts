@@ -103,13 +103,19 @@ test("a producer expires by the broker's time of its last write, which a restart
   expect(rig.log.hasProducer(2)).toBe(false);
 });
 
-test('past the limit, the producers that wrote longest ago are forgotten', async () => {
-  const { log } = await openLog();
+test('past the limit, the producers that wrote longest ago are forgotten, with a warning', async () => {
+  const { log, store, logger } = await openLog();
   for (const producerId of range(0, MAX_PRODUCERS_PER_LOG)) send(log, 0, 1, { producerId });
   send(log, 1, 1, { producerId: 0 });
   expect(log.hasProducer(1)).toBe(true);
   send(log, 0, 1, { producerId: MAX_PRODUCERS_PER_LOG });
   expect([0, 1, MAX_PRODUCERS_PER_LOG].map((id) => log.hasProducer(id))).toEqual([true, false, true]);
+  expect(store.forgottenProducerCount).toBe(1000);
+  expect(logger.entries.at(-1)).toMatchObject({
+    level: 'warn',
+    message: expect.stringContaining('written twice'),
+    fields: { topic: ORDERS.topic, partition: 0, count: 1000 },
+  });
 });
 
 test('past the limit on all partitions together, those with the most producers forget their idlest', async () => {
@@ -124,4 +130,19 @@ test('past the limit on all partitions together, those with the most producers f
   expect([quiet.producerCount, flooded.producerCount]).toEqual([30, 120]);
   expect([79, 80].map((id) => flooded.hasProducer(id))).toEqual([false, true]);
   expect(rig.logger.entries.at(-1)).toMatchObject({ level: 'warn', fields: { limit: 'millrace.producer.ids.max' } });
+});
+
+test('a flood of producers is counted in full, and warned of once a minute', async () => {
+  const rig = await openLog({ store: { maxProducerIds: 1 } });
+  const warningsAfter = async (producerIds: number[]) => {
+    for (const producerId of producerIds) {
+      send(rig.log, 0, 1, { producerId });
+      await settle();
+    }
+    return rig.logger.entries.filter(({ message }) => message.startsWith('Forgot')).length;
+  };
+  expect(await warningsAfter(range(0, 5))).toBe(1);
+  await pass(rig, 60_000);
+  expect(await warningsAfter([5])).toBe(2);
+  expect(rig.store.forgottenProducerCount).toBe(5);
 });

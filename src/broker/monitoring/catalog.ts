@@ -73,6 +73,9 @@ export const CATALOG = {
   connections_dropped_total: counter(
     'Connections closed as idle or stalled, for memory, for a slow login, or to make room.',
   ),
+  producers_forgotten_total: counter(
+    'Producers that a limit made a partition forget, whose retries could be written twice.',
+  ),
   throttled_requests_total: counter('Requests whose clients a quota held back.'),
   throttled_seconds_total: counter('The time for which a quota held clients back.'),
 } satisfies Record<string, MetricDefinition>;

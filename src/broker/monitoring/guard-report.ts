@@ -2,7 +2,7 @@ import type { Scrape } from './scrape';
 import type { Watched } from './watched';
 
 /** What TLS, logins, ACLs and limits have turned away. */
-export function reportGuards(scrape: Scrape, { tls, sasl, authorizer, server, limits }: Watched): void {
+export function reportGuards(scrape: Scrape, { tls, sasl, authorizer, server, limits, logs }: Watched): void {
   for (const { listenerName: listener, certificateExpiresAtMs, failedHandshakes, hasFailedReload } of tls.status()) {
     scrape.add('certificate_expiry_timestamp_seconds', certificateExpiresAtMs / 1000, { listener });
     scrape.add('certificate_reload_failed', Number(hasFailedReload), { listener });
@@ -25,6 +25,7 @@ export function reportGuards(scrape: Scrape, { tls, sasl, authorizer, server, li
     scrape.add('connections_refused_total', count, { limit });
   for (const [reason, count] of Object.entries(closedConnections))
     scrape.add('connections_dropped_total', count, { reason });
+  scrape.add('producers_forgotten_total', logs.forgottenProducerCount);
   for (const [quota, { count, totalMs }] of Object.entries(limits.throttled)) {
     scrape.add('throttled_requests_total', count, { quota });
     scrape.add('throttled_seconds_total', totalMs / 1000, { quota });

@@ -81,6 +81,7 @@ export class NodeNetwork implements Network {
     server.on('connection', (accepted) => {
       const settling = options.tls?.settling;
       if (!this.admits(options)) {
+        options.onRefused?.();
         accepted.destroy();
       } else if (settling === undefined) {
         open(accepted);

@@ -55,7 +55,7 @@ export const LIMITS = {
     type: int({ min: 1 }),
     default: '1000000',
     description:
-      "The most producers that all of a broker's partitions together remember, each counted once for every partition. Past it, the partitions with the most forget their idlest.",
+      "The most producers that all of a broker's partitions together remember, each counted once for every partition. Past it, the partitions with the most forget their idlest, whose retries could then be written twice.",
   },
   'quota.window.num': {
     type: int({ min: 1, max: 1000 }),
