@@ -18,7 +18,7 @@ export async function surveyKeys(state: LogState, plan: PassPlan, keys: KeyMap, 
     const hasKeys = lastOffsetOf(buffer, at) >= from && recordCountOf(buffer, at) > 0 && !isControl(buffer, at);
     if (pacer.spend(batchSizeOf(buffer, at))) await pacer.rest();
     if (!hasKeys || (await aborts.isAborted(buffer, at))) return true;
-    const records = await KeyedRecords.of(buffer, at, compression);
+    const records = await KeyedRecords.of(buffer, at, compression, pacer);
     while (records.next()) {
       if (pacer.work(records.end - records.start)) await pacer.rest();
       if (!records.hasKey || records.offset < from) continue;

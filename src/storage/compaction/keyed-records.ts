@@ -2,6 +2,12 @@ import type { Compression } from '../../ports/compression';
 import { baseOffsetOf, codecOf, payloadOf } from '../../protocol/records/batch-header';
 import { RecordCursor } from '../../protocol/records/record-cursor';
 import { inflateRecords, MAX_INFLATED_BYTES } from '../../protocol/records/record-reader';
+import type { Pacer } from './pacer';
+
+/** Decoded on the event loop. The way round it allocates for a large batch, and a log of small ones would swamp the collector. */
+const SMALL_PAYLOAD_BYTES = 16 * 1024;
+/** Starting a decoder takes about as long as this many bytes of small records. */
+const DECODER_COST_BYTES = 1024;
 
 /** A batch has the right checksum, and yet its records can't be read or rewritten. */
 export class UnreadableBatch extends Error {
@@ -30,9 +36,17 @@ export class KeyedRecords {
   }
 
   /** The buffer must stay unchanged while they are in use. Rejects with UnreadableBatch. */
-  static of(buffer: Buffer, at: number, compression: Compression): KeyedRecords | Promise<KeyedRecords> {
+  static of(buffer: Buffer, at: number, compression: Compression, pacer: Pacer): KeyedRecords | Promise<KeyedRecords> {
     const baseOffset = baseOffsetOf(buffer, at);
-    if (codecOf(buffer, at) === 'uncompressed') return new KeyedRecords(payloadOf(buffer, at), baseOffset);
+    const codec = codecOf(buffer, at);
+    const payload = payloadOf(buffer, at);
+    if (codec === 'uncompressed') return new KeyedRecords(payload, baseOffset);
+    if (codec !== undefined && payload.length <= SMALL_PAYLOAD_BYTES) {
+      pacer.work(DECODER_COST_BYTES);
+      const bytes = compression.codec(codec).decompressSync(payload, MAX_INFLATED_BYTES);
+      // The codec may reuse its buffer while the pass rests.
+      if (typeof bytes !== 'string') return new KeyedRecords(Buffer.from(bytes), baseOffset);
+    }
     return inflateRecords(buffer, at, compression, MAX_INFLATED_BYTES).then((bytes) => {
       if (typeof bytes === 'string') throw new UnreadableBatch(baseOffset, bytes);
       return new KeyedRecords(bytes, baseOffset);

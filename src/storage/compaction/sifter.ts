@@ -62,13 +62,13 @@ export class Sifter {
     if (this.isExpired(batch)) return undefined;
     const horizonMs = this.awaitHorizon(batch);
     if (horizonMs === undefined) return batch;
-    const records = await KeyedRecords.of(batch, 0, this.state.context.host.compression);
+    const records = await KeyedRecords.of(batch, 0, this.state.context.host.compression, this.pacer);
     return this.rewrite(batch, { records, stays: Uint8Array.of(1), count: 1, bytes: records.bytes.length }, horizonMs);
   }
 
   private async siftRecords(batch: Buffer): Promise<Buffer | undefined> {
     const { pacer, rules } = this;
-    const records = await KeyedRecords.of(batch, 0, this.state.context.host.compression);
+    const records = await KeyedRecords.of(batch, 0, this.state.context.host.compression, this.pacer);
     const stays = new Uint8Array(Math.max(0, Math.min(recordCountOf(batch, 0), records.bytes.length)));
     const keepsTombstones = !this.isExpired(batch);
     let index = 0;
