@@ -37,6 +37,23 @@ describe('a running broker', () => {
     },
   );
 
+  test.each([
+    ['1.5', []],
+    ['3.0', ['--heap-growing-percent=200']],
+  ])('lets its heap grow to %s times what is in use, with the flags %j', async (factor, flags) => {
+    const collect = `process.on('SIGUSR2', () => {
+      require('node:v8').setFlagsFromString('--trace-gc-verbose');
+      gc();
+    });`;
+    const command = [join(build, 'cli.js'), 'start', ...FREE_PORT];
+    const broker = node([...flags, '--expose-gc', '--require', './collect.cjs', ...command], {
+      'collect.cjs': collect,
+    });
+    await broker.readyPort();
+    broker.child.kill('SIGUSR2');
+    await expect.poll(() => /new limit: \d+ KB \(([\d.]+)\)/.exec(broker.output.stdout)?.[1], PATIENCE).toBe(factor);
+  });
+
   test('a second signal ends a stop that is stuck, but not the echo of the first', async () => {
     const stuck = "require('node:net').Server.prototype.close = function () { return this; };";
     const broker = node(['--require', './stuck.cjs', join(build, 'cli.js'), 'start', ...FREE_PORT], {

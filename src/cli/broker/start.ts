@@ -11,6 +11,7 @@ import {
   overrideOption,
   type BrokerFlags,
 } from './broker-flags';
+import { fixHeapGrowth } from './heap-growth';
 import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-request';
 
@@ -51,6 +52,7 @@ async function start(file: string | undefined, flags: BrokerFlags): Promise<void
     );
     writeLine(STDOUT, `Millrace is ready on ${addresses.join(', ')}`);
     collectOnceWhenIdle();
+    fixHeapGrowth();
     handBackLargeBlocks();
     const failure = await Promise.race([stop, broker.failure]);
     if (failure) throw failure;
