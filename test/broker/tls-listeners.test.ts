@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { connect } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
 import { Broker } from '../../src/broker/broker';
+import { SecureListener } from '../../src/broker/tls/secure-listener';
 import type { Settings } from '../../src/entry/broker-options';
 import { nodeHost } from '../../src/platform/node-host';
 import { silentLogger } from '../../src/ports/logger';
@@ -13,12 +14,13 @@ import { createTopicsApi } from '../../src/protocol/apis/create-topics';
 import { describeConfigsApi } from '../../src/protocol/apis/describe-configs';
 import { incrementalAlterConfigsApi } from '../../src/protocol/apis/incremental-alter-configs';
 import { ErrorCode } from '../../src/protocol/error-codes';
+import { WARNINGS_PER_PERIOD } from '../../src/rpc/flood-proof-logger';
 import { RpcClient, RpcFailure } from '../../src/rpc/rpc-client';
 import { makeBatch } from '../support/batches';
 import { brokerSettings } from '../support/broker-settings';
 import { newAuthority, type Leaf } from '../support/certificates';
 import { brokerResource, describeConfig, Operation } from '../support/config-requests';
-import type { LogEntry } from '../support/recording-logger';
+import { recordingLogger, type LogEntry } from '../support/recording-logger';
 import { PATIENTLY, startReplicatedCluster } from '../support/replicated-cluster';
 import { temporaryFolder } from '../support/temporary-folder';
 import { startTestBroker } from '../support/test-broker';
@@ -222,6 +224,68 @@ test("a live setting that can't work is refused with the reason", async () => {
   expect(await broker.shown()).toBe(fingerprintOf(broker.first));
 });
 
+test("no answer tells whether a live password is the store's", async () => {
+  const broker = await secureBroker();
+  const name = 'listener.name.ssl.ssl.keystore.password';
+  const same = broker.save('same', ca.issue().keyStore('hunter2'));
+  const other = broker.save('other', ca.issue().keyStore('guess'));
+  const answersTo = async (password: string) => [
+    await broker.alter({ [name]: password }, { validateOnly: true }),
+    await broker.alter({ [name]: password, [LOCATION]: same }, { validateOnly: true }),
+    await broker.alter({ [name]: password, [LOCATION]: other }, { validateOnly: true }),
+  ];
+  const answers = await answersTo('guess');
+  expect(answers).toEqual([
+    expect.stringContaining('stored in clear'),
+    null,
+    expect.stringContaining('those of the start'),
+  ]);
+  expect(await answersTo('hunter2')).toEqual(answers);
+});
+
+test('a live setting that would leave client certificates to the public authorities is refused', async () => {
+  const broker = await secureBroker({ 'ssl.client.auth': 'required' });
+  const emptied = { 'listener.name.ssl.ssl.truststore.location': '' };
+  expect(await broker.alter(emptied)).toContain('any public authority');
+  expect(await broker.creatorAs(ca.issue())()).toBe(ErrorCode.NONE);
+
+  const newCa = newAuthority('CN=New CA');
+  const inline = { 'listener.name.ssl.ssl.truststore.certificates': newCa.certificate };
+  expect(await broker.alter({ ...emptied, ...inline })).toBeNull();
+  expect(await broker.creatorAs(newCa.issue())()).toBe(ErrorCode.NONE);
+  expect(await broker.alter({ 'listener.name.ssl.ssl.truststore.certificates': null })).toContain(
+    'any public authority',
+  );
+});
+
+test('a listener that goes back to the public authorities of its start warns again', async () => {
+  const broker = await secureBroker({ 'ssl.client.auth': 'required', 'ssl.truststore.location': '' });
+  const name = 'listener.name.ssl.ssl.truststore.certificates';
+  const warnings = () => broker.logger.entries.filter(({ message }) => message.includes('any public authority')).length;
+  expect([await broker.alter({ [name]: ca.certificate }), warnings()]).toEqual([null, 1]);
+  expect([await broker.alter({ [name]: null }), warnings()]).toEqual([null, 2]);
+});
+
+test("stored live settings that don't fit those of the start count as a failed reload until they change", async () => {
+  const settings = brokerSettings({
+    listeners: 'SSL://127.0.0.1:0',
+    ...ca.issue().settings(),
+    'ssl.truststore.certificates': ca.certificate,
+    'ssl.client.auth': 'required',
+  });
+  const logger = recordingLogger();
+  const host = nodeHost({ logger, dataPath: 'portable' });
+  const listener = await SecureListener.open('SSL', settings.listenerSettings.get('SSL')!, settings, host);
+
+  listener.follow(new Map([['listener.name.ssl.ssl.truststore.certificates', '']]), false);
+  listener.reload();
+  expect([listener.hasFailedReload, listener.context.trusted.length]).toEqual([true, 1]);
+  expect(said(logger.entries, 'error')).toContain('any public authority');
+
+  listener.follow(new Map(), true);
+  expect(listener.hasFailedReload).toBe(false);
+});
+
 test('no secret is described or logged, with a prefix or without', async () => {
   const leaf = ca.issue();
   const key = leaf.encryptedKey('hunter2');
@@ -231,6 +295,7 @@ test('no secret is described or logged, with a prefix or without', async () => {
     'ssl.key.password': 'hunter2',
     'listener.name.ssl.ssl.key.password': 'hunter2',
     'listener.name.ssl.ssl.keystore.key': key,
+    'sasl.jaas.config': 'org.apache.kafka.common.security.plain.PlainLoginModule required user_a="hunter2";',
   });
   const request = {
     resources: [{ ...brokerResource(String(broker.id)), configurationKeys: null }],
@@ -241,19 +306,22 @@ test('no secret is described or logged, with a prefix or without', async () => {
     { name: 'listener.name.ssl.ssl.key.password', value: null, isSensitive: true, configSource: 4 },
     { name: 'listener.name.ssl.ssl.keystore.key', value: null, isSensitive: true, configSource: 4 },
   ]);
+  expect(configs.find(({ name }) => name === 'sasl.jaas.config')).toMatchObject({ value: null, configSource: 4 });
   expect(JSON.stringify([configs, broker.logger.entries])).not.toMatch(/hunter2|-----BEGIN/);
 });
 
-test('a flood of failed handshakes gets ten warnings', async () => {
+test('a flood of failed handshakes gets few warnings', async () => {
   const broker = await secureBroker();
   const attempt = async () => {
     const client = await WireClient.connect(broker.listeners[1]!.port);
     client.sendWithoutReply(describeConfigsApi, 4, {});
     await client.closed;
   };
-  await Promise.all(Array.from({ length: 15 }, attempt));
+  await Promise.all(Array.from({ length: WARNINGS_PER_PERIOD + 5 }, attempt));
   expect(broker.logger.entries.filter(({ level }) => level === 'warn')).toMatchObject(
-    Array(10).fill({ fields: { listener: 'SSL', cause: expect.stringContaining('does not speak TLS') } }),
+    Array(WARNINGS_PER_PERIOD).fill({
+      fields: { listener: 'SSL', cause: expect.stringContaining('does not speak TLS') },
+    }),
   );
 });
 

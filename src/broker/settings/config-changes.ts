@@ -14,7 +14,7 @@ import { splitRepeated } from '../repeated-items';
 import { configResourceOf, type WireResource } from './config-resources';
 import { listenerFormOf } from './listener-forms';
 import type { LiveSettings } from './live-settings';
-import { isStoreSetting, repeatsStoreSecret, storeSettingProblem } from './store-changes';
+import { isStoreSetting, PASSWORDS_UNUSED, storeSettingProblem, withoutStorePasswords } from './store-changes';
 
 /** By their number on the wire. */
 const OPERATIONS = ['set', 'delete', 'append', 'subtract'] as const;
@@ -86,7 +86,7 @@ async function changeBroker(
   { replacesAll, edits: givenEdits }: ConfigChange,
   validateOnly: boolean,
 ): Promise<Refusal | undefined> {
-  const edits = givenEdits.filter((edit) => brokerName === '' || !repeatsStoreSecret(edit, settings.broker));
+  const edits = withoutStorePasswords(givenEdits);
   const own = new Map(replacesAll ? [] : settings.own);
   for (const edit of edits.filter(({ name }) => isStoreSetting(name))) {
     if (edit.operation === 'delete') {
@@ -97,11 +97,14 @@ async function changeBroker(
     if (problem !== undefined) return invalid(problem);
     if (edit.operation === 'set') own.set(edit.name, edit.value);
   }
-  const touched = [...givenEdits.map(({ name }) => name), ...(replacesAll ? settings.own.keys() : [])];
+  const touched = [...edits.map(({ name }) => name), ...(replacesAll ? settings.own.keys() : [])];
   const storeNames = brokerName === '' ? [] : touched.filter(isStoreSetting);
   const listenerNames = new Set(storeNames.flatMap((name) => listenerFormOf(name)?.listenerName ?? []));
   const problem = settings.stores?.problemWith(own, listenerNames);
-  if (problem !== undefined) return invalid(problem);
+  if (problem !== undefined) {
+    const isAboutPassword = edits.length < givenEdits.length && problem.includes('password');
+    return invalid(isAboutPassword ? `${problem} ${PASSWORDS_UNUSED}` : problem);
+  }
   const refused = await controller.alterConfigs(
     { type: 'broker', name: brokerName },
     { replacesAll, edits },

@@ -178,6 +178,8 @@ function startingAt(name: string | undefined, synonyms: Synonym[]): Synonym[] {
 /** One value or none. */
 function valueIn(overrides: ConfigOverrides, source: number, name: string, setting: Setting): Synonym[] {
   const text = overrides.get(name);
+  // Only the fact that it is set was kept.
+  if (text !== undefined && setting.type.kind === 'password') return [{ name, value: '', source }];
   const parsed = text === undefined ? undefined : parseValue(setting.type, text);
   return parsed && 'text' in parsed ? [{ name, value: parsed.text, source }] : [];
 }

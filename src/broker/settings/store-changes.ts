@@ -1,7 +1,6 @@
-import { camelCase, parseValue } from '../../base/settings/setting-table';
+import { parseValue } from '../../base/settings/setting-table';
 import type { ConfigEdit } from '../../controller/controller-api';
-import type { BrokerSettings } from './broker-settings';
-import { listenerFormOf } from './listener-forms';
+import { listenerFormOf, type ListenerForm } from './listener-forms';
 
 /** One broker's listener can be given these while it runs. None is a secret: live settings are stored in clear. */
 export const RELOADABLE_STORE_SETTINGS: readonly string[] = [
@@ -12,13 +11,21 @@ export const RELOADABLE_STORE_SETTINGS: readonly string[] = [
   'ssl.truststore.type',
 ];
 
+/** Each with the setting that names the store which it opens. */
+const STORE_PASSWORDS: ReadonlyMap<string, string> = new Map([
+  ['ssl.key.password', 'ssl.keystore.location'],
+  ['ssl.keystore.password', 'ssl.keystore.location'],
+  ['ssl.truststore.password', 'ssl.truststore.location'],
+]);
+
 const STORE_SECRETS: readonly string[] = [
-  'ssl.key.password',
+  ...STORE_PASSWORDS.keys(),
   'ssl.keystore.certificate.chain',
   'ssl.keystore.key',
-  'ssl.keystore.password',
-  'ssl.truststore.password',
 ];
+
+export const PASSWORDS_UNUSED =
+  "Passwords can't change while the broker runs: a new store must open with those of the start, whatever the request gives.";
 
 export function isStoreSetting(name: string): boolean {
   const bareName = listenerFormOf(name)?.bareName ?? name;
@@ -39,10 +46,20 @@ export function storeSettingProblem(brokerName: string, name: string, text: stri
   return 'problem' in parsed ? `${name} ${parsed.problem}` : undefined;
 }
 
-/** A script for Kafka that names a new store often repeats its password, which needs no storing if it is the same. */
-export function repeatsStoreSecret(edit: ConfigEdit, settings: BrokerSettings): boolean {
-  const form = listenerFormOf(edit.name);
-  if (edit.operation !== 'set' || form === undefined || !STORE_SECRETS.includes(form.bareName)) return false;
-  const own = settings.listenerSettings.get(form.listenerName)?.ownEntries.get(form.bareName);
-  return edit.value.trim() === (own?.value.trim() ?? settings[camelCase(form.bareName) as keyof BrokerSettings]);
+/**
+ * A script for Kafka that names a new store repeats its password. The store is opened with the one in force, and the
+ * given one is never compared with that: the answer would tell whether a guess was right.
+ */
+export function withoutStorePasswords(edits: readonly ConfigEdit[]): ConfigEdit[] {
+  const keyOf = (listenerName: string, bareName: string): string => `${listenerName} ${bareName}`;
+  const formOf = ({ operation, name }: ConfigEdit): ListenerForm | undefined =>
+    operation === 'set' ? listenerFormOf(name) : undefined;
+  const named = new Set(
+    edits.flatMap((edit) => formOf(edit) ?? []).map((form) => keyOf(form.listenerName, form.bareName)),
+  );
+  return edits.filter((edit) => {
+    const { listenerName = '', bareName = '' } = formOf(edit) ?? {};
+    const location = STORE_PASSWORDS.get(bareName);
+    return location === undefined || !named.has(keyOf(listenerName, location));
+  });
 }

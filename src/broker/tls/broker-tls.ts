@@ -56,11 +56,11 @@ export class BrokerTls implements Stores {
 
   /** One for each listener with TLS. */
   status(): TlsStatus[] {
-    return [...this.listeners.values()].map(({ name, context, failedHandshakes, reloadProblem }) => ({
+    return [...this.listeners.values()].map(({ name, context, failedHandshakes, hasFailedReload }) => ({
       listenerName: name,
       certificateExpiresAtMs: Math.min(...context.chains.flat().map(({ expiresAtMs }) => expiresAtMs)),
       failedHandshakes,
-      hasFailedReload: reloadProblem !== undefined,
+      hasFailedReload,
     }));
   }
 

@@ -3,16 +3,15 @@ import type { ConfigOverrides } from '../../metadata/cluster-image';
 import type { Timer } from '../../ports/clock';
 import type { Host } from '../../ports/host';
 import { hostAndPort } from '../../ports/network';
+import type { Logger } from '../../ports/logger';
 import type { ClientAuth, ListenerTls, TlsContext } from '../../ports/tls';
+import { floodProof } from '../../rpc/flood-proof-logger';
 import type { BrokerSettings } from '../settings/broker-settings';
 import type { ListenerSettings } from '../settings/listener-settings';
 import { changeProblem, fingerprintsOf, isoTime, ownCertificates, validityProblem } from './certificate-changes';
 import { listenerOptionsOf, type ListenerOptions } from './listener-options';
 import { userNameOf } from './principal-rules';
 
-/** Anyone can fail a handshake, so they must not be able to fill the log. */
-const MAX_WARNINGS_PER_WINDOW = 10;
-const WARNING_WINDOW_MS = 10_000;
 /** Files that were refused may become good without a change, as a certificate does that is not valid yet. */
 const RETRY_REFUSED_MS = 60_000;
 
@@ -25,13 +24,16 @@ export class SecureListener implements ListenerTls {
   settling: Promise<void> | undefined;
   readonly clientAuth: ClientAuth;
   failedHandshakes = 0;
-  /** Why the stores that it should have now are not the ones in use. */
-  reloadProblem: string | undefined;
+  /** Why the stores of `options` are not the ones in use. */
+  private reloadProblem: string | undefined;
+  /** Why `options` don't follow the live settings. Reading the stores again doesn't mend that. */
+  private settingsProblem: string | undefined;
+  private readonly hadTrustStore: boolean;
   private settle: (() => void) | undefined;
   private triedAtMs = 0;
   private timer: Timer | undefined;
   private isClosed = false;
-  private warnings = { count: 0, sinceMs: -Infinity, leftOut: 0 };
+  private readonly strangersLog: Pick<Logger, 'warn'>;
 
   /** Rejects with a MillraceError if the stores can't be used. */
   static async open(
@@ -57,7 +59,13 @@ export class SecureListener implements ListenerTls {
   ) {
     this.clientAuth = this.options.clientAuth;
     this.context = host.tls.load(this.options.tls);
+    this.hadTrustStore = this.options.tls.trustStore !== undefined;
+    this.strangersLog = floodProof(host.logger, host.clock);
     this.settling = new Promise((resolve) => (this.settle = resolve));
+  }
+
+  get hasFailedReload(): boolean {
+    return (this.settingsProblem ?? this.reloadProblem) !== undefined;
   }
 
   start(): void {
@@ -66,9 +74,6 @@ export class SecureListener implements ListenerTls {
     this.logStores('Loaded a certificate');
     const problem = validityProblem(this.context, clock.nowMs());
     if (problem !== undefined) logger.error("Clients will refuse this listener's certificate", { listener, problem });
-    if (this.clientAuth !== 'none' && this.options.tls.trustStore === undefined) {
-      logger.warn('With no trust store, a client certificate from any public authority is accepted', { listener });
-    }
     if (this.clientAuth === 'none' && this.options.values.sslClientAuth !== 'none') {
       logger.warn("A SASL_SSL listener heeds ssl.client.auth only with the listener's prefix", { listener });
     }
@@ -83,20 +88,8 @@ export class SecureListener implements ListenerTls {
 
   handshakeFailed({ remoteHost, remotePort }: Parameters<ListenerTls['handshakeFailed']>[0], cause: string): void {
     this.failedHandshakes++;
-    const nowMs = this.host.clock.monotonicMs();
-    const { warnings } = this;
-    if (nowMs - warnings.sinceMs >= WARNING_WINDOW_MS) Object.assign(warnings, { count: 0, sinceMs: nowMs });
-    if (++warnings.count > MAX_WARNINGS_PER_WINDOW) {
-      warnings.leftOut++;
-      return;
-    }
-    this.host.logger.warn('A TLS handshake failed', {
-      listener: this.name,
-      client: hostAndPort(remoteHost, remotePort),
-      cause,
-      othersNotLogged: warnings.leftOut || undefined,
-    });
-    warnings.leftOut = 0;
+    const client = hostAndPort(remoteHost, remotePort);
+    this.strangersLog.warn('A TLS handshake failed', { listener: this.name, client, cause });
   }
 
   problemWith(live: ConfigOverrides): string | undefined {
@@ -107,9 +100,8 @@ export class SecureListener implements ListenerTls {
   /** Before the broker serves, there is no client to lose by a change. */
   follow(live: ConfigOverrides, isServing: boolean): void {
     const options = orProblem(() => this.optionsWith(live));
-    if (typeof options === 'string') {
-      this.refuse(options);
-    } else if (JSON.stringify(options.tls) !== JSON.stringify(this.options.tls)) {
+    this.settingsProblem = typeof options === 'string' ? this.told(options, this.settingsProblem) : undefined;
+    if (typeof options !== 'string' && JSON.stringify(options.tls) !== JSON.stringify(this.options.tls)) {
       this.options = options;
       this.reload(isServing);
     }
@@ -121,7 +113,7 @@ export class SecureListener implements ListenerTls {
     this.triedAtMs = this.host.clock.monotonicMs();
     const next = orProblem(() => this.read(this.options, isServing));
     if (typeof next === 'string') {
-      this.refuse(next);
+      this.reloadProblem = this.told(next, this.reloadProblem);
       return;
     }
     const contentOf = ({ chains, trusted }: TlsContext): string => [...chains, trusted].map(fingerprintsOf).join(' ');
@@ -137,7 +129,12 @@ export class SecureListener implements ListenerTls {
   }
 
   private optionsWith(live: ConfigOverrides): ListenerOptions {
-    return listenerOptionsOf(this.settings, this.name, this.listener, live);
+    const options = listenerOptionsOf(this.settings, this.name, this.listener, live);
+    if (this.clientAuth === 'none' || !this.hadTrustStore || options.tls.trustStore !== undefined) return options;
+    throw new MillraceError(
+      'INVALID_SETTING',
+      `With no trust store, the listener ${this.name} would accept a client certificate from any public authority. Name another trust store, or delete the empty live setting.`,
+    );
   }
 
   private read({ tls, values }: ListenerOptions, isServing: boolean): TlsContext | string {
@@ -147,11 +144,11 @@ export class SecureListener implements ListenerTls {
     return (isServing ? changeProblem(this.context, next, values, circumstances) : undefined) ?? next;
   }
 
-  private refuse(problem: string): void {
-    if (problem !== this.reloadProblem) {
+  private told(problem: string, last: string | undefined): string {
+    if (problem !== last) {
       this.host.logger.error('Keeping the old certificate and trust store', { listener: this.name, problem });
     }
-    this.reloadProblem = problem;
+    return problem;
   }
 
   /** Polling works where watching doesn't: on network disks, and behind the links that Kubernetes swaps. */
@@ -173,6 +170,12 @@ export class SecureListener implements ListenerTls {
     for (const { subject, expiresAtMs } of ownCertificates(this.context)) {
       const trusted = this.context.trusted.length || undefined;
       this.host.logger.info(message, { listener: this.name, subject, expires: isoTime(expiresAtMs), trusted });
+    }
+    if (this.clientAuth !== 'none' && this.context.trusted.length === 0) {
+      const listener = this.name;
+      this.host.logger.warn('With no trust store, a client certificate from any public authority is accepted', {
+        listener,
+      });
     }
   }
 }
