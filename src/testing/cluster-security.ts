@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { quoted } from '../base/settings/quoted';
 import type { SettingEntry } from '../base/settings/setting-table';
-import type { SecurityProtocol } from '../client/api/security';
 import { checkChoice, checkText, invalidArgument, isObject, kindOf } from '../client/arguments';
+import { SECURITY_PROTOCOLS, type SecurityProtocol } from '../protocol/security-protocols';
 import { MECHANISMS } from '../rpc/sasl/configured-mechanism';
 import { checkAcls } from './acl-arguments';
 import type { ClusterSecurityOptions, TestClientOptions, TestMechanism } from './api/security';
@@ -14,7 +14,6 @@ const CALLER = 'startCluster';
 const MAX_USERS = 100;
 /** What a JAAS option, a certificate's subject and a SCRAM message all take as it is. */
 const USER_NAME = /^[\w.@-]{1,64}$/;
-const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
 /** The brokers and the kit use a listener of their own, so that no user or ACL of the test's can shut them out. */
 const KIT_LISTENER = 'KIT';
 const PLAIN_MODULE = 'org.apache.kafka.common.security.plain.PlainLoginModule required';
@@ -36,7 +35,7 @@ export class ClusterSecurity {
     this.#passwords = passwordsOf(users);
     const hasUsers = this.#passwords.size > 0;
     const protocol = securityProtocol ?? (hasUsers ? 'SASL_PLAINTEXT' : 'PLAINTEXT');
-    this.#protocol = checkChoice(CALLER, 'securityProtocol', protocol, PROTOCOLS);
+    this.#protocol = checkChoice(CALLER, 'securityProtocol', protocol, SECURITY_PROTOCOLS);
     if (hasUsers && protocol === 'PLAINTEXT') throw invalidArgument(CALLER, "PLAINTEXT can't tell users apart.");
     if (!hasUsers && this.#hasLogin) throw invalidArgument(CALLER, `${protocol} needs users, like ['alice'].`);
     const hasAuthorizer = settings.some(({ name, value }) => name === 'authorizer.class.name' && value !== '');

@@ -56,6 +56,10 @@ export function oneOf<const Choice extends string>(...choices: Choice[]): Settin
   };
 }
 
+export function inAnyCase<T>(type: SettingType<T>, fold: (text: string) => string): SettingType<T> {
+  return { ...type, parse: (text) => type.parse(fold(text)) };
+}
+
 export function splitList(text: string): string[] {
   return text.trim() === '' ? [] : text.split(',').map((item) => item.trim());
 }

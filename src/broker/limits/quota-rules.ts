@@ -1,5 +1,6 @@
 import { canonicalIp } from '../../base/ip-address';
 import type { ClientQuota } from '../../metadata/access-image';
+import type { QuotaName } from '../../protocol/quota-kinds';
 
 /** Names that agree up to here share their usage, so that an entry's size has a bound. */
 const MAX_KEY_NAME_LENGTH = 256;
@@ -21,7 +22,7 @@ export class QuotaRules {
   private readonly byUser = new Map<Part, Map<Part, number>>();
   private readonly byAddress = new Map<string | null, number>();
 
-  constructor(quotas: readonly ClientQuota[], name: string) {
+  constructor(quotas: readonly ClientQuota[], name: QuotaName) {
     for (const { entity, values } of quotas) {
       const value = values.get(name);
       if (value === undefined) continue;

@@ -1,6 +1,5 @@
 import type { SettingEntry } from '../../base/settings/setting-table';
-
-export type SecurityProtocol = 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SSL';
+import type { SecurityProtocol } from '../../protocol/security-protocols';
 
 export interface ListenerSettings {
   readonly protocol: SecurityProtocol;

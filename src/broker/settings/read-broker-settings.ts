@@ -7,13 +7,14 @@ import {
   type SettingEntry,
 } from '../../base/settings/setting-table';
 import type { Logger } from '../../ports/logger';
+import type { SecurityProtocol } from '../../protocol/security-protocols';
 import { BROKER_SETTINGS, type BrokerSettings } from './broker-settings';
 import { refuseCrossedTimes } from './crossed-times';
 import { refuseMisspeltSecurity, reportIgnored } from './ignored-settings';
 import { controllerListenerNames, refuseSharedQuorum } from './kraft-quorum';
 import { findBrokerSetting, listenerFormOf } from './listener-forms';
 import { resolveListeners } from './listener-rules';
-import { listenerSettingsOf, type SecurityProtocol } from './listener-settings';
+import { listenerSettingsOf } from './listener-settings';
 import { refusePlaceholders, refuseUnknownPrefixes, refuseUnsupported } from './unsupported-settings';
 import { DEFAULTS_WITH_ZOOKEEPER, resolveCredentials, warnOfUnreachableBroker } from './zookeeper-rules';
 

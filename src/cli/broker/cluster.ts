@@ -5,6 +5,7 @@ import { openClusterFolder, refuseStrandedReplicas } from '../../entry/cluster-f
 import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../../entry/one-process-cluster';
 import { STDOUT, writeLine } from '../../platform/logger';
 import { nodeHost } from '../../platform/node-host';
+import { SECURITY_PROTOCOLS } from '../../protocol/security-protocols';
 import { wholeNumber } from '../shell/options';
 import {
   logFormatOption,
@@ -19,7 +20,6 @@ import { stopRequested } from './stop-request';
 
 const DEFAULT_BROKER_COUNT = 3;
 const MAX_PORT = 65_535;
-const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'];
 
 const EXAMPLES = `
 Examples:
@@ -56,7 +56,7 @@ export function define(command: Command): void {
       new Option(
         '--security-protocol <protocol>',
         'for clients and between the brokers; its settings go in --override',
-      ).choices(PROTOCOLS),
+      ).choices(SECURITY_PROTOCOLS),
     )
     .addOption(overrideOption('a setting for every broker'))
     .addOption(logLevelOption())

@@ -1,4 +1,4 @@
-import type { Optional } from './common';
+import type { Optional } from './optional';
 
 /** Here and below, `unknown` is what a newer broker may report. It can't be asked for. */
 export type AclResourceType =

@@ -1,19 +1,15 @@
 import { camelCase, type SettingTable } from '../../base/settings/setting-table';
-import { oneOf, type SettingType } from '../../base/settings/setting-types';
+import { oneOf } from '../../base/settings/setting-types';
 import type { TlsContext } from '../../ports/tls';
 import { TLS_SETTINGS } from '../../ports/tls-settings';
+import { securityProtocol } from '../../protocol/security-protocols';
 import type { ClientMechanism } from '../../rpc/sasl/client-mechanism';
 import { MECHANISMS } from '../../rpc/sasl/configured-mechanism';
 import { LOGIN_SETTINGS } from '../../rpc/sasl/login-settings';
 
-/** Java takes a protocol in any case, and librdkafka's users write it in lower case. */
-function inAnyCase<Value>(type: SettingType<Value>): SettingType<Value> {
-  return { ...type, parse: (text) => type.parse(text.toUpperCase()) };
-}
-
 export const SECURITY_SETTINGS = {
   'security.protocol': {
-    type: inAnyCase(oneOf('PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL')),
+    type: securityProtocol,
     default: 'PLAINTEXT',
     description: "That of the brokers' listener. In code, `ssl` and `sasl` imply it.",
   },

@@ -1,7 +1,9 @@
 import { canonicalIp } from '../../base/ip-address';
 import { quoted } from '../../base/settings/quoted';
+import { findSetting } from '../../base/settings/setting-table';
 import { quotaKey, type QuotaEntity } from '../../metadata/access-image';
 import { ErrorCode } from '../../protocol/error-codes';
+import { quotasOf } from '../../protocol/quota-kinds';
 import { refusal, type QuotaChange, type Refusal } from '../controller-api';
 import { nameLengthProblem, type AccessEdits } from './access-edits';
 
@@ -17,21 +19,6 @@ export const IP_STANDS_ALONE = "An ip can't be combined with a user or a client-
 export function entityTypeProblem(entityType: string): string {
   return `An entity's type is user, client-id or ip, not ${quoted(entityType)}.`;
 }
-
-interface QuotaRange {
-  readonly isWhole: boolean;
-  readonly max: number;
-}
-
-const CLIENT_QUOTAS: ReadonlyMap<string, QuotaRange> = new Map([
-  ['producer_byte_rate', { isWhole: true, max: 2 ** 63 }],
-  ['consumer_byte_rate', { isWhole: true, max: 2 ** 63 }],
-  ['request_percentage', { isWhole: false, max: Number.MAX_VALUE }],
-  ['controller_mutation_rate', { isWhole: false, max: Number.MAX_VALUE }],
-]);
-const IP_QUOTAS: ReadonlyMap<string, QuotaRange> = new Map([
-  ['connection_creation_rate', { isWhole: true, max: 2 ** 31 - 1 }],
-]);
 
 /** A string is the problem. */
 function entityOf(parts: QuotaChange['entity']): QuotaEntity | string {
@@ -52,9 +39,10 @@ function entityOf(parts: QuotaChange['entity']): QuotaEntity | string {
 }
 
 function valueProblem(entity: QuotaEntity, key: string, value: number): string | undefined {
-  const [ranges, holder] = entity.ip === undefined ? [CLIENT_QUOTAS, 'A user or a client-id'] : [IP_QUOTAS, 'An ip'];
-  const range = ranges.get(key);
-  if (range === undefined) return `${holder} has no quota ${quoted(key)}, only ${[...ranges.keys()].join(', ')}.`;
+  const holder = entity.ip === undefined ? 'A user or a client-id' : 'An ip';
+  const ranges = quotasOf(entity);
+  const range = findSetting(ranges, key);
+  if (range === undefined) return `${holder} has no quota ${quoted(key)}, only ${Object.keys(ranges).join(', ')}.`;
   if (!(value > 0)) return `The quota ${key} must be above 0, not ${value}.`;
   if (value > range.max) return `The quota ${key} may be ${range.max} at most, not ${value}.`;
   return range.isWhole && !Number.isInteger(value) ? `The quota ${key} must be whole, not ${value}.` : undefined;

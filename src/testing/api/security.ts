@@ -1,17 +1,7 @@
-// The client's types would do, but they need those of Node.
+import type { AclOperation } from '../../client/api/admin-access';
 
-type Operation =
-  | 'all'
-  | 'read'
-  | 'write'
-  | 'create'
-  | 'delete'
-  | 'alter'
-  | 'describe'
-  | 'cluster-action'
-  | 'describe-configs'
-  | 'alter-configs'
-  | 'idempotent-write';
+/** Without those for features that Millrace lacks. */
+type Operation = Exclude<AclOperation, 'create-tokens' | 'describe-tokens' | 'two-phase-commit' | 'unknown'>;
 
 type Operations = Operation | readonly Operation[];
 

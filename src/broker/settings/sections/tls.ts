@@ -1,16 +1,13 @@
-import { flag, oneOf, type SettingType } from '../../../base/settings/setting-types';
+import { flag, inAnyCase, oneOf } from '../../../base/settings/setting-types';
 import { int } from '../../../base/settings/whole-numbers';
 import { TLS_SETTINGS } from '../../../ports/tls-settings';
+import { securityProtocol } from '../../../protocol/security-protocols';
 import { principalRules } from '../../tls/principal-rules';
 import type { BrokerSetting } from './broker-setting';
 
-function inAnyCase<T>(type: SettingType<T>, fold: (text: string) => string): SettingType<T> {
-  return { ...type, parse: (text) => type.parse(fold(text)) };
-}
-
 export const TLS = {
   'security.inter.broker.protocol': {
-    type: inAnyCase(oneOf('PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'), (text) => text.toUpperCase()),
+    type: securityProtocol,
     default: null,
     description: 'Brokers use the listener of this name among themselves. The other way is inter.broker.listener.name.',
   },

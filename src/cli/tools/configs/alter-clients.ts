@@ -1,15 +1,13 @@
 import { quoted } from '../../../base/settings/quoted';
 import type { Admin } from '../../../client/api/admin';
 import type { NewScramCredential, QuotaEntity, ScramMechanism } from '../../../client/api/admin-access';
+import { quotasOf } from '../../../protocol/quota-kinds';
 import { isScramMechanism, SCRAM_HASHES } from '../../../rpc/sasl/scram-keys';
 import type { Work } from '../../connection/connect';
 import type { Terminal } from '../../shell/terminal';
 import { refuseUnset, type Edits } from './alter';
 import { describeClients, ENTITY_KEYS, scramUsers } from './describe-clients';
 import type { Clients } from './entity';
-
-const CLIENT_QUOTAS = ['producer_byte_rate', 'consumer_byte_rate', 'request_percentage', 'controller_mutation_rate'];
-const IP_QUOTAS = ['connection_creation_rate'];
 
 const NUMBER = /^\+?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$/i;
 /** The password runs to the end, so it may hold commas. */
@@ -39,7 +37,7 @@ export function alterClients(
 }
 
 function quotaChange(entity: QuotaEntity, edits: Edits): Change {
-  const known = entity.ip === undefined ? CLIENT_QUOTAS : IP_QUOTAS;
+  const known = Object.keys(quotasOf(entity));
   const unknown = [...Object.keys(edits.set), ...edits.delete].find((name) => !known.includes(name));
   if (unknown !== undefined) {
     const choices = [...known, ...(loneUser(entity) === undefined ? [] : Object.keys(SCRAM_HASHES))];
