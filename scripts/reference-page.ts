@@ -14,8 +14,11 @@ export function table(headings: string[], rows: string[][]): string {
   return [headings, headings.map(() => '---'), ...rows].map(line).join('\n');
 }
 
-/** For text that isn't Markdown. */
-export const escaped = (text: string): string => text.replace(/[_*[\]]/g, '\\$&');
+const LINK_OR_MARK = /(\[[^[\]]+\]\([\w/-]+\.md(?:#[\w-]+)?\))|[_*[\]]/g;
+
+/** For text that isn't Markdown, but for its links to other pages. */
+export const escaped = (text: string): string =>
+  text.replace(LINK_OR_MARK, (mark, link?: string) => link ?? `\\${mark}`);
 
 export async function formattedPage(path: string, sections: readonly string[]): Promise<string> {
   return format(sections.join('\n\n'), { ...(await resolveConfig(path)), filepath: path });

@@ -115,3 +115,10 @@ test('the two tables agree on names and defaults', () => {
 test('docs/settings.md is what `npm run docs` writes from the tables', async () => {
   expect(readFileSync(REFERENCE_PATH, 'utf8')).toBe(await settingsReference());
 });
+
+test("the reference keeps its descriptions' links, and escapes other brackets", () => {
+  const page = readFileSync(REFERENCE_PATH, 'utf8');
+  expect(page).toContain('switches [ACLs](acls.md) on');
+  expect(page).toContain('0.0.0.0 or \\[::\\] means');
+  expect(page).not.toContain('\\](');
+});

@@ -9,7 +9,7 @@ import type { Exchange } from '../route';
 import type { ServerConversation, ServerMechanism, Verdict } from './server-mechanism';
 
 /** Of one message of a login. It has room for a JWT that lists hundreds of groups. */
-export const MAX_TOKEN_BYTES = 64 * 1024;
+const MAX_TOKEN_BYTES = 64 * 1024;
 
 /** Kafka gives no reason either. A new connection may use any mechanism. */
 const OTHER_MECHANISM: Verdict = { kind: 'undecided', cause: 'it tried to renew its session by another mechanism' };

@@ -19,7 +19,7 @@ export const NETWORK = {
   'listener.security.protocol.map': {
     type: protocolMap,
     default: 'SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT',
-    description: "Each listener name's protocol. Every listener in use must be PLAINTEXT.",
+    description: "Each listener name's protocol. [TLS](tls.md) and [SASL](sasl.md) need further settings.",
   },
   'inter.broker.listener.name': {
     type: anyText,
