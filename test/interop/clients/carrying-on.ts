@@ -1,6 +1,7 @@
 import { expect, vi } from 'vitest';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { readBatches, recordsIn } from '../../support/batches';
+import { expectToCatchUp } from './catching-up';
 import type { ClientKind } from './client';
 import type { Message } from './commands';
 import type { Scenario, Scene } from './scenario';
@@ -8,9 +9,6 @@ import { eventually, keysOf, numberedMessages, upTo } from './stage';
 
 /** More than a recreated topic gets, or a consumer that goes by name would find its old offset valid there. */
 const EARLY_COUNT = 1000;
-
-/** A consumer may come back as a new member, as kafkajs often does, and then waits out its old self's session. */
-export const REJOIN_TIMEOUT_MS = 75_000;
 
 export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void {
   for (const idempotent of kind.isIdempotentByDefault ? [true as const] : [undefined, true as const]) {
@@ -32,22 +30,20 @@ export function carryingOnScenarios(kind: ClientKind, scenario: Scenario): void 
       const { stage, topic, group } = scene;
       const { produce, consumer, early } = await startTraffic(scene);
       const written = [...early];
+      async function produceMore() {
+        const messages = numberedMessages(`from-${written.length}`, 5);
+        expect(await produce(messages)).toEqual(upTo(5, written.length));
+        written.push(...messages);
+      }
+      const committedOffset = () => stage.committedOffset(group, topic);
 
       for (const ending of ['stop', 'kill'] as const) {
         const leader = await stage.cluster.leaderOf(topic);
         await leader[ending]();
         await stage.cluster.startAll();
 
-        const messages = numberedMessages(`after-${ending}`, 5);
-        expect(await produce(messages)).toEqual(upTo(5, written.length));
-        written.push(...messages);
-        // A consumer that joins again may repeat what it hadn't committed.
-        await eventually(() => expect([...new Set(consumer.keys)]).toEqual(keysOf(written)), REJOIN_TIMEOUT_MS);
-        // Only a member that the group still knows can commit.
-        await eventually(
-          async () => expect(await stage.committedOffset(group, topic)).toBe(written.length),
-          REJOIN_TIMEOUT_MS,
-        );
+        await produceMore();
+        await expectToCatchUp(kind, { consumer, written, produceMore, committedOffset });
       }
 
       expect(keysOf(recordsIn(await stage.storedLog(topic)))).toEqual(keysOf(written));

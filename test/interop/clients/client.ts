@@ -31,6 +31,8 @@ export interface ClientKind {
   readonly writesEmptyAsNull?: true;
   /** It reads them, but throws when asked to write one. */
   readonly lacksNullHeaderValues?: true;
+  /** It has no timer for commits, so one that fails is made up for only after more records. */
+  readonly commitsOnlyAfterRecords?: true;
 }
 
 const complete = { codecs: CODECS, hasCooperativeRebalancing: true, hasStaticMembers: true } as const;
@@ -62,7 +64,14 @@ export const CLIENT_KINDS: readonly ClientKind[] = [
     refusesRecreatedTopics: true,
     cannotLeaveAsStaticMember: true,
   },
-  { name: 'kafkajs', open: openKafkaJs, codecs: ['none', 'gzip'], hasAdmin: true, lacksNullHeaderValues: true },
+  {
+    name: 'kafkajs',
+    open: openKafkaJs,
+    codecs: ['none', 'gzip'],
+    hasAdmin: true,
+    lacksNullHeaderValues: true,
+    commitsOnlyAfterRecords: true,
+  },
 ];
 
 /** What one consumer has seen so far. */
@@ -71,6 +80,8 @@ export class Consumer {
   readonly errors: string[] = [];
   /** Every partition that was taken from it, even if it came back. */
   readonly revoked: number[] = [];
+  /** Of its last commit for partition 0 that the broker accepted. Only kafkajs's driver tells. */
+  acknowledgedOffset = -1;
   readonly #owned = new Set<number>();
 
   constructor(readonly close: () => Promise<unknown>) {}
@@ -86,6 +97,7 @@ export class Consumer {
   note(event: ConsumerEvent): void {
     if (event.event === 'record') this.records.push(event.record);
     else if (event.event === 'error') this.errors.push(event.error);
+    else if (event.event === 'committed') this.acknowledgedOffset = event.offset;
     else if (event.event === 'assigned') for (const partition of event.partitions) this.#owned.add(partition);
     else this.revoked.push(...event.partitions.filter((partition) => this.#owned.delete(partition)));
   }

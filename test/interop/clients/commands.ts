@@ -87,6 +87,7 @@ export interface Received extends Message {
 export type ConsumerEvent = { readonly consumer: number } & (
   | { readonly event: 'record'; readonly record: Received }
   | { readonly event: 'assigned' | 'revoked'; readonly partitions: readonly number[] }
+  | { readonly event: 'committed'; readonly offset: number }
   | { readonly event: 'error'; readonly error: string }
 );
 

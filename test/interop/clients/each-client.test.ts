@@ -39,7 +39,7 @@ function declareScenarios(kind: ClientKind, deployment: (typeof DEPLOYMENTS)[num
   rebalancingScenarios(kind, scenario);
   administeringScenarios(kind, scenario);
   carryingOnScenarios(kind, scenario);
-  if (deployment.isReplicated) failingOverScenarios(scenario);
+  if (deployment.isReplicated) failingOverScenarios(kind, scenario);
 }
 
 // The scenarios mostly wait for heartbeats and back-offs, so all clients run side by side, each on its own brokers.

@@ -1,11 +1,12 @@
 import { expect } from 'vitest';
 import { recordsIn } from '../../support/batches';
-import { REJOIN_TIMEOUT_MS } from './carrying-on';
+import { expectToCatchUp } from './catching-up';
+import type { ClientKind } from './client';
 import type { Message } from './commands';
 import type { Scenario } from './scenario';
 import { eventually, keysOf, numberedMessages, upTo } from './stage';
 
-export function failingOverScenarios(scenario: Scenario): void {
+export function failingOverScenarios(kind: ClientKind, scenario: Scenario): void {
   for (const [ending, ended] of [
     ['stop', 'stopped'],
     ['kill', 'killed'],
@@ -35,12 +36,8 @@ export function failingOverScenarios(scenario: Scenario): void {
       };
       await Promise.all([keepProducing(), victim[ending]().finally(() => (isGone = true))]);
 
-      // A consumer that joins again may repeat what it hadn't committed.
-      await eventually(() => expect([...new Set(consumer.keys)]).toEqual(keysOf(written)), REJOIN_TIMEOUT_MS);
-      await eventually(
-        async () => expect(await stage.committedOffset(group, topic)).toBe(written.length),
-        REJOIN_TIMEOUT_MS,
-      );
+      const committedOffset = () => stage.committedOffset(group, topic);
+      await expectToCatchUp(kind, { consumer, written, produceMore, committedOffset });
       await victim.start();
       expect(keysOf(recordsIn(await stage.storedLog(topic)))).toEqual(keysOf(written));
     });

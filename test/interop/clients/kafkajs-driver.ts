@@ -1,17 +1,28 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import kafkajs, { type Admin, type Consumer, type IHeaders, type KafkaConfig, type Producer } from 'kafkajs';
+import kafkajs, {
+  type Admin,
+  type Consumer,
+  type ConsumerConfig,
+  type IHeaders,
+  type KafkaConfig,
+  type Producer,
+} from 'kafkajs';
 import { expect } from 'vitest';
 import { callOn, type Driver, type Handlers, type Message, type OpenDriver } from './commands';
 
 const { AssignerProtocol, CompressionTypes, ConfigResourceTypes, Kafka, logLevel, Partitioners } = kafkajs;
 
 export const kafkaJsWith =
-  (config: Partial<KafkaConfig>): OpenDriver =>
+  (config: Partial<KafkaConfig>, consumerConfig?: Partial<ConsumerConfig>): OpenDriver =>
   (bootstrapServers, emit) =>
-    openKafkaJs(bootstrapServers, emit, config);
+    openKafkaJs(bootstrapServers, emit, config, consumerConfig);
 
 export const openKafkaJs = async (
-  ...[bootstrapServers, emit, config]: [...Parameters<OpenDriver>, Partial<KafkaConfig>?]
+  ...[bootstrapServers, emit, config, consumerConfig]: [
+    ...Parameters<OpenDriver>,
+    Partial<KafkaConfig>?,
+    Partial<ConsumerConfig>?,
+  ]
 ): Promise<Driver> => {
   const log: string[] = [];
   let fetcherStopCount = 0;
@@ -58,7 +69,7 @@ export const openKafkaJs = async (
     },
 
     async subscribe({ consumer, group, topic }) {
-      const member = kafka.consumer({ groupId: group });
+      const member = kafka.consumer({ ...consumerConfig, groupId: group });
       consumers.set(consumer, member);
       // It always gives up all that it has, and has no event for that.
       let partitions: number[] = [];
@@ -66,6 +77,10 @@ export const openKafkaJs = async (
         emit({ consumer, event: 'revoked', partitions });
         partitions = payload.memberAssignment[topic] ?? [];
         emit({ consumer, event: 'assigned', partitions });
+      });
+      member.on(member.events.COMMIT_OFFSETS, ({ payload }) => {
+        const first = payload.topics[0]?.partitions.find(({ partition }) => Number(partition) === 0);
+        if (first) emit({ consumer, event: 'committed', offset: Number(first.offset) });
       });
       const report = (error: Error) => emit({ consumer, event: 'error', error: error.message });
       member.on(member.events.CRASH, ({ payload }) => report(payload.error));
