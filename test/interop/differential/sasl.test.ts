@@ -12,7 +12,7 @@ import { saltPassword } from '../../../src/rpc/sasl/scram-keys';
 import { jwtPartOf, startFaultyProvider } from '../../broker/authentication/faulty-provider';
 import { ConnectionClosedError, WireClient } from '../../support/wire-client';
 import type { BrokerProcess } from '../peers/broker-process';
-import { QUICK_JVM_FLAGS, startKafka } from '../peers/kafka';
+import { quickKafkaFlags, startKafka } from '../peers/kafka';
 import { freePort, LOOPBACK } from '../peers/loopback';
 import { startMillrace } from '../peers/millrace';
 
@@ -72,7 +72,7 @@ async function start(launch: (settings: Parameters<typeof startKafka>[0]) => Pro
 beforeAll(async () => {
   millrace = await start(startMillrace);
   const allowed = `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${provider.keysUrl}`;
-  kafka = await start((settings) => startKafka(settings, [...QUICK_JVM_FLAGS, allowed]));
+  kafka = await start(async (settings) => startKafka(settings, [...(await quickKafkaFlags()), allowed]));
 });
 
 afterAll(async () => {

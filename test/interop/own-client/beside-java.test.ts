@@ -10,7 +10,7 @@ import { awkwardMessages } from '../clients/producing';
 import { contentOf, eventually, numberedMessages, Stage, upTo } from '../clients/stage';
 import { BrokerCluster } from '../peers/broker-cluster';
 import { startBrokerUnderTest } from '../peers/broker-under-test';
-import { kafkaClassPath, QUICK_JVM_FLAGS } from '../peers/kafka';
+import { kafkaClassPath, quickKafkaFlags } from '../peers/kafka';
 import { run } from '../peers/program';
 
 const text = { key: serdes.string, value: serdes.string };
@@ -76,7 +76,14 @@ test('10,000 keys land where Java puts them, and numbers are written as Java wri
   for (const [index, topic] of topics.entries()) await stage.createTopic(topic, counts[index]);
 
   const source = fileURLToPath(new URL('JavaKeys.java', import.meta.url));
-  const args = [...QUICK_JVM_FLAGS, '-cp', await kafkaClassPath(), source, stage.cluster.bootstrapServers, ...topics];
+  const args = [
+    ...(await quickKafkaFlags()),
+    '-cp',
+    await kafkaClassPath(),
+    source,
+    stage.cluster.bootstrapServers,
+    ...topics,
+  ];
   const { stdout } = await run('java', args, { input: inHex.join('\n') });
 
   for (const [index, topic] of topics.entries()) {

@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path';
 import { cachedFolder, PEERS_FOLDER } from './cache';
 import { filesIn } from './files-in';
-import { JVM_LOG_FLAG, KAFKA_POM, kafkaClassPath, QUICK_JVM_FLAGS } from './kafka';
+import { JVM_LOG_FLAG, KAFKA_POM, kafkaClassPath, QUICK_JVM_FLAGS, quickKafkaFlags } from './kafka';
 import { jarFolder } from './maven';
 import { Program, run } from './program';
 
@@ -11,33 +11,35 @@ const GO_MODULE = join(PEERS_FOLDER, 'go');
 async function javaClassPath(name: string, sourceFolder: string, pom: string, jars: string): Promise<string> {
   const sources = await filesIn(sourceFolder, '.java');
   const classes = await cachedFolder(`java-${name}`, [pom, ...sources], (folder) =>
-    run('javac', ['-proc:none', '-cp', jars, '-d', folder, ...sources]),
+    run('javac', [...QUICK_JVM_FLAGS.map((flag) => `-J${flag}`), '-proc:none', '-cp', jars, '-d', folder, ...sources]),
   );
-  return classes + delimiter + jars;
+  // A class archive serves only a class path that begins with its jars.
+  return jars + delimiter + classes;
 }
 
+async function besideKafka(name: string, subfolder = ''): Promise<string> {
+  return javaClassPath(name, join(PEERS_FOLDER, 'java', subfolder), KAFKA_POM, await kafkaClassPath());
+}
+
+const driverClassPath = () => besideKafka('driver');
+const transactionsClassPath = () => besideKafka('transactions', 'transactions');
+const toolsClassPath = () => besideKafka('tools', 'tools');
+
 export async function startJavaDriver(bootstrapServers: string): Promise<Program> {
-  const classPath = await javaClassPath('driver', join(PEERS_FOLDER, 'java'), KAFKA_POM, await kafkaClassPath());
-  return new Program('java', [...QUICK_JVM_FLAGS, JVM_LOG_FLAG, '-cp', classPath, 'Driver', bootstrapServers]);
+  const flags = [...(await quickKafkaFlags()), JVM_LOG_FLAG];
+  return new Program('java', [...flags, '-cp', await driverClassPath(), 'Driver', bootstrapServers]);
 }
 
 export async function startJavaTransactionDriver(bootstrapServers: string): Promise<Program> {
-  const sourceFolder = join(PEERS_FOLDER, 'java', 'transactions');
-  const classPath = await javaClassPath('transactions', sourceFolder, KAFKA_POM, await kafkaClassPath());
-  const flags = [...QUICK_JVM_FLAGS, JVM_LOG_FLAG];
-  return new Program('java', [...flags, '-cp', classPath, 'TransactionDriver', bootstrapServers]);
+  const flags = [...(await quickKafkaFlags()), JVM_LOG_FLAG];
+  return new Program('java', [...flags, '-cp', await transactionsClassPath(), 'TransactionDriver', bootstrapServers]);
 }
 
 /** A JVM that runs Kafka's tools one after another. */
 export async function startJavaToolRunner(): Promise<Program> {
-  const classPath = await javaClassPath(
-    'tools',
-    join(PEERS_FOLDER, 'java', 'tools'),
-    KAFKA_POM,
-    await kafkaClassPath(),
-  );
   // Kafka's scripts send the log to stderr, and log4j's default is stdout.
-  return new Program('java', [...QUICK_JVM_FLAGS, '-Dlog4j2.level=OFF', '-cp', classPath, 'ToolRunner']);
+  const flags = [...(await quickKafkaFlags()), '-Dlog4j2.level=OFF'];
+  return new Program('java', [...flags, '-cp', await toolsClassPath(), 'ToolRunner']);
 }
 
 /** The Kafka Streams application, with kafka-streams and nothing of the broker. */
@@ -47,19 +49,23 @@ export async function shopClassPath(): Promise<string> {
   return javaClassPath('shop', sourceFolder, pom, join(await jarFolder('streams', pom), '*'));
 }
 
-/** A JVM that runs topologies in Kafka Streams' test driver, one after another. */
-export async function startJavaStreamsDriver(stateFolder: string): Promise<Program> {
+async function streamsDriverClassPath(): Promise<string> {
   const sourceFolder = join(PEERS_FOLDER, 'streams-driver');
   const pom = join(sourceFolder, 'pom.xml');
   const jars = join(await jarFolder('streams-driver', pom), '*');
-  const classPath = await javaClassPath('streams-driver', sourceFolder, pom, jars);
+  return javaClassPath('streams-driver', sourceFolder, pom, jars);
+}
+
+/** A JVM that runs topologies in Kafka Streams' test driver, one after another. */
+export async function startJavaStreamsDriver(stateFolder: string): Promise<Program> {
+  const classPath = await streamsDriverClassPath();
   // RocksDB unpacks its library there, and a killed JVM leaves it behind.
   const flags = [...QUICK_JVM_FLAGS, '-Dfile.encoding=UTF-8', `-Djava.io.tmpdir=${stateFolder}`];
   return new Program('java', [...flags, '-cp', classPath, 'StreamsDriver', stateFolder]);
 }
 
 /** The interpreter of a virtual environment that has confluent-kafka. */
-async function pythonWithClient(): Promise<string> {
+export async function pythonWithClient(): Promise<string> {
   const requirements = join(PEERS_FOLDER, 'python', 'requirements.txt');
   const pythonIn = (folder: string) => join(folder, 'bin', 'python');
   return pythonIn(
@@ -82,3 +88,11 @@ export async function goProgram(name: string, sourceFolder = join(GO_MODULE, nam
   );
   return join(built, name);
 }
+
+export const JAVA_BUILDS = [
+  driverClassPath,
+  transactionsClassPath,
+  toolsClassPath,
+  shopClassPath,
+  streamsDriverClassPath,
+];

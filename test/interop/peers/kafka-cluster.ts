@@ -1,5 +1,5 @@
 import type { BrokerProcess, Settings } from './broker-process';
-import { newQuorum, QUICK_JVM_FLAGS, startKafkaNode } from './kafka';
+import { newQuorum, quickKafkaFlags, startKafkaNode } from './kafka';
 
 export interface KafkaCluster {
   /** With the ids 1, 2 and so on. */
@@ -12,11 +12,12 @@ export interface KafkaCluster {
 export async function startKafkaCluster(
   count: number,
   settings: Settings = {},
-  jvmFlags: readonly string[] = QUICK_JVM_FLAGS,
+  jvmFlags?: readonly string[],
 ): Promise<KafkaCluster> {
+  const flags = jvmFlags ?? (await quickKafkaFlags());
   const quorum = await newQuorum(count);
   const starts = await Promise.allSettled(
-    quorum.ports.map((_, index) => startKafkaNode(index + 1, quorum, settings, jvmFlags)),
+    quorum.ports.map((_, index) => startKafkaNode(index + 1, quorum, settings, flags)),
   );
   const brokers = starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : []));
   const close = async () => void (await Promise.all(brokers.map((broker) => broker.close())));

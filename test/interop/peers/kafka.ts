@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BrokerProcess, type Settings } from './broker-process';
 import { PEERS_FOLDER } from './cache';
+import { classArchiveFlags } from './class-archive';
 import { freePort, LOOPBACK } from './loopback';
 import { jarFolder } from './maven';
 import { type Output, Program, run, type RunOptions } from './program';
@@ -29,9 +30,31 @@ export async function kafkaClientsJar(): Promise<string> {
   return join(folder, jar);
 }
 
+/** A broker from its formatting to its stop, and a tool that has an admin client, a producer and a consumer. */
+async function rehearseKafka(jvmFlag: string): Promise<void> {
+  const flags = [...QUICK_JVM_FLAGS, jvmFlag];
+  const kafka = await startKafka({}, flags);
+  try {
+    const load = '--topic rehearsal --num-records 1 --producer-acks all --record-size 1'.split(' ');
+    const tool = ['org.apache.kafka.tools.EndToEndLatency', '--bootstrap-server', kafka.bootstrapServer, ...load];
+    await run('java', [...flags, '-cp', await kafkaClassPath(), ...tool]);
+    await kafka.stop();
+  } finally {
+    await kafka.close();
+  }
+}
+
+let archiveFlags: Promise<string[]> | undefined;
+
+/** As `QUICK_JVM_FLAGS`, and quicker still, for a JVM whose class path begins with `kafkaClassPath`. */
+export async function quickKafkaFlags(): Promise<string[]> {
+  const jars = await kafkaClassPath();
+  return [...QUICK_JVM_FLAGS, ...(await (archiveFlags ??= classArchiveFlags('kafka', KAFKA_POM, jars, rehearseKafka)))];
+}
+
 /** Runs the main class behind one of Kafka's scripts, such as `org.apache.kafka.tools.TopicCommand`. */
 export async function runKafkaTool(mainClass: string, args: readonly string[], options?: RunOptions): Promise<Output> {
-  return run('java', [...QUICK_JVM_FLAGS, '-cp', await kafkaClassPath(), mainClass, ...args], options);
+  return run('java', [...(await quickKafkaFlags()), '-cp', await kafkaClassPath(), mainClass, ...args], options);
 }
 
 export interface KraftQuorum {
@@ -54,6 +77,7 @@ export async function startKafkaNode(
   jvmFlags: readonly string[],
 ): Promise<BrokerProcess> {
   const classPath = await kafkaClassPath();
+  const format = ['kafka.tools.StorageTool', 'format', `--cluster-id=${clusterId}`];
   const withController = (given: Settings) => ({
     ...given,
     listeners: `${given.listeners},CONTROLLER://${LOOPBACK}:${ports[id - 1]}`,
@@ -72,8 +96,7 @@ export async function startKafkaNode(
       'group.initial.rebalance.delay.ms': 0,
       ...withController({ listeners: listener, ...(typeof settings === 'function' ? settings(listener) : settings) }),
     }),
-    prepare: (settingsFile) =>
-      runKafkaTool('kafka.tools.StorageTool', ['format', `--cluster-id=${clusterId}`, '-c', settingsFile]),
+    prepare: (settingsFile) => run('java', [...jvmFlags, '-cp', classPath, ...format, '-c', settingsFile]),
     spawn: (settingsFile) =>
       new Program('java', [...jvmFlags, JVM_LOG_FLAG, '-cp', classPath, 'kafka.Kafka', settingsFile]),
   });
@@ -82,7 +105,8 @@ export async function startKafkaNode(
 /** Apache Kafka as broker 1 and its own KRaft controller. `settings` add to a single node's, or replace them. */
 export async function startKafka(
   settings: Settings | ((listener: string) => Settings) = {},
-  jvmFlags: readonly string[] = QUICK_JVM_FLAGS,
+  jvmFlags?: readonly string[],
 ): Promise<BrokerProcess> {
-  return startKafkaNode(1, await newQuorum(1), settings, jvmFlags);
+  const flags = jvmFlags ?? (await quickKafkaFlags());
+  return startKafkaNode(1, await newQuorum(1), settings, flags);
 }

@@ -33,6 +33,8 @@ const SETTINGS = [
   'preAllocSize=1024',
 ];
 
+export const zooKeeperJarFolder = (): Promise<string> => jarFolder('zookeeper', POM);
+
 /** 'standalone', 'leader' or 'follower'. Undefined while the server doesn't serve. */
 export function modeOf(port: number): Promise<string | undefined> {
   return new Promise((resolve) => {
@@ -103,7 +105,7 @@ export const connectString = (servers: readonly { port: number }[], chroot: stri
 
 /** Apache ZooKeeper, each server in a process of its own. Resolves once all serve. A failure leaves nothing behind. */
 export async function startZooKeeper(serverCount = 1): Promise<ZooKeeperEnsemble> {
-  const jars = await jarFolder('zookeeper', POM);
+  const jars = await zooKeeperJarFolder();
   const ports = new Set<number>();
   while (ports.size < 3 * serverCount) ports.add(await freePort());
   const members = Array.from({ length: serverCount }, (_, index) => {

@@ -3,7 +3,7 @@ import { AUDIENCE, ISSUER, startIdentityProvider } from '../../support/identity-
 import { startLoginWatch } from '../../support/login-watch';
 import { BrokerCluster } from '../peers/broker-cluster';
 import type { BrokerProcess, Settings } from '../peers/broker-process';
-import { QUICK_JVM_FLAGS, startKafka } from '../peers/kafka';
+import { quickKafkaFlags, startKafka } from '../peers/kafka';
 import { freePort, LOOPBACK } from '../peers/loopback';
 import { startMillrace } from '../peers/millrace';
 import type { Pass } from './client-settings';
@@ -84,8 +84,10 @@ export async function startSecuredBroker(product: 'millrace' | 'kafka') {
   }
 
   try {
-    const jvmFlags = [...QUICK_JVM_FLAGS, `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${identity.keysUrl}`];
-    broker = await (product === 'kafka' ? startKafka(settings, jvmFlags) : startMillrace(settings));
+    const allowed = `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${identity.keysUrl}`;
+    broker = await (product === 'kafka'
+      ? startKafka(settings, [...(await quickKafkaFlags()), allowed])
+      : startMillrace(settings));
     await admitUser(broker);
     const cluster = new BrokerCluster([broker]);
     await cluster.createTopic(HIDDEN_TOPIC);
