@@ -12,12 +12,16 @@ import { ADMIN_TASKS } from './workload/admin';
 import { MOMENTS } from './faults/moments';
 
 const CI_SEEDS = seedRange(1, 200);
+const REPEATED_SEEDS = CI_SEEDS.slice(-20).reverse();
 /** Only for a machine that is very busy. */
 const timeout = 900_000;
 
 describe('200 seeds', () => {
   let outcomes: Outcome[];
-  beforeAll(async () => void (outcomes = await runSeeds(CI_SEEDS)), timeout);
+  let again: Outcome[];
+  beforeAll(async () => {
+    [outcomes, again] = await Promise.all([runSeeds(CI_SEEDS), runSeeds(REPEATED_SEEDS, { processCount: 1 })]);
+  }, timeout);
 
   test('pass every check', () => {
     const failures = outcomes.filter(({ failure }) => failure).map((outcome) => describeFailure(outcome));
@@ -29,12 +33,8 @@ describe('200 seeds', () => {
     expect(new Set(outcomes.map(({ digest }) => digest)).size).toBe(CI_SEEDS.length);
   });
 
-  test('give the same traces again, in another process and another order', { timeout }, async () => {
-    const some = outcomes.slice(-20).reverse();
-    const again = await runSeeds(
-      some.map(({ seed }) => seed),
-      { processCount: 1 },
-    );
+  test('give the same traces again, in another process and another order', () => {
+    const some = outcomes.slice(-REPEATED_SEEDS.length).reverse();
     expect(again.map(({ digest }) => digest)).toEqual(some.map(({ digest }) => digest));
   });
 

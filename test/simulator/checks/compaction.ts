@@ -11,7 +11,10 @@ function committedRecords(whole: readonly Batch[], kept: readonly Batch[]): Fate
   const keptOffsets = offsetsIn(kept);
   return whole
     .filter((batch) => batch.kind === 'plain' || markers.get(batch)?.outcome === 'committed')
-    .flatMap((batch) => batch.records.map((record) => ({ ...record, batch, isKept: keptOffsets.has(record.offset) })));
+    .flatMap((batch) =>
+      // Spreading the record here would take a twentieth of a simulation's time.
+      batch.records.map(({ offset, key, value }) => ({ offset, key, value, batch, isKept: keptOffsets.has(offset) })),
+    );
 }
 
 const offsetsIn = (log: readonly Batch[]) => new Set(log.flatMap(({ records }) => records.map(({ offset }) => offset)));

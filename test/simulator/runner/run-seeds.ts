@@ -1,10 +1,13 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { availableParallelism } from 'node:os';
+import { availableParallelism, constants, getPriority, setPriority } from 'node:os';
 import type { Outcome } from '../simulation';
 import { bundleWorker, type Patch } from './bundle';
 
 /** In real time. Only a loop that never yields takes this long. */
 const SEED_LIMIT_MS = 300_000;
+
+/** Virtual time can wait, so tests that run on real time beside it go first. */
+const NICENESS = 5;
 
 export interface Order {
   readonly seed: number;
@@ -20,6 +23,13 @@ export interface RunOptions {
 }
 
 export const seedRange = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
+
+function startWorker(path: string) {
+  const execArgv = ['--enable-source-maps', '--max-semi-space-size=64'];
+  const worker = fork(path, { execArgv, serialization: 'advanced' });
+  if (worker.pid) setPriority(worker.pid, Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
+  return worker;
+}
 
 function runOn(worker: ChildProcess, order: Order) {
   return new Promise<Outcome>((resolve, reject) => {
@@ -41,11 +51,7 @@ function runOn(worker: ChildProcess, order: Order) {
 export async function runSeeds(seeds: readonly number[], options: RunOptions = {}) {
   const { patches = [], processCount = availableParallelism(), keepsWholeTrace = false } = options;
   const bundle = await bundleWorker(patches);
-  const workers = seeds
-    .slice(0, processCount)
-    .map(() =>
-      fork(bundle.path, { execArgv: ['--enable-source-maps', '--max-semi-space-size=64'], serialization: 'advanced' }),
-    );
+  const workers = seeds.slice(0, processCount).map(() => startWorker(bundle.path));
   const outcomes: Outcome[] = [];
   let nextIndex = 0;
   const work = async (worker: ChildProcess) => {
