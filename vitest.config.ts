@@ -1,9 +1,11 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { LongestFirst } from './test/support/longest-first.ts';
 
 /** A wait ends as soon as its condition holds, so the limit only has to outlast a slow machine. */
 const expect = { poll: { timeout: 30_000 } };
 
-const interop = { testTimeout: 180_000, hookTimeout: 600_000, expect };
+const interop = { testTimeout: 180_000, hookTimeout: 600_000, expect, globalSetup: 'test/interop/peers/millrace.ts' };
 
 /** They start dozens of processes, or compare timeouts of a tenth of a second. */
 const NEED_THE_MACHINE = ['test/interop/chaos/chaos.test.ts', 'test/interop/differential/*.test.ts'];
@@ -15,14 +17,15 @@ const SAFETY_RULES = 'test/simulator/removed-rules.test.ts';
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: ['test/interop/**', SAFETY_RULES],
-          // By default one core is left idle, which on two of them is half.
-          maxWorkers: '100%',
+          // For most of the run one worker only waits for the simulator, whose processes take the CPU that is left.
+          maxWorkers: availableParallelism() + 1,
           // Loading the broker afresh for each file would take longer than most files' tests.
           isolate: false,
           restoreMocks: true,
@@ -47,7 +50,6 @@ export default defineConfig({
           name: 'interop-alone',
           include: NEED_THE_MACHINE,
           fileParallelism: false,
-          maxConcurrency: 10,
           sequence: { groupOrder: 2 },
         },
       },

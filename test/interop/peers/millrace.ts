@@ -5,6 +5,8 @@ import { BrokerProcess, type Settings } from './broker-process';
 import { CACHE_FOLDER } from './cache';
 import { Program } from './program';
 
+const BUNDLED_FOR_THE_RUN = 'MILLRACE_BUNDLED_COMMAND';
+
 let bundled: Promise<string> | undefined;
 
 /** Builds the command from today's source. Another process may be running the last build, hence the renames. */
@@ -22,9 +24,14 @@ async function bundleCommand(): Promise<string> {
   }
 }
 
+/** Vitest's global setup, which spares each test file its own build. */
+export async function setup(): Promise<void> {
+  process.env[BUNDLED_FOR_THE_RUN] = await millraceCommand();
+}
+
 /** The script behind `millrace`. */
-export function millraceCommand(): Promise<string> {
-  return (bundled ??= bundleCommand());
+export async function millraceCommand(): Promise<string> {
+  return process.env[BUNDLED_FOR_THE_RUN] ?? (bundled ??= bundleCommand());
 }
 
 /** `millrace start` under plain Node, as broker 1 unless `node.id` is set. A function is given the usual listener. */
