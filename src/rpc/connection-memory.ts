@@ -43,6 +43,8 @@ export class ConnectionMemory implements Holder, ReplySink {
   waitingBytes = 0;
   /** Its frame waits for room, so the socket must not be read. */
   isInLine = false;
+  /** Infinity until its frame first has to wait. */
+  waitingSinceMs = Infinity;
   /** We don't read, for reasons that aren't this frame's. */
   isUnread = false;
   private workingBytes = 0;
@@ -79,12 +81,14 @@ export class ConnectionMemory implements Holder, ReplySink {
     if (this.isInLine || this.owner.isMuted) return false;
     this.wantedBytes = toBytes - this.frames.bufferBytes;
     this.isInLine = !this.parts.budget.mayGrow(this, this.laneName());
+    if (this.isInLine) this.waitingSinceMs = Math.min(this.waitingSinceMs, this.parts.clock.monotonicMs());
     return !this.isInLine;
   }
 
   /** A connection that has sent a frame gets the room for another like it at once, which spares copying as it grows. */
   frameEnded(length: number): void {
     this.progress = undefined;
+    this.waitingSinceMs = Infinity;
     if (length > this.largestFrameBytes) {
       this.largestFrameBytes = length;
       this.frames.trustedFrameBytes = Math.min(2 * length, LARGE_FRAME_BYTES);

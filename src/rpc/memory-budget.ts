@@ -1,5 +1,6 @@
 import type { Clock, Timer } from '../ports/clock';
-import { type Lane, type LaneName, lanesFor, LARGE_FRAME_BYTES, nextFinisher, type Receiver } from './memory-lanes';
+import { type Lane, type LaneName, lanesFor, LARGE_FRAME_BYTES, nextFinisher } from './memory-lanes';
+import { SpareTurns, type Taker } from './spare-turns';
 
 /** While others wait for memory, a client may stall for this long only. */
 export const MAX_CONTENDED_STALL_MS = 1000;
@@ -9,9 +10,11 @@ const SLIGHT_BYTES = 32 * 1024;
 const SHORT_READ_BYTES = 16 * 1024;
 /** Of the budget. Large frames that wait may keep this much until it is nearly used up. */
 const WAITING_LARGE_SHARE = 1 / 16;
+/** Of the budget, and counted in it. */
+const SPARE_TURNS_SHARE = 1 / 8;
 
 /** A connection, as the budget sees it. */
-export interface Holder extends Receiver {
+export interface Holder extends Taker {
   readonly isPeer: boolean;
   readonly bytes: number;
   /** The part of `bytes` that closing it wouldn't free. */
@@ -20,7 +23,7 @@ export interface Holder extends Receiver {
   stalledMs(nowMs: number): number | undefined;
   /** Since its memory was last freed, or put to use. */
   heldMs(nowMs: number): number;
-  /** Its frame may grow as it asked or, as its lane's finisher, to its end. */
+  /** Its frame may grow as it asked or, in a turn of its own, to its end. */
   granted(finishes: boolean): void;
   /** The broker has caught up with its work. */
   resume(): void;
@@ -37,6 +40,7 @@ export class MemoryBudget {
   private workingBytes = 0;
   private readonly lanes: Record<LaneName, Lane<Holder>>;
   private readonly laneList: readonly Lane<Holder>[];
+  private readonly spareTurns: SpareTurns<Holder>;
   private readonly holders = new Set<Holder>();
   /** Those that may owe us bytes, or have ours to read. */
   private readonly watched = new Set<Holder>();
@@ -53,6 +57,11 @@ export class MemoryBudget {
   ) {
     this.lanes = lanesFor(limitBytes);
     this.laneList = Object.values(this.lanes);
+    const lines = {
+      waiting: () => (this.isBusy ? [] : [...this.lanes.known.waiting, ...this.lanes.new.waiting]),
+      letFinish: (holder: Holder) => this.grant(holder, true),
+    };
+    this.spareTurns = new SpareTurns(limitBytes * SPARE_TURNS_SHARE, lines, clock);
   }
 
   get waitingCount(): number {
@@ -88,17 +97,20 @@ export class MemoryBudget {
     if (lane.waiting.size === 0 && this.hasRoomFor(holder, lane)) return true;
     lane.waiting.add(holder);
     this.inLaneCount++;
+    if (laneName === 'known' || laneName === 'new') this.spareTurns.startChecking();
     this.reviewSoon();
     return false;
   }
 
   leaveLine(holder: Holder): void {
     for (const { waiting } of this.laneList) if (waiting.delete(holder)) this.inLaneCount--;
+    if (this.lanes.known.waiting.size + this.lanes.new.waiting.size === 0) this.spareTurns.stopChecking();
   }
 
-  /** If it was a lane's finisher, another may be. */
+  /** Another may have its turn to finish. */
   endTurn(holder: Holder): void {
     for (const lane of this.laneList) if (lane.finisher === holder) lane.finisher = undefined;
+    this.spareTurns.end(holder);
     this.reviewSoon();
   }
 
@@ -123,6 +135,11 @@ export class MemoryBudget {
   private get countedWorkingBytes(): number {
     const { finisher } = this.lanes.large;
     return this.workingBytes - (finisher !== undefined && finisher.pinnedBytes > 0 ? finisher.bytes : 0);
+  }
+
+  /** With much work in hand, waiting for it is safe, and finishing more frames would only add to it. */
+  private get isBusy(): boolean {
+    return this.countedWorkingBytes > this.limitBytes / 2;
   }
 
   private hasRoomFor(holder: Holder, lane: Lane<Holder>): boolean {
@@ -152,12 +169,12 @@ export class MemoryBudget {
   private serve(lane: Lane<Holder>): void {
     for (const holder of lane.waiting) {
       if (!this.hasRoomFor(holder, lane)) break;
-      this.grant(holder, lane, false);
+      this.grant(holder, false);
     }
-    // With much work in hand, waiting for it is safe, and finishing more frames would only add to it.
-    const isBusy = lane.name !== 'peers' && this.countedWorkingBytes > this.limitBytes / 2;
-    const finisher = lane.finisher === undefined && !isBusy ? nextFinisher(lane) : undefined;
-    if (finisher !== undefined) this.grant(finisher, lane, true);
+    if (lane.finisher === undefined && (lane.name === 'peers' || !this.isBusy)) {
+      lane.finisher = nextFinisher(lane);
+      if (lane.finisher !== undefined) this.grant(lane.finisher, true);
+    }
     if (lane.name === 'large' && this.countedBytes > this.limitBytes / 2) this.thinOut([...lane.waiting]);
   }
 
@@ -172,10 +189,8 @@ export class MemoryBudget {
     }
   }
 
-  private grant(holder: Holder, lane: Lane<Holder>, finishes: boolean): void {
-    lane.waiting.delete(holder);
-    this.inLaneCount--;
-    if (finishes) lane.finisher = holder;
+  private grant(holder: Holder, finishes: boolean): void {
+    this.leaveLine(holder);
     holder.granted(finishes);
   }
 
@@ -188,7 +203,8 @@ export class MemoryBudget {
         const bytes = holder.bytes - holder.pinnedBytes;
         const weight = bytes * (1 + Math.min(holder.heldMs(nowMs), MAX_CONTENDED_STALL_MS));
         // The next in line would only take a finisher's place, and as much memory.
-        const isFinishing = bytes <= LARGE_FRAME_BYTES && this.laneList.some(({ finisher }) => finisher === holder);
+        const hasTurn = this.spareTurns.has(holder) || this.laneList.some(({ finisher }) => finisher === holder);
+        const isFinishing = hasTurn && bytes <= LARGE_FRAME_BYTES;
         return { holder, weight, tier: (bytes < SLIGHT_BYTES ? 3 : 0) + (holder.isPeer ? 2 : Number(isFinishing)) };
       })
       .sort((left, right) => left.tier - right.tier || right.weight - left.weight);
