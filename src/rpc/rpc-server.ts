@@ -81,6 +81,7 @@ export class RpcServer {
   }
 
   accept(socket: Socket, listenerName: string): SocketEvents {
+    this.parts.turns.accepted();
     const admission = this.gate?.admit(listenerName, socket.remoteHost);
     if (typeof admission === 'string') {
       this.countRefusal(admission);

@@ -8,6 +8,8 @@ const CHEAP_MS_PER_BYTE = 10 / 1_000_000;
 /** A costly request raises its API's level by two, and a cheap one lowers it by one. So one hiccup changes nothing. */
 const COSTLY_LEVEL = 3;
 const MAX_LEVEL = 12;
+/** In a row, so that a flood of connections can't stop costly requests. */
+const MAX_TURNS_FOR_ACCEPTING = 16;
 
 export interface Contender {
   /** By API key. Made at its first request. */
@@ -25,19 +27,25 @@ export class TurnShare {
   /** Those whose own level is below the top. A busy machine can make any request look costly, so they have a short line. */
   private readonly suspects = new Set<Contender>();
   private readonly regulars = new Set<Contender>();
+  /** Those at their first request of an API that others have made costly. They and the regulars go first in turn. */
+  private readonly newcomers = new Set<Contender>();
+  private newcomersLead = false;
   private served: Contender | undefined;
   private spentMs = 0;
   private turnQueued = false;
+  private hasAccepted = false;
+  private turnsForAccepting = 0;
 
   constructor(private readonly clock: Clock) {}
 
   /** After a refusal the contender hears `resume`, in its turn. */
   mayStart(contender: Contender, apiKey: number): boolean {
-    const isFirst = this.suspects.size + this.regulars.size === 0 || this.served === contender;
+    const isFirst = this.suspects.size + this.regulars.size + this.newcomers.size === 0 || this.served === contender;
     if (isFirst && this.spentMs <= COSTLY_MS_PER_TURN) return true;
     const ownLevel = contender.costLevels?.get(apiKey);
     if ((ownLevel ?? this.commonLevels.get(apiKey) ?? 0) < COSTLY_LEVEL) return true;
-    ((ownLevel ?? MAX_LEVEL) < MAX_LEVEL ? this.suspects : this.regulars).add(contender);
+    if (ownLevel === undefined) this.newcomers.add(contender);
+    else (ownLevel < MAX_LEVEL ? this.suspects : this.regulars).add(contender);
     this.queueTurn();
     return false;
   }
@@ -55,24 +63,44 @@ export class TurnShare {
     this.queueTurn();
   }
 
+  /** Node accepts one connection in each turn. More may be waiting, so the next turn is kept short. */
+  accepted(): void {
+    if (this.turnQueued) this.hasAccepted = true;
+  }
+
   private queueTurn(): void {
     if (this.turnQueued) return;
     this.turnQueued = true;
     this.clock.nextTurn(() => {
       this.turnQueued = false;
       const suspectsMs = this.serve(this.suspects);
-      this.spentMs = suspectsMs + this.serve(this.regulars);
+      this.spentMs = suspectsMs + this.serveOthers();
     });
   }
 
   /** Returns the time that it spent. */
-  private serve(line: Set<Contender>): number {
+  private serveOthers(): number {
+    const { newcomers, regulars, hasAccepted } = this;
+    this.hasAccepted = false;
+    if (hasAccepted && this.turnsForAccepting++ < MAX_TURNS_FOR_ACCEPTING) {
+      this.queueTurn();
+      return 0;
+    }
+    this.turnsForAccepting = 0;
+    this.newcomersLead = !this.newcomersLead;
+    return this.newcomersLead ? this.serve(newcomers, regulars) : this.serve(regulars, newcomers);
+  }
+
+  /** Returns the time that it spent. */
+  private serve(...lines: Set<Contender>[]): number {
     this.spentMs = 0;
-    for (const contender of line) {
-      if (this.spentMs > COSTLY_MS_PER_TURN) break;
-      line.delete(contender);
-      this.served = contender;
-      contender.resume();
+    for (const line of lines) {
+      for (const contender of line) {
+        if (this.spentMs > COSTLY_MS_PER_TURN) break;
+        line.delete(contender);
+        this.served = contender;
+        contender.resume();
+      }
     }
     this.served = undefined;
     return this.spentMs;
