@@ -26,6 +26,7 @@ export type Metric =
   | 'compactionP99Ms'
   | 'overloadMb'
   | 'overloadP99Ms'
+  | 'overloadNewcomerMs'
   | 'openDescriptors'
   | 'wideAnonymousMb'
   | 'cleanStartMs'

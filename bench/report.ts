@@ -27,6 +27,7 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   kitGrownKb: 'Growth of the heap and of buffers, kB',
   overloadMb: 'Peak anonymous resident memory under misbehaving clients, MB',
   overloadP99Ms: "A healthy client's p99 among them, from due to read back, ms",
+  overloadNewcomerMs: 'The slowest newcomer among them, from connecting until 500 kB are written, ms',
   openDescriptors: 'The most descriptors seen open',
   wideAnonymousMb: 'Peak anonymous resident memory with many partitions, MB',
   cleanStartMs: 'A start after a clean stop, ms',

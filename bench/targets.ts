@@ -58,6 +58,12 @@ const TARGETS: readonly Target[] = [
   },
   { metric: 'overloadMb', on: 'max', text: 'under 512 MB when overloaded', isMetBy: (mb) => mb < 512 },
   { metric: 'overloadP99Ms', on: 'max', text: 'a healthy p99 under 100 ms when overloaded', isMetBy: (ms) => ms < 100 },
+  {
+    metric: 'overloadNewcomerMs',
+    on: 'max',
+    text: 'a newcomer writes within 5 s when overloaded',
+    isMetBy: (ms) => ms < 5000,
+  },
   { metric: 'dataGrowthFactor', on: 'max', text: 'ten times the data costs under 2×', isMetBy: (x) => x < 2 },
   { metric: 'soakGrowthPercent', on: 'max', text: 'memory grows under 5% in the soak', isMetBy: (share) => share < 5 },
   { metric: 'streamsExpiredKeys', on: 'max', text: 'expired windows leave the disk', isMetBy: (count) => count === 0 },

@@ -76,24 +76,11 @@ function neverReading<A extends Api>(api: A, version: number, request: RequestIn
   };
 }
 
-/** A connection's first large request would wait in line behind all those that stall, and its batch never be opened. */
-async function workUpTo(client: WireClient, bytes: number): Promise<void> {
-  for (let size = 50_000; size < bytes; size *= 1.9) {
-    const partitionData = [{ index: 0, records: Buffer.alloc(Math.floor(size)) }];
-    await client.send(produceApi, 12, {
-      acks: 1,
-      timeoutMs: 30_000,
-      topicData: [{ name: TOPICS.swollen, partitionData }],
-    });
-  }
-}
-
 async function sendSwollen({ name, batch }: SwollenBatch): Promise<never> {
   const topicData = [{ name: TOPICS.swollen, partitionData: [{ index: 0, records: batch }] }];
   for (;;) {
     const client = await WireClient.connect(port);
     try {
-      await workUpTo(client, batch.length);
       for (;;) {
         const { responses } = await client.send(produceApi, 12, { acks: 1, timeoutMs: 30_000, topicData });
         (report.refusals[name] ??= []).push(responses[0].partitionResponses[0].errorCode);

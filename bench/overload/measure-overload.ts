@@ -11,6 +11,7 @@ import type { Sample } from '../figures';
 import { residentMbOf } from '../process-usage';
 import type { Schedule } from '../schedule';
 import { writeAndReadBack } from './healthy-client';
+import { type Arrival, sendNewcomers } from './newcomers';
 import { CROWD, type CrowdReport, FULL_PARTITIONS, TOPICS, WIDE_PARTITIONS } from './overload-plan';
 
 const ROW = 'overload';
@@ -59,6 +60,14 @@ function check({ idleOpen, mostSentBytes, closedByBroker, refusals }: CrowdRepor
   );
 }
 
+function slowestOf(arrivals: Arrival[]): number {
+  const times = arrivals.map(({ durationMs }) => durationMs).sort((a, b) => a - b);
+  const closings = arrivals.reduce((sum, arrival) => sum + arrival.closings, 0);
+  const medianMs = Math.round(times[times.length >> 1]);
+  console.error(`${ROW}: ${times.length} newcomers took a median of ${medianMs} ms, and were closed ${closings} times`);
+  return Math.max(...times);
+}
+
 async function measureOnce(broker: BrokerProcess): Promise<Sample> {
   await prepare(broker);
   let overloadMb = 0;
@@ -70,17 +79,22 @@ async function measureOnce(broker: BrokerProcess): Promise<Sample> {
   try {
     await nextMessage(crowd);
     crowd.send('start');
-    const latencies = (await writeAndReadBack(broker.port, DURATION_MS)).sort((a, b) => a - b);
+    const [latencies, arrivals] = await Promise.all([
+      writeAndReadBack(broker.port, DURATION_MS),
+      sendNewcomers(broker.port, DURATION_MS),
+    ]);
+    latencies.sort((a, b) => a - b);
     crowd.send('report');
     check((await nextMessage(crowd)) as CrowdReport);
-    return { overloadMb, overloadP99Ms: latencies[Math.floor(latencies.length * 0.99)] };
+    const overloadP99Ms = latencies[Math.floor(latencies.length * 0.99)];
+    return { overloadMb, overloadP99Ms, overloadNewcomerMs: slowestOf(arrivals) };
   } finally {
     clearInterval(sampler);
     crowd.kill('SIGKILL');
   }
 }
 
-/** A broker on its default limits, under every kind of misbehaving client at once, and one healthy client. */
+/** A broker on its default limits, under every kind of misbehaving client at once, one healthy client, and newcomers. */
 export async function measureOverload(schedule: Schedule): Promise<void> {
   if (schedule.chosenForMillrace([ROW]).length === 0) return;
   for (const { run } of schedule.turns(0)) {

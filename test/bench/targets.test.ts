@@ -27,11 +27,17 @@ test('figures just inside every limit meet all the targets', () => {
   const cleaning = { offsetsTopicMb: 149, loadMs: 1999, compactionMb: 134, compactionP99Ms: 49 };
   const kit = { kitOneMs: 49, kitThreeMs: 149, kitLeakedHandles: 0, kitGrownKb: 499 };
   const streams = { streamsThousandsPerSecond: 80, streamsAnonymousMb: 399, streamsExpiredKeys: 0 };
-  const strain = { overloadMb: 511, overloadP99Ms: 99, dataGrowthFactor: 1.99, soakGrowthPercent: 4.9 };
+  const strain = {
+    overloadMb: 511,
+    overloadP99Ms: 99,
+    overloadNewcomerMs: 4999,
+    dataGrowthFactor: 1.99,
+    soakGrowthPercent: 4.9,
+  };
 
   const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning, kit, streams, strain], [KAFKA]));
 
-  expect(met).toHaveLength(25);
+  expect(met).toHaveLength(26);
   expect(rest).toEqual({ missed: [], unchecked: [] });
 });
 
@@ -49,7 +55,13 @@ test('figures just outside every limit name each miss, with its row and value', 
   const cleaning = { offsetsTopicMb: 150, loadMs: 2000, compactionMb: 135, compactionP99Ms: 50 };
   const kit = { kitOneMs: 50, kitThreeMs: 150, kitLeakedHandles: 1, kitGrownKb: 500 };
   const streams = { streamsThousandsPerSecond: 79, streamsAnonymousMb: 400, streamsExpiredKeys: 1 };
-  const strain = { overloadMb: 512, overloadP99Ms: 100, dataGrowthFactor: 2, soakGrowthPercent: 5 };
+  const strain = {
+    overloadMb: 512,
+    overloadP99Ms: 100,
+    overloadNewcomerMs: 5000,
+    dataGrowthFactor: 2,
+    soakGrowthPercent: 5,
+  };
 
   expect(judge(figuresOf([millrace, usual, worst, usual, cleaning, kit, streams, strain], [KAFKA]))).toEqual({
     met: [],
@@ -77,6 +89,7 @@ test('figures just outside every limit name each miss, with its row and value', 
       '5 million keys take under 400 MB of anonymous memory: produce gave 400',
       'under 512 MB when overloaded: produce gave 512',
       'a healthy p99 under 100 ms when overloaded: produce gave 100',
+      'a newcomer writes within 5 s when overloaded: produce gave 5,000',
       'ten times the data costs under 2×: produce gave 2.00',
       'memory grows under 5% in the soak: produce gave 5.00',
       'expired windows leave the disk: produce gave 1.00',
@@ -88,7 +101,7 @@ test('a target that was not measured is not reported as met', () => {
   const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
 
   expect(met).toEqual(['ready in under 300 ms']);
-  expect(unchecked).toHaveLength(24);
+  expect(unchecked).toHaveLength(25);
 });
 
 test('the report gives medians, their spread and their ratio', () => {
