@@ -6,6 +6,7 @@ import type { RequestContext } from '../rpc/request-context';
 import { advertisedEndpoint } from './advertised-endpoint';
 
 const NO_BROKER = -1;
+const NO_REPLICAS: readonly number[] = [];
 
 /** Whether this broker's own log of a partition is out of service, which it knows before the image does. */
 export type IsOffline = (topicId: Uuid, partition: number) => boolean;
@@ -60,7 +61,7 @@ export function viewPartition(
     leaderEpoch,
     replicaNodes: replicas,
     isrNodes: isr,
-    offlineReplicas: replicas.filter(isOutOfService),
+    offlineReplicas: replicas.some(isOutOfService) ? replicas.filter(isOutOfService) : NO_REPLICAS,
   };
 }
 

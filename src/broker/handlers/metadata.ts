@@ -49,7 +49,8 @@ function describePartitions(
       const canSaySo = apiVersion >= FIRST_VERSION_WITH_LISTENER_ERROR;
       errorCode = lacksListener && canSaySo ? ErrorCode.LISTENER_NOT_FOUND : ErrorCode.LEADER_NOT_AVAILABLE;
     }
-    if (apiVersion > 0) return { errorCode, ...view };
+    // A reply may hold thousands of partitions, so the usual one isn't copied.
+    if (apiVersion > 0) return errorCode === ErrorCode.NONE ? view : { errorCode, ...view };
 
     // The oldest clients expect every broker that a partition names to be in the reply's list of brokers.
     const replicaNodes = view.replicaNodes.filter((id) => reachable.has(id));
