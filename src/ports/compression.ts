@@ -19,6 +19,6 @@ export interface Codec {
 export interface Compression {
   /** Loads the codec on first use. */
   codec(name: CodecName): Codec;
-  /** For a result of `decompress` that nothing reads any more: a large one's memory comes free sooner. */
+  /** For a result of `decompress` that nothing reads any more: a large one's memory comes free at once. */
   discard?(content: Buffer): void;
 }

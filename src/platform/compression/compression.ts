@@ -1,5 +1,6 @@
 import { JobLimiter } from '../../base/job-limiter';
 import type { Codec, CodecName, Compression } from '../../ports/compression';
+import { freeNow } from './free-now';
 import { gzipCodec } from './gzip';
 import { lz4Codec } from './lz4';
 import { snappyCodec } from './snappy';
@@ -25,9 +26,9 @@ class SystemCompression implements Compression {
     return (this.loaded[name] ??= this.limited(LOADERS[name]()));
   }
 
-  /** By now it is old, and would wait for a full collection. Moved to a new object, it goes with the next small one. */
+  /** By now it is old, and would wait for a full collection. */
   discard({ buffer, length }: Buffer): void {
-    if (length >= MIN_DISCARDED_BYTES) structuredClone(buffer, { transfer: [buffer as ArrayBuffer] });
+    if (length >= MIN_DISCARDED_BYTES) freeNow(buffer);
   }
 
   private limited(codec: Codec): Codec {

@@ -1,6 +1,7 @@
 import type { Transform } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Decompressed } from '../../ports/compression';
+import { freeNow } from './free-now';
 import { FAST_CODEC_LIGHT_BYTES, needsMeasuring, SLOW_CODEC_LIGHT_BYTES } from './limits';
 
 export interface ZlibOptions {
@@ -36,16 +37,28 @@ export async function inflateOnPool(
   source: Buffer,
   limitBytes: number,
 ): Promise<Decompressed> {
-  const kept: { pieces?: Buffer[] } = { pieces: [] };
+  const kept = { pieces: [] as Buffer[], isWhole: true };
   const totalBytes = await decodeInPieces(createDecoder, source, limitBytes, (piece, at, readBytes) => {
-    if (needsMeasuring(at + piece.length, readBytes)) kept.pieces = undefined;
-    kept.pieces?.push(piece);
+    if (needsMeasuring(at + piece.length, readBytes)) kept.isWhole = false;
+    kept.pieces.push(piece);
+    if (!kept.isWhole) kept.pieces.splice(0).forEach(dropPiece);
   });
-  if (typeof totalBytes === 'string') return totalBytes;
-  if (kept.pieces !== undefined) return joinedInTurns(kept.pieces);
+  if (typeof totalBytes === 'string') {
+    kept.pieces.forEach(dropPiece);
+    return totalBytes;
+  }
+  if (kept.isWhole) return joinedInTurns(kept.pieces);
   const content = Buffer.allocUnsafe(totalBytes);
-  const again = await decodeInPieces(createDecoder, source, totalBytes, (piece, at) => piece.copy(content, at));
+  const again = await decodeInPieces(createDecoder, source, totalBytes, (piece, at) => {
+    piece.copy(content, at);
+    dropPiece(piece);
+  });
   return again === totalBytes ? content : 'corrupt';
+}
+
+/** For pieces in their order. The decoder writes to a chunk until that is full, so it goes with its last piece. */
+function dropPiece({ buffer, byteOffset, length }: Buffer): void {
+  if (buffer.byteLength === POOL_CHUNK_BYTES && byteOffset + length === POOL_CHUNK_BYTES) freeNow(buffer);
 }
 
 /** Resolves to the content's length. */
@@ -63,9 +76,10 @@ function decodeInPieces(
       resolve(outcome);
     };
     decoder.on('data', (piece: Buffer) => {
-      if (totalBytes + piece.length > limitBytes) end('too-large');
-      else take(piece, totalBytes, decoder.bytesWritten);
+      const at = totalBytes;
       totalBytes += piece.length;
+      if (totalBytes > limitBytes) end('too-large');
+      else take(piece, at, decoder.bytesWritten);
     });
     decoder.on('error', () => end('corrupt'));
     decoder.on('end', () => end(totalBytes));
