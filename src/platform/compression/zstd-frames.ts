@@ -17,6 +17,10 @@ export interface ZstdPayload {
   readonly frames: Buffer[];
   /** The content can't be longer than this. Java's frames don't declare their size. */
   readonly maxContentBytes: number;
+  /** The content of the blocks that state its length. */
+  readonly plainBytes: number;
+  /** Where the headers of the others are, for `blockAt`. There may be tens of thousands, so they get no objects. */
+  readonly compressedBlocks: readonly number[];
 }
 
 /**
@@ -25,7 +29,8 @@ export interface ZstdPayload {
  */
 export function parseZstdPayload(source: Buffer, limitBytes: number): ZstdPayload | 'corrupt' | 'too-large' {
   const frames: Buffer[] = [];
-  let maxContentBytes = 0;
+  const compressedBlocks: number[] = [];
+  let plainBytes = 0;
   let blockCount = 0;
   let at = 0;
   for (let frameCount = 0; at < source.length; frameCount++) {
@@ -49,13 +54,21 @@ export function parseZstdPayload(source: Buffer, limitBytes: number): ZstdPayloa
       const sizeBytes = blockHeader >> 3;
       if (sizeBytes > MAX_BLOCK_BYTES) return 'corrupt';
       isLast = (blockHeader & 1) === 1;
-      maxContentBytes += type === BlockType.compressed ? MAX_BLOCK_BYTES : sizeBytes;
+      if (type === BlockType.compressed) compressedBlocks.push(at);
+      else plainBytes += sizeBytes;
       at += 3 + (type === BlockType.run ? 1 : sizeBytes);
     }
     at += header.checksumBytes;
     frames.push(source.subarray(start, at));
   }
-  return at === source.length ? { frames, maxContentBytes } : 'corrupt';
+  const maxContentBytes = plainBytes + compressedBlocks.length * MAX_BLOCK_BYTES;
+  return at === source.length ? { frames, maxContentBytes, plainBytes, compressedBlocks } : 'corrupt';
+}
+
+/** A compressed block, without its header. */
+export function blockAt(source: Buffer, headerAt: number): Buffer {
+  const start = headerAt + 3;
+  return source.subarray(start, start + (source.readUIntLE(headerAt, 3) >> 3));
 }
 
 interface FrameHeader {

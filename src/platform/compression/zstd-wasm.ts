@@ -5,6 +5,7 @@ import { JobLimiter } from '../../base/job-limiter';
 import type { Codec, Decompressed } from '../../ports/compression';
 import { loadPackage } from '../load-package';
 import { parseZstdPayload } from './zstd-frames';
+import { outgrows } from './zstd-measure';
 
 /** Text, not a file, so that any bundle carries it. */
 const WORKER_SOURCE = `
@@ -49,6 +50,7 @@ export class WasmZstd implements Codec {
   async decompress(source: Buffer, limitBytes: number): Promise<Decompressed> {
     const payload = parseZstdPayload(source, limitBytes);
     if (typeof payload === 'string') return payload;
+    if (await outgrows(source, payload, limitBytes)) return 'too-large';
     const framed = new Uint8Array(EMPTY_FRAME.length + source.length);
     framed.set(EMPTY_FRAME);
     framed.set(source, EMPTY_FRAME.length);

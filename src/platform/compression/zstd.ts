@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import type { Codec } from '../../ports/compression';
 import { loadPackage } from '../load-package';
+import { chunkBytesFor } from './chunk-size';
 import {
   type CreateDecoder,
   inflateOnLoop,
@@ -11,6 +12,7 @@ import {
   type ZlibOptions,
 } from './zlib-calls';
 import { parseZstdPayload } from './zstd-frames';
+import { outgrows } from './zstd-measure';
 import { WasmZstd } from './zstd-wasm';
 
 /** What node:zlib has had since Node 22.15. */
@@ -46,6 +48,7 @@ function nativeZstd(zlib: ZlibWithZstd): Codec {
     async decompress(source, limitBytes) {
       const payload = parseZstdPayload(source, limitBytes);
       if (typeof payload === 'string') return payload;
+      if (await outgrows(source, payload, limitBytes)) return 'too-large';
       const pieces: Buffer[] = [];
       let leftBytes = limitBytes;
       for (const frame of payload.frames) {
@@ -58,6 +61,9 @@ function nativeZstd(zlib: ZlibWithZstd): Codec {
     },
 
     compress: (source, level = DEFAULT_LEVEL) =>
-      compress(source, { chunkSize: POOL_CHUNK_BYTES, params: { [zlib.constants.ZSTD_c_compressionLevel]: level } }),
+      compress(source, {
+        chunkSize: chunkBytesFor(source, POOL_CHUNK_BYTES),
+        params: { [zlib.constants.ZSTD_c_compressionLevel]: level },
+      }),
   };
 }

@@ -6,7 +6,7 @@ import { demand, MIB, type Target } from '../target';
 
 const SAMPLE_COUNT = 12;
 
-/** Both ways of decompressing stay within the limit and agree, and sound input comes back as it was. */
+/** Both ways of decompressing stay within the limit and agree, what fits isn't too large, and sound input comes back as it was. */
 export const codecTarget = (name: CodecName): Target => ({
   maxAllocatedBytes: 12 * MIB,
   async open(setup) {
@@ -38,6 +38,13 @@ export const codecTarget = (name: CodecName): Target => ({
           const agree =
             typeof first === 'string' ? typeof result === 'string' : typeof result !== 'string' && first.equals(result);
           demand(agree, 'The result on the event loop differs from that off it');
+        }
+        if (result === 'too-large' && limitBytes < MIB) {
+          const whole = await codec.decompress(input, MIB);
+          demand(
+            typeof whole === 'string' || whole.length > limitBytes,
+            'Content within the limit was called too large',
+          );
         }
         return typeof result === 'string' ? result : 'decompressed';
       },
