@@ -99,6 +99,21 @@ test('a consumer gets what its quota allows, and nothing on a new connection whi
   expect(offsetsIn((await fetch(third, 2)).responses[0].partitions[0].records)).toEqual([2, 3]);
 });
 
+test('a consumer that is far over gets nothing by starting its session anew, and can still close it', async () => {
+  const { connectAs, client } = await withQuota('consumer_byte_rate', 1000);
+  for (let count = 0; count < 10; count++) await client.produce(BATCH);
+  const fetch = async (request: object) => (await connectAs('a')).send(fetchApi, 12, request);
+  const topics = wantedPartitions([{ fetchOffset: 0 }]);
+  const { sessionId, throttleTimeMs } = await fetch({ topics, sessionEpoch: 0 });
+  expect([sessionId !== 0, throttleTimeMs > 0]).toEqual([true, true]);
+
+  for (const sessionEpoch of [0, -1]) {
+    expect(await fetch({ topics, sessionId, sessionEpoch })).toMatchObject({ sessionId: 0, responses: [] });
+  }
+  await fetch({ sessionId, sessionEpoch: -1 });
+  expect((await fetch({ sessionId, sessionEpoch: 1 })).errorCode).toBe(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
+});
+
 test('topics past the mutation quota are refused, or in old versions let through, and failures cost nothing', async () => {
   const { connectAs, expectMuted, clock } = await withQuota('controller_mutation_rate', 1);
   const [admin, second] = await Promise.all(['a', 'a'].map(connectAs));

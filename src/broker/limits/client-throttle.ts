@@ -4,7 +4,7 @@ import type { Clock } from '../../ports/clock';
 import { fetchApi, type FetchRequest, type FetchResponseInput } from '../../protocol/apis/fetch';
 import { produceApi } from '../../protocol/apis/produce';
 import type { Api, RequestOf, ResponseInputOf } from '../../protocol/schema/api';
-import { NO_SESSION } from '../../replication/session-numbers';
+import { isFullRequest, NO_SESSION } from '../../replication/session-numbers';
 import type { Meter, Throttle, Throttled } from '../../rpc/rpc-limits';
 import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import type { BrokerSettings } from '../settings/broker-settings';
@@ -128,8 +128,8 @@ export class ClientThrottle implements Throttle {
     const allowance = this.rates.fetch.of(quota.key, quota.isNamed, nowMs).allowance(quota.perSecond, nowMs);
     const roomBytes = Math.floor(allowance + (quota.perSecond * windows.sizeMs) / 1000);
     request.maxBytes = Math.min(request.maxBytes, Math.max(roomBytes, 1));
-    // Or each new connection would get a batch. Within a session the handler must run, to keep the session in step.
-    const isEmpty = roomBytes <= 0 && request.sessionId === NO_SESSION;
+    // Or each new connection would get a batch. The handler must run to keep a session in step, or to close one.
+    const isEmpty = roomBytes <= 0 && isFullRequest(request) && request.topics.length > 0;
     if (isEmpty) meter.answer = { sessionId: NO_SESSION, responses: [] };
     meter.onReply.push((response) => {
       meter.throttle('fetch', this.charge('fetch', quota, fetchedBytes(response)));
