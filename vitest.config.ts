@@ -59,8 +59,8 @@ export default defineConfig({
           name: 'interop-one-pair',
           include: ONE_PAIR,
           maxWorkers: 2,
-          // Five clients, on one broker and on three.
-          maxConcurrency: 10,
+          // Five clients, on one broker and on three, where kafkajs has two clusters.
+          maxConcurrency: 11,
           sequence: { groupOrder: 3 },
         },
       },

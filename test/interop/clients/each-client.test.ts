@@ -9,7 +9,19 @@ import { rebalancingScenarios } from './rebalancing';
 import type { Scenario } from './scenario';
 import { Stage } from './stage';
 
-function declareScenarios(kind: ClientKind, deployment: (typeof DEPLOYMENTS)[number]): void {
+type Deployment = (typeof DEPLOYMENTS)[number];
+type Scenarios = (kind: ClientKind, scenario: Scenario) => void;
+
+/** Each list is played in turn, on brokers of its own. */
+function playlistsOf(kind: ClientKind, { isReplicated }: Deployment): Scenarios[][] {
+  const calm = [producingScenarios, rebalancingScenarios, administeringScenarios];
+  if (!isReplicated) return [[...calm, carryingOnScenarios]];
+  const rough = [carryingOnScenarios, failingOverScenarios];
+  // It sits out a fetch or a session at every turn, and in one list would end a minute after the other clients.
+  return kind.name === 'kafkajs' ? [calm, rough] : [[...calm, ...rough]];
+}
+
+function declareScenarios(kind: ClientKind, deployment: Deployment, playlist: readonly Scenarios[]): void {
   let stage: Stage;
   let scenarioCount = 0;
 
@@ -35,11 +47,7 @@ function declareScenarios(kind: ClientKind, deployment: (typeof DEPLOYMENTS)[num
     });
   };
 
-  producingScenarios(kind, scenario);
-  rebalancingScenarios(kind, scenario);
-  administeringScenarios(kind, scenario);
-  carryingOnScenarios(kind, scenario);
-  if (deployment.isReplicated) failingOverScenarios(kind, scenario);
+  for (const declare of playlist) declare(kind, scenario);
 }
 
 // The scenarios mostly wait for heartbeats and back-offs, so all clients run side by side, each on its own brokers.
@@ -48,6 +56,10 @@ const concurrent = BROKER_UNDER_TEST === 'millrace';
 
 for (const deployment of DEPLOYMENTS) {
   for (const kind of CLIENT_KINDS) {
-    describe(`on ${deployment.name}, ${kind.name}`, { concurrent }, () => declareScenarios(kind, deployment));
+    for (const playlist of playlistsOf(kind, deployment)) {
+      describe(`on ${deployment.name}, ${kind.name}`, { concurrent }, () =>
+        declareScenarios(kind, deployment, playlist),
+      );
+    }
   }
 }
