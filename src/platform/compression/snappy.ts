@@ -2,6 +2,7 @@ import type * as Snappy from 'snappy';
 import type { Codec } from '../../ports/compression';
 import { loadPackage } from '../load-package';
 import { FAST_CODEC_LIGHT_BYTES, LIGHT_BLOCKS, MAX_BLOCKS } from './limits';
+import { decodeSnappyInTurns } from './snappy-block';
 
 /** Java's xerial framing: eight bytes of magic, a version, and the oldest version that can read the stream. */
 const XERIAL_HEADER = Buffer.from('82534e41505059000000000100000001', 'hex');
@@ -11,6 +12,8 @@ const XERIAL_BLOCK_BYTES = 32 * 1024;
 const MAX_EXPANSION = 22;
 /** Without the copy, results are freed by finalizers: late, and at four times the CPU cost. */
 const OWN_MEMORY = { copyOutputData: true };
+/** That copy is one step on the event loop, of 1 to 3 ms for each MB. So we decode a longer block ourselves. */
+export const MAX_LIBRARY_BLOCK_BYTES = 2 * FAST_CODEC_LIGHT_BYTES;
 
 interface SnappyPayload {
   readonly blocks: Buffer[];
@@ -37,15 +40,20 @@ export function snappyCodec(): Codec {
       const payload = parsePayload(source, limitBytes);
       if (typeof payload === 'string') return payload;
       const [first] = payload.blocks;
-      if (first !== undefined && payload.blocks.length === 1) {
+      if (first !== undefined && payload.blocks.length === 1 && payload.inflatedBytes <= MAX_LIBRARY_BLOCK_BYTES) {
         return (snappy.uncompress(first, OWN_MEMORY) as Promise<Buffer>).catch(() => 'corrupt');
       }
       const content = Buffer.allocUnsafe(payload.inflatedBytes);
       let end = 0;
       try {
         for (const block of payload.blocks) {
-          const piece = (await snappy.uncompress(block, OWN_MEMORY)) as Buffer;
-          end += piece.copy(content, end);
+          const room = content.subarray(end, end + declaredBytes(block));
+          if (room.length <= MAX_LIBRARY_BLOCK_BYTES) {
+            end += ((await snappy.uncompress(block, OWN_MEMORY)) as Buffer).copy(room);
+          } else {
+            if (!(await decodeSnappyInTurns(block, room))) return 'corrupt';
+            end += room.length;
+          }
         }
       } catch {
         return 'corrupt';
