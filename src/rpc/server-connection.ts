@@ -45,6 +45,7 @@ export class ServerConnection
   readonly authentication: Authentication;
   readonly memory: ConnectionMemory;
   costLevels: Contender['costLevels'];
+  usedSlackMs = 0;
   lastActiveMs: number;
   private readonly timers: ConnectionTimers;
   private readonly unanswered = new Queue<ServerExchange>();
@@ -90,6 +91,7 @@ export class ServerConnection
   }
 
   received(buffer: Buffer, length: number): void {
+    if (this.memory.held.bytes === 0) this.usedSlackMs = 0;
     this.enterReadLoop();
     this.memory.frames.push(buffer, length);
     this.leaveReadLoop();

@@ -5,7 +5,7 @@ import type { Receiver } from './memory-lanes';
 export const OVERDUE_MS = 1000;
 /** A stall in a spare turn may last this long, if an overdue frame needs the turn. */
 export const MAX_SPARE_STALL_MS = 100;
-const CHECK_INTERVAL_MS = 25;
+const CHECK_INTERVAL_MS = 10;
 
 export interface Taker extends Receiver {
   /** When its frame first had to wait. */

@@ -2,9 +2,11 @@ import type { Clock } from '../ports/clock';
 
 /** What the costly requests in one line may take of a turn of the event loop. */
 const COSTLY_MS_PER_TURN = 3;
-/** A request is cheap if it takes no longer than this, plus the time that its bytes are worth. */
-const CHEAP_MS = 1;
+/** A request is cheap if it takes no longer than this, plus the time that its bytes are worth, plus the slack. */
+const CHEAP_MS = 0.25;
 const CHEAP_MS_PER_BYTE = 10 / 1_000_000;
+/** Requests that are sent back to back share it, or a long run of nearly costly ones would never wait. */
+const SLACK_MS = 0.75;
 /** A costly request raises its API's level by two, and a cheap one lowers it by one. So one hiccup changes nothing. */
 const COSTLY_LEVEL = 3;
 const MAX_LEVEL = 12;
@@ -14,6 +16,8 @@ const MAX_TURNS_FOR_ACCEPTING = 16;
 export interface Contender {
   /** By API key. Made at its first request. */
   costLevels: Map<number, number> | undefined;
+  /** By its current run of requests. It sets this to 0 when a request arrives with none waiting before it. */
+  usedSlackMs: number;
   resume(): void;
 }
 
@@ -51,7 +55,9 @@ export class TurnShare {
   }
 
   ran(contender: Contender, apiKey: number, requestBytes: number, durationMs: number): void {
-    const isCostly = durationMs > CHEAP_MS + requestBytes * CHEAP_MS_PER_BYTE;
+    const neededSlackMs = contender.usedSlackMs + durationMs - CHEAP_MS - requestBytes * CHEAP_MS_PER_BYTE;
+    const isCostly = neededSlackMs > SLACK_MS;
+    contender.usedSlackMs = Math.min(Math.max(neededSlackMs, 0), SLACK_MS);
     const levels = (contender.costLevels ??= new Map<number, number>());
     const level = levels.get(apiKey);
     if (!isCostly && level === 0) return;
