@@ -10,8 +10,10 @@ const SLIGHT_BYTES = 32 * 1024;
 const SHORT_READ_BYTES = 16 * 1024;
 /** Of the budget. Large frames that wait may keep this much until it is nearly used up. */
 const WAITING_LARGE_SHARE = 1 / 16;
-/** Of the budget, and counted in it. */
-const SPARE_TURNS_SHARE = 1 / 8;
+/** Of the budget, and counted in it. On top of the `new` lane's share, it reaches that of the `known` lane. */
+const SPARE_TURNS_SHARE = 3 / 16;
+/** Of the budget. With more work in hand, no request that adds to it starts. */
+const WORK_SHARE = 5 / 8;
 
 /** A connection, as the budget sees it. */
 export interface Holder extends Taker {
@@ -116,7 +118,7 @@ export class MemoryBudget {
 
   /** For a request that may leave the broker more to do. After a refusal the holder hears `resume`. */
   mayAddWork(holder: Holder): boolean {
-    if (this.countedWorkingBytes <= this.lanes.new.ceilingBytes) return true;
+    if (this.countedWorkingBytes <= this.limitBytes * WORK_SHARE) return true;
     this.awaitingWork.add(holder);
     return false;
   }
@@ -160,7 +162,7 @@ export class MemoryBudget {
     if (this.countedBytes > this.limitBytes) this.shed();
     for (const lane of this.laneList) if (lane.waiting.size > 0) this.serve(lane);
     for (const holder of this.awaitingWork) {
-      if (this.countedWorkingBytes > this.lanes.new.ceilingBytes) break;
+      if (this.countedWorkingBytes > this.limitBytes * WORK_SHARE) break;
       this.awaitingWork.delete(holder);
       holder.resume();
     }

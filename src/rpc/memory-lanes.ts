@@ -38,7 +38,7 @@ export function lanesFor<R extends Receiver>(budgetBytes: number): Record<LaneNa
   return {
     peers: lane('peers', 7 / 8),
     known: lane('known', 3 / 4),
-    new: lane('new', 5 / 8),
+    new: lane('new', 9 / 16),
     large: lane('large', 1 / 4),
   };
 }

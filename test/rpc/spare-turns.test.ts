@@ -3,7 +3,7 @@ import { metadataApi } from '../../src/protocol/apis/metadata';
 import { MAX_SPARE_STALL_MS, OVERDUE_MS } from '../../src/rpc/spare-turns';
 import { frameOf, heartbeat, produce, testServer } from './server-rig';
 
-/** Eight of these fit in the spare turns, as eight requests of 1 MB do in those of the default budget. */
+/** Twelve of these fit in the spare turns, as twelve requests of 1 MB do in those of the default budget. */
 const frame = produce(1, Buffer.alloc(250_000));
 const BUDGET = 16 * 1024 * 1024;
 const STEP_MS = 25;
@@ -71,7 +71,7 @@ test.each([
   await net.crowd(32, mostOfIt, ...greeting);
   const newcomer = await net.join(frame, heartbeat(1));
   const waitedMs = await timeAmongStalled(net, newcomer, () => net.join(mostOfIt, ...greeting));
-  expect(waitedMs).toBeLessThanOrEqual(OVERDUE_MS + (32 / 8) * MAX_SPARE_STALL_MS);
+  expect(waitedMs).toBeLessThanOrEqual(OVERDUE_MS + Math.ceil(32 / 12) * MAX_SPARE_STALL_MS);
   expect(net.records.map(({ length }) => length)).toEqual([250_000]);
 });
 
@@ -89,12 +89,12 @@ test('so is a known producer, behind a crowd that is known too', async () => {
 test('a slow sender keeps its spare turn until an overdue request needs it', async () => {
   const net = network(answerAllButMetadata);
   await withoutRoom(net);
-  await net.crowd(10, frame.subarray(0, 100_000));
+  await net.crowd(14, frame.subarray(0, 100_000));
   await net.run(OVERDUE_MS + MAX_SPARE_STALL_MS);
   expect([net.closedCount(), net.server.counts.waitingConnections]).toEqual([1, 0]);
   await net.clock.advance(10 * OVERDUE_MS);
   const slow = net.clients.filter(({ isClosed }) => !isClosed());
-  expect(slow).toHaveLength(9);
+  expect(slow).toHaveLength(13);
   for (const client of slow) await client.stream(frame.subarray(100_000));
   expect(slow.map(({ writes }) => writes)).toEqual(slow.map(() => [[1]]));
 });
@@ -111,7 +111,7 @@ test('no timer is left once those that waited have gone', async () => {
 test('senders that keep going are not closed, however long the line', async () => {
   const net = network(answerAllButMetadata);
   await withoutRoom(net);
-  await net.crowd(14, frame.subarray(0, 70_000));
+  await net.crowd(18, frame.subarray(0, 70_000));
   const unsent = net.clients.map(() => frame.subarray(70_000));
   for (let round = 0; round < 200 && unsent.some(({ length }) => length > 0); round++) {
     await net.run(MAX_SPARE_STALL_MS - STEP_MS);

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-/** One or two milliseconds of work, much of it the system's, in providing new pages. */
-export const SNAPPY_BYTES_PER_TURN = 512 * 1024;
+/** About a millisecond of work, much of it the system's, in providing new pages. */
+export const SNAPPY_BYTES_PER_TURN = 256 * 1024;
 const Element = { literal: 0, nearCopy: 1, copy: 2 } as const;
 /** From here on, a literal's tag says how many bytes hold its length. */
 const FIRST_LONG_LITERAL = 60;
