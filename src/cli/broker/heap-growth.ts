@@ -1,5 +1,6 @@
 import type * as V8 from 'node:v8';
 import { loadPackage } from '../../platform/load-package';
+import { compactHeapRegularly } from './heap-compaction';
 
 const HEAP_GROWTH_PERCENT = 50;
 /** That of Node 24. A later one may not know the flag, and would complain on stderr. */
@@ -11,6 +12,8 @@ const LAST_KNOWN_V8 = 13;
  */
 export function fixHeapGrowth(): void {
   const isChosen = process.execArgv.some((flag) => /^--heap[-_]growing[-_]percent/.test(flag));
-  if (isChosen || parseInt(process.versions.v8) > LAST_KNOWN_V8) return;
+  if (parseInt(process.versions.v8) > LAST_KNOWN_V8) return;
+  compactHeapRegularly();
+  if (isChosen) return;
   (loadPackage('node:v8') as typeof V8).setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
 }
