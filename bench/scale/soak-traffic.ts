@@ -34,7 +34,8 @@ async function visit({ connect }: Venue, round: number): Promise<void> {
   }
 }
 
-function habitsOf(client: Client, venue: Venue): Habit[] {
+/** The first feeds the stream. */
+function habitsOf(client: Client, venue: Venue): [Habit, ...Habit[]] {
   const admin = client.admin();
   const producer = client.producer({ compressionType: 'lz4' });
   const teller = client.producer({ transactionalId: 'soak-teller', compressionType: 'gzip' });
@@ -84,13 +85,17 @@ export async function runTraffic(venue: Venue, durationMs: number): Promise<numb
       readCount++;
     });
     const startMs = performance.now();
-    const living = habitsOf(client, venue).map(async ([intervalMs, step]) => {
-      for (let round = 0; performance.now() - startMs < durationMs; round++) {
+    const live = async ([intervalMs, step]: Habit, goesOn: () => boolean) => {
+      for (let round = 0; goesOn(); round++) {
         await step(round);
         await delay(Math.max(0, startMs + (round + 1) * intervalMs - performance.now()));
       }
-    });
-    await Promise.race([Promise.all(living), reading]);
+    };
+    const [feeding, ...habits] = habitsOf(client, venue);
+    let isOver = false;
+    const living = Promise.all(habits.map((habit) => live(habit, () => performance.now() - startMs < durationMs)));
+    // A visitor waits for a new record, so the stream is fed until the last has left.
+    await Promise.race([Promise.all([living.finally(() => (isOver = true)), live(feeding, () => !isOver)]), reading]);
     const ends = await client.admin().listOffsets([STREAM], 'latest');
     const writtenCount = ends.reduce((sum, { offset }) => sum + offset, 0);
     for (let waitedMs = 0; readCount < writtenCount && waitedMs < CATCH_UP_MS; waitedMs += 100) await delay(100);
