@@ -20,9 +20,10 @@ const layers = {
   client: ['ports', 'protocol', 'rpc'],
   streams: ['ports', 'client'],
   platform: ['ports'],
+  ui: ['ports', 'client'],
   entry: [...serverLayers, 'broker', 'client', 'streams', 'platform'],
   testing: [...serverLayers, 'broker', 'client', 'platform', 'entry'],
-  cli: [...serverLayers, 'broker', 'client', 'streams', 'platform', 'entry', 'testing'],
+  cli: [...serverLayers, 'broker', 'client', 'streams', 'platform', 'entry', 'testing', 'ui'],
 };
 
 /** These reach the outside only through ports, so that tests can run them on a fake clock, disk and network. */
@@ -58,14 +59,14 @@ export default defineConfig(
     },
   },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     plugins: { 'import-x': importX },
     settings: {
-      'import-x/extensions': ['.ts'],
-      'import-x/parsers': { '@typescript-eslint/parser': ['.ts'] },
-      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.js'] })],
+      'import-x/extensions': ['.ts', '.tsx'],
+      'import-x/parsers': { '@typescript-eslint/parser': ['.ts', '.tsx'] },
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.tsx', '.js'] })],
     },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
@@ -84,6 +85,23 @@ export default defineConfig(
             except: [...new Set(['base', layer, ...allowed])].map((folder) => `./${folder}`),
             message: `${layer} may import only: ${['base', ...allowed].join(', ')}.`,
           })),
+        },
+      ],
+    },
+  },
+  {
+    files: ['src/ui/web/**/*.{ts,tsx}', 'src/ui/api/*.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '^node:|/(?:server|client|ports)/', message: 'This runs in the browser.' }] },
+      ],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            ':matches(Identifier, JSXIdentifier)[name=/^(?:dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]',
+          message: 'Records and names must always show as text.',
         },
       ],
     },

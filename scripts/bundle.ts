@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Plugin } from 'esbuild';
+import { bundleConsole } from './bundle-console';
 
 export const PROJECT_ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -31,13 +32,15 @@ const withJose: Plugin = {
 };
 
 /**
- * Writes the command line, the test kit's worker and a file for each export as CommonJS, which ESM, `require` and Jest can all load.
+ * Writes the command line, the test kit's worker and a file for each export as CommonJS, which ESM, `require` and Jest can all load,
+ * and the console's browser app.
  * Other dependencies stay outside, so the folder must be able to reach node_modules: put it under .cache/.
  */
 export async function bundle(folder: string): Promise<void> {
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, 'package.json'), '{ "type": "commonjs" }\n');
   writeFileSync(join(folder, 'jose.LICENSE.md'), readFileSync(join(PROJECT_ROOT, 'node_modules/jose/LICENSE.md')));
+  await bundleConsole(PROJECT_ROOT, folder);
   await build({
     absWorkingDir: PROJECT_ROOT,
     entryPoints: { ...PUBLIC_ENTRIES, ...CLI_ENTRIES, 'testing-worker': 'src/testing/worker.ts' },

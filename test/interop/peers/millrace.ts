@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { bundle, CLI_ENTRIES } from '../../../scripts/bundle';
+import { CONSOLE_ASSETS } from '../../../scripts/bundle-console';
 import { BrokerProcess, type Settings } from './broker-process';
 import { CACHE_FOLDER } from './cache';
 import { Program } from './program';
@@ -16,7 +17,7 @@ async function bundleCommand(): Promise<string> {
   const draft = await mkdtemp(`${folder}-draft-`);
   try {
     await bundle(draft);
-    const files = ['package.json', ...Object.keys(CLI_ENTRIES).map((name) => `${name}.js`)];
+    const files = ['package.json', ...CONSOLE_ASSETS, ...Object.keys(CLI_ENTRIES).map((name) => `${name}.js`)];
     for (const file of files) await rename(join(draft, file), join(folder, file));
     return join(folder, 'cli.js');
   } finally {

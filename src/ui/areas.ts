@@ -1,0 +1,35 @@
+import type { Hono } from 'hono';
+import type { Calls } from './api/calls';
+import { groupHandlers } from './groups/group-handlers';
+import { LagWatch } from './groups/lag-watch';
+import { ClusterWatch } from './overview/cluster-watch';
+import { overviewHandlers } from './overview/overview-handlers';
+import { openRecords } from './records/record-handlers';
+import type { Cluster, Handlers } from './server/handler';
+import { topicHandlers } from './topics/topic-handlers';
+
+export interface Areas {
+  readonly handlers: Handlers<Calls>;
+  /** GET routes that only read. */
+  readonly downloads: Hono;
+  close(): Promise<void>;
+}
+
+/** Starts the sampling, and gathers each area's calls. */
+export function openAreas(cluster: Cluster): Areas {
+  const clusterWatch = new ClusterWatch(cluster);
+  const lagWatch = new LagWatch(cluster, clusterWatch);
+  const records = openRecords(cluster);
+  return {
+    handlers: {
+      ...overviewHandlers(cluster, clusterWatch, lagWatch),
+      ...topicHandlers(cluster, clusterWatch, lagWatch),
+      ...groupHandlers(cluster, lagWatch),
+      ...records.handlers,
+    },
+    downloads: records.downloads,
+    async close() {
+      await Promise.all([lagWatch.close(), clusterWatch.close(), records.close()]);
+    },
+  };
+}
