@@ -1,0 +1,95 @@
+import { messageOf } from '../../base/millrace-error';
+import type { Logger } from '../../ports/logger';
+import type { Attention } from './attention';
+
+/** A pause is this many times as long as a sample takes, which keeps a large cluster's cost to 5% or 1%. */
+const PAUSE_PER_COST = { watched: 20, idle: 100 };
+const LONGEST_PAUSE_MS = 120_000;
+/** The cheapest of these counts, so that one slow sample doesn't slow those after it. */
+const COSTS_KEPT = 3;
+/** How long a page waits for a sample that is under way, before it is shown the one before. */
+const CATCH_UP_MS = 400;
+
+/** Resolves to false if it waited for a broker that didn't answer: that time says nothing of a sample's cost. */
+export type TakeSample = (signal: AbortSignal) => Promise<boolean>;
+
+export function pauseAfter(costMs: number, { isLooking, pace }: Pick<Attention, 'isLooking' | 'pace'>): number {
+  const earnedMs = costMs * (isLooking ? PAUSE_PER_COST.watched : PAUSE_PER_COST.idle);
+  return Math.max(isLooking ? pace.watchedMs : pace.idleMs, Math.min(earnedMs, LONGEST_PAUSE_MS));
+}
+
+/** Takes one sample at a time, from the next turn of the event loop until it is closed. */
+export class Sampler {
+  private readonly closing = new AbortController();
+  private readonly costsMs = [0];
+  private running: Promise<void> | undefined;
+  private queued: Promise<void> | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private endedAtMs: number | undefined;
+
+  constructor(
+    private readonly attention: Attention,
+    private readonly logger: Logger,
+    private readonly take: TakeSample,
+  ) {
+    attention.onReturn(() => this.schedule());
+    this.schedule();
+  }
+
+  /** For a page's call. It waits for the first sample, and briefly for the first after a time with nobody looking. */
+  async current(): Promise<void> {
+    this.attention.notice();
+    if (this.endedAtMs === undefined) return this.running ?? this.run();
+    if (performance.now() - this.endedAtMs < 2 * this.pauseMs) return;
+    let timer: NodeJS.Timeout | undefined;
+    await Promise.race([this.running ?? this.run(), new Promise((end) => (timer = setTimeout(end, CATCH_UP_MS)))]);
+    clearTimeout(timer);
+  }
+
+  /** Resolves when a sample that began after the call has ended. It never rejects. */
+  refresh(): Promise<void> {
+    if (this.running === undefined) return this.run();
+    return (this.queued ??= this.running.then(() => {
+      this.queued = undefined;
+      return this.running ?? this.run();
+    }));
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    clearTimeout(this.timer);
+    await this.running;
+  }
+
+  private get pauseMs(): number {
+    return pauseAfter(Math.min(...this.costsMs), this.attention);
+  }
+
+  private schedule(): void {
+    clearTimeout(this.timer);
+    if (this.running !== undefined || this.closing.signal.aborted) return;
+    const dueInMs = this.endedAtMs === undefined ? 0 : this.endedAtMs + this.pauseMs - performance.now();
+    if (dueInMs !== Infinity) this.timer = setTimeout(() => void this.run(), Math.max(0, dueInMs)).unref();
+  }
+
+  private run(): Promise<void> {
+    clearTimeout(this.timer);
+    if (this.closing.signal.aborted) return Promise.resolve();
+    return (this.running = this.measure().finally(() => {
+      this.running = undefined;
+      this.endedAtMs = performance.now();
+      this.schedule();
+    }));
+  }
+
+  private async measure(): Promise<void> {
+    const { signal } = this.closing;
+    const startMs = performance.now();
+    try {
+      if (await this.take(signal)) this.costsMs.push(performance.now() - startMs);
+      if (this.costsMs.length > COSTS_KEPT) this.costsMs.shift();
+    } catch (error) {
+      if (!signal.aborted) this.logger.warn('A sample of the cluster failed', { error: messageOf(error) });
+    }
+  }
+}
