@@ -1,15 +1,15 @@
-import type { LogDir, Reassignment } from '../../client/api/admin-cluster';
+import type { Reassignment } from '../../client/api/admin-cluster';
 import type { PartitionDescription, TopicListing } from '../../client/api/admin-topics';
-import type { BrokerState } from '../api/overview';
+import type { BrokerState, LogDirRow } from '../api/overview';
 
 /** The cluster as of one sample. Null stands for what no broker would tell. */
 export interface ClusterSnapshot {
-  /** When the brokers last answered. */
+  /** When its offsets were asked for. */
   readonly takenAtMs: number;
-  /** Set while no broker answers. All else is then as it was last seen. */
+  /** Set while no broker answers. Rates are then null, and all else is as it was last seen. */
   readonly outage: { readonly sinceMs: number; readonly reason: string } | null;
   readonly clusterId: string | null;
-  /** Null if the brokers don't name the same one, as those of Kafka with KRaft don't. */
+  /** Null if there is none, or if the brokers name any one of themselves, as those of Kafka with KRaft do. */
   readonly controllerId: number | null;
   /** By id, with those that have gone. */
   readonly brokers: readonly WatchedBroker[];
@@ -26,12 +26,13 @@ export interface WatchedBroker {
   /** Null for one that is known only from the partitions that name it. */
   readonly address: string | null;
   readonly rack: string | null;
-  readonly logDirs: readonly Omit<LogDir, 'replicas'>[] | null;
+  readonly logDirs: readonly LogDirRow[] | null;
 }
 
 export interface WatchedTopic extends TopicListing {
   /** Each is at the index of its number. */
   readonly partitions: readonly WatchedPartition[];
+  /** Its `min.insync.replicas`. */
   readonly minIsr: number | null;
   /** Of one copy: the sum of its partitions' `sizeBytes`. */
   readonly sizeBytes: number | null;

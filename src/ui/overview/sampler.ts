@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/millrace-error';
 import type { Logger } from '../../ports/logger';
 import type { Attention } from './attention';
+import { endsWithin } from './ends-within';
 
 /** A pause is this many times as long as a sample takes, which keeps a large cluster's cost to 5% or 1%. */
 const PAUSE_PER_COST = { watched: 20, idle: 100 };
@@ -41,9 +42,7 @@ export class Sampler {
     this.attention.notice();
     if (this.endedAtMs === undefined) return this.running ?? this.run();
     if (performance.now() - this.endedAtMs < 2 * this.pauseMs) return;
-    let timer: NodeJS.Timeout | undefined;
-    await Promise.race([this.running ?? this.run(), new Promise((end) => (timer = setTimeout(end, CATCH_UP_MS)))]);
-    clearTimeout(timer);
+    await endsWithin(CATCH_UP_MS, this.running ?? this.run());
   }
 
   /** Resolves when a sample that began after the call has ended. It never rejects. */
