@@ -42,8 +42,9 @@ export interface LogDirRow {
   readonly replicaCount: number;
   readonly sizeBytes: number;
   /** Of the volume that it is on. */
-  readonly totalBytes: number | null;
   readonly usableBytes: number | null;
+  /** That volume's used share, from 0 to 1. */
+  readonly fullness: number | null;
 }
 
 export interface BrokerRow {

@@ -1,6 +1,5 @@
 import type { BrokerDetails, BrokerRow } from '../api/overview';
 import type { ClusterSnapshot } from './cluster-snapshot';
-import { fullnessOf } from './findings';
 import { sumOfKnown } from './sum-of-known';
 
 const LARGEST_SHOWN = 10;
@@ -29,7 +28,7 @@ export function brokerRowsOf({ brokers, topics, controllerId, outage }: ClusterS
   }
   return brokers.map(({ logDirs, ...broker }) => {
     const { rate, ...load } = loads.get(broker.id) ?? noLoad();
-    const fullnesses = (logDirs ?? []).flatMap((logDir) => fullnessOf(logDir) ?? []);
+    const fullnesses = (logDirs ?? []).flatMap(({ fullness }) => fullness ?? []);
     return {
       ...broker,
       ...load,

@@ -7,7 +7,6 @@ import {
   type AilingPartition,
   type Ailment,
   type Finding,
-  type LogDirRow,
 } from '../api/overview';
 import type { ClusterSnapshot, WatchedBroker, WatchedPartition } from './cluster-snapshot';
 
@@ -48,10 +47,6 @@ export function ailingIn({ topics, reassignments }: ClusterSnapshot): AilingPart
   return ailing.sort((one, other) => AILMENTS.indexOf(one.ailment) - AILMENTS.indexOf(other.ailment));
 }
 
-export function fullnessOf({ totalBytes, usableBytes }: LogDirRow): number | null {
-  return totalBytes && usableBytes !== null ? 1 - usableBytes / totalBytes : null;
-}
-
 /** Worst first. In an outage nothing else is known to be so any longer. */
 export function findingsIn(snapshot: ClusterSnapshot): Finding[] {
   if (snapshot.outage !== null) return [{ kind: 'unreachable', reason: snapshot.outage.reason }];
@@ -72,10 +67,9 @@ function findingsOn({ id: brokerId, state, logDirs }: WatchedBroker, { topics }:
   if (state === 'silent') {
     return [{ kind: 'broker-silent', brokerId, leaderCount: countOf(({ leader }) => leader === brokerId) }];
   }
-  return (logDirs ?? []).flatMap((logDir): Finding[] => {
-    const { path, isOnline, usableBytes } = logDir;
+  return (logDirs ?? []).flatMap(({ path, isOnline, usableBytes, fullness }): Finding[] => {
     if (!isOnline) return [{ kind: 'log-dir-offline', brokerId, path }];
-    const isFull = usableBytes !== null && (fullnessOf(logDir) ?? 0) >= NEARLY_FULL;
+    const isFull = usableBytes !== null && (fullness ?? 0) >= NEARLY_FULL;
     return isFull ? [{ kind: 'log-dir-full', brokerId, path, usableBytes }] : [];
   });
 }

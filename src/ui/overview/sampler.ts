@@ -3,8 +3,10 @@ import type { Logger } from '../../ports/logger';
 import type { Attention } from './attention';
 import { endsWithin } from './ends-within';
 
-/** A pause is this many times as long as a sample takes, which keeps a large cluster's cost to 5% or 1%. */
-const PAUSE_PER_COST = { watched: 20, idle: 100 };
+/** Above this cost the pauses grow in step with it, so that sampling takes about 5% of a core at most. */
+const CHEAP_SAMPLE_MS = 100;
+/** Most of a wait for replies is the network's time, and only some of it the brokers'. */
+const COST_OF_WAITING = 0.1;
 const LONGEST_PAUSE_MS = 120_000;
 /** The cheapest of these counts, so that one slow sample doesn't slow those after it. */
 const COSTS_KEPT = 3;
@@ -15,8 +17,8 @@ const CATCH_UP_MS = 400;
 export type TakeSample = (signal: AbortSignal) => Promise<boolean>;
 
 export function pauseAfter(costMs: number, { isLooking, pace }: Pick<Attention, 'isLooking' | 'pace'>): number {
-  const earnedMs = costMs * (isLooking ? PAUSE_PER_COST.watched : PAUSE_PER_COST.idle);
-  return Math.max(isLooking ? pace.watchedMs : pace.idleMs, Math.min(earnedMs, LONGEST_PAUSE_MS));
+  const shortestMs = isLooking ? pace.watchedMs : pace.idleMs;
+  return Math.max(shortestMs, Math.min(shortestMs * Math.max(1, costMs / CHEAP_SAMPLE_MS), LONGEST_PAUSE_MS));
 }
 
 /** Takes one sample at a time, from the next turn of the event loop until it is closed. */
@@ -83,9 +85,11 @@ export class Sampler {
 
   private async measure(): Promise<void> {
     const { signal } = this.closing;
-    const startMs = performance.now();
+    const before = performance.eventLoopUtilization();
     try {
-      if (await this.take(signal)) this.costsMs.push(performance.now() - startMs);
+      if (!(await this.take(signal))) return;
+      const { active, idle } = performance.eventLoopUtilization(before);
+      this.costsMs.push(active + idle * COST_OF_WAITING);
       if (this.costsMs.length > COSTS_KEPT) this.costsMs.shift();
     } catch (error) {
       if (!signal.aborted) this.logger.warn('A sample of the cluster failed', { error: messageOf(error) });

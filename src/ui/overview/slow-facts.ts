@@ -153,7 +153,8 @@ function disksOf(found: readonly LogDir[]): Disks {
   return {
     logDirs: found.map(({ path, isOnline, totalBytes, usableBytes, replicas }) => {
       const sizeBytes = replicas.reduce((sum, replica) => sum + replica.sizeBytes, 0);
-      return { path, isOnline, totalBytes, usableBytes, replicaCount: replicas.length, sizeBytes };
+      const fullness = totalBytes && usableBytes !== null ? 1 - usableBytes / totalBytes : null;
+      return { path, isOnline, usableBytes, fullness, replicaCount: replicas.length, sizeBytes };
     }),
     sizesBytes: new Map(current.map((replica) => [nameOf(replica), replica.sizeBytes])),
   };
