@@ -1,3 +1,4 @@
+import type { PartitionDescription } from '../../client/api/admin-topics';
 import type { TopicPartition } from '../../client/api/common';
 import { groupBy, nameOf } from '../../client/partitions';
 import {
@@ -25,7 +26,11 @@ const WORST_FIRST: readonly Finding['kind'][] = [
 ];
 
 /** A replica that a reassignment adds is expected to be behind. Brokers cap the minimum ISR at the number of the others. */
-function ailmentOf(partition: WatchedPartition, minIsr: number | null, adding: readonly number[]): Ailment | undefined {
+export function ailmentOf(
+  partition: PartitionDescription,
+  minIsr: number | null,
+  adding: readonly number[],
+): Ailment | undefined {
   const { leader, replicas, isr } = partition;
   if (leader === null) return 'offline';
   const settled = replicas.filter((id) => !adding.includes(id));

@@ -11,7 +11,7 @@ import { identityOf } from './rates';
 
 const TIMEOUT_MS = 15_000;
 /** How many samples pass before each is asked for again. */
-const EVERY = { logDirs: 5, minIsr: 150, minIsrOfAiling: 5, afterRefusal: 30 };
+const EVERY = { logDirs: 5, logDirsInMove: 2, minIsr: 150, minIsrOfAiling: 5, afterRefusal: 30 };
 /** Each topic comes with all its settings. */
 const SETTINGS_PER_SAMPLE = 100;
 
@@ -109,9 +109,11 @@ export class SlowFacts {
     this.disks = new Map(liveIds.map((id) => [id, this.disks.get(id) ?? new Fact()]));
     this.minIsrs = new Map(topics.map(identityOf).map((key) => [key, this.minIsrs.get(key) ?? new Fact()]));
 
+    // A reassignment's progress is told by the sizes.
+    const sizesEvery = this.reassignments.length > 0 ? EVERY.logDirsInMove : EVERY.logDirs;
     const jobs = [this.chores.start('settings', () => this.readMinIsrs(topics))];
     for (const [id, fact] of this.disks) {
-      if (!isWorthAsking(id) || !fact.isDue(sample, EVERY.logDirs)) continue;
+      if (!isWorthAsking(id) || !fact.isDue(sample, sizesEvery)) continue;
       const read = (): Promise<LogDir[]> => this.admin.describeLogDirs({ brokerIds: [id], timeoutMs: TIMEOUT_MS });
       jobs.push(this.chores.start(`sizes on ${id}`, () => fact.learn(sample, read().then(disksOf))));
     }
