@@ -38,7 +38,9 @@ export function Failed({ failure, retry }: { readonly failure: CallFailure; read
     <div class="state failed" role="alert">
       <strong>{failure.code === 'NOT_FOUND' ? 'Not found' : "This couldn't be loaded"}</strong>
       <p>{visible(failure.message)}</p>
-      <button onClick={retry}>Try again</button>
+      <button type="button" onClick={retry}>
+        Try again
+      </button>
     </div>
   );
 }

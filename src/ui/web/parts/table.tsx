@@ -32,7 +32,13 @@ export function Table<Row, SortName extends string = never>(props: TableProps<Ro
     const isSorted = sortName !== undefined && sortName === sorting?.by;
     return (
       <th key={column.label} class={classOf(column)} title={column.hint} aria-sort={isSorted ? direction : undefined}>
-        {sorting && sortName ? <button onClick={() => sorting.choose(sortName)}>{column.label}</button> : column.label}
+        {sorting && sortName ? (
+          <button type="button" onClick={() => sorting.choose(sortName)}>
+            {column.label}
+          </button>
+        ) : (
+          column.label
+        )}
       </th>
     );
   };
@@ -72,10 +78,10 @@ export function Pager({ page, matchCount, setPage }: PagerProps): VNode | null {
       <span class="muted">
         {count((page - 1) * ROWS_PER_PAGE + 1)}–{count(last)} of {count(matchCount)}
       </span>
-      <button disabled={page === 1} onClick={() => setPage(page - 1)}>
+      <button type="button" disabled={page === 1} onClick={() => setPage(page - 1)}>
         Previous
       </button>
-      <button disabled={last === matchCount} onClick={() => setPage(page + 1)}>
+      <button type="button" disabled={last === matchCount} onClick={() => setPage(page + 1)}>
         Next
       </button>
     </div>
