@@ -76,6 +76,8 @@ export type ProducerOptions<Key = string | Uint8Array, Value = string | Uint8Arr
     /** The names say how records without a key are spread. With all three, a key goes where Java's client puts it. */
     partitioner: 'sticky' | 'round-robin' | 'random' | Partitioner;
     interceptors: readonly ProducerInterceptor<NoInfer<Key>, NoInfer<Value>>[];
+    /** True by default. With false, a missing topic stays missing even if the brokers create topics on first use. */
+    createsTopics: boolean;
   }>;
 
 export interface RecordSender<Key, Value> {

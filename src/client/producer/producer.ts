@@ -17,7 +17,9 @@ import { Transactions } from './transactions';
 
 const CALLER = 'client.producer';
 
-function checkOptions({ key, value, partitioner = 'sticky', interceptors = [] }: ProducerOptions<never, never>): void {
+function checkOptions(options: ProducerOptions<never, never>): void {
+  const { key, value, partitioner = 'sticky', interceptors = [], createsTopics = true } = options;
+  checkChoice(CALLER, 'createsTopics', createsTopics, [true, false]);
   if (key !== undefined) checkMethods(CALLER, 'key', key, ['serialize']);
   if (value !== undefined) checkMethods(CALLER, 'value', value, ['serialize']);
   if (typeof partitioner !== 'function')
@@ -39,10 +41,16 @@ export class KafkaProducer<Key, Value> implements Producer<Key, Value> {
     host: ClientHost,
     neverCreated?: ReadonlySet<string>,
   ) {
-    const otherNames = ['key', 'value', 'partitioner', 'interceptors'];
+    const otherNames = ['key', 'value', 'partitioner', 'interceptors', 'createsTopics'];
     const settings = readProducerSettings({ caller: CALLER, inherited, options, otherNames });
     asSettingErrors(() => checkOptions(options as ProducerOptions<never, never>));
-    const cluster = (this.cluster = new Cluster('producer', settings, host, true, neverCreated));
+    const cluster = (this.cluster = new Cluster(
+      'producer',
+      settings,
+      host,
+      options.createsTopics ?? true,
+      neverCreated,
+    ));
     const userCalls = new UserCalls(host.random);
     const { transactionalId, enableIdempotence } = settings;
     if (transactionalId === null) {

@@ -29,6 +29,14 @@ const OPTION_NAMES = [
 ];
 const DEFAULT_MAX_RECORDS = 10_000;
 const MAX_SPARE_LINKS = 16;
+/** A megabyte of compressed batches can hold gigabytes. */
+const MAX_DECOMPRESSED_BYTES = 16 * 1024 * 1024;
+
+function contentBytesOf({ key, value, headers }: ConsumerRecord): number {
+  let bytes = (key?.length ?? 0) + (value?.length ?? 0);
+  for (const header of headers) bytes += header.key.length + (header.value?.length ?? 0);
+  return bytes;
+}
 
 /** Fetches that each say where to read, and leave nothing behind. */
 export class StatelessFetches {
@@ -87,6 +95,7 @@ export class StatelessFetches {
     });
 
     const records: ConsumerRecord<Key, Value>[] = [];
+    let leftBytes = Math.max(maxBytes, MAX_DECOMPRESSED_BYTES);
     for (let raw = stream.peek(); records.length < maxRecords && (raw ?? stream.isWorking); raw = stream.peek()) {
       if (raw === undefined) {
         await (inflated = deferred()).promise;
@@ -94,6 +103,7 @@ export class StatelessFetches {
         const record = decode(raw);
         records.push(record instanceof Promise ? await record : record);
         stream.advance();
+        if ((leftBytes -= contentBytesOf(raw)) <= 0) break;
       }
     }
     if (stream.damage !== undefined && records.length === 0) throw stream.damage;

@@ -1,8 +1,21 @@
-import { Hono } from 'hono';
-import * as v from 'valibot';
-import type { RecordCalls } from '../api/records';
-import { change, type Cluster, type Handlers } from '../server/handler';
-import { name } from '../server/schemas';
+import type { Hono } from 'hono';
+import type { RecordCalls, RedriveStep, Scope } from '../api/records';
+import { change, query, type Cluster, type Handlers } from '../server/handler';
+import { downloadRoutes } from './downloads';
+import { lookUpRecord } from './lookup';
+import { readPage, readTail } from './pages';
+import { consoleProducer, produce, resend } from './producing';
+import { RecentAnswers } from './recent-answers';
+import * as schemas from './record-schemas';
+import { redriveStep } from './redrive';
+import { previewStep } from './redrive-preview';
+import { searchStep } from './search';
+import { openReader, type TopicReader } from './topic-reader';
+import { Turns } from './turns';
+
+const LOOKS_AT_ONCE = 8;
+const SCANS_AT_ONCE = 3;
+const CLOSE_TIMEOUT_MS = 2000;
 
 export interface Records {
   readonly handlers: Handlers<RecordCalls>;
@@ -10,17 +23,41 @@ export interface Records {
   close(): Promise<void>;
 }
 
-export function openRecords({ client }: Cluster): Records {
-  const producer = client.producer();
+export function openRecords(cluster: Cluster): Records {
+  const producer = consoleProducer(cluster.client);
+  // Apart, so that searches never keep a page waiting.
+  const [looks, scans] = [new Turns(LOOKS_AT_ONCE), new Turns(SCANS_AT_ONCE)];
+  const redriveSteps = new RecentAnswers<RedriveStep>();
+  const reading =
+    <Ask extends Scope, Answer>(turns: Turns, read: (reader: TopicReader, ask: Ask) => Promise<Answer>) =>
+    (ask: Ask, signal: AbortSignal): Promise<Answer> =>
+      turns.take(async () => read(await openReader(cluster, ask, signal), ask));
   return {
     handlers: {
+      readRecords: query(schemas.pageAsk, reading(looks, readPage)),
+      readRecord: query(schemas.place, (ask, signal) => looks.take(() => lookUpRecord(cluster, ask, signal))),
+      tailRecords: query(schemas.tailAsk, reading(looks, readTail)),
+      searchRecords: query(schemas.searchAsk, reading(scans, searchStep)),
       produce: change(
-        v.object({ topic: name, value: v.string() }),
+        schemas.produceAsk,
         ({ topic }) => topic,
-        (ask) => producer.send(ask),
+        (ask) => produce(cluster, producer, ask),
+      ),
+      resend: change(
+        schemas.resendAsk,
+        ({ record, toTopic }) => `offset ${record.offset} of ${record.topic}-${record.partition} to ${toTopic}`,
+        (ask) => looks.take(() => resend(cluster, producer, ask)),
+      ),
+      previewRedrive: query(schemas.redrivePreviewAsk, (ask, signal) =>
+        scans.take(async () => previewStep(cluster, await openReader(cluster, ask, signal), ask)),
+      ),
+      redrive: change(
+        schemas.redriveAsk,
+        ({ topic, confirmedTopics }) => `${topic} to ${confirmedTopics.join(', ')}`,
+        (ask) => redriveSteps.answer(ask, () => scans.take(() => redriveStep(cluster, producer, ask))),
       ),
     },
-    downloads: new Hono(),
-    close: () => producer.close(),
+    downloads: downloadRoutes(cluster, looks),
+    close: () => producer.close({ timeoutMs: CLOSE_TIMEOUT_MS }),
   };
 }
