@@ -68,6 +68,14 @@ export function part(test: StagedTest) {
       await expect(fetch(offset)).rejects.toMatchObject({ code: 'OFFSET_OUT_OF_RANGE', ...source });
   });
 
+  test('a fetch stops before a few compressed bytes become a great many', async ({ stage, expect }) => {
+    const source = { topic: await stage.topic(1), partition: 0 };
+    await using producer = stage.client.producer({ compressionType: 'lz4' });
+    await producer.sendBatch(upTo(20).map(() => ({ ...source, value: Buffer.alloc(1_000_000) })));
+    const { records, nextOffset } = await stage.client.fetch({ ...source, offset: 0 });
+    expect([offsetsOf(records), nextOffset]).toEqual([upTo(17), 17]);
+  });
+
   test('a fetch that waits holds up no other, and frees its connection if it is aborted', async ({ stage, expect }) => {
     const source = await filled(stage, 1);
     const { proxy, client } = await stage.proxied();
