@@ -1,0 +1,45 @@
+export type ByteArray = Uint8Array<ArrayBuffer>;
+
+/** What a key, a value or a header's value turns out to hold. */
+export type Content =
+  | { readonly kind: 'null' }
+  | { readonly kind: 'empty'; readonly bytes: ByteArray }
+  | { readonly kind: 'json' | 'text'; readonly bytes: ByteArray; readonly text: string }
+  /** `text` is null if the bytes aren't UTF-8. Small binary numbers are, but only as control characters. */
+  | { readonly kind: 'binary'; readonly bytes: ByteArray; readonly text: string | null };
+
+// The escape character is let through, as logs are often coloured with it.
+// eslint-disable-next-line no-control-regex
+const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]/;
+
+/** With `isCut`, the bytes are only the start, so they may end within a character and can't be judged as JSON. */
+export function contentOf(bytes: ByteArray | null, isCut = false): Content {
+  if (bytes === null) return { kind: 'null' };
+  if (bytes.length === 0) return { kind: 'empty', bytes };
+  const text = strictUtf8(bytes, isCut);
+  if (text === null || CONTROL_CHARACTER.test(text)) return { kind: 'binary', bytes, text };
+  return { kind: !isCut && isJsonDocument(text) ? 'json' : 'text', bytes, text };
+}
+
+function strictUtf8(bytes: ByteArray, isCut: boolean): string | null {
+  try {
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes, { stream: isCut });
+  } catch {
+    return null;
+  }
+}
+
+export function startsLikeJson(text: string): boolean {
+  return /^\s*[{[]/.test(text);
+}
+
+/** An object or an array. The parsed value is dropped unseen, as its numbers are rounded. */
+export function isJsonDocument(text: string): boolean {
+  if (!startsLikeJson(text)) return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,31 @@
+import type { VNode } from 'preact';
+import { visible } from '../../format';
+import { startsLikeJson, type Content } from './content';
+import { textPiece, toHex } from './encodings';
+import { jsonTokens } from './json-lines';
+import { Token } from './json-view';
+
+const PREVIEW_CHARACTERS = 200;
+const PREVIEW_BYTES = 48;
+
+/** One line of it. Words in italics are the console's, so that null isn't taken for the text "null". */
+export function Preview({ content, isCut = false }: { readonly content: Content; readonly isCut?: boolean }): VNode {
+  if (content.kind === 'null' || content.kind === 'empty') return <i class="muted">{content.kind}</i>;
+  if (content.kind === 'binary') {
+    return (
+      <span class="mono">
+        <i class="muted">hex</i> {toHex(content.bytes.subarray(0, PREVIEW_BYTES))}
+        {(isCut || content.bytes.length > PREVIEW_BYTES) && '…'}
+      </span>
+    );
+  }
+  const start = textPiece(content.text, 0, PREVIEW_CHARACTERS);
+  // Of a value that is cut, only the start can tell.
+  const isJson = content.kind === 'json' || (isCut && startsLikeJson(start));
+  return (
+    <bdi class="mono">
+      {isJson ? [...jsonTokens(start)].map((token, index) => <Token key={index} token={token} />) : visible(start)}
+      {(isCut || start !== content.text) && '…'}
+    </bdi>
+  );
+}
