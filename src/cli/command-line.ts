@@ -9,6 +9,7 @@ const EXAMPLES = `
 Examples:
   millrace start
   millrace cluster --brokers 3
+  millrace ui --bootstrap-server localhost:9092
   millrace topics --create --topic orders --partitions 3
   millrace console-consumer --topic orders --from-beginning
   millrace help topics`;

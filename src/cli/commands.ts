@@ -16,6 +16,9 @@ export const SUMMARIES: Readonly<Record<string, Readonly<Record<string, string>>
     'migrate-metadata': "move a single broker's metadata to ZooKeeper, so that more brokers can join it",
     'repair-log': "mend a damaged partition's log while its broker is stopped, and list the offsets that are lost",
   },
+  'Console:': {
+    ui: 'serve the web console, for any Kafka cluster',
+  },
   'Topics, settings and access:': {
     topics: 'list, describe, create, grow and delete topics',
     configs: 'show and change the settings of topics, brokers and groups, and quotas and SCRAM passwords',

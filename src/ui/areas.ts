@@ -2,6 +2,7 @@ import type { Hono } from 'hono';
 import type { Calls } from './api/calls';
 import { groupHandlers } from './groups/group-handlers';
 import { LagWatch } from './groups/lag-watch';
+import type { Pace } from './overview/attention';
 import { ClusterWatch } from './overview/cluster-watch';
 import { overviewHandlers } from './overview/overview-handlers';
 import { openRecords } from './records/record-handlers';
@@ -16,8 +17,8 @@ export interface Areas {
 }
 
 /** Starts the sampling, and gathers each area's calls. */
-export function openAreas(cluster: Cluster): Areas {
-  const clusterWatch = new ClusterWatch(cluster);
+export function openAreas(cluster: Cluster, pace?: Pace): Areas {
+  const clusterWatch = new ClusterWatch(cluster, pace);
   const lagWatch = new LagWatch(cluster, clusterWatch);
   const records = openRecords(cluster);
   return {

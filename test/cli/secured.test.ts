@@ -56,19 +56,27 @@ const USES: Record<string, [args: string, olderFlag?: string]> = {
   'consumer-perf-test': ['--topic orders --num-records 1', '--consumer.config'],
 };
 
-test.each(Object.keys(TOOLS).filter((name) => name !== 'dump-log'))('%s logs in from a settings file', async (tool) => {
-  const [line, olderFlag = '--command-config'] = USES[tool]!;
-  const offsets = fileWith({ version: 1, partitions: [{ topic: 'orders', partition: 0, offset: 0 }] });
-  const args = [tool, ...line.split(' ').flatMap((word) => (word === 'OFFSETS' ? offsets : word || []))];
+/** The first needs no cluster, and ui.test.ts has the second, which runs until it is stopped. */
+const OTHER_TOOLS = ['dump-log', 'ui'];
 
-  for (const flag of new Set(['--command-config', olderFlag])) {
-    expect(await runTool([...args, flag, settingsFile('root')], { input: '' })).toMatchObject({ exitCode: 0 });
-  }
-  const refused = await runTool([...args, '--command-config', settingsFile('root', `not-${PASSWORD}`)], { input: '' });
+test.each(Object.keys(TOOLS).filter((name) => !OTHER_TOOLS.includes(name)))(
+  '%s logs in from a settings file',
+  async (tool) => {
+    const [line, olderFlag = '--command-config'] = USES[tool]!;
+    const offsets = fileWith({ version: 1, partitions: [{ topic: 'orders', partition: 0, offset: 0 }] });
+    const args = [tool, ...line.split(' ').flatMap((word) => (word === 'OFFSETS' ? offsets : word || []))];
 
-  expectRefusal(refused, 'Check the credentials');
-  expect(refused.stderr).not.toContain(PASSWORD);
-});
+    for (const flag of new Set(['--command-config', olderFlag])) {
+      expect(await runTool([...args, flag, settingsFile('root')], { input: '' })).toMatchObject({ exitCode: 0 });
+    }
+    const refused = await runTool([...args, '--command-config', settingsFile('root', `not-${PASSWORD}`)], {
+      input: '',
+    });
+
+    expectRefusal(refused, 'Check the credentials');
+    expect(refused.stderr).not.toContain(PASSWORD);
+  },
+);
 
 test('a tool says which right is missing, and where the settings for TLS go', async () => {
   const sent = await runTool(['console-producer', '--topic', 'orders', '--command-config', settingsFile('guest')], {

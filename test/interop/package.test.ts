@@ -82,6 +82,20 @@ async function startCommand(cwd: string, command: string, args: string[], host =
   };
 }
 
+/** Fetches the page and each file that it names, and asks the console for its session. */
+async function expectToServeConsole(output: () => string) {
+  const ready = /The console is ready on (\S+)\n/;
+  await expect.poll(output).toMatch(ready);
+  const url = ready.exec(output())![1]!;
+  const text = async (path: string) => (await fetch(url + path)).text();
+  const files = Array.from((await text('/')).matchAll(/(?:href|src)="([^"]+)"/g), ([, path]) => text(path!));
+  expect(await Promise.all(files)).toEqual(
+    ['<svg', '.top-bar', 'Skip to the content'].map((part) => expect.stringContaining(part)),
+  );
+  expect(JSON.parse(await text('/api/session'))).toMatchObject({ needsLogin: false });
+  return url;
+}
+
 async function expectToServeKcat(project: string, host?: string, flags: string[] = []) {
   const broker = await startCommand(project, join(project, 'node_modules/.bin/millrace'), ['start', ...flags], host);
   const kcat = (args: string[], input?: string) =>
@@ -105,22 +119,25 @@ beforeAll(async () => {
 });
 
 describe('npm start in a fresh clone', () => {
-  test('builds for itself, and SIGTERM to npm stops the broker cleanly', async () => {
-    const broker = await startCommand(clone, 'npm', ['start', '--ignore-scripts', '--']);
+  test('builds for itself, and SIGTERM to npm stops the broker and its console cleanly', async () => {
+    const broker = await startCommand(clone, 'npm', ['start', '--ignore-scripts', '--', '--ui-port', '0']);
+    const url = await expectToServeConsole(broker.output);
     broker.child.kill('SIGTERM');
     expect(await broker.status()).toBe(0);
     expect(broker.output()).toContain('"message":"Stopping","signal":"SIGTERM"');
+    await expect(fetch(url)).rejects.toThrow();
   });
 
   test('runs the sources as they are now, and Ctrl-C stops it cleanly', async () => {
     await npm(clone, 'run', 'build');
     const source = join(clone, 'src/cli/broker/start.ts');
     writeFileSync(source, readFileSync(source, 'utf8').replace('Millrace is ready', 'The edit is ready'));
-    const broker = await startCommand(clone, 'npm', ['start', '--']);
+    const broker = await startCommand(clone, 'npm', ['start', '--', '--ui-port', '0']);
     expect(broker.output()).toContain('The edit is ready');
+    await expectToServeConsole(broker.output);
     broker.signalGroup('SIGINT');
     expect(await broker.status()).toBe(0);
-    expect(broker.output()).not.toContain('Ending at once');
+    expect(broker.output()).not.toMatch(/Ending at once|ERROR/);
   });
 });
 
@@ -157,6 +174,19 @@ describe('installed from npm pack, with --ignore-scripts', () => {
   });
 
   test.each(['127.0.0.1', '[::1]'])('millrace start serves kcat on %s', (host) => expectToServeKcat(project, host));
+
+  test('millrace start --ui serves the console, whose packages come with their licences', async () => {
+    const broker = await startCommand(project, join(project, 'node_modules/.bin/millrace'), [
+      'start',
+      '--ui',
+      '--ui-port',
+      '0',
+    ]);
+    await expectToServeConsole(broker.output);
+    expect(readFileSync(join(project, 'node_modules/millrace/dist/console.LICENSES.md'), 'utf8')).toContain('# preact');
+    broker.child.kill('SIGTERM');
+    expect(await broker.status()).toBe(0);
+  });
 
   test('millrace start joins ZooKeeper, and serves kcat', async () => {
     const connect = connectString(zooKeeper.servers, '/packed');

@@ -35,7 +35,14 @@ export async function consoleOn(cluster: TestCluster, options: Partial<ConsoleOp
   const client = clientOf(cluster, { clientId: 'console' });
   const running = await startConsole(
     { client, admin: client.admin(), logger },
-    { port: 0, isReadOnly: false, assetsFolder: options.assetsFolder ?? placeholderAssets(), ...options },
+    {
+      port: 0,
+      isReadOnly: false,
+      clusterAddresses: cluster.bootstrapServers,
+      pace: { watchedMs: 100, idleMs: 100 },
+      assetsFolder: options.assetsFolder ?? placeholderAssets(),
+      ...options,
+    },
   );
   onTestFinished(() => running.close());
   return { url: running.url, call: callerOf(running.url) };

@@ -1,40 +1,18 @@
-import { isatty } from 'node:tty';
-import { Option } from 'commander';
+import type { Option } from 'commander';
 import type { SettingEntry } from '../../base/settings/setting-table';
 import { environmentSettings } from '../../entry/environment-settings';
 import { readPropertiesFile } from '../../entry/properties-file';
-import { LOG_FORMATS, LOG_LEVELS, STDERR, stderrLogger, type LogFormat, type LogLevel } from '../../platform/logger';
 import type { Logger } from '../../ports/logger';
+import type { LogFlags } from '../shell/log-flags';
 import { keyValueEntries, RepeatableOption } from '../shell/options';
 
 /** What the commands that run brokers have in common. */
-export interface BrokerFlags {
+export interface BrokerFlags extends LogFlags {
   readonly override?: readonly string[];
-  readonly logLevel: LogLevel;
-  readonly logFormat: LogFormat | 'auto';
 }
 
 export function overrideOption(description: string): Option {
   return new RepeatableOption('--override <key=value>', description);
-}
-
-export function logLevelOption(): Option {
-  return new Option('--log-level <level>', 'the least that is logged')
-    .choices(LOG_LEVELS)
-    .default('info')
-    .env('MILLRACE_LOG_LEVEL');
-}
-
-export function logFormatOption(): Option {
-  return new Option('--log-format <format>', 'auto is text on a terminal, and JSON lines elsewhere')
-    .choices(['auto', ...LOG_FORMATS])
-    .default('auto')
-    .env('MILLRACE_LOG_FORMAT');
-}
-
-export function loggerOf({ logLevel, logFormat }: BrokerFlags): Logger {
-  if (logFormat !== 'auto') return stderrLogger(logLevel, logFormat);
-  return stderrLogger(logLevel, isatty(STDERR) ? 'text' : 'json');
 }
 
 /** Those of the file, of the KAFKA_* variables and of the overrides, in the order in which they give way. */

@@ -6,15 +6,10 @@ import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../
 import { STDOUT, writeLine } from '../../platform/logger';
 import { nodeHost } from '../../platform/node-host';
 import { SECURITY_PROTOCOLS } from '../../protocol/security-protocols';
+import { addUiOptions, prepareConsole } from '../console/broker-console';
 import { wholeNumber } from '../shell/options';
-import {
-  logFormatOption,
-  loggerOf,
-  logLevelOption,
-  overrideEntries,
-  overrideOption,
-  type BrokerFlags,
-} from './broker-flags';
+import { logFormatOption, loggerOf, logLevelOption } from '../shell/log-flags';
+import { overrideEntries, overrideOption, type BrokerFlags } from './broker-flags';
 import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-request';
 
@@ -25,6 +20,8 @@ const EXAMPLES = `
 Examples:
   millrace cluster --brokers 3
       Listen on 127.0.0.1, ports 9092 to 9094, and keep the data in ./millrace-cluster.
+  millrace cluster --ui
+      The same, with the web console on http://127.0.0.1:8080.
   millrace cluster --port 0 --override default.replication.factor=3 --override min.insync.replicas=2
       Take free ports, and replicate every new topic.
 
@@ -63,9 +60,10 @@ export function define(command: Command): void {
     .addOption(logFormatOption())
     .addHelpText('after', EXAMPLES)
     .action(runCluster);
+  addUiOptions(command);
 }
 
-async function runCluster(flags: ClusterFlags): Promise<void> {
+async function runCluster(flags: ClusterFlags, command: Command): Promise<void> {
   const settings = overrideEntries(flags);
   refuseChosenSettings(settings, 'millrace start');
   const { securityProtocol: protocol } = flags;
@@ -75,6 +73,7 @@ async function runCluster(flags: ClusterFlags): Promise<void> {
   }
   const folder = absoluteFolder(flags.dataDir);
   const logger = loggerOf(flags);
+  const webConsole = await prepareConsole(command, logger);
   const stop = stopRequested(logger);
   const data = await openClusterFolder(folder, nodeHost({ logger, dataPath: 'tuned' }));
   try {
@@ -96,7 +95,9 @@ async function runCluster(flags: ClusterFlags): Promise<void> {
       `Millrace is ready on ${cluster.brokers.flatMap(({ bootstrapServers }) => bootstrapServers).join(',')}`,
     );
     collectOnceWhenIdle();
-    const failure = await Promise.race([stop, ...cluster.brokers.map((broker) => broker.failure)]);
+    const consoleFailure = webConsole.start(cluster.brokers.flatMap(({ listeners }) => listeners));
+    const failure = await Promise.race([stop, consoleFailure, ...cluster.brokers.map((broker) => broker.failure)]);
+    await webConsole.close();
     await cluster.close();
     if (failure) throw failure;
   } finally {

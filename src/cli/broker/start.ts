@@ -3,14 +3,9 @@ import { hostAndPort } from '../../ports/network';
 import { launchBroker } from '../../entry/launch-broker';
 import { STDOUT, writeLine } from '../../platform/logger';
 import { handBackLargeBlocks } from '../../platform/malloc-tuning';
-import {
-  brokerEntries,
-  logFormatOption,
-  loggerOf,
-  logLevelOption,
-  overrideOption,
-  type BrokerFlags,
-} from './broker-flags';
+import { addUiOptions, prepareConsole } from '../console/broker-console';
+import { logFormatOption, loggerOf, logLevelOption } from '../shell/log-flags';
+import { brokerEntries, overrideOption, type BrokerFlags } from './broker-flags';
 import { fixHeapGrowth } from './heap-growth';
 import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-request';
@@ -19,6 +14,8 @@ const EXAMPLES = `
 Examples:
   millrace start
       Listen on 127.0.0.1:9092 and keep the data in ./millrace-data.
+  millrace start --ui
+      The same, with the web console on http://127.0.0.1:8080.
   millrace start config/server.properties
       Use a Kafka broker's settings.
   millrace start --override listeners=PLAINTEXT://:19092 --override log.dirs=/var/lib/millrace
@@ -38,11 +35,13 @@ export function define(command: Command): void {
     .addOption(logFormatOption())
     .addHelpText('after', EXAMPLES)
     .action(start);
+  addUiOptions(command);
 }
 
-async function start(file: string | undefined, flags: BrokerFlags): Promise<void> {
+async function start(file: string | undefined, flags: BrokerFlags, command: Command): Promise<void> {
   const logger = loggerOf(flags);
   const entries = brokerEntries(file, flags, logger);
+  const webConsole = await prepareConsole(command, logger);
   const stopping = new AbortController();
   const stop = stopRequested(logger).then(() => stopping.abort());
   try {
@@ -54,9 +53,12 @@ async function start(file: string | undefined, flags: BrokerFlags): Promise<void
     collectOnceWhenIdle();
     fixHeapGrowth();
     handBackLargeBlocks();
-    const failure = await Promise.race([stop, broker.failure]);
+    const failure = await Promise.race([stop, broker.failure, webConsole.start(broker.listeners)]);
+    await webConsole.close();
+    await broker.close().catch((error: unknown) => {
+      throw failure ?? error;
+    });
     if (failure) throw failure;
-    await broker.close();
   } catch (error) {
     if (error !== stopping.signal.reason) throw error;
   }

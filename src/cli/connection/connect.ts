@@ -7,6 +7,7 @@ import { ClientCore } from '../../client/client-core';
 import { hasCode } from '../../client/client-error';
 import { readPropertiesFile } from '../../entry/properties-file';
 import { nodeClientHost } from '../../platform/node-client-host';
+import type { Logger } from '../../ports/logger';
 import { hostAndPort } from '../../ports/network';
 import type { Terminal } from '../shell/terminal';
 import { BOOTSTRAP_VARIABLE, DEFAULT_BOOTSTRAP_SERVER, type ConnectionFlags } from './connection-flags';
@@ -35,6 +36,8 @@ export interface ToolSettings {
   readonly defaults?: Readonly<Record<string, string>>;
   /** From the command line. They win over `--command-config`. */
   readonly overrides?: readonly SettingEntry[];
+  /** For a command that keeps a log. By default, the client's warnings go to the terminal. */
+  readonly logger?: Logger;
 }
 
 /** Runs `work` once a broker has answered, and then closes the client with all that it made. */
@@ -53,7 +56,7 @@ export async function withConnection<Result>(
   } else if (flags.listener !== undefined) {
     throw new Error("--listener goes with --zookeeper. Give that listener's port to --bootstrap-server.");
   }
-  const client = new ClientCore({}, entries, nodeClientHost(terminal.logger));
+  const client = new ClientCore({}, entries, nodeClientHost(toolSettings.logger ?? terminal.logger));
   try {
     const timeoutMs = Number(setting(SETUP_TIMEOUT));
     const admin = client.admin();
@@ -70,11 +73,15 @@ function bootstrapEntry(origin: string, value: string): SettingEntry {
   return { name: 'bootstrap.servers', value, origin };
 }
 
+export function defaultEntries(terminal: Terminal, ofTool: ToolSettings['defaults'] = {}): SettingEntry[] {
+  const defaults = { ...TOOL_DEFAULTS, 'client.id': `millrace-${terminal.args[0] ?? 'tool'}`, ...ofTool };
+  return Object.entries(defaults).map(([name, value]) => ({ name, value, origin: "the tool's defaults" }));
+}
+
 /** A later one wins. */
 function settingsOf(flags: ConnectionFlags, terminal: Terminal, tool: ToolSettings): SettingEntry[] {
-  const defaults = { ...TOOL_DEFAULTS, 'client.id': `millrace-${terminal.args[0] ?? 'tool'}`, ...tool.defaults };
   const entries = [
-    ...Object.entries(defaults).map(([name, value]) => ({ name, value, origin: "the tool's defaults" })),
+    ...defaultEntries(terminal, tool.defaults),
     ...(flags.commandConfig === undefined ? [] : readPropertiesFile(flags.commandConfig)),
     ...(tool.overrides ?? []),
   ];

@@ -14,8 +14,12 @@ export interface ConnectionFlags {
 
 /** What every tool that talks to a cluster takes. Add them last, so that the help starts with the tool's own. */
 export function addConnectionOptions(command: Command): Command {
+  return addClusterOptions(command.option('--json', 'print JSON'));
+}
+
+/** The same, for a command that prints no results. */
+export function addClusterOptions(command: Command): Command {
   return command
-    .option('--json', 'print JSON')
     .option(
       '--bootstrap-server <host:port,…>',
       `brokers to connect to; by default $${BOOTSTRAP_VARIABLE}, or ${DEFAULT_BOOTSTRAP_SERVER}`,

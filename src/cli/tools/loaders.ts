@@ -1,6 +1,7 @@
 import type { Loaders } from '../commands';
 
 export const TOOLS: Loaders = {
+  ui: () => import('./ui/command'),
   topics: () => import('./topics/command'),
   configs: () => import('./configs/command'),
   acls: () => import('./acls/command'),

@@ -1,48 +1,78 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type Server } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import { setTimeout as delay } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
-import { Hono } from 'hono';
-import type { Session } from '../api/session';
+import { hostAndPort } from '../../ports/network';
 import { openAreas } from '../areas';
-import { callRoutes } from './call-routes';
+import { CallRoutes } from './call-routes';
+import { consoleApp } from './console-app';
+import { DEFAULT_HOST, isExposed, sendsLoginsInClear, type ConsoleOptions } from './console-options';
 import type { Cluster } from './handler';
+import { listen } from './listen';
 import { pageRoutes } from './page-routes';
-import { failureOf } from './refusal';
+import { REPLY_HEADERS } from './reply-headers';
 
-export interface ConsoleOptions {
-  readonly port: number;
-  readonly isReadOnly: boolean;
-  readonly assetsFolder: string;
-}
+export type { ConsoleOptions };
+
+export const MAX_CONNECTIONS = 256;
+
+/** So that no connection keeps its place by being slow. */
+const DEADLINES = { headersTimeout: 10_000, requestTimeout: 120_000, connectionsCheckingInterval: 5000 };
+const MAX_SILENCE_MS = 300_000;
+/** Longer than a page waits between two questions, and than a proxy usually keeps a connection. */
+const KEEP_ALIVE_MS = 65_000;
+const LAST_CHANGES_MS = 3000;
 
 export interface RunningConsole {
   readonly url: string;
+  readonly port: number;
+  /** Changes that are under way get a few seconds to end. */
   close(): Promise<void>;
 }
 
 export async function startConsole(cluster: Cluster, options: ConsoleOptions): Promise<RunningConsole> {
-  const { isReadOnly } = options;
+  const { logger } = cluster;
+  if (isExposed(options) && !options.users?.length) {
+    throw new Error('A console that other machines can reach needs a login.');
+  }
   const pages = pageRoutes(options.assetsFolder);
-  const areas = openAreas(cluster);
-  const app = new Hono()
-    .get('/api/session', (context) => context.json({ needsLogin: false, user: null, isReadOnly } satisfies Session))
-    .route('/api/calls', callRoutes(areas.handlers, isReadOnly, cluster.logger))
-    .route('/api/downloads', areas.downloads)
-    .route('/', pages)
-    .onError((error, context) => {
-      const { status, body } = failureOf(error);
-      if (status === 500) cluster.logger.error('A call failed', { path: context.req.path, error: error.stack });
-      return context.json(body, status);
-    });
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = createServer((request, response) => void listener(request, response));
-  await once(server.listen(options.port, '127.0.0.1'), 'listening');
+  const server = boundedServer(options);
+  const port = await listen(server, options);
+  server.on('error', (error) => logger.warn("The console couldn't take a connection", { error: error.message }));
+  if (options.port !== 0 && port !== options.port) {
+    logger.warn("The console's usual port is taken, so it took a free one", { taken: options.port, port });
+  }
+  if (sendsLoginsInClear(options)) {
+    logger.warn("The console's passwords and records travel unencrypted. Use HTTPS, or a network that you trust");
+  }
+
+  const areas = openAreas(cluster, options.pace);
+  const calls = new CallRoutes(areas.handlers, options.isReadOnly, logger);
+  const app = consoleApp({ calls: calls.routes, downloads: areas.downloads, pages }, options, logger);
+  const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  server.on('request', (request, response) => {
+    for (const [name, value] of Object.entries(REPLY_HEADERS)) response.setHeader(name, value);
+    void answer(request, response);
+  });
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `${options.tls ? 'https' : 'http'}://${hostAndPort(options.host ?? DEFAULT_HOST, port)}`,
+    port,
     async close() {
-      server.close().closeAllConnections();
+      server.close();
+      await Promise.race([calls.changesEnded(), delay(LAST_CHANGES_MS, undefined, { ref: false })]);
+      // Their replies are written in the next turn.
+      await delay(0);
+      server.closeAllConnections();
       await areas.close();
     },
   };
+}
+
+function boundedServer({ tls }: ConsoleOptions): Server {
+  const server = tls
+    ? createSecureServer({ ...DEADLINES, ...tls, handshakeTimeout: DEADLINES.headersTimeout })
+    : createServer(DEADLINES);
+  server.maxConnections = MAX_CONNECTIONS;
+  server.keepAliveTimeout = KEEP_ALIVE_MS;
+  return server.setTimeout(MAX_SILENCE_MS);
 }

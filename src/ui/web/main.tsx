@@ -6,5 +6,9 @@ import { render } from 'preact';
 import { App } from './frame/app';
 import { applySavedTheme } from './frame/theme';
 
+// The router would read what follows two slashes as a host.
+if (location.pathname.startsWith('//')) {
+  history.replaceState(null, '', location.pathname.replace(/^\/+/, '/') + location.search);
+}
 applySavedTheme();
 render(<App />, document.getElementById('console') ?? document.body);

@@ -47,3 +47,20 @@ test('a list keeps its last rows, and says that they are old, while the server i
   await page.unrouteAll();
   await warning.waitFor({ state: 'detached' });
 });
+
+test('the keyboard keeps a place through the skip link, a link and Back', async () => {
+  const { page, url } = await openConsole();
+  const focused = () => page.evaluate('document.activeElement.id || document.activeElement.textContent');
+  await page.goto(`${url}//nowhere`);
+  await page.getByRole('heading', { name: 'No such page' }).waitFor();
+  await page.keyboard.press('Tab');
+  expect(await focused()).toBe('Skip to the content');
+  await page.keyboard.press('Enter');
+  expect([await focused(), page.url()]).toEqual(['main', `${url}/nowhere`]);
+
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await expect.poll(focused).toBe('Overview');
+  await page.goBack();
+  await expect.poll(focused).toBe('main');
+});

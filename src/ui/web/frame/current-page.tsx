@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
-import { useEffect, useErrorBoundary } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
 import { asFailure } from '../calls';
 import { GroupListPage } from '../groups/group-list-page';
 import { GroupPage } from '../groups/group-page';
@@ -42,6 +42,18 @@ export function CurrentPage(): VNode {
   const { path, query } = useLocation();
   const [error, forgetError] = useErrorBoundary() as [unknown, () => void];
   useEffect(forgetError, [path]);
+  useFocusAfterMove(`${path} ${query.id ?? ''}`);
   if (error) return <Failed failure={asFailure(error)} retry={forgetError} />;
   return pageAt(path, query.id);
+}
+
+/** A page takes the focus when a link led to it. Back and Forward can also take away what had it. */
+function useFocusAfterMove(place: string): void {
+  const last = useRef(place);
+  useEffect(() => {
+    if (last.current !== place && document.activeElement === document.body) {
+      document.getElementById('main')?.focus({ preventScroll: true });
+    }
+    last.current = place;
+  }, [place]);
 }

@@ -1,0 +1,43 @@
+import { Hono, type MiddlewareHandler } from 'hono';
+import type { Logger } from '../../ports/logger';
+import type { ConsoleOptions } from './console-options';
+import { failureOf, Refusal } from './refusal';
+import type { ConsoleEnv } from './requests';
+import { sessionRoutes } from './session-routes';
+import { hostCheck, originCheck } from './site-check';
+
+export interface ConsoleRoutes {
+  readonly calls: Hono<ConsoleEnv>;
+  readonly downloads: Hono;
+  readonly pages: Hono;
+}
+
+/** Left to measure a stream itself, the adapter would send one that fails early as if it were whole. */
+const inChunks: MiddlewareHandler = async (context, next) => {
+  await next();
+  if (context.res.ok && !context.res.headers.has('Content-Length')) context.header('Transfer-Encoding', 'chunked');
+};
+
+function nothingThere(): never {
+  throw new Refusal('NOT_FOUND', 'This console has nothing at that address.');
+}
+
+/** The order is the guard: a request passes each line above the one that answers it. */
+export function consoleApp(routes: ConsoleRoutes, options: ConsoleOptions, logger: Logger): Hono<ConsoleEnv> {
+  return new Hono<ConsoleEnv>()
+    .use('*', hostCheck(options))
+    .use('/api/*', originCheck(options))
+    .route('/api', sessionRoutes(options, logger))
+    .route('/api/calls', routes.calls)
+    .use('/api/downloads/*', (context, next) => (context.req.method === 'GET' ? next() : nothingThere()), inChunks)
+    .route('/api/downloads', routes.downloads)
+    .all('/api/*', nothingThere)
+    .route('/', routes.pages)
+    .notFound(nothingThere)
+    .onError((error, context) => {
+      const { status, body } = failureOf(error);
+      const { path, raw } = context.req;
+      if (status === 500 && !raw.signal.aborted) logger.error('A call failed', { path, error: error.stack });
+      return path.startsWith('/api') ? context.json(body, status) : context.text(body.message, status);
+    });
+}
