@@ -14,7 +14,7 @@ export const NEARLY_FULL = 0.9;
 export interface AffectedTopics {
   readonly partitionCount: number;
   readonly topicCount: number;
-  /** The five with the most such partitions. */
+  /** The five with the most such partitions, internal ones last. */
   readonly topics: readonly { readonly topic: string; readonly partitionCount: number }[];
   /** One of them belongs to `__consumer_offsets`. */
   readonly hasGroupOffsets: boolean;
@@ -74,6 +74,8 @@ export interface BusyTopic {
 
 export interface Overview {
   readonly clusterId: string | null;
+  /** Of the sample. Null if no broker has ever answered. */
+  readonly ageMs: number | null;
   /** The worst 50, worst first. */
   readonly problems: readonly Problem[];
   readonly problemCount: number;

@@ -16,8 +16,8 @@ import { sumOfKnown } from './sum-of-known';
 
 /** The client turns to another broker each second, so this gets past three that are frozen. */
 const ANY_BROKER_MS = 4000;
-/** The cluster has just answered by then, so only its size can make this long. */
-const METADATA_MS = 20_000;
+/** For all topics: by the cluster's size in the sample before, or a long time if that isn't known. */
+const METADATA_MS = { perPartition: 1, unknownSize: 20_000 };
 const OFFSETS_MS = { least: 1200, perPartition: 0.3 };
 const PROBE_MS = 3000;
 
@@ -34,6 +34,7 @@ export class ClusterReader {
   private readonly chores: Chores;
   private readonly rates: Rates;
   private clusterId: string | null = null;
+  private metadataTimeoutMs = METADATA_MS.unknownSize;
 
   constructor({ client, logger }: Cluster, shortestSpanMs: number) {
     this.admin = client.admin();
@@ -48,6 +49,7 @@ export class ClusterReader {
     const cluster = await this.admin.describeCluster({ timeoutMs: ANY_BROKER_MS });
     const topics = await this.readTopics();
     const partitions = topics.flatMap((topic) => topic.partitions);
+    this.metadataTimeoutMs = ANY_BROKER_MS + METADATA_MS.perPartition * partitions.length;
     if (cluster.clusterId !== this.clusterId) this.roster = new BrokerRoster();
     this.clusterId = cluster.clusterId;
     const { roster, slowFacts } = this;
@@ -86,7 +88,8 @@ export class ClusterReader {
   }
 
   private async readTopics(): Promise<TopicDescription[]> {
-    const wait = { timeoutMs: METADATA_MS };
+    const wait = { timeoutMs: this.metadataTimeoutMs };
+    this.metadataTimeoutMs = METADATA_MS.unknownSize;
     const names = (await this.admin.listTopics({ includeInternal: true, ...wait })).map(({ topic }) => topic);
     const outcomes = await inCalls(names, (some) => this.admin.describeTopics(some, wait));
     // Any other failure is of a topic that was deleted, or hidden by an ACL, since it was listed.

@@ -38,6 +38,11 @@ export function ailmentOf(
   return settled.every((id) => isr.includes(id)) ? undefined : 'under-replicated';
 }
 
+/** They have 50 partitions each, and would crowd out the topics that people know. */
+function internalLast(one: { readonly topic: string }, other: { readonly topic: string }): number {
+  return Number(one.topic.startsWith('__')) - Number(other.topic.startsWith('__'));
+}
+
 /** Worst first. */
 export function ailingIn({ topics, reassignments }: ClusterSnapshot): AilingPartition[] {
   const adding = new Map(reassignments.map((move) => [nameOf(move), move.addingReplicas]));
@@ -49,7 +54,9 @@ export function ailingIn({ topics, reassignments }: ClusterSnapshot): AilingPart
       if (ailment !== undefined) ailing.push({ topic, partition, ailment, leader, replicas, isr });
     }
   }
-  return ailing.sort((one, other) => AILMENTS.indexOf(one.ailment) - AILMENTS.indexOf(other.ailment));
+  return ailing.sort(
+    (one, other) => AILMENTS.indexOf(one.ailment) - AILMENTS.indexOf(other.ailment) || internalLast(one, other),
+  );
 }
 
 /** Worst first. In an outage nothing else is known to be so any longer. */
@@ -85,7 +92,9 @@ function topicsOf(partitions: readonly TopicPartition[]): AffectedTopics {
   return {
     partitionCount: partitions.length,
     topicCount: topics.length,
-    topics: topics.sort((one, other) => other.partitionCount - one.partitionCount).slice(0, TOPICS_NAMED),
+    topics: topics
+      .sort((one, other) => internalLast(one, other) || other.partitionCount - one.partitionCount)
+      .slice(0, TOPICS_NAMED),
     hasGroupOffsets: byTopic.has('__consumer_offsets'),
   };
 }

@@ -26,6 +26,7 @@ export function overviewHandlers({ admin }: Cluster, watch: ClusterWatch, lag: L
       const isReachable = snapshot.outage === null;
       return {
         clusterId: snapshot.clusterId,
+        ageMs: watch.latest === undefined ? null : Math.max(0, Date.now() - snapshot.takenAtMs),
         problems: problems.slice(0, SHOWN.problems),
         problemCount: problems.length,
         gaps: snapshot.gaps,

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { BrokerDetails, LogDirRow } from '../../api/overview';
-import { bytes, count } from '../format';
+import { bytes, count, countOf } from '../format';
 import { Badge } from '../parts/badge';
 import { Card } from '../parts/card';
 import { Name } from '../parts/name';
@@ -16,7 +16,10 @@ const AILMENTS = {
 } as const;
 
 export function AilingPartitions({ broker: { id, ailing, ailingCount } }: { readonly broker: BrokerDetails }): VNode {
-  const note = ailingCount > ailing.length ? `The worst ${count(ailing.length)} of ${count(ailingCount)}` : undefined;
+  const note =
+    ailingCount > ailing.length
+      ? `The worst ${count(ailing.length)} of ${count(ailingCount)}`
+      : countOf(ailingCount, 'partition');
   return (
     <Card title="Partitions in trouble" note={note}>
       <div class="ailing-partitions">

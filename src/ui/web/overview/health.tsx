@@ -1,14 +1,15 @@
 import type { VNode } from 'preact';
 import type { Overview } from '../../api/overview';
-import { count, countOf } from '../format';
+import { count, countOf, duration } from '../format';
 import { paths } from '../paths';
 import { worded, wordedStuck } from './problem-words';
 import { Gaps, Problems } from './problems';
 
 const STUCK_GROUPS_SHOWN = 5;
+const NOTABLE_AGE_MS = 10_000;
 
 export function Health({ overview }: { readonly overview: Overview }): VNode {
-  const { problems, problemCount, lag } = overview;
+  const { problems, problemCount, lag, ageMs } = overview;
   const isOutage = problems.some(({ kind }) => kind === 'unreachable');
   const stuck = isOutage ? [] : wordedStuck(lag.stuck);
   const shown = [...problems.map(worded), ...stuck.slice(0, STUCK_GROUPS_SHOWN)];
@@ -27,7 +28,9 @@ export function Health({ overview }: { readonly overview: Overview }): VNode {
         <div>
           <h2 aria-live="polite">{isClear ? 'Nothing is unhealthy' : 'Unhealthy right now'}</h2>
           {isClear && <p class="muted">{allClearOf(overview)}</p>}
-          {isOutage && overview.brokers.length > 0 && <p class="muted">The figures below are the last ones seen.</p>}
+          {ageMs !== null && (isOutage || ageMs >= NOTABLE_AGE_MS) && (
+            <p class="muted">The figures are from {duration(ageMs)} ago.</p>
+          )}
         </div>
       </div>
       {shown.length > 0 && <Problems problems={shown} />}

@@ -51,7 +51,7 @@ function Activity({ overview }: Shown): VNode {
         </Card>
         <Card title="Lag" note="Offsets that all groups together are behind">
           {lag.groupCount === 0 ? (
-            <Empty title="No groups">One appears once a consumer joins it or commits.</Empty>
+            <Empty title="No groups seen">One appears once a consumer joins it or commits.</Empty>
           ) : (
             <Chart label="Lag" timeline={lag.timeline} format={short} />
           )}
@@ -85,11 +85,13 @@ function figuresOf(overview: Overview): Figure[] {
   ];
 }
 
-function BusiestTopics({ overview: { busiest, topicCount } }: Shown): VNode {
+function BusiestTopics({ overview: { busiest, topicCount, offsetsPerSecond } }: Shown): VNode {
   return (
     <Card title="Busiest topics" note="Over the last minute">
       {busiest.length === 0 ? (
-        <Empty title={topicCount === 0 ? 'No topics' : 'No writes seen'} />
+        <Empty
+          title={offsetsPerSecond === null ? 'Not known now' : topicCount === 0 ? 'No topics' : 'No writes seen'}
+        />
       ) : (
         <Table
           label="Busiest topics"
@@ -120,7 +122,7 @@ function LaggingGroups({ overview: { lag } }: Shown): VNode {
   return (
     <Card title="Most lagging groups" note={note}>
       {mostLagging.length === 0 ? (
-        <Empty title={groupCount === 0 ? 'No groups' : isPartial ? 'No lag seen yet' : 'No group is behind'} />
+        <Empty title={groupCount === 0 ? 'No groups seen' : isPartial ? 'No lag seen yet' : 'No group is behind'} />
       ) : (
         <Table
           label="Most lagging groups"

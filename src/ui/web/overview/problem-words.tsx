@@ -30,7 +30,7 @@ export function worded(problem: Problem): Worded {
 function wordsFor(problem: Problem): Words {
   if ('topicCount' in problem) return { ...wordsForPartitions(problem), links: linksTo(problem) };
   if (problem.kind === 'unreachable') {
-    const consequence = `The cluster is down, or out of the console's reach. ${visible(problem.reason)}`;
+    const consequence = `The cluster is down, or the console can't reach it or log in. ${visible(problem.reason)}`;
     return { tone: 'bad', title: 'No broker answers', consequence, links: [] };
   }
   const broker = `Broker ${problem.brokerId}`;
@@ -40,7 +40,7 @@ function wordsFor(problem: Problem): Words {
       const { replicaCount } = problem;
       const consequence =
         replicaCount === 0
-          ? 'It has no replicas, so nothing is at risk. If it was retired, forget it on its page.'
+          ? 'It has no replicas, so nothing is at risk. If it was retired, it can be forgotten.'
           : `Its ${countOf(replicaCount, 'replica')} can't serve or keep up until it is back.`;
       return { tone: replicaCount === 0 ? 'warn' : 'bad', title: `${broker} is down`, consequence, links };
     }

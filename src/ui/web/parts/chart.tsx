@@ -45,6 +45,13 @@ function DrawnChart({ label, timeline, format }: ChartProps): VNode {
   return <div ref={frame} class="chart" role="figure" aria-label={label} />;
 }
 
+/** A sample between two gaps has no line to be a part of. */
+function lonePoints(plot: uPlot, line: number): number[] {
+  const values = Array.from(plot.data[line] ?? []);
+  const isKnown = (index: number): boolean => typeof values[index] === 'number';
+  return [...values.keys()].filter((index) => isKnown(index) && !isKnown(index - 1) && !isKnown(index + 1));
+}
+
 function optionsFor(element: HTMLElement, labels: readonly string[], format: ChartProps['format']): uPlot.Options {
   const style = getComputedStyle(element);
   const colour = (name: string): string => style.getPropertyValue(name);
@@ -73,7 +80,14 @@ function optionsFor(element: HTMLElement, labels: readonly string[], format: Cha
       ...labels.map((label, index) => {
         const stroke = colour(`--chart-${(index % LINE_COLOURS) + 1}`);
         const fill = labels.length === 1 ? `${stroke}22` : undefined;
-        return { label, stroke, fill, width: 2, points: { show: false }, value: shown(format) };
+        return {
+          label,
+          stroke,
+          fill,
+          width: 2,
+          points: { show: false, filter: lonePoints, fill: stroke },
+          value: shown(format),
+        };
       }),
     ],
   };
