@@ -148,7 +148,7 @@ test("a topic's readers have their lag in that topic, and a group that was delet
   expect((await list()).rows).toMatchObject([{ groupId: 'new' }]);
 });
 
-test("a frozen broker's groups and partitions keep their last figures and say so, beside the others", async () => {
+test("a failing broker's groups and partitions keep their last figures and say so, beside the others", async () => {
   const { admin, cluster, lag, list, roundAfter } = await steppedGroups({
     ...ORDERS,
     brokers: 3,
@@ -158,15 +158,31 @@ test("a frozen broker's groups and partitions keep their last figures and say so
   for (const groupId of groupIds) await commit(admin, groupId, [1, 1]);
   await roundAfter(0);
   const brokerId = await cluster.coordinatorOf({ groupId: 'a' });
-  const fault = await cluster.delayRequests('ListGroups', Infinity, { brokerId, count: Infinity });
+  const faults = await Promise.all(
+    (['ListGroups', 'OffsetFetch'] as const).map((api) =>
+      cluster.failRequests(api, 'UNKNOWN_SERVER_ERROR', { brokerId, count: Infinity }),
+    ),
+  );
   await roundAfter(2000);
   expect(lag.summary()).toMatchObject({ totalLag: 54, problem: expect.stringContaining(`broker ${brokerId}`) });
   expect((await list()).rows).toMatchObject(groupIds.map((groupId) => ({ groupId, lag: 18 })));
-  await fault.remove();
+  expect((await list({ filter: 'unknown' })).rows[0]).toMatchObject({ groupId: 'a', problem: expect.any(String) });
+  for (const fault of faults) await fault.remove();
 
   await cluster.failRequests('ListOffsets', 'UNKNOWN_SERVER_ERROR', { count: Infinity });
   await roundAfter(2000);
   expect((await list()).rows[0]).toMatchObject({ lag: 18, problem: expect.stringContaining('end of 2 partitions') });
+});
+
+test("a page doesn't wait for a frozen coordinator, and says that its figures are old", async () => {
+  const { admin, cluster, details } = await steppedGroups(ORDERS, { pageWaitMs: 100 });
+  await commit(admin, 'billing', [1]);
+  await expect.poll(() => details('billing')).toMatchObject({ lag: 9, problem: null });
+  const fault = await cluster.delayRequests('OffsetFetch', Infinity, { count: Infinity });
+  await commit(admin, 'billing', [2]);
+  expect(await details('billing')).toMatchObject({ lag: 9, problem: expect.stringContaining('slow to answer') });
+  await fault.remove();
+  await expect.poll(() => details('billing')).toMatchObject({ lag: 8, problem: null });
 });
 
 test('a group that may not be read says why, and an unknown one is in doubt while a broker is silent', async () => {
@@ -191,7 +207,7 @@ test("Kafka's share and streams groups, and a group with an empty id, are listed
         ),
       ],
     });
-  const { admin, list, details } = await steppedGroups(ORDERS, withOtherKinds);
+  const { admin, list, details } = await steppedGroups(ORDERS, { wrap: withOtherKinds });
   await commit(admin, 'app', [1]);
   await commit(admin, 'billing', [2]);
   expect((await list()).rows).toMatchObject([

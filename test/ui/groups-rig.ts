@@ -52,14 +52,17 @@ export async function idleMember(
 }
 
 /** The groups' calls, on a watch whose rounds and clock the test moves. */
-export async function steppedGroups(options: ClusterOptions = ORDERS, wrap = (admin: Admin) => admin) {
+export async function steppedGroups(
+  options: ClusterOptions = ORDERS,
+  { wrap = (admin: Admin) => admin, pageWaitMs = 30_000 } = {},
+) {
   const cluster = await clusterForTest(options);
   const client = clientOf(cluster, cluster.clientOptions());
   const watcher = clientOf(cluster, { ...cluster.clientOptions(), clientId: WATCHER });
   const watched = { client: watcher, admin: wrap(watcher.admin()), logger: silentLogger };
   const attention = new Attention({ watchedMs: Infinity, idleMs: Infinity });
   let nowMs = Date.now();
-  const lag = new LagWatch(watched, { attention, latest: undefined }, () => nowMs);
+  const lag = new LagWatch(watched, { attention, latest: undefined }, { now: () => nowMs, pageWaitMs });
   onTestFinished(() => lag.close());
   await lag.refresh();
 

@@ -20,10 +20,8 @@ export function groupDetails(group: KnownGroup, ask: Ask): GroupDetails {
   const matches = rows.filter((row) => searchedTextOf(row).includes(wanted));
   const memberAsk = { search: '', sortBy: 'name', isDescending: false, page: ask.memberPage };
   const row = groupRow(group);
-  const isAwaited = group.canBeSampled && group.progress === undefined;
   return {
     ...row,
-    problem: row.problem ?? (isAwaited ? "Its coordinator hasn't answered yet." : null),
     coordinatorId: group.listing.coordinatorId,
     assignor: progress.description?.assignor ?? null,
     stuckAfterMs: progress.stuckAfterMs,

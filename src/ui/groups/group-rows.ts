@@ -26,7 +26,7 @@ export function groupRow(group: KnownGroup, topic?: string): GroupRow {
     topics: topics?.slice(0, NAMED_TOPICS) ?? [],
     lag: lagOf(partitions),
     stuckCount: progress === undefined ? null : verdicts.filter((verdict) => verdict === 'stuck').length,
-    problem: group.problem ?? unknownEndsProblem(verdicts.filter((verdict) => verdict === 'unknown').length),
+    problem: group.trouble ?? unknownEndsProblem(verdicts.filter((verdict) => verdict === 'unknown').length),
   };
 }
 

@@ -12,6 +12,8 @@ export class KnownGroup {
   /** Why the last sample failed. */
   problem: string | undefined;
   sampling: Promise<void> | undefined;
+  /** Its last sample outlasted a page's wait, or timed out. */
+  isLate = false;
   triedAtMs = -Infinity;
   lookedAtMs = -Infinity;
 
@@ -22,6 +24,11 @@ export class KnownGroup {
 
   get id(): string {
     return this.listing.groupId;
+  }
+
+  /** Why its figures are old or missing. */
+  get trouble(): string | undefined {
+    return this.problem ?? (this.isLate ? 'The brokers are slow to answer for this group.' : undefined);
   }
 
   /** A share group has no commits. Kafka's oldest clients could use an empty id, which ours refuses. */

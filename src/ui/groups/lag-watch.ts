@@ -8,25 +8,30 @@ import { Sampler } from '../overview/sampler';
 import type { Cluster } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import { readEnds } from './end-offsets';
-import { GroupProgress, lagOf, type GroupSample } from './group-progress';
+import { GroupProgress, type GroupSample } from './group-progress';
 import { GroupRoll } from './group-roll';
-import { byLag, groupRow, partitionRows, topicsOf } from './group-rows';
+import { groupRow } from './group-rows';
 import { sampleGroups } from './group-samples';
 import type { KnownGroup } from './known-group';
 import { LagHistory } from './lag-history';
+import { coverageOf, lagSummary, reads, topicReaders, totalLagOf } from './lag-reports';
 import { lookAhead } from './look-ahead';
 import { GROUPS_PER_ROUND, groupsForRound, groupsThatFit, longestWaitingFirst } from './sampling-order';
 
 const TOTAL = 'Total lag';
 const LISTING_TIMEOUT_MS = 1500;
 const REQUEST_TIMEOUT_MS = 4000;
-/** After these, a page is answered with what is known, and the requests go on without it. */
-const PAGE_WAIT_MS = 1800;
-const LISTING_WAIT_MS = 800;
+/** Shares of a page's wait: for a listing when there is an earlier one, and for groups that were late before. */
+const WAIT_SHARES = { listing: 0.4, late: 0.1 };
 /** How old a sample may be before a list, or the group's own page, has it taken again. */
 const FRESH_MS = { row: 3000, page: 500 };
 const LOOK_AHEADS_AT_ONCE = 16;
-const MAX_SHOWN = { lagging: 10, stuck: 50, readers: 200 };
+
+export interface LagTiming {
+  readonly now: () => number;
+  /** After it a page is answered with what is known, and the requests go on without it. */
+  readonly pageWaitMs: number;
+}
 
 /** Follows the groups' lag, a bounded number of groups at a time. */
 export class LagWatch {
@@ -34,12 +39,16 @@ export class LagWatch {
   private readonly totals = new LagHistory();
   private readonly closing = new AbortController();
   private readonly sampler: Sampler;
+  private readonly now: () => number;
+  private readonly pageWaitMs: number;
 
   constructor(
     private readonly cluster: Cluster,
     private readonly clusterWatch: Pick<ClusterWatch, 'attention' | 'latest'>,
-    private readonly now: () => number = Date.now,
+    { now, pageWaitMs }: LagTiming = { now: Date.now, pageWaitMs: 1800 },
   ) {
+    this.now = now;
+    this.pageWaitMs = pageWaitMs;
     this.roll = new GroupRoll(cluster.admin, now);
     this.sampler = new Sampler(clusterWatch.attention, cluster.logger, () => this.round());
   }
@@ -47,33 +56,16 @@ export class LagWatch {
   /** From memory. */
   summary(): LagSummary {
     this.clusterWatch.attention.notice();
-    const rows = this.groups.map((group) => groupRow(group));
-    const stuck = rows
-      .filter(({ stuckCount }) => stuckCount)
-      .flatMap(({ groupId }) => {
-        const progress = this.roll.groups.get(groupId)?.progress ?? new GroupProgress();
-        return partitionRows(progress).flatMap((row) => (row.verdict === 'stuck' ? [{ ...row, groupId }] : []));
-      });
-    const lagging = rows.filter(({ lag }) => lag);
-    return {
-      ...this.coverage(),
-      totalLag: this.totalLag(),
-      timeline: this.totals.timelineOf([TOTAL]),
-      mostLagging: lagging.sort(byLag).slice(0, MAX_SHOWN.lagging),
-      stuck: stuck.sort(byLag).slice(0, MAX_SHOWN.stuck),
-      stuckCount: stuck.length,
-    };
+    return lagSummary(this.roll, this.totals.timelineOf([TOTAL]));
   }
 
   async readersOf(topic: string): Promise<TopicReaders> {
-    const reads = ({ progress }: KnownGroup): boolean => progress !== undefined && topicsOf(progress).includes(topic);
     await this.listAndSample(() => {
-      const likely = this.groups.filter((group) => reads(group) || group.partitionCount === undefined);
+      const likely = this.groups.filter((group) => reads(group, topic) || group.partitionCount === undefined);
       // Any other may have begun to read it since its last sample.
       return [...new Set([...longestWaitingFirst(likely), ...longestWaitingFirst(this.groups)])];
     });
-    const rows = this.groups.filter(reads).map((group) => groupRow(group, topic));
-    return { ...this.coverage(), rows: rows.sort(byLag).slice(0, MAX_SHOWN.readers), readerCount: rows.length };
+    return topicReaders(this.roll, topic);
   }
 
   /** Lists the groups, and samples only those that `pageOf` picks. */
@@ -81,7 +73,7 @@ export class LagWatch {
     const page = (): ListPage<GroupRow> => pageOf(this.groups.map((group) => groupRow(group)));
     await this.listAndSample(() => page().rows.flatMap(({ groupId }) => this.roll.groups.get(groupId) ?? []));
     if (this.roll.groups.size === 0 && this.roll.failure !== undefined) throw this.roll.failure;
-    return { ...page(), ...this.coverage() };
+    return { ...page(), ...coverageOf(this.roll) };
   }
 
   async find(groupId: string): Promise<KnownGroup> {
@@ -92,13 +84,13 @@ export class LagWatch {
   /** For a group's page. The group then comes first in the rounds for a while. */
   async lookAt(groupId: string): Promise<KnownGroup> {
     this.clusterWatch.attention.notice();
-    const deadlineMs = performance.now() + PAGE_WAIT_MS;
+    const deadlineMs = performance.now() + this.pageWaitMs;
     const group = await this.find(groupId);
     group.lookedAtMs = this.now();
-    const sampling = this.sample([group], FRESH_MS.page).then(() => this.lookAheadIn([group]));
     // Only a listing tells the state of the kinds that can't be described.
     const listing = group.canBeDescribed ? undefined : this.takeRoll();
-    await this.waitFor(Promise.all([sampling, listing]), deadlineMs - performance.now());
+    await this.sampleWithin([group], FRESH_MS.page, deadlineMs - performance.now());
+    await this.waitFor(Promise.all([this.lookAheadIn([group]), listing]), deadlineMs - performance.now());
     return this.listed(groupId);
   }
 
@@ -108,7 +100,7 @@ export class LagWatch {
       await group.sampling;
       await (group.canBeDescribed ? this.sample([group], -Infinity) : this.takeRoll());
     };
-    await this.waitFor(again(), PAGE_WAIT_MS);
+    await this.waitFor(again(), this.pageWaitMs);
   }
 
   /** Resolves when a round that began after the call has ended. */
@@ -131,21 +123,6 @@ export class LagWatch {
     throw this.roll.failure ?? new Refusal('NOT_FOUND', 'No broker lists a group with this id.');
   }
 
-  private coverage(): Coverage {
-    const groups = this.groups.filter((group) => group.canBeSampled);
-    const sampledCount = groups.filter(({ progress }) => progress !== undefined).length;
-    const unlistedCount = groups.filter(({ unlistedSinceMs }) => unlistedSinceMs !== undefined).length;
-    const unlisted = unlistedCount === 0 ? null : `No coordinator answers for ${unlistedCount} of the groups.`;
-    const problem = this.roll.hasBeenTaken ? (this.roll.failure?.message ?? unlisted) : 'The groups are being listed.';
-    return { groupCount: groups.length, sampledCount, problem };
-  }
-
-  private totalLag(): number | null {
-    const sampled = this.groups.flatMap(({ progress }) => progress ?? []);
-    const hasNoGroups = this.roll.hasBeenTaken && this.roll.failure === undefined && this.roll.groups.size === 0;
-    return sampled.length > 0 || hasNoGroups ? (lagOf(sampled) ?? 0) : null;
-  }
-
   private async round(): Promise<boolean> {
     await this.takeRoll();
     const samplable = this.groups.filter((group) => group.canBeSampled);
@@ -153,9 +130,9 @@ export class LagWatch {
     const kept = new Set(followed);
     for (const group of samplable) if (!kept.has(group)) group.progress = undefined;
     const due = groupsForRound(followed, this.now());
-    const isSampled = await this.waitFor(this.sample(due, -Infinity), PAGE_WAIT_MS);
-    const hasLooked = await this.waitFor(this.lookAheadIn(followed), PAGE_WAIT_MS);
-    const total = this.totalLag();
+    const isSampled = await this.sampleWithin(due, -Infinity, this.pageWaitMs);
+    const hasLooked = await this.waitFor(this.lookAheadIn(followed), this.pageWaitMs);
+    const total = totalLagOf(this.roll);
     if (total !== null) this.totals.add(this.now(), new Map([[TOTAL, total]]));
     const isComplete = this.roll.failure === undefined && due.every((group) => groupRow(group).problem === null);
     return isSampled && hasLooked && isComplete;
@@ -167,9 +144,21 @@ export class LagWatch {
 
   private async listAndSample(wanted: () => KnownGroup[]): Promise<void> {
     this.clusterWatch.attention.notice();
-    const deadlineMs = performance.now() + PAGE_WAIT_MS;
-    await (this.roll.hasBeenTaken ? this.waitFor(this.takeRoll(), LISTING_WAIT_MS) : this.takeRoll());
-    await this.waitFor(this.sample(wanted().slice(0, GROUPS_PER_ROUND), FRESH_MS.row), deadlineMs - performance.now());
+    const deadlineMs = performance.now() + this.pageWaitMs;
+    const listing = this.takeRoll();
+    await (this.roll.hasBeenTaken ? this.waitFor(listing, this.pageWaitMs * WAIT_SHARES.listing) : listing);
+    await this.sampleWithin(wanted().slice(0, GROUPS_PER_ROUND), FRESH_MS.row, deadlineMs - performance.now());
+  }
+
+  /** Whether all were sampled in time. */
+  private async sampleWithin(groups: readonly KnownGroup[], freshMs: number, waitMs: number): Promise<boolean> {
+    const waits = Array.from(
+      groupBy(groups, ({ isLate }) => isLate),
+      ([isLate, share]) => this.waitFor(this.sample(share, freshMs), isLate ? waitMs * WAIT_SHARES.late : waitMs),
+    );
+    if (!(await Promise.all(waits)).includes(false)) return true;
+    for (const group of groups) group.isLate ||= group.sampling !== undefined;
+    return false;
   }
 
   /** Each coordinator's groups go together, so that one that is frozen holds up only its own. */
@@ -201,6 +190,7 @@ export class LagWatch {
     );
     for (const [index, group] of groups.entries()) {
       const result = results[index];
+      group.isLate = hasCode(result, 'TIMED_OUT');
       if (hasCode(result, 'GROUP_ID_NOT_FOUND')) this.roll.strike(group);
       else if (result instanceof ClientError) group.problem = result.message;
       else if (result !== undefined) this.record(group, result);

@@ -10,11 +10,11 @@ export function isLookedAt(group: KnownGroup, nowMs: number): boolean {
   return nowMs - group.lookedAtMs < LOOKED_AT_MS;
 }
 
-/** Those that someone looks at come first, then those with lag and an owner, and then the others in turn. */
+/** Those that someone looks at come first, then those that lag or have dropped out of the listing, and then the others in turn. */
 export function groupsForRound(groups: readonly KnownGroup[], nowMs: number): KnownGroup[] {
   const inTurn = longestWaitingFirst(groups.filter((group) => group.sampling === undefined));
   const lookedAt = inTurn.filter((group) => isLookedAt(group, nowMs));
-  const urgent = [...new Set([...lookedAt, ...inTurn.filter(mayGetStuck)])].slice(0, URGENT_PER_ROUND);
+  const urgent = [...new Set([...lookedAt, ...inTurn.filter(needsAnEye)])].slice(0, URGENT_PER_ROUND);
   return [...new Set([...urgent, ...inTurn])].slice(0, GROUPS_PER_ROUND);
 }
 
@@ -33,7 +33,8 @@ export function groupsThatFit(groups: readonly KnownGroup[], nowMs: number): Kno
   });
 }
 
-function mayGetStuck({ progress }: KnownGroup): boolean {
+function needsAnEye({ progress, unlistedSinceMs }: KnownGroup): boolean {
+  if (unlistedSinceMs !== undefined) return true;
   if (progress === undefined) return false;
   const { stuckAfterMs, partitions } = progress;
   return [...partitions.values()].some(
