@@ -207,7 +207,7 @@ test("Kafka's share and streams groups, and a group with an empty id, are listed
         ),
       ],
     });
-  const { admin, list, details } = await steppedGroups(ORDERS, { wrap: withOtherKinds });
+  const { admin, call, list, details } = await steppedGroups(ORDERS, { wrap: withOtherKinds });
   await commit(admin, 'app', [1]);
   await commit(admin, 'billing', [2]);
   expect((await list()).rows).toMatchObject([
@@ -217,5 +217,6 @@ test("Kafka's share and streams groups, and a group with an empty id, are listed
     { groupId: 'queue', lag: null, problem: null },
   ]);
   expect(verdictsOf(await details('app'))).toEqual(['behind']);
+  await expect(call('deleteGroup', { groupId: 'app' })).rejects.toMatchObject(failure('CONFLICT', 'is active'));
   expect(await details('queue')).toMatchObject({ type: 'share', obstacle: expect.stringContaining('kind of group') });
 });

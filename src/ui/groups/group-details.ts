@@ -31,14 +31,13 @@ export function groupDetails(group: KnownGroup, ask: Ask): GroupDetails {
     timeline: worstTimeline(progress, matches),
     partitions: { ...partitionPage(matches, ask), totalCount: rows.length },
     members: listPage(memberRows(progress, rows), memberAsk, ({ clientId, memberId }) => `${clientId} ${memberId}`),
-    obstacle: group.canBeSampled
-      ? obstacleOf(group.listing, row.memberCount)
-      : "The console can't change this kind of group.",
+    obstacle: obstacleOf(group.listing, row.memberCount),
   };
 }
 
 /** A running consumer would carry on from where it is, and commit over the change. */
-export function obstacleOf({ state }: GroupListing, memberCount: number | null): string | null {
+export function obstacleOf({ groupId, type, state }: GroupListing, memberCount: number | null): string | null {
+  if (type === 'share' || groupId === '') return "The console can't change this kind of group.";
   if (state === 'Empty') return null;
   const members = memberCount ? `, with ${memberCount} ${memberCount === 1 ? 'member' : 'members'}` : '';
   return `The group is active${members}. Stop its consumers first, or they would commit over the change.`;

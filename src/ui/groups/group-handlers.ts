@@ -38,8 +38,7 @@ export function groupHandlers({ admin }: Cluster, lag: LagWatch): Handlers<Group
     if (changing.has(groupId)) throw new Refusal('CONFLICT', 'Another change of this group is under way.');
     changing.add(groupId);
     try {
-      // The broker refuses the others itself while they have members.
-      if (group.canBeDescribed) await refuseIfActive(admin, groupId);
+      await refuseIfActive(admin, group);
       await alter();
       return null;
     } finally {

@@ -77,7 +77,8 @@ export class LagWatch {
   }
 
   async find(groupId: string): Promise<KnownGroup> {
-    if (!this.roll.groups.has(groupId)) await this.takeRoll();
+    // Only a listing tells the state of the kinds that can't be described.
+    if (this.roll.groups.get(groupId)?.canBeDescribed !== true) await this.takeRoll();
     return this.listed(groupId);
   }
 
@@ -87,10 +88,8 @@ export class LagWatch {
     const deadlineMs = performance.now() + this.pageWaitMs;
     const group = await this.find(groupId);
     group.lookedAtMs = this.now();
-    // Only a listing tells the state of the kinds that can't be described.
-    const listing = group.canBeDescribed ? undefined : this.takeRoll();
     await this.sampleWithin([group], FRESH_MS.page, deadlineMs - performance.now());
-    await this.waitFor(Promise.all([this.lookAheadIn([group]), listing]), deadlineMs - performance.now());
+    await this.waitFor(this.lookAheadIn([group]), deadlineMs - performance.now());
     return this.listed(groupId);
   }
 

@@ -5,6 +5,7 @@ import { nameOf } from '../../client/partitions';
 import { MAX_RESET_PARTITIONS, type OffsetMove, type ResetAsk, type ResetPreview } from '../api/groups';
 import { Refusal } from '../server/refusal';
 import { obstacleOf } from './group-details';
+import type { KnownGroup } from './known-group';
 
 /** Longer than other pages wait, since a look-up by time may have to read from disk. */
 const PREVIEW_TIMEOUT_MS = 3000;
@@ -48,10 +49,10 @@ export async function applyReset(admin: Admin, groupId: string, moves: readonly 
   throw new Refusal('CONFLICT', `${done} ${first.error.message}`);
 }
 
-export async function refuseIfActive(admin: Admin, groupId: string): Promise<void> {
-  const [group] = await admin.describeGroups([groupId], CHANGE_WAIT);
-  const obstacle = group && obstacleOf(group, group.members.length);
-  if (obstacle) throw new Refusal('CONFLICT', obstacle);
+export async function refuseIfActive(admin: Admin, group: KnownGroup): Promise<void> {
+  const [described] = group.canBeDescribed ? await admin.describeGroups([group.id], CHANGE_WAIT) : [];
+  const obstacle = obstacleOf(described ?? group.listing, described?.members.length ?? null);
+  if (obstacle !== null) throw new Refusal('CONFLICT', obstacle);
 }
 
 function selectionOf({ topic, partitions }: NonNullable<ResetAsk['scope']>): (string | TopicPartition)[] {

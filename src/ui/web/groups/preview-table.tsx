@@ -39,8 +39,7 @@ export function PreviewTable({ preview: { moves, leftOut } }: { readonly preview
           <strong>This leaves out {countOf(leftOut.count, 'partition')}.</strong> {visible(leftOut.reason)}
         </p>
       )}
-      {/* The pager's buttons are in the dialog's form, and mustn't submit it. */}
-      <div class="card" onClick={(event) => event.preventDefault()}>
+      <div class="card">
         <Table label="Preview" rows={rows} keyOf={nameOf} columns={COLUMNS} />
         <Pager page={page} matchCount={moves.length} setPage={setPage} />
       </div>
