@@ -1,0 +1,85 @@
+import type { Timeline } from '../api/call';
+import {
+  CONDITIONS,
+  type BrokerShare,
+  type PartitionList,
+  type PartitionListAsk,
+  type TopicPartitionRow,
+} from '../api/topics';
+import { listPage } from '../server/list-page';
+import { Placement } from './placement';
+import type { FoundTopic } from './topic-lookup';
+
+const MAX_BROKERS_SHOWN = 100;
+
+const offsetsIn = ({ startOffset, endOffset }: TopicPartitionRow): number | null =>
+  startOffset === null || endOffset === null ? null : endOffset - startOffset;
+
+const RANKS: Record<PartitionListAsk['sortBy'], (row: TopicPartitionRow) => number | null> = {
+  partition: ({ partition }) => partition,
+  health: ({ condition }) => -CONDITIONS.indexOf(condition),
+  size: ({ sizeBytes }) => sizeBytes,
+  offsets: offsetsIn,
+  rate: ({ offsetsPerSecond }) => offsetsPerSecond,
+};
+
+export function partitionList(found: FoundTopic, ask: PartitionListAsk, throughput: Timeline): PartitionList {
+  const { snapshot, topic } = found;
+  const placement = new Placement(snapshot);
+  const all = topic.partitions.map((each): TopicPartitionRow => {
+    const { partition, leader, isr, sizeBytes, startOffset, endOffset, offsetsPerSecond } = each;
+    const [condition, replicas] = [placement.conditionOf(each, topic), placement.replicasOf(each)];
+    return { partition, condition, leader, replicas, isr, sizeBytes, startOffset, endOffset, offsetsPerSecond };
+  });
+  const unhealthy = all.filter(({ condition }) => condition !== 'healthy');
+  const wanted = (ask.isOnlyUnhealthy ? unhealthy : all).filter(matcherOf(ask.search));
+  const page = listPage(wanted, { ...ask, search: '' }, ({ partition }) => `${partition}`, RANKS[ask.sortBy]);
+  const spans = all.flatMap((row) => offsetsIn(row) ?? []);
+  const sizes = all.flatMap(({ replicas }) => replicas.flatMap(({ sizeBytes }) => sizeBytes ?? []));
+  return {
+    ...page,
+    totalCount: all.length,
+    brokers: sharesOf(found, page.rows),
+    brokerCount: snapshot.brokers.length,
+    unhealthyCount: unhealthy.length,
+    displacedCount: topic.partitions.filter((each) => placement.isDisplaced(each)).length,
+    offsetCount: spans.length === all.length ? sumOf(spans) : null,
+    storedBytes: sizes.length === 0 ? null : sumOf(sizes),
+    throughput,
+    moves: placement.moves(topic.topic),
+  };
+}
+
+function sumOf(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0);
+}
+
+/** It is asked at each keystroke, so a range may lack its end, and what is no number just matches nothing. */
+function matcherOf(search: string): (row: TopicPartitionRow) => boolean {
+  const items = search.split(/[\s,]+/).filter((item) => item !== '');
+  const ranges = items.flatMap((item) => {
+    const [, first, last = first] = /^(\d+)(?:-(\d*))?$/.exec(item) ?? [];
+    return first === undefined ? [] : { first: Number(first), last: last === '' ? Infinity : Number(last) };
+  });
+  return ({ partition }) =>
+    items.length === 0 || ranges.some(({ first, last }) => partition >= first && partition <= last);
+}
+
+function sharesOf({ snapshot, topic }: FoundTopic, shown: readonly TopicPartitionRow[]): BrokerShare[] {
+  const shares = new Map(
+    snapshot.brokers.map(({ id, state, rack }) => [id, { id, state, rack, leaderCount: 0, replicaCount: 0 }]),
+  );
+  for (const { leader, replicas } of topic.partitions) {
+    for (const brokerId of replicas) {
+      const share = shares.get(brokerId);
+      if (share === undefined) continue;
+      share.replicaCount++;
+      if (brokerId === leader) share.leaderCount++;
+    }
+  }
+  const onPage = new Set(shown.flatMap(({ replicas }) => replicas.map(({ brokerId }) => brokerId)));
+  return [...shares.values()]
+    .sort((one, other) => Number(onPage.has(other.id)) - Number(onPage.has(one.id)))
+    .slice(0, MAX_BROKERS_SHOWN)
+    .sort((one, other) => one.id - other.id);
+}
