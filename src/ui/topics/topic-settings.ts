@@ -55,7 +55,10 @@ async function settingsOfAnyBroker(
   const id = snapshot?.brokers.find(({ state }) => state === 'up')?.id;
   if (id === undefined) return {};
   try {
-    const [described] = await admin.describeConfigs([{ type: 'broker', id }], { timeoutMs: BROKER_QUESTION_MS, signal });
+    const [described] = await admin.describeConfigs([{ type: 'broker', id }], {
+      timeoutMs: BROKER_QUESTION_MS,
+      signal,
+    });
     return described?.configs ?? {};
   } catch (error) {
     if (error instanceof ClientError) return {};
