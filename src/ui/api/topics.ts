@@ -9,8 +9,8 @@ export const MAX_PARTITIONS_PER_TOPIC = 100_000;
 export const MAX_SETTINGS_AT_CREATION = 100;
 export const MAX_SETTING_LENGTH = 32_767;
 
-/** Worst first. docs/console/topics.md defines each. */
-export const CONDITIONS = ['no-leader', 'silent-leader', 'below-min-isr', 'under-replicated', 'healthy'] as const;
+/** Worst first. The overview's ailments, and a leader that doesn't answer the console. */
+export const CONDITIONS = ['offline', 'silent-leader', 'under-min-isr', 'under-replicated', 'healthy'] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
 /** What the figures of an answer lack. */

@@ -6,6 +6,7 @@ import {
   type PartitionListAsk,
   type TopicPartitionRow,
 } from '../api/topics';
+import { sumOfKnown } from '../overview/sum-of-known';
 import { listPage } from '../server/list-page';
 import { Placement } from './placement';
 import type { FoundTopic } from './topic-lookup';
@@ -34,8 +35,8 @@ export function partitionList(found: FoundTopic, ask: PartitionListAsk, throughp
   const unhealthy = all.filter(({ condition }) => condition !== 'healthy');
   const wanted = (ask.isOnlyUnhealthy ? unhealthy : all).filter(matcherOf(ask.search));
   const page = listPage(wanted, { ...ask, search: '' }, ({ partition }) => `${partition}`, RANKS[ask.sortBy]);
-  const spans = all.flatMap((row) => offsetsIn(row) ?? []);
-  const sizes = all.flatMap(({ replicas }) => replicas.flatMap(({ sizeBytes }) => sizeBytes ?? []));
+  const spans = all.map(offsetsIn);
+  const sizes = all.flatMap(({ replicas }) => replicas.map(({ sizeBytes }) => sizeBytes));
   return {
     ...page,
     totalCount: all.length,
@@ -43,15 +44,11 @@ export function partitionList(found: FoundTopic, ask: PartitionListAsk, throughp
     brokerCount: snapshot.brokers.length,
     unhealthyCount: unhealthy.length,
     displacedCount: topic.partitions.filter((each) => placement.isDisplaced(each)).length,
-    offsetCount: spans.length === all.length ? sumOf(spans) : null,
-    storedBytes: sizes.length === 0 ? null : sumOf(sizes),
+    offsetCount: spans.includes(null) ? null : sumOfKnown(spans),
+    storedBytes: sumOfKnown(sizes),
     throughput,
     moves: placement.moves(topic.topic),
   };
-}
-
-function sumOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0);
 }
 
 /** It is asked at each keystroke, so a range may lack its end, and what is no number just matches nothing. */

@@ -2,6 +2,7 @@ import type { Reassignment } from '../../client/api/admin-cluster';
 import type { BrokerState } from '../api/overview';
 import type { Condition, Move, Moves, Replica } from '../api/topics';
 import type { ClusterSnapshot, WatchedPartition, WatchedTopic } from '../overview/cluster-snapshot';
+import { ailmentOf } from '../overview/findings';
 
 const MAX_MOVES_SHOWN = 20;
 
@@ -22,16 +23,10 @@ export class Placement {
     return this.reassignments.get(topic)?.get(partition);
   }
 
-  /** A replica that is being added starts out of sync, and that is no fault. */
   conditionOf(partition: WatchedPartition, { minIsr }: WatchedTopic): Condition {
-    const { leader, replicas, isr } = partition;
-    if (leader === null) return 'no-leader';
-    if ((this.brokerStates.get(leader) ?? 'up') !== 'up') return 'silent-leader';
-    if (isr.length >= replicas.length) return 'healthy';
-    const adding = this.reassignmentOf(partition)?.addingReplicas ?? [];
-    const settled = replicas.filter((id) => !adding.includes(id));
-    if (isr.length < Math.min(minIsr ?? 1, settled.length)) return 'below-min-isr';
-    return settled.every((id) => isr.includes(id)) ? 'healthy' : 'under-replicated';
+    const { leader } = partition;
+    if (leader !== null && (this.brokerStates.get(leader) ?? 'up') !== 'up') return 'silent-leader';
+    return ailmentOf(partition, minIsr, this.reassignmentOf(partition)?.addingReplicas ?? []) ?? 'healthy';
   }
 
   /** A move puts its target first, and ends with an election of its own if it needs one. */

@@ -3,6 +3,7 @@ import type { TopicDescription, TopicListing } from '../../client/api/admin-topi
 import { hasCode } from '../../client/client-error';
 import type { ClusterSnapshot, WatchedTopic } from '../overview/cluster-snapshot';
 import type { ClusterWatch } from '../overview/cluster-watch';
+import { endsWithin } from '../overview/ends-within';
 import { Refusal } from '../server/refusal';
 
 /** Long enough to get a second broker's answer when the first is frozen. */
@@ -23,7 +24,7 @@ export interface FoundTopic {
  * Listing the topics costs far less than a sample, so that tells when to take one early.
  */
 export class TopicLookup {
-  private checking: Promise<void> | undefined;
+  private checking: Promise<unknown> | undefined;
   private nextCheckAtMs = 0;
 
   constructor(
@@ -36,7 +37,7 @@ export class TopicLookup {
     const sampled = await this.watch.current();
     if (sampled !== before || sampled.outage !== null) return sampled;
     if (this.checking === undefined && performance.now() >= this.nextCheckAtMs) {
-      this.checking = briefly(this.check()).finally(() => (this.checking = undefined));
+      this.checking = endsWithin(CHECK_WAIT_MS, this.check()).finally(() => (this.checking = undefined));
     }
     await this.checking;
     return this.watch.latest ?? sampled;
@@ -77,12 +78,6 @@ export async function describeTopic(
 
 export function noSuchTopic(name: string): Refusal {
   return new Refusal('NOT_FOUND', `There is no topic ${name}. It may have been deleted.`);
-}
-
-async function briefly(work: Promise<void>): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  await Promise.race([work, new Promise((end) => (timer = setTimeout(end, CHECK_WAIT_MS)))]);
-  clearTimeout(timer);
 }
 
 function areAllIn(snapshot: ClusterSnapshot | undefined, listed: readonly TopicListing[]): boolean {

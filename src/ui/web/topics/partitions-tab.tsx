@@ -90,11 +90,11 @@ export function PartitionsTab({ details }: { readonly details: TopicDetails }): 
   );
 }
 
-function figuresOf({ sizeBytes, minIsr }: TopicDetails, list: PartitionList): Figure[] {
+function figuresOf({ sizeBytes, minIsr, outage }: TopicDetails, list: PartitionList): Figure[] {
   return [
     {
       label: 'Unhealthy partitions',
-      value: count(list.unhealthyCount),
+      value: outage ? UNKNOWN : count(list.unhealthyCount),
       note: `of ${count(list.totalCount)}`,
       tone: list.unhealthyCount > 0 ? 'bad' : undefined,
     },

@@ -4,9 +4,9 @@ import { count, localTime, visible } from '../format';
 import { Badge, type Tone } from '../parts/badge';
 
 const LOOKS: Record<Condition, { readonly tone: Tone; readonly one: string; readonly counted: string }> = {
-  'no-leader': { tone: 'bad', one: 'No leader', counted: 'without a leader' },
+  offline: { tone: 'bad', one: 'Offline', counted: 'offline' },
   'silent-leader': { tone: 'bad', one: 'Leader silent', counted: 'with a silent leader' },
-  'below-min-isr': { tone: 'bad', one: 'Below min ISR', counted: 'below min ISR' },
+  'under-min-isr': { tone: 'bad', one: 'Below min ISR', counted: 'below min ISR' },
   'under-replicated': { tone: 'warn', one: 'Under-replicated', counted: 'under-replicated' },
   healthy: { tone: 'good', one: 'Healthy', counted: 'healthy' },
 };

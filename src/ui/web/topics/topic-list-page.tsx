@@ -124,5 +124,5 @@ function columnsOf({ outage }: TopicList, ask: TopicListAsk): Column<TopicRow, T
 function NoTopics({ ask, list }: { readonly ask: TopicListAsk; readonly list: TopicList }): VNode {
   if (list.totalCount > 0) return <Empty title="No topic matches">Try a shorter part of the name.</Empty>;
   if (!ask.isOnlyUnhealthy) return <Empty title="No topics">Create one, or check what this user's ACLs allow.</Empty>;
-  return <Empty title={list.outage ? 'Every topic was healthy when last seen' : 'Every topic is healthy'} />;
+  return <Empty title="Every topic is healthy" />;
 }
