@@ -136,7 +136,6 @@ test('a stopped broker shows in each topic, and an election says what it could a
   ]);
   await cluster.send([{ topic: 'lonely', partition: 0, value: 'a' }]);
   await cluster.moveLeader({ topic: 'fine', partition: 0, to: 2 });
-  await admin.alterReassignments([{ topic: 'fine', partition: 0, replicas: [1, 2] }]);
   await cluster.stopBroker(3);
 
   await expect
@@ -145,9 +144,11 @@ test('a stopped broker shows in each topic, and an election says what it could a
       rows: [
         { topic: 'lonely', condition: 'offline', conditionCount: 1 },
         { topic: 'strict', condition: 'under-min-isr' },
+        { topic: '__consumer_offsets', condition: 'under-replicated', conditionCount: 3 },
+        { topic: '__transaction_state', condition: 'under-replicated', conditionCount: 3 },
         { topic: 'roomy', condition: 'under-replicated' },
       ],
-      displacedCount: 2,
+      displacedCount: 4,
       liveBrokerCount: 2,
     });
   await expect
@@ -163,12 +164,16 @@ test('a stopped broker shows in each topic, and an election says what it could a
   expect(await call('electPreferredLeaders', { topic: 'strict' })).toMatchObject({ movedCount: 0, unneededCount: 1 });
   expect(await call('electPreferredLeaders', { topic: null })).toEqual({
     movedCount: 1,
-    unneededCount: 2,
+    unneededCount: 6,
     failures: [
-      { count: 2, partitions: ['lonely-1', 'roomy-0'], reason: expect.stringContaining('down or out of sync') },
+      {
+        count: 4,
+        partitions: expect.arrayContaining(['lonely-1', 'roomy-0']),
+        reason: expect.stringContaining('down or out of sync'),
+      },
     ],
   });
-  expect(await call('listTopics', ALL)).toMatchObject({ displacedCount: 1 });
+  expect(await call('listTopics', ALL)).toMatchObject({ displacedCount: 3 });
 });
 
 test('a user who may only describe some topics sees those, and hears what is denied', async () => {

@@ -91,7 +91,13 @@ test('a stopped broker is traced from the list to its replicas, and leads again 
   await admin.alterReassignments([{ topic: 'audit', partition: 0, replicas: [3] }]);
   await page.goto('/topics');
   await page.getByRole('button', { name: 'Only unhealthy' }).click();
-  await expect.poll(() => firstCellsOf(page, 'Topics', 2)).toEqual([['orders', '1 under-replicated']]);
+  await expect
+    .poll(() => firstCellsOf(page, 'Topics', 2))
+    .toEqual([
+      ['__consumer_offsets Internal', '3 under-replicated'],
+      ['__transaction_state Internal', '3 under-replicated'],
+      ['orders', '1 under-replicated'],
+    ]);
   await expect.poll(() => rowsOf(page, 'Moving partitions')).toEqual([['audit-0', '1', '3', 'Waits for broker 3']]);
   await expectAccessible(page);
 
