@@ -135,7 +135,7 @@ test('a stopped broker shows in each topic, and an election says what it could a
     { topic: 'strict', replicaAssignment: [[1, 3]], configs: { 'min.insync.replicas': 2 } },
   ]);
   await cluster.send([{ topic: 'lonely', partition: 0, value: 'a' }]);
-  await cluster.moveLeader({ topic: 'fine', partition: 0, to: 2 });
+  await admin.alterReassignments([{ topic: 'fine', partition: 0, replicas: [2, 1] }]);
   await cluster.stopBroker(3);
 
   await expect
