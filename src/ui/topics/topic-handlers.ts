@@ -23,6 +23,7 @@ const MAX_PARTITION_SEARCH_LENGTH = 1000;
 const oneTopic = v.object({ topic: name });
 const seenTopic = { topic: name, topicId: text(100) };
 const partitionCount = whole(1, MAX_PARTITIONS_PER_TOPIC);
+const filter = v.optional(v.boolean(), false);
 const settingValue = text(MAX_SETTING_LENGTH);
 
 export function topicHandlers({ admin }: Cluster, watch: ClusterWatch, lag: LagWatch): Handlers<TopicCalls> {
@@ -30,7 +31,7 @@ export function topicHandlers({ admin }: Cluster, watch: ClusterWatch, lag: LagW
   const changes = new TopicChanges(admin, watch);
   return {
     listTopics: query(
-      v.object({ ...listAsk(TOPIC_COLUMNS).entries, includesInternal: v.boolean(), isOnlyUnhealthy: v.boolean() }),
+      v.object({ ...listAsk(TOPIC_COLUMNS).entries, includesInternal: filter, isOnlyUnhealthy: filter }),
       async (ask) => topicList(await lookup.all(), ask),
     ),
     describeTopic: query(oneTopic, async ({ topic }, signal) => topicDetails(await lookup.one(topic, signal))),
@@ -39,7 +40,7 @@ export function topicHandlers({ admin }: Cluster, watch: ClusterWatch, lag: LagW
         ...listAsk(TOPIC_PARTITION_COLUMNS).entries,
         search: text(MAX_PARTITION_SEARCH_LENGTH),
         topic: name,
-        isOnlyUnhealthy: v.boolean(),
+        isOnlyUnhealthy: filter,
       }),
       async (ask, signal) => partitionList(await lookup.one(ask.topic, signal), ask, watch.throughputOf(ask.topic)),
     ),
