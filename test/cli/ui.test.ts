@@ -31,7 +31,7 @@ const consolePids = (broker: Running) =>
 const listTopics = (url: string, headers = {}) =>
   send(url, '/api/calls/listTopics', {
     headers,
-    body: { search: '', sortBy: 'name', isDescending: false, page: 1 },
+    body: { search: '', sortBy: 'name', isDescending: false, page: 1, includesInternal: false, isOnlyUnhealthy: false },
   });
 
 describe('millrace ui', () => {

@@ -30,12 +30,7 @@ async function serverForTest(more: Partial<ConsoleOptions> = {}) {
       },
     ),
   };
-  const downloads = new Hono().get('/broken', () => {
-    const parts = [Buffer.from('first\n')];
-    const pull = (stream: ReadableStreamDefaultController) =>
-      parts.length > 0 ? stream.enqueue(parts.pop()) : stream.error(new Error('The broker has gone.'));
-    return new Response(new ReadableStream({ pull }, { highWaterMark: 0 }));
-  });
+  const downloads = new Hono().get('/file', (context) => context.body('all\n'));
   const logger = recordingLogger();
   const options = { port: 0, isReadOnly: false, assetsFolder: '', ...more };
   const calls = new CallRoutes(handlers, options.isReadOnly, logger);
@@ -112,10 +107,10 @@ test('a change whose page has closed is seen through, and a stop can wait for it
   expect(await logAtEnd).toEqual(['Made a change']);
 });
 
-test('a bug in a call is logged, and a download that fails breaks its connection', async () => {
+test('a bug in a call is logged, and only a GET starts a download', async () => {
   const { url, logger } = await serverForTest();
   expect(await send(url, '/api/calls/crash', { body: {} })).toMatchObject({ status: 500, json: { code: 'INTERNAL' } });
   expect(logger.entries).toMatchObject([{ level: 'error', fields: { error: expect.stringContaining('A bug.') } }]);
-  await expect(send(url, '/api/downloads/broken')).rejects.toThrow();
-  expect(await send(url, '/api/downloads/broken', { method: 'HEAD' })).toMatchObject({ status: 404 });
+  expect(await send(url, '/api/downloads/file')).toMatchObject({ status: 200, text: 'all\n' });
+  expect(await send(url, '/api/downloads/file', { method: 'HEAD' })).toMatchObject({ status: 404 });
 });

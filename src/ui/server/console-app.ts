@@ -12,15 +12,12 @@ export interface ConsoleRoutes {
   readonly pages: Hono;
 }
 
-/** Left to measure a stream itself, the adapter would send one that fails early as if it were whole. */
-const inChunks: MiddlewareHandler = async (context, next) => {
-  await next();
-  if (context.res.ok && !context.res.headers.has('Content-Length')) context.header('Transfer-Encoding', 'chunked');
-};
-
 function nothingThere(): never {
   throw new Refusal('NOT_FOUND', 'This console has nothing at that address.');
 }
+
+/** Hono would run a download for a HEAD too, and drop its body unread. */
+const onlyGet: MiddlewareHandler = (context, next) => (context.req.method === 'GET' ? next() : nothingThere());
 
 /** The order is the guard: a request passes each line above the one that answers it. */
 export function consoleApp(routes: ConsoleRoutes, options: ConsoleOptions, logger: Logger): Hono<ConsoleEnv> {
@@ -29,7 +26,7 @@ export function consoleApp(routes: ConsoleRoutes, options: ConsoleOptions, logge
     .use('/api/*', originCheck(options))
     .route('/api', sessionRoutes(options, logger))
     .route('/api/calls', routes.calls)
-    .use('/api/downloads/*', (context, next) => (context.req.method === 'GET' ? next() : nothingThere()), inChunks)
+    .use('/api/downloads/*', onlyGet)
     .route('/api/downloads', routes.downloads)
     .all('/api/*', nothingThere)
     .route('/', routes.pages)

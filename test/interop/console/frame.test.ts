@@ -64,3 +64,11 @@ test('the keyboard keeps a place through the skip link, a link and Back', async 
   await page.goBack();
   await expect.poll(focused).toBe('main');
 });
+
+test('the console outlasts its cluster, and says that no broker answers', async () => {
+  const { page, cluster } = await openConsole();
+  await page.goto('/');
+  await page.getByRole('table', { name: 'Brokers' }).waitFor();
+  await cluster.close();
+  await page.getByText('No broker answers').first().waitFor();
+});
