@@ -11,7 +11,9 @@ test('a link leads through the login to its page, again when the login ends, and
   const row = page.getByRole('link', { name: 'orders', exact: true });
   await page.goto('/topics?q=ord');
   await form.waitFor();
-  await page.keyboard.type('operator\twrong\n');
+  await page.keyboard.type('operator');
+  await page.keyboard.press('Tab');
+  await page.keyboard.type('wrong\n');
   await page.getByRole('alert').filter({ hasText: 'The name or the password is wrong.' }).waitFor();
   await expectAccessible(page);
   await expectToFitNarrowWindow(page);
