@@ -38,9 +38,12 @@ class Fact<Value> {
       this.refusal = undefined;
     } catch (error) {
       if (!(error instanceof ClientError)) throw error;
-      if (error.retriable || error.code === 'UNKNOWN_TOPIC_OR_PARTITION') return this.expire();
-      this.value = undefined;
-      this.refusal = error.message;
+      if (error.retriable || error.code === 'UNKNOWN_TOPIC_OR_PARTITION') {
+        this.expire();
+      } else {
+        this.value = undefined;
+        this.refusal = error.message;
+      }
     }
   }
 
