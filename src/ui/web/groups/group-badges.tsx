@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { GroupPhase, GroupRow, Verdict } from '../../api/groups';
 import { count, visible } from '../format';
 import { Badge, type Tone } from '../parts/badge';
+import './groups.css';
 
 const PHASES: Record<GroupPhase, readonly [Tone, string]> = {
   stable: ['good', 'Stable'],
@@ -23,7 +24,7 @@ const VERDICTS: Record<Verdict, readonly [tone: Tone, label: string, meaning: st
 export function GroupState({ row }: { readonly row: Pick<GroupRow, 'phase' | 'state'> }): VNode {
   const [tone, label] = PHASES[row.phase];
   return (
-    <span title={row.state === label ? undefined : row.state}>
+    <span class="group-badge" title={row.state === label ? undefined : row.state}>
       <Badge tone={tone}>{label}</Badge>
     </span>
   );
@@ -42,7 +43,7 @@ export function StuckBadge({ count: stuckCount }: { readonly count: number | nul
 export function VerdictBadge({ verdict }: { readonly verdict: Verdict }): VNode {
   const [tone, label, meaning] = VERDICTS[verdict];
   return (
-    <span title={meaning}>
+    <span class="group-badge" title={meaning}>
       <Badge tone={tone}>{label}</Badge>
     </span>
   );

@@ -81,7 +81,7 @@ function figuresOf(group: GroupDetails): Figure[] {
       label: 'Stuck partitions',
       value: count(stuckCount),
       tone: stuckCount ? 'bad' : undefined,
-      note: `no commit for ${duration(group.stuckAfterMs)}`,
+      note: `after ${duration(group.stuckAfterMs)} without a commit`,
     },
     {
       label: 'Offsets committed',

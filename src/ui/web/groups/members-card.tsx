@@ -18,7 +18,7 @@ const COLUMNS: readonly Column<MemberRow>[] = [
       </div>
     ),
   },
-  { label: 'Host', cell: ({ clientHost }) => hostOf(clientHost) },
+  { label: 'Host', isMinor: true, cell: ({ clientHost }) => hostOf(clientHost) },
   { label: 'Member id', isMinor: true, cell: (row) => <IdCell row={row} /> },
   { label: 'Partitions', cell: (row) => <AssignmentCell row={row} /> },
   { label: 'Lag', isNumber: true, cell: ({ lag }) => count(lag) },

@@ -70,11 +70,7 @@ function StatusCell({ row: { topic, partition, verdict, stuckAtOffset } }: { rea
       {stuckAtOffset !== null && (
         <>
           {' '}
-          <a
-            class="nowrap"
-            href={paths.record(topic, partition, stuckAtOffset)}
-            aria-label={`Stuck at offset ${stuckAtOffset}`}
-          >
+          <a href={paths.record(topic, partition, stuckAtOffset)} aria-label={`Stuck at offset ${stuckAtOffset}`}>
             at offset {stuckAtOffset}
           </a>
         </>

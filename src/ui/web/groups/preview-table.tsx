@@ -21,7 +21,7 @@ const COLUMNS: readonly Column<OffsetMove>[] = [
   },
   { label: 'From', isNumber: true, cell: ({ from }) => from ?? UNKNOWN },
   { label: 'To', isNumber: true, cell: ({ to }) => to },
-  { label: 'Offsets', isNumber: true, cell: effectOf },
+  { label: 'Offsets', isNumber: true, isMinor: true, cell: effectOf },
 ];
 
 export function PreviewTable({ preview: { moves, leftOut } }: { readonly preview: ResetPreview }): VNode {
