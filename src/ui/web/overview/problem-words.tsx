@@ -94,7 +94,10 @@ function wordsForPartitions({ kind, partitionCount, hasGroupOffsets }: OfPartiti
 function linksTo({ kind, topics, topicCount }: OfPartitions): Link[] {
   const show = kind === 'reassigning' ? undefined : 'unhealthy';
   const named = topics.map(({ topic }) => ({ label: topic, href: paths.topic(topic, 'partitions', { show }) }));
-  const others = { label: countOf(topicCount - topics.length, 'more topic'), href: paths.topics({ show }) };
+  const others = {
+    label: countOf(topicCount - topics.length, 'more topic'),
+    href: paths.topics({ show, internal: 'yes' }),
+  };
   return topicCount > topics.length ? [...named, others] : named;
 }
 
