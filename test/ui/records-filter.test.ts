@@ -45,7 +45,7 @@ test.each<[string, string, Condition['test'], string | undefined, boolean]>([
   ['a: 1', 'a', 'exists', undefined, false],
   ['{"a":oops}', 'a', 'exists', undefined, false],
   ['{"a":"cut', 'a', 'exists', undefined, false],
-])('in %s, %s %s %s is %s', (json, path, test, text, expected) => {
+])('in %j, %s %s %s is %s', (json, path, test, text, expected) => {
   expect(fieldHolds(json, path, test, text)).toBe(expected);
 });
 

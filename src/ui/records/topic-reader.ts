@@ -11,9 +11,11 @@ import { MAX_PARTITIONS } from './cursors';
 
 /** Long enough for the client to turn from a silent broker to a second and a third. */
 export const DESCRIBE_TIMEOUT_MS = 4000;
-/** All that a silent leader costs a call, since what fails here isn't fetched. */
-const OFFSETS_TIMEOUT_MS = 1500;
-const FETCH_TIMEOUT_MS = 5000;
+/** All that a silent leader costs a call, since one that fails its first question isn't asked another. */
+const FIRST_ANSWER_MS = 1500;
+const FIRST_ANSWER_MS_PER_PARTITION = 1;
+/** For a leader that has just answered, and may now have to read a cold disk. */
+const READ_TIMEOUT_MS = 5000;
 /** A fetch comes back empty when it is over a quota, or just after an election. */
 const EMPTY_FETCH_TRIES = 5;
 const EMPTY_FETCH_PAUSE_MS = 100;
@@ -67,9 +69,14 @@ export class TopicReader {
 
   /** Of the partitions that answer. */
   async extents(): Promise<Map<number, Extent>> {
-    const [starts, logEnds] = await Promise.all([this.offsetsAt('earliest'), this.offsetsAt('latest')]);
+    const timeoutMs = FIRST_ANSWER_MS + FIRST_ANSWER_MS_PER_PARTITION * this.partitions.length;
+    const [starts, logEnds] = await Promise.all([
+      this.offsetsAt('earliest', { timeoutMs }),
+      this.offsetsAt('latest', { timeoutMs }),
+    ]);
+    const { isolation: isolationLevel } = this;
     // Asked later, so that an end below the log's can only be a transaction's doing.
-    const ends = this.isolation === 'read_committed' ? await this.offsetsAt('latest', this.isolation) : logEnds;
+    const ends = isolationLevel === 'read_committed' ? await this.offsetsAt('latest', { isolationLevel }) : logEnds;
     const extents = new Map<number, Extent>();
     for (const [partition, end] of ends) {
       if (this.hasFailed(partition)) continue;
@@ -81,12 +88,15 @@ export class TopicReader {
   }
 
   /** Infinity where no record is that late. */
-  async offsetsAt(at: OffsetSpec, isolationLevel?: IsolationLevel): Promise<Map<number, number>> {
+  async offsetsAt(
+    at: OffsetSpec,
+    given: { isolationLevel?: IsolationLevel; timeoutMs?: number } = {},
+  ): Promise<Map<number, number>> {
     for (const each of this.partitions) if (this.leaderOf(each) === null) this.note(each, 'There is no leader.');
     const asked = this.partitions
       .filter((partition) => !this.hasFailed(partition))
       .map((partition) => ({ topic: this.topic, partition }));
-    const options = { isolationLevel, timeoutMs: OFFSETS_TIMEOUT_MS, signal: this.signal };
+    const options = { timeoutMs: READ_TIMEOUT_MS, ...given, signal: this.signal };
     const outcomes = asked.length === 0 ? [] : await outcomesOf(this.cluster.admin.listOffsets(asked, at, options));
     const offsets = new Map<number, number>();
     for (const [index, { partition }] of asked.entries()) {
@@ -98,7 +108,7 @@ export class TopicReader {
   }
 
   async startOf(partition: number): Promise<number> {
-    const wait = { timeoutMs: FETCH_TIMEOUT_MS, signal: this.signal };
+    const wait = { timeoutMs: READ_TIMEOUT_MS, signal: this.signal };
     const [found] = await this.cluster.admin.listOffsets([{ topic: this.topic, partition }], 'earliest', wait);
     return found?.offset ?? 0;
   }
@@ -110,7 +120,7 @@ export class TopicReader {
     for (let tryCount = 0; tryCount < EMPTY_FETCH_TRIES; tryCount++) {
       const silence = this.silentLeaders.get(this.leaderOf(partition));
       if (silence !== undefined) throw silence;
-      const fetched = await this.cluster.client.fetch({ ...options, timeoutMs: FETCH_TIMEOUT_MS });
+      const fetched = await this.cluster.client.fetch({ ...options, timeoutMs: READ_TIMEOUT_MS });
       if (fetched.nextOffset > offset) return fetched;
       await sleep(EMPTY_FETCH_PAUSE_MS);
     }
