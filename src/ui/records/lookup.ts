@@ -25,10 +25,10 @@ export async function lookUpRecord(cluster: Cluster, place: RecordPlace, signal:
       reader.giveUp(partition, error);
       return null;
     });
-  const absence = offset < start ? 'deleted' : offset >= end ? 'unwritten' : 'empty';
+  const absence: RecordLookup['state'] = offset < start ? 'deleted' : offset >= end ? 'unwritten' : 'empty';
   const [state, previousOffset, nextOffset] = await Promise.all([
     record === undefined
-      ? absence
+      ? Promise.resolve(absence)
       : fateOf(new TopicReader(cluster, reader.description, { partitions: [partition] }, signal), place),
     neighbour(start, Math.min(offset, end), 'older'),
     neighbour(Math.max(offset + 1, start), end, 'newer'),
