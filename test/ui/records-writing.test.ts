@@ -243,10 +243,13 @@ test('an export reads no faster than its taker, has few beside it, and breaks if
   for (const response of paused.slice(1)) response.destroy();
   await expect.poll(async () => (await fetch(url + exportUrl({ topic: 'orders', toOffset: 0 }))).status).toBe(200);
 
-  await cluster.failRequests('ListOffsets', 'TOPIC_AUTHORIZATION_FAILED', { clientId: 'console' });
+  // The console's samplers ask for offsets too.
+  const always = { clientId: 'console', count: Infinity };
+  const refusal = await cluster.failRequests('ListOffsets', 'TOPIC_AUTHORIZATION_FAILED', always);
   expect((await fetch(address)).ok).toBe(false);
+  await refusal.remove();
   await admin.deleteRecords([{ topic: 'orders', partition: 0, beforeOffset: 199 }]);
   await expect(paused[0]!.toArray()).rejects.toThrow('aborted');
-  await cluster.failRequests('Fetch', 'TOPIC_AUTHORIZATION_FAILED', { clientId: 'console' });
+  await cluster.failRequests('Fetch', 'TOPIC_AUTHORIZATION_FAILED', always);
   await expect(fetch(address).then((response) => response.text())).rejects.toThrow();
 });
