@@ -2,7 +2,14 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { contentOf } from '../../src/ui/web/records/viewers/content';
 import { fromBase64, fromHex, hexLines, textPiece, toBase64, toHex } from '../../src/ui/web/records/viewers/encodings';
-import { jsonLines, jsonTokens, linesBetween, plainValue, stepsTo } from '../../src/ui/web/records/viewers/json-lines';
+import {
+  jsonLines,
+  jsonTokens,
+  linesBetween,
+  mayBeginJson,
+  plainValue,
+  stepsTo,
+} from '../../src/ui/web/records/viewers/json-lines';
 
 const utf8 = (text: string) => new TextEncoder().encode(text);
 
@@ -68,6 +75,10 @@ describe('JSON', () => {
     const { lines, totalCount } = linesBetween(`${'['.repeat(20_000)}1${']'.repeat(20_000)}`, 19_999, 20_002);
     expect(totalCount).toBe(40_001);
     expect(lines.map(({ tokens }) => tokens[0]?.text)).toEqual(['[', '1', ']']);
+  });
+
+  test("that is cut short is told from a log's line", () => {
+    expect(['{"a":[null,tr', '[INFO] it has begun', '"a" : 1'].map(mayBeginJson)).toEqual([true, false, false]);
   });
 
   test('that is cut short has tokens up to the cut', () => {

@@ -106,7 +106,8 @@ function Jump({ start }: { readonly start: Position | undefined }): VNode {
         value={by}
         onChange={({ currentTarget }) => {
           setBy(currentTarget.value as Position['by']);
-          setText('');
+          // What isn't valid yet was probably typed for the new choice.
+          if (isValid) setText('');
         }}
       >
         <option value="offset">Offset</option>

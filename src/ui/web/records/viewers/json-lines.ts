@@ -1,4 +1,5 @@
 import { createScanner } from 'jsonc-parser';
+import { startsLikeJson } from './content';
 
 /** As it was written, so that a number keeps its digits and a string its escapes. */
 export interface JsonToken {
@@ -19,6 +20,7 @@ export interface JsonLine {
   readonly field?: { readonly place: JsonPlace; readonly value: JsonToken };
 }
 
+const WORDS = ['true', 'false', 'null'];
 const COLON_AHEAD = /\s*:/y;
 
 /** Without the white space between them. The text may be cut short. */
@@ -33,6 +35,12 @@ export function* jsonTokens(text: string): Generator<JsonToken, void> {
     else if ('{}[]:,'.includes(written)) yield { kind: 'mark', text: written };
     else yield { kind: /^[-\d]/.test(written) ? 'number' : 'word', text: written };
   }
+}
+
+/** Of a text that is cut short, perhaps within its last token. A log's line can begin with a bracket too. */
+export function mayBeginJson(start: string): boolean {
+  const tokens = [...jsonTokens(start)].slice(0, -1);
+  return startsLikeJson(start) && tokens.every(({ kind, text }) => kind !== 'word' || WORDS.includes(text));
 }
 
 /** Of a valid object or array, one at a time, so that a part of a large one can be shown without building the rest. */

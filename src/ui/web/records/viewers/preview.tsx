@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { visible } from '../../format';
-import { startsLikeJson, type Content } from './content';
+import type { Content } from './content';
 import { textPiece, toHex } from './encodings';
-import { jsonTokens } from './json-lines';
+import { jsonTokens, mayBeginJson } from './json-lines';
 import { Token } from './json-view';
 
 const PREVIEW_CHARACTERS = 200;
@@ -20,8 +20,7 @@ export function Preview({ content, isCut = false }: { readonly content: Content;
     );
   }
   const start = textPiece(content.text, 0, PREVIEW_CHARACTERS);
-  // Of a value that is cut, only the start can tell.
-  const isJson = content.kind === 'json' || (isCut && startsLikeJson(start));
+  const isJson = content.kind === 'json' || (isCut && mayBeginJson(start));
   return (
     <bdi class="mono">
       {isJson ? [...jsonTokens(start)].map((token, index) => <Token key={index} token={token} />) : visible(start)}

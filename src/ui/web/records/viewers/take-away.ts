@@ -5,12 +5,13 @@ import type { ByteArray } from './content';
 const DOWNLOAD_URL_LIFE_MS = 60_000;
 
 export async function copy(text: string, what: string): Promise<void> {
+  let isCopied = true;
   try {
     await navigator.clipboard.writeText(text);
   } catch {
-    if (!copyByCommand(text)) return announce("The browser didn't allow copying.");
+    isCopied = copyByCommand(text);
   }
-  announce(`Copied ${what}.`);
+  announce(isCopied ? `Copied the ${what}.` : "The browser didn't allow copying.");
 }
 
 /** A console on another machine, reached without TLS, has no `navigator.clipboard`. */
