@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { contentOf } from '../../src/ui/web/records/viewers/content';
+import { contentOf, exactTextOf } from '../../src/ui/web/records/viewers/content';
 import { fromBase64, fromHex, hexLines, textPiece, toBase64, toHex } from '../../src/ui/web/records/viewers/encodings';
 import {
   jsonLines,
@@ -38,6 +38,13 @@ describe('content', () => {
     const cut = utf8('5 €').slice(0, -1);
     expect(contentOf(cut, true)).toMatchObject({ kind: 'text', text: '5 ' });
     expect(contentOf(cut)).toMatchObject({ kind: 'binary', text: null });
+  });
+
+  test("behind a schema registry's prefix is JSON, but not text that could stand for its bytes", () => {
+    const content = contentOf(Uint8Array.of(0, 0, 0, 1, 0xff, ...utf8('{"a":1}')));
+    expect(content).toMatchObject({ kind: 'json', text: '{"a":1}', schemaId: 511 });
+    expect(exactTextOf(content)).toBeNull();
+    expect(contentOf(Uint8Array.of(0, 0, 0, 0, 1, ...utf8('{avro'))).kind).toBe('binary');
   });
 
   test('keeps a byte order mark', () => {

@@ -1,5 +1,5 @@
 import type { BytesToSend } from '../../../api/records';
-import { contentOf, type ByteArray } from '../viewers/content';
+import { contentOf, exactTextOf, type ByteArray } from '../viewers/content';
 import { fromBase64, fromHex, toBase64, toHex } from '../viewers/encodings';
 
 export type Format = 'text' | 'hex' | 'base64' | 'null';
@@ -18,10 +18,8 @@ const MAX_HEX_BYTES = 4096;
 
 /** Null unless a field would give the same bytes back: an input drops line breaks, and a textarea rewrites CRs. */
 function editableText(bytes: ByteArray, isMultiline: boolean): string | null {
-  const content = contentOf(bytes);
-  if (content.kind === 'empty') return '';
-  if (content.kind !== 'text' && content.kind !== 'json') return null;
-  return (isMultiline ? /\r/ : /[\r\n]/).test(content.text) ? null : content.text;
+  const text = exactTextOf(contentOf(bytes));
+  return text === null || (isMultiline ? /\r/ : /[\r\n]/).test(text) ? null : text;
 }
 
 export function draftOf(original: ByteArray | null, isMultiline: boolean): BytesDraft {

@@ -8,7 +8,7 @@ import {
   type Filter,
 } from '../../../api/records';
 import type { Parameters } from '../../paths';
-import type { Content } from '../viewers/content';
+import { exactTextOf, type Content } from '../viewers/content';
 import { fromHex, toHex } from '../viewers/encodings';
 
 type Subject = Condition['on'];
@@ -95,9 +95,10 @@ export function fieldEquals(steps: readonly (string | number)[], text: string): 
 /** Undefined where no search could hold it. */
 export function bytesEqual(subject: Pick<Condition, 'on' | 'name'>, content: Content): Condition | undefined {
   if (content.kind === 'null' || content.bytes.length > MAX_CONDITION_LENGTH) return undefined;
+  const text = exactTextOf(content);
   // The search form's one line would drop a line break.
-  const isText = (content.kind === 'text' || content.kind === 'json') && !/[\r\n]/.test(content.text);
-  const operand = isText ? { text: content.text } : { text: toHex(content.bytes), isHex: true };
+  const isText = text !== null && !/[\r\n]/.test(text);
+  const operand = isText ? { text } : { text: toHex(content.bytes), isHex: true };
   const condition: Condition = { ...subject, test: 'equals', ...operand };
   return problemOf(condition) === undefined ? condition : undefined;
 }

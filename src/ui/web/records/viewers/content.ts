@@ -4,9 +4,13 @@ export type ByteArray = Uint8Array<ArrayBuffer>;
 export type Content =
   | { readonly kind: 'null' }
   | { readonly kind: 'empty'; readonly bytes: ByteArray }
-  | { readonly kind: 'json' | 'text'; readonly bytes: ByteArray; readonly text: string }
+  /** With a `schemaId`, the text is what follows a schema registry's prefix. */
+  | { readonly kind: 'json' | 'text'; readonly bytes: ByteArray; readonly text: string; readonly schemaId?: number }
   /** `text` is null if the bytes aren't UTF-8. Small binary numbers are, but only as control characters. */
   | { readonly kind: 'binary'; readonly bytes: ByteArray; readonly text: string | null };
+
+/** A zero, and then the schema's id. */
+const SCHEMA_PREFIX_BYTES = 5;
 
 // The escape character is let through, as logs are often coloured with it.
 // eslint-disable-next-line no-control-regex
@@ -16,9 +20,20 @@ const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]/;
 export function contentOf(bytes: ByteArray | null, isCut = false): Content {
   if (bytes === null) return { kind: 'null' };
   if (bytes.length === 0) return { kind: 'empty', bytes };
+  const framed = bytes[0] === 0 ? strictUtf8(bytes.subarray(SCHEMA_PREFIX_BYTES), isCut) : null;
+  if (framed !== null && (isCut ? /^[{[]/.test(framed) && !CONTROL_CHARACTER.test(framed) : isJsonDocument(framed))) {
+    const schemaId = new DataView(bytes.buffer, bytes.byteOffset).getUint32(1);
+    return { kind: isCut ? 'text' : 'json', bytes, text: framed, schemaId };
+  }
   const text = strictUtf8(bytes, isCut);
   if (text === null || CONTROL_CHARACTER.test(text)) return { kind: 'binary', bytes, text };
   return { kind: !isCut && isJsonDocument(text) ? 'json' : 'text', bytes, text };
+}
+
+/** Null unless it is readable, and stands for all of the bytes. */
+export function exactTextOf(content: Content): string | null {
+  if (content.kind === 'empty') return '';
+  return (content.kind === 'text' || content.kind === 'json') && content.schemaId === undefined ? content.text : null;
 }
 
 function strictUtf8(bytes: ByteArray, isCut: boolean): string | null {

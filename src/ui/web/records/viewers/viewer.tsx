@@ -45,7 +45,8 @@ export function Viewer({ label, content, fileName, whole, fieldSearch, actions }
       </div>
     );
   }
-  const { views, extension } = KINDS[content.kind];
+  const { views } = KINDS[content.kind];
+  const { extension } = KINDS['schemaId' in content ? 'binary' : content.kind];
   const view = chosenView ?? views[0];
   const sizeBytes = whole?.sizeBytes ?? content.bytes.length;
   const copyView = (): Promise<void> => copy(view === 'Hex' ? toHex(content.bytes) : text, label.toLowerCase());
@@ -57,6 +58,7 @@ export function Viewer({ label, content, fileName, whole, fieldSearch, actions }
           {sizeOf(sizeBytes)}
         </span>
         {whole && <Badge tone="warn">only the first {sizeOf(content.bytes.length)}</Badge>}
+        {'schemaId' in content && <Badge tone="plain">schema {content.schemaId}</Badge>}
         {content.text === null && <Badge tone="plain">not UTF-8</Badge>}
         <span class="joined">
           {views.map((each) => (
