@@ -68,7 +68,8 @@ test('a redrive is previewed, and goes on past a refused record, a stop and a lo
   await page.goto('/topics/dead/records');
   await button(page, 'Redrive').click();
   await button(page, 'Preview').click();
-  await button(page, 'Redrive 3 records').waitFor();
+  // The second half of a double click on Preview must not confirm.
+  await button(page, 'Redrive 3 records').dispatchEvent('click', { detail: 2 });
   expect(await rowsOf(page, 'Destinations')).toEqual([
     ['orders', '3', 'Send'],
     ['none', '1', expect.stringContaining('Leave out.')],

@@ -143,7 +143,7 @@ test('null, empty, binary and large values are told apart, and a download has th
   await page.goto('/topics/orders/records?order=oldest');
   await expect
     .poll(async () => (await page.locator('.record-value').allTextContents()).map((text) => text.slice(0, 9)))
-    .toEqual(['null', 'empty', 'hex ff fe', '[0,1,2,3,']);
+    .toEqual(['null', 'empty', 'hex ff fe', '[0, 1, 2,']);
 
   await recordRows(page).last().click();
   await page.getByText('Lines 1–400 of 20,002').waitFor();
@@ -165,4 +165,17 @@ test('null, empty, binary and large values are told apart, and a download has th
   await page.goto('/topics/orders/records/0/4');
   await page.getByText("It hasn't been written yet.").waitFor();
   await expectAccessible(page);
+});
+
+test('a list and a search name the partition that has no leader, and show the other', async () => {
+  const { page, admin, client, cluster } = await openConsole({ brokers: 3 });
+  await admin.createTopics([{ topic, replicaAssignment: [[1], [3]] }]);
+  await write(client, orders(0, 4));
+  await cluster.stopBroker(3);
+  for (const parameters of ['', '?q=order']) {
+    await page.goto(`/topics/orders/records${parameters}`);
+    await page.getByText("Partition 1 couldn't be read.").waitFor();
+    await expect.poll(() => listedKeys(page)).toEqual(['k2', 'k0']);
+  }
+  await page.getByText('Done in part').waitFor();
 });

@@ -9,6 +9,13 @@ import type { RedrivePreview } from './redrive';
 import { RedrivePreviewStage } from './redrive-preview-stage';
 import { RedriveSendingStage } from './redrive-sending-stage';
 
+/** Each stage has its buttons where the last had its own, so a double click on Preview would confirm it unread. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** Three stages: what to send and where, a preview that is confirmed, and the sending. */
 export function RedriveDialog({ shown, onClose }: { readonly shown: Selection; readonly onClose: () => void }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
@@ -57,6 +64,7 @@ export function RedriveDialog({ shown, onClose }: { readonly shown: Selection; r
       aria-labelledby={titleId}
       onCancel={(event) => isSending && event.preventDefault()}
       onClose={onClose}
+      onClickCapture={ignoreSecondClick}
     >
       <div class="stack">
         <h2 id={titleId}>Redrive {visible(shown.topic)}</h2>

@@ -13,7 +13,7 @@ const MAX_INDENTS = 32;
 /** The address of a search for this value in this field, if there can be one. */
 export type FieldSearch = (steps: readonly (string | number)[], value: string) => string | undefined;
 
-export function Token({ token: { kind, text } }: { readonly token: JsonToken }): VNode {
+function Token({ token: { kind, text } }: { readonly token: JsonToken }): VNode {
   const shown = textPiece(text, 0, MAX_TOKEN_CHARACTERS);
   return (
     <span class={`json-${kind}`}>

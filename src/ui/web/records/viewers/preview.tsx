@@ -1,9 +1,8 @@
-import type { VNode } from 'preact';
+import type { ComponentChild, VNode } from 'preact';
 import { visible } from '../../format';
 import type { Content } from './content';
 import { textPiece, toHex } from './encodings';
 import { jsonTokens, mayBeginJson } from './json-lines';
-import { Token } from './json-view';
 
 const PREVIEW_CHARACTERS = 200;
 const PREVIEW_BYTES = 48;
@@ -22,9 +21,24 @@ export function Preview({ content, isCut = false }: { readonly content: Content;
   const start = textPiece(content.text, 0, PREVIEW_CHARACTERS);
   const isJson = content.kind === 'json' || (isCut && mayBeginJson(start));
   return (
-    <bdi class="mono">
-      {isJson ? [...jsonTokens(start)].map((token, index) => <Token key={index} token={token} />) : visible(start)}
+    <bdi class={isJson ? 'mono muted' : 'mono'}>
+      {isJson ? withColouredValues(start) : visible(start)}
       {(isCut || start !== content.text) && '…'}
     </bdi>
   );
+}
+
+/** What lies between the values is one text node, as a busy tail draws hundreds of these lines a second. */
+function withColouredValues(json: string): ComponentChild[] {
+  const parts: ComponentChild[] = [];
+  let between = '';
+  for (const { kind, text } of jsonTokens(json)) {
+    if (kind === 'mark' || kind === 'name') {
+      between += text === ',' ? ', ' : text;
+    } else {
+      parts.push(visible(between), <span class={`json-${kind}`}>{visible(text)}</span>);
+      between = '';
+    }
+  }
+  return [...parts, visible(between)];
 }
