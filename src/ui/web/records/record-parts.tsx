@@ -119,7 +119,7 @@ function Header({ name, bytes, fileName }: HeaderProps): VNode {
         <span class="mono json-name">
           <Name text={shownName === name ? name : `${shownName}…`} />
         </span>
-        <span class="header-preview">
+        <span class="mono header-preview">
           <Preview content={content} isCut={bytes?.isCut} />
         </span>
       </summary>

@@ -34,7 +34,7 @@ function withColouredValues(json: string): ComponentChild[] {
   let between = '';
   for (const { kind, text } of jsonTokens(json)) {
     if (kind === 'mark' || kind === 'name') {
-      between += text === ',' ? ', ' : text;
+      between += text === ',' || text === ':' ? `${text} ` : text;
     } else {
       parts.push(visible(between), <span class={`json-${kind}`}>{visible(text)}</span>);
       between = '';
