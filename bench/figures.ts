@@ -40,7 +40,16 @@ export type Metric =
   | 'streamsCpuMicros'
   | 'streamsAnonymousMb'
   | 'streamsSeconds'
-  | 'streamsExpiredKeys';
+  | 'streamsExpiredKeys'
+  | 'pageMs'
+  | 'tailRecordsPerSecond'
+  | 'tailHeapMb'
+  | 'tailNodeCount'
+  | 'tailServerMb'
+  | 'tailGrowthPercent'
+  | 'searchSeconds'
+  | 'searchP99Ms'
+  | 'searchPauseMs';
 
 export type Sample = Partial<Record<Metric, number>>;
 

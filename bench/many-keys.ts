@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { crc32c } from '../src/platform/checksum';
 import { fetchApi } from '../src/protocol/apis/fetch';
-import { produceApi } from '../src/protocol/apis/produce';
 import { ErrorCode } from '../src/protocol/error-codes';
 import { buildBatch } from '../src/protocol/records/batch-builder';
 import { BATCH_HEADER_BYTES, batchSizeOf, lastOffsetOf, payloadOf } from '../src/protocol/records/batch-header';
@@ -12,26 +11,18 @@ import { WireClient } from '../test/support/wire-client';
 import { startLoneBroker } from './contenders';
 import type { Sample } from './figures';
 import { forgetPeakMemoryOf, residentMbOf } from './process-usage';
+import { produce, produceLatencyDuring } from './produce-probe';
 import type { Schedule } from './schedule';
 
 const ROW = 'compacting 10 million keys';
 const TOPIC = 'table';
 const KEYS = 10_000_000;
 const RECORDS_PER_BATCH = 500;
-const PROBE_INTERVAL_MS = 2;
 const PROGRESS_INTERVAL_MS = 250;
 const LONGEST_COMPACTION_MS = 10 * 60_000;
 const HOUR_MS = 3_600_000;
-const PROBE_KEY = Buffer.from('probe');
 
 const keyOf = (index: number): string => `key-${String(index).padStart(8, '0')}`;
-
-async function produce(client: WireClient, records: Buffer): Promise<void> {
-  const topicData = [{ name: TOPIC, partitionData: [{ index: 0, records }] }];
-  const { responses } = await client.send(produceApi, 12, { acks: -1, timeoutMs: 30_000, topicData });
-  const { errorCode } = responses[0].partitionResponses[0];
-  if (errorCode !== ErrorCode.NONE) throw new Error(`A write failed with error code ${errorCode}.`);
-}
 
 /** A record for each key. They are two hours old, so that the first record of the present rolls the segment. */
 function batchesOfAllKeys(): Buffer[] {
@@ -82,35 +73,18 @@ async function checkThatSecondCopiesRemain(client: WireClient): Promise<void> {
   if (count !== KEYS) throw new Error(`${count} keys remain.`);
 }
 
-/** Writes on a fixed schedule, and times each write from when it was due. */
-async function produceP99MsDuring(work: Promise<void>, client: WireClient): Promise<number> {
-  const latencies: Promise<number>[] = [];
-  const startMs = performance.now();
-  const nextDueMs = () => startMs + latencies.length * PROBE_INTERVAL_MS;
-  const timer = setInterval(() => {
-    while (nextDueMs() <= performance.now()) {
-      const dueMs = nextDueMs();
-      const batch = buildBatch([{ timestamp: Date.now(), key: PROBE_KEY, value: PROBE_KEY }], crc32c);
-      latencies.push(produce(client, batch).then(() => performance.now() - dueMs));
-    }
-  }, 1);
-  await work.finally(() => clearInterval(timer));
-  const sorted = (await Promise.all(latencies)).sort((left, right) => left - right);
-  return sorted[Math.floor(sorted.length * 0.99)];
-}
-
 async function compactOnce(schedule: Schedule, batches: readonly Buffer[]): Promise<Sample> {
   const broker = await startLoneBroker('Millrace', schedule.options, { 'log.cleaner.backoff.ms': 100 });
   const cluster = new BrokerCluster([broker]);
   const [writer, reader] = await Promise.all([WireClient.connect(broker.port), WireClient.connect(broker.port)]);
   try {
     await cluster.createTopic(TOPIC, { configs: { 'segment.ms': HOUR_MS, 'min.cleanable.dirty.ratio': 0 } });
-    for (const batch of [...batches, ...batches]) await produce(writer, batch);
+    for (const batch of [...batches, ...batches]) await produce(writer, TOPIC, batch);
     forgetPeakMemoryOf(broker.pid);
     const beforeMb = residentMbOf(broker.pid, 'now');
     await cluster.setConfigs(topicResource(TOPIC), { 'cleanup.policy': 'compact' });
     const startMs = performance.now();
-    const compactionP99Ms = await produceP99MsDuring(untilFirstCopiesAreGone(reader), writer);
+    const { p99Ms: compactionP99Ms } = await produceLatencyDuring(untilFirstCopiesAreGone(reader), writer, TOPIC);
     const compactionSeconds = (performance.now() - startMs) / 1000;
     const compactionMb = residentMbOf(broker.pid, 'peak') - beforeMb;
     await checkThatSecondCopiesRemain(reader);

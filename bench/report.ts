@@ -42,6 +42,15 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
   streamsAnonymousMb: "The streams application's peak anonymous resident memory, MB",
   streamsSeconds: 'Time to fill a store, s',
   streamsExpiredKeys: "Keys of expired windows left in a store's files",
+  pageMs: 'From navigation until a list shows its rows, with 1,000 topics and 200 groups, ms',
+  tailRecordsPerSecond: 'Records that a tail counts in a second',
+  tailHeapMb: "The page's largest heap after a collection, MB",
+  tailNodeCount: 'Its most DOM nodes',
+  tailServerMb: "The console's peak resident memory, MB",
+  tailGrowthPercent: "Growth of that heap or memory from the tail's second quarter to its last, %",
+  searchSeconds: 'A search of a million records, s',
+  searchP99Ms: 'Produce latency p99 with --ui, ms',
+  searchPauseMs: 'The slowest of those writes, ms',
 };
 
 const LEGEND = `Each figure is the median of the runs, with the lowest and highest in brackets. A ratio is Millrace's median

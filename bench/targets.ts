@@ -67,6 +67,18 @@ const TARGETS: readonly Target[] = [
   { metric: 'dataGrowthFactor', on: 'max', text: 'ten times the data costs under 2×', isMetBy: (x) => x < 2 },
   { metric: 'soakGrowthPercent', on: 'max', text: 'memory grows under 5% in the soak', isMetBy: (share) => share < 5 },
   { metric: 'streamsExpiredKeys', on: 'max', text: 'expired windows leave the disk', isMetBy: (count) => count === 0 },
+  { metric: 'pageMs', on: 'max', text: "the console's lists are usable within 1 s", isMetBy: (ms) => ms <= 1000 },
+  { metric: 'tailHeapMb', on: 'max', text: "a tail's page has under 20 MB of heap", isMetBy: (mb) => mb < 20 },
+  {
+    metric: 'tailNodeCount',
+    on: 'max',
+    text: "a tail's page has under 10,000 nodes",
+    isMetBy: (count) => count < 10_000,
+  },
+  { metric: 'tailServerMb', on: 'max', text: "a tail's server is under 250 MB resident", isMetBy: (mb) => mb < 250 },
+  { metric: 'tailGrowthPercent', on: 'max', text: 'memory grows under 15% in a tail', isMetBy: (share) => share < 15 },
+  { metric: 'searchP99Ms', on: 'max', text: 'produce p99 under 20 ms during a search', isMetBy: (ms) => ms < 20 },
+  { metric: 'searchPauseMs', on: 'max', text: 'a search holds no write for 100 ms', isMetBy: (ms) => ms < 100 },
 ];
 
 export interface Verdict {

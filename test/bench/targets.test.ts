@@ -34,10 +34,12 @@ test('figures just inside every limit meet all the targets', () => {
     dataGrowthFactor: 1.99,
     soakGrowthPercent: 4.9,
   };
+  const tail = { tailHeapMb: 19.9, tailNodeCount: 9999, tailServerMb: 249, tailGrowthPercent: 14.9 };
+  const ui = { pageMs: 1000, ...tail, searchP99Ms: 19.9, searchPauseMs: 99 };
 
-  const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning, kit, streams, strain], [KAFKA]));
+  const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning, kit, streams, strain, ui], [KAFKA]));
 
-  expect(met).toHaveLength(26);
+  expect(met).toHaveLength(33);
   expect(rest).toEqual({ missed: [], unchecked: [] });
 });
 
@@ -62,8 +64,10 @@ test('figures just outside every limit name each miss, with its row and value', 
     dataGrowthFactor: 2,
     soakGrowthPercent: 5,
   };
+  const tail = { tailHeapMb: 20, tailNodeCount: 10_000, tailServerMb: 250, tailGrowthPercent: 15 };
+  const ui = { pageMs: 1001, ...tail, searchP99Ms: 20, searchPauseMs: 100 };
 
-  expect(judge(figuresOf([millrace, usual, worst, usual, cleaning, kit, streams, strain], [KAFKA]))).toEqual({
+  expect(judge(figuresOf([millrace, usual, worst, usual, cleaning, kit, streams, strain, ui], [KAFKA]))).toEqual({
     met: [],
     unchecked: [],
     missed: [
@@ -93,6 +97,13 @@ test('figures just outside every limit name each miss, with its row and value', 
       'ten times the data costs under 2×: produce gave 2.00',
       'memory grows under 5% in the soak: produce gave 5.00',
       'expired windows leave the disk: produce gave 1.00',
+      "the console's lists are usable within 1 s: produce gave 1,001",
+      "a tail's page has under 20 MB of heap: produce gave 20.0",
+      "a tail's page has under 10,000 nodes: produce gave 10,000",
+      "a tail's server is under 250 MB resident: produce gave 250",
+      'memory grows under 15% in a tail: produce gave 15.0',
+      'produce p99 under 20 ms during a search: produce gave 20.0',
+      'a search holds no write for 100 ms: produce gave 100',
     ],
   });
 });
@@ -101,7 +112,7 @@ test('a target that was not measured is not reported as met', () => {
   const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
 
   expect(met).toEqual(['ready in under 300 ms']);
-  expect(unchecked).toHaveLength(25);
+  expect(unchecked).toHaveLength(32);
 });
 
 test('the report gives medians, their spread and their ratio', () => {

@@ -9,6 +9,7 @@ const LONG_FILES = [
   'test/interop/own-client/suite-on-kafka.test.ts',
   'test/interop/tools/on-millrace.test.ts',
   'test/interop/tools/on-kafka.test.ts',
+  'test/interop/console/incident.test.ts',
 ];
 
 /** In a fresh clone Vitest starts the largest files first, so a run would end with these, and with idle cores. */
