@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { program } from 'commander';
 import type { Browser } from 'playwright-core';
 import { Client } from '../src/entry/client';
+import { silentLogger } from '../src/ports/logger';
 import { launchChromium } from '../test/interop/peers/chromium';
 import { startConsoleProcess } from '../test/interop/peers/console-process';
 import { startMillraceCluster } from '../test/interop/peers/millrace-cluster';
@@ -43,10 +44,12 @@ async function shoot(browser: Browser, url: string, { name, path, presses = [], 
     for (const { suffix, colorScheme, viewport } of LOOKS) {
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize(viewport);
+      // A taller window, since a picture of the whole page would have the sticky bars in its middle.
+      const pageHeight = hasDialog ? 0 : await page.evaluate<number>('document.documentElement.scrollHeight');
+      await page.setViewportSize({ ...viewport, height: Math.min(Math.max(viewport.height, pageHeight), MAX_HEIGHT) });
       // Charts follow a new size or theme a frame later.
       await page.evaluate('new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))');
-      const extent = hasDialog ? {} : { fullPage: true, clip: { x: 0, y: 0, width: WIDE.width, height: MAX_HEIGHT } };
-      await page.screenshot({ path: join(folder, `${name}-${suffix}.png`), animations: 'disabled', ...extent });
+      await page.screenshot({ path: join(folder, `${name}-${suffix}.png`), animations: 'disabled' });
     }
     console.error(name);
   } catch (error) {
@@ -61,12 +64,18 @@ async function shoot(browser: Browser, url: string, { name, path, presses = [], 
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(2));
 
 const browser = await launchChromium();
-const cluster = await startMillraceCluster({ settings: { 'min.insync.replicas': 2 } });
-const client = new Client({ bootstrapServers: cluster.bootstrapServers });
+const cluster = await startMillraceCluster({
+  settings: { 'min.insync.replicas': 2, 'group.initial.rebalance.delay.ms': 0 },
+});
+const client = new Client({ bootstrapServers: cluster.bootstrapServers, logger: silentLogger });
 const shop = await openBusyShop(cluster, client);
 const ui = await startConsoleProcess(cluster.bootstrapServers);
 console.error(`The shop is open on ${ui.url}, and its charts get a minute to fill.`);
+// The console samples less often while nobody looks.
+const onlooker = await browser.newPage();
+await onlooker.goto(ui.url);
 await delay(CHART_HISTORY_MS);
+await onlooker.close();
 for (const view of usualViews(shop.stuck)) await shoot(browser, ui.url, view);
 
 const locked = await startConsoleProcess(cluster.bootstrapServers, { env: { MILLRACE_UI_PASSWORD: randomUUID() } });

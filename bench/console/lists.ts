@@ -84,7 +84,7 @@ async function loadMsOf(browser: Browser, url: string, { path, table, rowCount, 
 
 /** Each run of each page has a console of its own, which is asked as soon as it says that it is ready. */
 export async function measureLists(schedule: Schedule, browser: Browser): Promise<void> {
-  const cluster = await startReplicatedMillrace(schedule.options);
+  const cluster = await startReplicatedMillrace(schedule.options, { 'group.initial.rebalance.delay.ms': 0 });
   const client = new Client({ bootstrapServers: cluster.bootstrapServers });
   try {
     await fillCluster(client);

@@ -48,13 +48,13 @@ export async function openBusyShop(cluster: BrokerCluster, client: Client) {
       const clientId = `${groupId}-${index + 1}`;
       const options = { clientId, groupId, topics, autoCommitIntervalMs: 1000, maxPollRecords: 50 };
       const consumer = client.consumer({ ...options, groupProtocol: 'consumer' });
-      return { consumer, running: consumer.runBatches((records) => delay(records.length * msPerRecord)) };
+      return { consumer, running: consumer.runBatches(({ records }) => delay(records.length * msPerRecord)) };
     });
   }
   const members = [
     ...read('fulfilment', 3, [ORDERS, 'stock-levels']),
     ...read('fraud-check', 1, [ORDERS, PAYMENTS]),
-    ...read('analytics', 2, ['page-views'], 15),
+    ...read('analytics', 2, ['page-views'], 14),
   ];
   await Promise.all(members.map(({ consumer }) => consumer.ready()));
   const stops = [

@@ -18,13 +18,13 @@ let client: Client;
 let billing: Billing;
 
 beforeAll(async () => {
-  cluster = await startMillraceCluster({ settings: { 'min.insync.replicas': 2 } });
+  cluster = await startMillraceCluster({
+    settings: { 'min.insync.replicas': 2, 'group.initial.rebalance.delay.ms': 0 },
+  });
   client = new Client({ bootstrapServers: cluster.bootstrapServers, logger: silentLogger });
   // First, so that the time that it takes to count as stuck passes while the rest is written.
-  [ui, billing] = await Promise.all([
-    startConsoleProcess(cluster.bootstrapServers),
-    startStuckBilling(cluster, client),
-  ]);
+  billing = await startStuckBilling(cluster, client);
+  ui = await startConsoleProcess(cluster.bootstrapServers);
   await cluster.createTopic(ORDERS, { partitions: 6 });
   await Promise.all([writeOrders(client, 1_000_000), leaveDeadLetters(cluster, client)]);
 });

@@ -1,4 +1,5 @@
 import type { Client } from '../../../../src/client/api/client';
+import type { PartitionOffset } from '../../../../src/client/api/common';
 import type { ProducerRecord } from '../../../../src/client/api/producer';
 import type { BrokerCluster } from '../../peers/broker-cluster';
 import { centsOf, orderIdOf } from './orders';
@@ -73,9 +74,15 @@ export async function startStuckBilling(cluster: BrokerCluster, client: Client):
     (index) => paymentAt(PAST_PAYMENT_COUNT + PAYMENT_PARTITIONS + index),
     () => 120,
   );
+  const admin = client.admin();
+  const isWhereItHangs = ({ partition, offset }: PartitionOffset) =>
+    partition === stuck?.partition && offset === stuck.offset;
   return {
     firstPaymentMs,
-    stuck: await cluster.until('a handler hangs', () => stuck),
+    stuck: await cluster.until(
+      'a handler hangs, and all before its record is committed',
+      async () => (await admin.listGroupOffsets(BILLING)).some(isWhereItHangs) && stuck,
+    ),
     async stop() {
       const closings = workers.flatMap(({ consumer, running }) => [consumer.close(), running]);
       release();
