@@ -136,7 +136,7 @@ function LaggingGroups({ overview: { lag } }: Shown): VNode {
                   <a href={paths.group(groupId)}>
                     <Name text={groupId} />
                   </a>{' '}
-                  {(stuckCount ?? 0) > 0 && <Badge tone="warn">Stuck</Badge>}
+                  {(stuckCount ?? 0) > 0 && <Badge tone="bad">Stuck</Badge>}
                 </>
               ),
             },

@@ -62,7 +62,11 @@ export function FormDialog(props: FormDialogProps): VNode {
           <Field
             label={
               <>
-                Type <Name text={confirmText} /> to confirm
+                Type{' '}
+                <code class="to-type">
+                  <Name text={confirmText} />
+                </code>{' '}
+                to confirm
               </>
             }
           >
