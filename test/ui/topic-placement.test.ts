@@ -40,14 +40,14 @@ test('a moving partition is healthy, and its progress is the size of its new rep
   const partitions = [{ replicas: [3, 2, 1], replicaSizesBytes: [250, 990, 1000] }];
   const { list, details } = sampled({ partitions, moves: [TO_3] });
   expect(details).toMatchObject({ condition: 'healthy', movingCount: 1, replicas: { fewest: 2, most: 2 } });
-  expect(list.displacedCount).toBe(0);
+  expect(list.displacedCount).toBe(1);
   expect(list.rows[0]!.replicas).toMatchObject([
     { brokerId: 3, role: 'out-of-sync', move: 'adding' },
     { brokerId: 2, role: 'in-sync', move: null },
     { brokerId: 1, role: 'leader', move: 'removing' },
   ]);
   expect(list.moves.rows).toMatchObject([
-    { from: [2, 1], to: [3, 2], progress: { copiedBytes: 250, totalBytes: 1000 }, waitsFor: [] },
+    { from: [1, 2], to: [3, 2], progress: { copiedBytes: 250, totalBytes: 1000 }, waitsFor: [] },
   ]);
 });
 

@@ -29,12 +29,6 @@ export class Placement {
     return ailmentOf(partition, minIsr, this.reassignmentOf(partition)?.addingReplicas ?? []) ?? 'healthy';
   }
 
-  /** A move puts its target first, and ends with an election of its own if it needs one. */
-  isDisplaced(partition: WatchedPartition): boolean {
-    const { leader, replicas } = partition;
-    return leader !== null && leader !== replicas[0] && this.reassignmentOf(partition) === undefined;
-  }
-
   replicasOf(partition: WatchedPartition): Replica[] {
     const { addingReplicas = [], removingReplicas = [] } = this.reassignmentOf(partition) ?? {};
     return partition.replicas.map((brokerId, index) => ({
@@ -71,12 +65,17 @@ export class Placement {
     return {
       topic,
       partition,
-      from: replicas.filter((id) => !addingReplicas.includes(id)),
+      // The target comes first in `replicas`, so the old order is lost.
+      from: replicas.filter((id) => !addingReplicas.includes(id)).sort((one, other) => one - other),
       to: replicas.filter((id) => !removingReplicas.includes(id)),
       progress: sampled === undefined ? null : progressOf(sampled, addingReplicas),
       waitsFor: addingReplicas.filter((id) => this.brokerStates.get(id) !== 'up'),
     };
   }
+}
+
+export function isDisplaced({ leader, replicas }: WatchedPartition): boolean {
+  return leader !== null && leader !== replicas[0];
 }
 
 /** Replicas are cleaned apart, so their sizes needn't meet: one that is in sync is done, whatever its size. */

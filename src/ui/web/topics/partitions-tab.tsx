@@ -43,7 +43,7 @@ export function PartitionsTab({ details }: { readonly details: TopicDetails }): 
       {answer && (
         <div class="topic-activity">
           <Figures figures={figuresOf(details, answer)} />
-          <Card title="Throughput" note="Offsets a second">
+          <Card title="Throughput">
             <Chart label="Offsets a second" timeline={answer.throughput} format={short} />
           </Card>
         </div>
