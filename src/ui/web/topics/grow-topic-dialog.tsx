@@ -16,7 +16,8 @@ interface GrowTopicDialogProps {
 }
 
 export function GrowTopicDialog({ seen, partitionCount, isCompacted, onGrown, onClose }: GrowTopicDialogProps): VNode {
-  const [total, setTotal] = useState(`${partitionCount + 1}`);
+  // Not filled in: a stray Enter, or digits typed beside those that were there, couldn't be undone.
+  const [total, setTotal] = useState('');
   const grow = async (): Promise<void> => {
     await call('growTopic', { ...seen, partitionCount: Number(total) });
     announce(`${seen.topic} now has ${countOf(Number(total), 'partition')}.`);

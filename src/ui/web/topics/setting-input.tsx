@@ -55,7 +55,7 @@ function hintOf(name: string, typed: string): string | undefined {
   if (measure === undefined) return undefined;
   const parsed = fromHumanUnits(name, typed);
   if ('problem' in parsed) {
-    return `Like ${UNIT_EXAMPLES[measure]}${name.startsWith('retention.') ? ', or -1 for no limit' : ''}`;
+    return `Like ${UNIT_EXAMPLES[measure]}${name.startsWith('retention.') ? '. -1 is no limit' : ''}`;
   }
   const human = inHumanUnits(name, parsed.value) ?? '';
   return parsed.value === typed.trim() ? `That is ${human}` : `That is ${parsed.value} ${measure}`;

@@ -84,8 +84,10 @@ export function SettingsTab({ seen, asked }: SettingsTabProps): VNode {
 function NameAndMeaning({ name, documentation }: TopicSetting): VNode {
   return (
     <>
-      <code>
-        <Name text={name} />
+      <code class="name">
+        {visible(name)
+          .split(/(?<=\.)/)
+          .flatMap((word) => [word, <wbr />])}
       </code>
       {documentation && <small class="muted minor">{visible(documentation)}</small>}
     </>

@@ -109,7 +109,14 @@ function columnsOf({ outage }: TopicList, ask: TopicListAsk): Column<TopicRow, T
       cell: (row) => count(row.partitionCount),
     },
     { label: 'Replicas', sortName: 'replicas', isNumber: true, isMinor: true, cell: replicaCountOf },
-    { label: 'Size', sortName: 'size', isNumber: true, hint: 'Of one copy', cell: (row) => bytes(row.sizeBytes) },
+    {
+      label: 'Size',
+      sortName: 'size',
+      isNumber: true,
+      isMinor: true,
+      hint: 'Of one copy',
+      cell: (row) => bytes(row.sizeBytes),
+    },
     {
       label: 'Offsets/s',
       sortName: 'rate',
