@@ -40,7 +40,7 @@ test('a moving partition is healthy, and its progress is the size of its new rep
   const partitions = [{ replicas: [3, 2, 1], replicaSizesBytes: [250, 990, 1000] }];
   const { list, details } = sampled({ partitions, moves: [TO_3] });
   expect(details).toMatchObject({ condition: 'healthy', movingCount: 1, replicas: { fewest: 2, most: 2 } });
-  expect(list.displacedCount).toBe(1);
+  expect(list.electableCount).toBe(0);
   expect(list.rows[0]!.replicas).toMatchObject([
     { brokerId: 3, role: 'out-of-sync', move: 'adding' },
     { brokerId: 2, role: 'in-sync', move: null },

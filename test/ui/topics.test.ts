@@ -148,7 +148,7 @@ test('a stopped broker shows in each topic, and an election says what it could a
         { topic: '__transaction_state', condition: 'under-replicated', conditionCount: 3 },
         { topic: 'roomy', condition: 'under-replicated' },
       ],
-      displacedCount: 4,
+      electableCount: 1,
       liveBrokerCount: 2,
     });
   await expect
@@ -173,7 +173,7 @@ test('a stopped broker shows in each topic, and an election says what it could a
       },
     ],
   });
-  expect(await call('listTopics', ALL)).toMatchObject({ displacedCount: 3 });
+  expect(await call('listTopics', ALL)).toMatchObject({ electableCount: 0 });
 });
 
 test('a user who may only describe some topics sees those, and hears what is denied', async () => {

@@ -67,8 +67,8 @@ export interface TopicList extends ListPage<TopicRow>, Caveats {
   /** These are of the whole cluster. */
   readonly internalCount: number;
   readonly unhealthyCount: number;
-  /** Partitions that another replica leads than the preferred one. */
-  readonly displacedCount: number;
+  /** Partitions whose preferred replica is in sync, but doesn't lead. */
+  readonly electableCount: number;
   readonly liveBrokerCount: number;
   readonly moves: Moves;
 }
@@ -118,7 +118,7 @@ export interface PartitionList extends ListPage<TopicPartitionRow> {
   readonly brokers: readonly BrokerShare[];
   readonly brokerCount: number;
   readonly unhealthyCount: number;
-  readonly displacedCount: number;
+  readonly electableCount: number;
   /** From start to end, over all partitions. Null unless each is known. */
   readonly offsetCount: number | null;
   /** Of all replicas whose sizes are known. */

@@ -8,7 +8,7 @@ import {
 } from '../api/topics';
 import { sumOfKnown } from '../overview/sum-of-known';
 import { listPage } from '../server/list-page';
-import { isDisplaced, Placement } from './placement';
+import { isElectable, Placement } from './placement';
 import type { FoundTopic } from './topic-lookup';
 
 const MAX_BROKERS_SHOWN = 100;
@@ -43,7 +43,7 @@ export function partitionList(found: FoundTopic, ask: PartitionListAsk, throughp
     brokers: sharesOf(found, page.rows),
     brokerCount: snapshot.brokers.length,
     unhealthyCount: unhealthy.length,
-    displacedCount: topic.partitions.filter(isDisplaced).length,
+    electableCount: topic.partitions.filter(isElectable).length,
     offsetCount: spans.includes(null) ? null : sumOfKnown(spans),
     storedBytes: sumOfKnown(sizes),
     throughput,

@@ -74,8 +74,9 @@ export class Placement {
   }
 }
 
-export function isDisplaced({ leader, replicas }: WatchedPartition): boolean {
-  return leader !== null && leader !== replicas[0];
+/** Whether a preferred election would change its leader. */
+export function isElectable({ leader, replicas: [preferred], isr }: WatchedPartition): boolean {
+  return leader !== null && leader !== preferred && isr.some((id) => id === preferred);
 }
 
 /** Replicas are cleaned apart, so their sizes needn't meet: one that is in sync is done, whatever its size. */

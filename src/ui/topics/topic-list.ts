@@ -1,7 +1,7 @@
 import { CONDITIONS, type TopicDetails, type TopicList, type TopicListAsk, type TopicRow } from '../api/topics';
 import type { ClusterSnapshot, WatchedTopic } from '../overview/cluster-snapshot';
 import { listPage } from '../server/list-page';
-import { isDisplaced, Placement } from './placement';
+import { isElectable, Placement } from './placement';
 import type { FoundTopic } from './topic-lookup';
 
 /** More than a topic can have partitions, so that the worse condition always ranks higher. */
@@ -22,12 +22,12 @@ export function topicList(snapshot: ClusterSnapshot, ask: TopicListAsk): TopicLi
   const all = topics.map((topic) => rowOf(topic, placement));
   const unhealthy = all.filter(({ condition }) => condition !== 'healthy');
   const wanted = ask.isOnlyUnhealthy ? unhealthy : all.filter(({ isInternal }) => ask.includesInternal || !isInternal);
-  const displaced = topics.flatMap(({ partitions }) => partitions.filter(isDisplaced));
+  const electable = topics.flatMap(({ partitions }) => partitions.filter(isElectable));
   return {
     ...listPage(wanted, ask, ({ topic }) => topic, RANKS[ask.sortBy]),
     internalCount: all.filter(({ isInternal }) => isInternal).length,
     unhealthyCount: unhealthy.length,
-    displacedCount: displaced.length,
+    electableCount: electable.length,
     liveBrokerCount: snapshot.brokers.filter(({ state }) => state !== 'down').length,
     moves: placement.moves(),
     outage: snapshot.outage,

@@ -8,14 +8,14 @@ interface ElectionButtonProps {
   /** Null is the whole cluster. */
   readonly topic: string | null;
   /** Undefined until it is known. */
-  readonly displacedCount: number | undefined;
+  readonly electableCount: number | undefined;
   readonly onOutcome: (outcome: ElectionOutcome) => void;
 }
 
-export function ElectionButton({ topic, displacedCount = 0, onOutcome }: ElectionButtonProps): VNode {
+export function ElectionButton({ topic, electableCount = 0, onOutcome }: ElectionButtonProps): VNode {
   return (
     <ChangeButton
-      label={`Elect preferred leaders${displacedCount > 0 ? ` (${count(displacedCount)})` : ''}`}
+      label={`Elect preferred leaders${electableCount > 0 ? ` (${count(electableCount)})` : ''}`}
       dialog={(close) => (
         <FormDialog
           title={`Elect preferred leaders in ${topic ?? 'every topic'}`}
@@ -24,9 +24,9 @@ export function ElectionButton({ topic, displacedCount = 0, onOutcome }: Electio
           onClose={close}
         >
           <p>
-            {displacedCount === 0
-              ? 'No partition was last seen with another leader than its preferred one.'
-              : `${countOf(displacedCount, 'partition has', 'partitions have')} another leader than the preferred one.`}
+            {electableCount === 0
+              ? 'As last seen, nothing would change: each preferred leader leads already, or is down or out of sync.'
+              : `${countOf(electableCount, 'partition')} can return to the preferred leader.`}
           </p>
           <p class="muted">
             A partition's first replica takes the lead if it is in sync. No data moves, and clients follow by

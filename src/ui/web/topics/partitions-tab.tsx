@@ -53,7 +53,7 @@ export function PartitionsTab({ details }: { readonly details: TopicDetails }): 
         <SearchBox label="Find partitions, as 3 or 10-19" value={ask.search} onInput={setSearch} />
         <FilterToggle label="Only unhealthy" name="show" value="unhealthy" tally={answer?.unhealthyCount} />
         <span class="topic-tally">
-          <ElectionButton topic={topic} displacedCount={answer?.displacedCount} onOutcome={report} />
+          <ElectionButton topic={topic} electableCount={answer?.electableCount} onOutcome={report} />
         </span>
       </div>
       {outcome && <ElectionReport outcome={outcome} onDismiss={() => setOutcome(undefined)} />}

@@ -38,7 +38,7 @@ export function TopicListPage(): VNode {
   };
   const actions = (
     <>
-      <ElectionButton topic={null} displacedCount={answer?.displacedCount} onOutcome={report} />
+      <ElectionButton topic={null} electableCount={answer?.electableCount} onOutcome={report} />
       <ChangeButton
         label="Create topic"
         look="primary"
