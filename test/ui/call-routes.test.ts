@@ -28,6 +28,7 @@ async function serverForTest(more: Partial<ConsoleOptions> = {}) {
         if (topic === 'full') throw new Refusal('CONFLICT', `No room for ${value}.`);
         return value.length;
       },
+      (storedCount) => ({ storedCount }),
     ),
   };
   const downloads = new Hono().get('/file', (context) => context.body('all\n'));
@@ -89,7 +90,7 @@ test('each change is logged with its user and its outcome, and never with a valu
     await send(url, '/api/calls/store', { headers, body: { topic, value: 'secret' } });
   const asker = { call: 'store', user: 'operator', address: '127.0.0.1' };
   expect(logger.entries.slice(1)).toEqual([
-    { level: 'info', message: 'Made a change', fields: { ...asker, subject: 'orders' } },
+    { level: 'info', message: 'Made a change', fields: { ...asker, subject: 'orders', storedCount: 6 } },
     { level: 'warn', message: 'A change failed', fields: { ...asker, subject: 'full', code: 'CONFLICT' } },
     { level: 'warn', message: 'A change failed', fields: { ...asker, code: 'INVALID_REQUEST' } },
   ]);

@@ -16,7 +16,7 @@ export type AnyHandlers = Readonly<Record<string, AnyHandler>>;
 
 /** The one way to a handler. It bounds the calls, refuses changes if it is read-only, and logs them. */
 export class CallRoutes {
-  readonly routes = new Hono<ConsoleEnv>().post('/:name', (context) => this.serve(context, context.req.param('name')));
+  readonly routes = new Hono<ConsoleEnv>();
   private callCount = 0;
   private bodyBytes = 0;
   private readonly changes = new Set<Promise<unknown>>();
@@ -25,7 +25,9 @@ export class CallRoutes {
     private readonly handlers: AnyHandlers,
     private readonly isReadOnly: boolean,
     private readonly logger: Logger,
-  ) {}
+  ) {
+    this.routes.post('/:name', (context) => this.serve(context, context.req.param('name')));
+  }
 
   /** Of those under way now. */
   async changesEnded(): Promise<void> {
@@ -65,7 +67,7 @@ export class CallRoutes {
       const ask = await readJson(context, MAX_BODY_BYTES.change);
       subject = handler.subjectOf(ask);
       const answer = await handler.answer(ask, context.req.raw.signal);
-      this.logger.info('Made a change', { call, subject, ...asker });
+      this.logger.info('Made a change', { call, subject, ...asker, ...handler.outcomeOf?.(answer) });
       return answer;
     } catch (error) {
       // Only the code: a message may quote a setting's value.

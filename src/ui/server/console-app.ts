@@ -21,7 +21,8 @@ const onlyGet: MiddlewareHandler = (context, next) => (context.req.method === 'G
 
 /** The order is the guard: a request passes each line above the one that answers it. */
 export function consoleApp(routes: ConsoleRoutes, options: ConsoleOptions, logger: Logger): Hono<ConsoleEnv> {
-  return new Hono<ConsoleEnv>()
+  const app = new Hono<ConsoleEnv>();
+  app
     .use('*', hostCheck(options))
     .use('/api/*', originCheck(options))
     .route('/api', sessionRoutes(options, logger))
@@ -37,4 +38,5 @@ export function consoleApp(routes: ConsoleRoutes, options: ConsoleOptions, logge
       if (status === 500 && !raw.signal.aborted) logger.error('A call failed', { path, error: error.stack });
       return path.startsWith('/api') ? context.json(body, status) : context.text(body.message, status);
     });
+  return app;
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Admin } from '../../client/api/admin';
 import type { Client } from '../../client/api/client';
-import type { Logger } from '../../ports/logger';
+import type { LogFields, Logger } from '../../ports/logger';
 import { Refusal } from './refusal';
 
 /** What the console knows the cluster by. */
@@ -19,6 +19,8 @@ export interface Handler<Kind, Answer> {
   readonly answer: Answerer<unknown, Answer>;
   /** What a change is about, for the log. Never a record's content or a setting's value. */
   readonly subjectOf: (ask: unknown) => string;
+  /** For the log of a change that can succeed in part: how much of it did. */
+  outcomeOf?(answer: Answer): LogFields;
 }
 
 /** The server's side of a table of calls. */
@@ -42,12 +44,14 @@ export function change<Ask, Answer>(
   schema: v.GenericSchema<unknown, Ask>,
   subjectOf: (ask: Ask) => string,
   answer: (ask: Ask) => Promise<Answer>,
+  outcomeOf: (answer: Answer) => LogFields = () => ({}),
 ): Checked<'change', Ask, Answer> {
   return {
     kind: 'change',
     schema,
     answer: (ask) => answer(checked(schema, ask)),
     subjectOf: (ask) => subjectOf(checked(schema, ask)),
+    outcomeOf,
   };
 }
 

@@ -25,7 +25,8 @@ export function pageRoutes(assetsFolder: string): Hono {
 <noscript>The console needs JavaScript.</noscript>
 </html>
 `;
-  return routes.get('/assets/*', (context) => context.notFound()).get('*', (context) => context.html(page));
+  routes.get('/assets/*', (context) => context.notFound()).get('*', (context) => context.html(page));
+  return routes;
 }
 
 function readAsset(path: string): string {

@@ -30,7 +30,8 @@ export function sessionRoutes(options: ConsoleOptions, logger: Logger): Hono<Con
     const clusterAddresses = needsLogin ? [] : (options.clusterAddresses ?? []);
     return { needsLogin, user, isReadOnly: needsLogin || options.isReadOnly, clusterAddresses };
   };
-  return new Hono<ConsoleEnv>()
+  const routes = new Hono<ConsoleEnv>();
+  routes
     .get('/session', (context) => context.json(sessionOf(logins.userOf(tokenOf(context)) ?? null)))
     .post('/login', async (context) => {
       if (!logins.areNeeded) return context.json(sessionOf(null));
@@ -54,10 +55,11 @@ export function sessionRoutes(options: ConsoleOptions, logger: Logger): Hono<Con
       deleteCookie(context, cookieName(context), COOKIE);
       return context.json(sessionOf(null));
     })
-    .use('*', (context, next) => {
+    .use('*', (context: RequestContext, next) => {
       const user = logins.userOf(tokenOf(context)) ?? null;
       if (logins.areNeeded && user === null) throw new Refusal('LOGIN_NEEDED', 'Log in first.');
       context.set('user', user);
       return next();
     });
+  return routes;
 }
