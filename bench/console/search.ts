@@ -11,7 +11,7 @@ const ORDER_COUNT = 1_000_000;
 const PROBE_TOPIC = 'probe';
 const IDLE_MS = 2000;
 
-/** An id is quick to rule out by its bytes. A comparison has the server find the field in every record. */
+/** No shortcut on a record's bytes can serve the comparison: it needs the field of every record. */
 const SEARCHES = [
   { row: 'console, search for an id', query: `in=field&name=order.id&q=${orderIdOf(123_457)}` },
   { row: 'console, search by a comparison', query: `in=field&name=order.id&test=%3C&q=${orderIdOf(1)}` },
