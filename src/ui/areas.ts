@@ -6,6 +6,7 @@ import type { Pace } from './overview/attention';
 import { ClusterWatch } from './overview/cluster-watch';
 import { overviewHandlers } from './overview/overview-handlers';
 import { openRecords } from './records/record-handlers';
+import type { RecordTimes } from './records/record-times';
 import type { Cluster, Handlers } from './server/handler';
 import { topicHandlers } from './topics/topic-handlers';
 
@@ -17,10 +18,10 @@ export interface Areas {
 }
 
 /** Starts the sampling, and gathers each area's calls. */
-export function openAreas(cluster: Cluster, pace?: Pace): Areas {
+export function openAreas(cluster: Cluster, pace?: Pace, recordTimes?: RecordTimes): Areas {
   const clusterWatch = new ClusterWatch(cluster, pace);
   const lagWatch = new LagWatch(cluster, clusterWatch);
-  const records = openRecords(cluster);
+  const records = openRecords(cluster, recordTimes);
   return {
     handlers: {
       ...overviewHandlers(cluster, clusterWatch, lagWatch),

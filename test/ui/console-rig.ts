@@ -6,8 +6,14 @@ import { CONSOLE_ASSETS } from '../../scripts/bundle-console';
 import { silentLogger } from '../../src/ports/logger';
 import type { ClusterOptions, TestCluster } from '../../src/testing/start-cluster';
 import type { AnswerOf, AskOf, CallName } from '../../src/ui/api/calls';
+import { DEFAULT_RECORD_TIMES, type RecordTimes } from '../../src/ui/records/record-times';
 import { startConsole, type ConsoleOptions } from '../../src/ui/server/console-server';
 import { clientOf, clusterForTest } from '../testing/kit-rig';
+
+/** So that a slow machine neither passes for a silent broker nor decides where a step ends. */
+export const PATIENT_TIMES = Object.fromEntries(
+  Object.keys(DEFAULT_RECORD_TIMES).map((name) => [name, 30_000]),
+) as Record<keyof RecordTimes, number>;
 
 /** Stand-ins for the browser app, which test/interop/console tests. */
 export function placeholderAssets() {
@@ -40,6 +46,7 @@ export async function consoleOn(cluster: TestCluster, options: Partial<ConsoleOp
       isReadOnly: false,
       clusterAddresses: cluster.bootstrapServers,
       pace: { watchedMs: 100, idleMs: 100 },
+      recordTimes: PATIENT_TIMES,
       assetsFolder: options.assetsFolder ?? placeholderAssets(),
       ...options,
     },

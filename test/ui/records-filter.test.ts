@@ -110,6 +110,9 @@ test('keys, values and headers are matched as text, or as bytes, and all conditi
   ).toBe(true);
   expect(holds({ on: 'anywhere', test: 'equals', text: '12' }, { on: 'value', test: 'missing' })).toBe(false);
   expect(holds({ on: 'anywhere', test: 'equals', text: '12' })).toBe(true);
+  expect(matcherOf([{ on: 'value', test: 'contains', text: 'ΠΡΟΣ', ignoresCase: true }])(recordOf('ΠΡΟΣΦΟΡΑ'))).toBe(
+    true,
+  );
   expect(matcherOf([{ on: 'value', test: 'missing' }])(recordOf(null))).toBe(true);
 });
 

@@ -1,7 +1,18 @@
 import { expect, test } from 'vitest';
 import { recordBytesUrl, type PageAsk, type RecordRow } from '../../src/ui/api/records';
-import { consoleForTest } from './console-rig';
-import { newest, pagesFrom, placeOf, range, recordsIn, searchToEnd, textOf, valuesIn } from './records-rig';
+import { consoleForTest, consoleOn } from './console-rig';
+import {
+  newest,
+  pagesFrom,
+  placeOf,
+  range,
+  recordsIn,
+  searchToEnd,
+  SHORTEST_STEPS,
+  textOf,
+  timed,
+  valuesIn,
+} from './records-rig';
 
 const topic = 'orders';
 const NOW_MS = Date.now();
@@ -35,6 +46,7 @@ test('pages run newest first across partitions, and jump to an offset or a time,
 test('pages and searches give each record once through gaps, transactions, shuffled times and a deleted head', async () => {
   const { cluster, call, client, admin } = await consoleForTest(
     withPartitions(3, { 'cleanup.policy': 'compact,delete' }),
+    SHORTEST_STEPS,
   );
   const shuffled = (n: number, partition: number, key = `${n}`) => ({
     topic,
@@ -113,23 +125,51 @@ test('the newest records are found among 1,200 partitions', async () => {
 test('a partition without a leader, or with a silent one, is named, and joins the pages when it is back', async () => {
   const topics = [{ topic, replicaAssignment: [[1], [2], [3]] }];
   const { cluster, call } = await consoleForTest({ brokers: 3, topics, records: numbered(180, 3) });
+  const hasty = await consoleOn(cluster, timed({ firstAnswerMs: 1000, readMs: 1000 }));
   await cluster.stopBroker(3);
   const silence = await cluster.delayRequests('ListOffsets', Infinity, { brokerId: 2 });
-  const [first, tail, search] = await Promise.all([
-    call('readRecords', newest(topic)),
-    call('tailRecords', { topic, cursor: null }),
-    call('searchRecords', { topic, toward: 'older', cursor: null }),
-  ]);
+  const ask = () =>
+    Promise.all([
+      hasty.call('readRecords', newest(topic)),
+      hasty.call('tailRecords', { topic, cursor: null }),
+      hasty.call('searchRecords', { topic, toward: 'older', cursor: null }),
+    ]);
   const unread = [
     { partitions: [1], reason: "Broker 2 didn't answer in time." },
     { partitions: [2], reason: 'There is no leader.' },
   ];
-  expect([first, tail, search]).toMatchObject([{ unread }, { unread }, { unread, totalOffsets: 60 }]);
+  // On a slow machine, broker 1 may miss the short wait too.
+  let answers!: Awaited<ReturnType<typeof ask>>;
+  await expect
+    .poll(async () => (answers = await ask()))
+    .toMatchObject([{ unread }, { unread }, { unread, totalOffsets: 60 }]);
+  const [first, tail] = answers;
   await silence.remove();
   await cluster.restartBroker(3);
   const rest = await pagesFrom(call, { ...newest(topic), start: { at: 'cursor', cursor: first.olderCursor } });
   expect([first, ...rest].flatMap(({ rows }) => valuesIn(rows)).sort()).toEqual(countingDown(180).sort());
   expect(await call('tailRecords', { topic, cursor: tail.cursor })).toMatchObject({ rows: [], unread: [] });
+});
+
+test('a leader that is too slow for a page is still searched, and asked for one record', async () => {
+  const options = { ...timed({ firstAnswerMs: 1 }), pace: { watchedMs: Infinity, idleMs: Infinity } };
+  const { cluster, call } = await consoleForTest({ ...withPartitions(1), records: numbered(2, 1) }, options);
+  await cluster.delayRequests('ListOffsets', 30, { count: Infinity });
+  expect(await call('readRecords', newest(topic))).toMatchObject({ rows: [], unread: [{ partitions: [0] }] });
+  expect(valuesIn((await searchToEnd(call, { topic, toward: 'older' })).rows)).toEqual(['1', '0']);
+  expect(await call('readRecord', { topic, partition: 0, offset: 1 })).toMatchObject({ state: 'committed' });
+});
+
+test('a tail gives the records of a failed fetch with its next answer', async () => {
+  const { cluster, call } = await consoleForTest(withPartitions(1));
+  const { cursor } = await call('tailRecords', { topic, cursor: null });
+  await cluster.send(numbered(2, 1));
+  const fault = await cluster.failRequests('Fetch', 'INVALID_REQUEST', { clientId: 'console', count: Infinity });
+  const failed = await call('tailRecords', { topic, cursor });
+  expect(failed).toMatchObject({ rows: [], newOffsets: 0, skippedOffsets: 0, unread: [{ partitions: [0] }] });
+  await fault.remove();
+  const next = await call('tailRecords', { topic, cursor: failed.cursor });
+  expect([valuesIn(next.rows), next.newOffsets, next.skippedOffsets]).toEqual([['1', '0'], 2, 0]);
 });
 
 test('a tail shows what is new, says how much it skipped, and follows added partitions', async () => {
@@ -139,8 +179,10 @@ test('a tail shows what is new, says how much it skipped, and follows added part
   await cluster.send(numbered(5000, 2, 10));
   const filter = [{ on: 'value', test: 'equals', text: '11' }] as const;
   const filtered = await call('tailRecords', { topic, cursor: step.cursor, filter });
-  // On a slow machine it may run out of time before it reaches the match, but then it must say so.
-  if (filtered.skippedOffsets === 0) expect(valuesIn(filtered.rows)).toEqual(['11']);
+  expect([valuesIn(filtered.rows), filtered.skippedOffsets]).toEqual([['11'], 0]);
+  const hasty = await consoleOn(cluster, timed({ tailSweepMs: 0 }));
+  const outOfTime = await hasty.call('tailRecords', { topic, cursor: step.cursor, filter });
+  expect(outOfTime).toMatchObject({ rows: [], newOffsets: 5000, skippedOffsets: 1000 });
   const flooded = await call('tailRecords', { topic, cursor: step.cursor, filter: [{ on: 'value', test: 'exists' }] });
   expect(flooded.rows.length + flooded.skippedOffsets).toBe(5000);
   step = await call('tailRecords', { topic, cursor: step.cursor });
@@ -157,7 +199,7 @@ test('a tail shows what is new, says how much it skipped, and follows added part
 });
 
 test('a search keeps to the range that it began with, and counts only what it looked at', async () => {
-  const { cluster, call, admin } = await consoleForTest(withPartitions(4));
+  const { cluster, call, admin } = await consoleForTest(withPartitions(4), SHORTEST_STEPS);
   const order = (n: number) => `{"id":${9007199254740990000n + BigInt(n)},"lines":[{"count":${n % 40}}]}`;
   await cluster.send(numbered(12_000, 4).map((record, n) => ({ ...record, key: `k${n % 6001}`, value: order(n) })));
   const search = { topic, toward: 'older' } as const;

@@ -1,8 +1,13 @@
 import type { Client } from '../../src/entry/client';
+import type { RecordTimes } from '../../src/ui/records/record-times';
 import type { Bytes, PageAsk, RecordPage, RecordRow, SearchAsk, SearchStep } from '../../src/ui/api/records';
-import type { callerOf } from './console-rig';
+import { PATIENT_TIMES, type callerOf } from './console-rig';
 
 export type Call = ReturnType<typeof callerOf>;
+
+export const timed = (times: Partial<RecordTimes>) => ({ recordTimes: { ...PATIENT_TIMES, ...times } });
+/** Each step does the least that it may, so the most rests on the cursors. */
+export const SHORTEST_STEPS = timed({ scanStepMs: 0, redriveStepMs: 0 });
 
 export const textOf = (bytes: Bytes | null) => bytes && Buffer.from(bytes.base64, 'base64').toString();
 export const valuesIn = (rows: readonly RecordRow[]) => rows.map(({ value }) => textOf(value));

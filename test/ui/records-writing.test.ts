@@ -10,8 +10,8 @@ import {
   type RedriveStep,
 } from '../../src/ui/api/records';
 import { valuesOf } from '../testing/kit-rig';
-import { consoleForTest } from './console-rig';
-import { range, recordsIn, type Call } from './records-rig';
+import { consoleForTest, consoleOn } from './console-rig';
+import { range, recordsIn, SHORTEST_STEPS, timed, type Call } from './records-rig';
 
 const contentOf = ({ key, value, headers }: Pick<ConsumerRecord, 'key' | 'value' | 'headers'>) => ({
   key,
@@ -97,7 +97,7 @@ test('a record is produced as given and resent unchanged, but never to a missing
 
 test('dead letters go back where their headers say, unchanged and in order, and only those previewed', async () => {
   const topics = [{ topic: 'orders', partitionCount: 3 }, { topic: 'payments', partitionCount: 2 }, 'dead'];
-  const { cluster, call, client } = await consoleForTest({ topics });
+  const { cluster, call, client } = await consoleForTest({ topics }, SHORTEST_STEPS);
   const letter = (value: string, headers: Record<string, string | Buffer>) => ({
     topic: 'dead',
     key: 'k',
@@ -162,45 +162,63 @@ test('dead letters go back where their headers say, unchanged and in order, and 
   });
 });
 
-test('a redrive stops at the record that is refused, and goes on with none repeated or out of order', async () => {
-  const configs = { 'max.message.bytes': 2000, 'cleanup.policy': 'compact' };
-  const topics = [
-    { topic: 'orders', partitionCount: 2, configs },
-    { topic: 'dead', partitionCount: 2 },
-  ];
-  const { cluster, call, admin } = await consoleForTest({ topics });
-  await cluster.send(
-    range(80).map((n) => ({
+test.each([
+  ['long', {}],
+  ['short', SHORTEST_STEPS],
+])(
+  'a redrive in %s steps stops at the record that is refused, and goes on with none repeated or out of order',
+  async (_, steps) => {
+    const configs = { 'max.message.bytes': 2000, 'cleanup.policy': 'compact' };
+    const topics = [
+      { topic: 'orders', partitionCount: 2, configs },
+      { topic: 'dead', partitionCount: 2 },
+    ];
+    const { cluster, call, admin } = await consoleForTest({ topics }, steps);
+    await cluster.send(
+      range(80).map((n) => ({
+        topic: 'dead',
+        partition: n < 60 ? 0 : 1,
+        key: n === 10 ? null : `${n}`,
+        value: n === 41 ? 'x'.repeat(3000) : 'small',
+        headers: from('orders', n % 2),
+      })),
+    );
+    const { ask } = await previewed(call, {
       topic: 'dead',
-      partition: n < 60 ? 0 : 1,
-      key: n === 10 ? null : `${n}`,
-      value: n === 41 ? 'x'.repeat(3000) : 'small',
-      headers: from('orders', n % 2),
-    })),
-  );
-  const { ask } = await previewed(call, {
-    topic: 'dead',
-    toTopic: 'orders',
-    filter: [{ on: 'key', test: 'differs', text: '20' }],
-  });
-  const keyless = await redriven(call, ask);
-  expect(keyless.failure).toMatchObject({ partition: 0, offset: 10, doubtfulCount: 0 });
-  expect(await cluster.read('orders')).toHaveLength(keyless.sentCount);
-  const again = await redriven(call, { ...ask, cursor: keyless.cursor! });
-  expect(again.failure).toMatchObject({ offset: 10 });
-  const large = await redriven(call, { ...ask, cursor: again.failure!.skipCursor! });
-  expect(large.failure).toMatchObject({ offset: 41, message: expect.stringContaining('max.message.bytes') });
+      toTopic: 'orders',
+      filter: [{ on: 'key', test: 'differs', text: '20' }],
+    });
+    const keyless = await redriven(call, ask);
+    expect(keyless.failure).toMatchObject({ partition: 0, offset: 10, doubtfulCount: 0 });
+    expect(await cluster.read('orders')).toHaveLength(keyless.sentCount);
+    const again = await redriven(call, { ...ask, cursor: keyless.cursor! });
+    expect(again.failure).toMatchObject({ offset: 10 });
+    const large = await redriven(call, { ...ask, cursor: again.failure!.skipCursor! });
+    expect(large.failure).toMatchObject({ offset: 41, message: expect.stringContaining('max.message.bytes') });
 
-  await admin.alterConfigs([{ resource: { type: 'topic', name: 'orders' }, set: { 'max.message.bytes': 9000 } }]);
-  await admin.deleteRecords([{ topic: 'dead', partition: 1, beforeOffset: 2 }]);
-  await cluster.dropReplies('Produce', { clientId: 'console' });
-  const last = await redriven(call, { ...ask, cursor: large.cursor! });
-  expect(last).toMatchObject({ cursor: null, failure: null, deletedOffsets: 2 });
-  const expected = range(2).flatMap((partition) =>
-    range(80).filter((n) => n % 2 === partition && ![10, 20, 60, 61].includes(n)),
-  );
-  expect((await cluster.read('orders')).map(({ key }) => Number(key))).toEqual(expected);
-  expect(keyless.sentCount + again.sentCount + large.sentCount + last.sentCount).toBe(76);
+    await admin.alterConfigs([{ resource: { type: 'topic', name: 'orders' }, set: { 'max.message.bytes': 9000 } }]);
+    await admin.deleteRecords([{ topic: 'dead', partition: 1, beforeOffset: 2 }]);
+    await cluster.dropReplies('Produce', { clientId: 'console' });
+    const last = await redriven(call, { ...ask, cursor: large.cursor! });
+    expect(last).toMatchObject({ cursor: null, failure: null, deletedOffsets: 2 });
+    const expected = range(2).flatMap((partition) =>
+      range(80).filter((n) => n % 2 === partition && ![10, 20, 60, 61].includes(n)),
+    );
+    expect((await cluster.read('orders')).map(({ key }) => Number(key))).toEqual(expected);
+    expect(keyless.sentCount + again.sentCount + large.sentCount + last.sentCount).toBe(76);
+  },
+);
+
+test('a redrive says how many records got no answer, and stays at the first of them', async () => {
+  const records = range(3).map((n) => ({ topic: 'dead', value: `${n}` }));
+  const { cluster, call } = await consoleForTest({ topics: ['dead', 'orders'], records });
+  const hasty = await consoleOn(cluster, timed({ deliveryMs: 100 }));
+  const { ask } = await previewed(call, { topic: 'dead', toTopic: 'orders' });
+  const fault = await cluster.failRequests('Produce', 'REQUEST_TIMED_OUT', { count: Infinity });
+  const stopped = await redriven(hasty.call, ask);
+  expect(stopped).toMatchObject({ sentCount: 0, doneOffsets: 0, failure: { offset: 0, doubtfulCount: 3 } });
+  await fault.remove();
+  expect(await redriven(call, { ...ask, cursor: stopped.cursor! })).toMatchObject({ sentCount: 3, cursor: null });
 });
 
 test('a redrive that cannot read says where it stands, and goes on from there', async () => {
@@ -246,7 +264,7 @@ test('an export reads no faster than its taker, has few beside it, and breaks if
   // The console's samplers ask for offsets too.
   const always = { clientId: 'console', count: Infinity };
   const refusal = await cluster.failRequests('ListOffsets', 'TOPIC_AUTHORIZATION_FAILED', always);
-  expect((await fetch(address)).ok).toBe(false);
+  await expect.poll(async () => (await fetch(address)).json()).toMatchObject({ code: 'TOPIC_AUTHORIZATION_FAILED' });
   await refusal.remove();
   await admin.deleteRecords([{ topic: 'orders', partition: 0, beforeOffset: 199 }]);
   await expect(paused[0]!.toArray()).rejects.toThrow('aborted');

@@ -5,12 +5,11 @@ import type { ConsumerRecord } from '../../client/api/common';
 import type { Producer } from '../../client/api/producer';
 import { hasCode } from '../../client/client-error';
 import type { RedriveAsk } from '../api/records';
-import type { Cluster } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import { originOf } from './origin';
 import { BATCH_BYTES } from './producing';
+import type { TimedCluster } from './record-times';
 import { leaderlessRefusal, partitionForCopy, targetsOf } from './targets';
-import { DESCRIBE_TIMEOUT_MS } from './topic-reader';
 import { bytesOf } from './walk';
 
 /** A round stays within this many offsets, which bounds what a cursor must remember after a failure. */
@@ -24,11 +23,11 @@ export interface Round {
   readonly failures: readonly { readonly offset: number; readonly message: string; readonly isDoubtful: boolean }[];
 }
 
-export async function openCopier(cluster: Cluster, producer: Producer, ask: RedriveAsk): Promise<Copier> {
+export async function openCopier(cluster: TimedCluster, producer: Producer, ask: RedriveAsk): Promise<Copier> {
   const targets = await targetsOf(cluster, ask.confirmedTopics, ask.topic);
   const resources = [...targets.keys()].map((name) => ({ type: 'topic', name }) as const);
   // The ACLs may keep a topic's settings from us, and then its limit is taken to be a usual one.
-  const described = await outcomesOf(cluster.admin.describeConfigs(resources, { timeoutMs: DESCRIBE_TIMEOUT_MS }));
+  const described = await outcomesOf(cluster.admin.describeConfigs(resources, { timeoutMs: cluster.times.describeMs }));
   const maxBatchBytes = new Map<string, number>();
   for (const { resource, configs } of successesOf(described)) {
     const limit = Number(configs['max.message.bytes']?.value ?? Infinity);

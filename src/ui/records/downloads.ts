@@ -4,13 +4,14 @@ import { Hono } from 'hono';
 import { messageOf } from '../../base/millrace-error';
 import { recordToJson } from '../../client/record-json';
 import type { Selection } from '../api/records';
-import { checked, type Cluster } from '../server/handler';
+import { checked } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import type { Stretch } from './cursors';
 import type { Matcher } from './filter';
 import { recordAt } from './lookup';
 import { matchesAmong } from './matches-among';
 import * as schemas from './record-schemas';
+import type { TimedCluster } from './record-times';
 import { matcherOfSelection, startScan } from './scan';
 import { openReader, type TopicReader } from './topic-reader';
 import type { Turns } from './turns';
@@ -21,7 +22,7 @@ const CHUNK_LENGTH = 128 * 1024;
 /** A download that is paused for this long gives up its place. */
 const STALL_MS = 5 * 60_000;
 
-export function downloadRoutes(cluster: Cluster, turns: Turns): Hono {
+export function downloadRoutes(cluster: TimedCluster, turns: Turns): Hono {
   const routes = new Hono();
   const exports = new Set<ServerResponse>();
 

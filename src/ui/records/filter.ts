@@ -59,7 +59,8 @@ function bytesTestOf(condition: Condition): (bytes: Buffer) => boolean {
 
 function textTestOf({ test, text = '', ignoresCase }: Condition): FieldTest {
   if (test === 'exists') return () => true;
-  const fold = (given: string): string => (ignoresCase ? given.toLowerCase() : given);
+  // A capital sigma's small form depends on what follows it, which differs between a part and the whole.
+  const fold = (given: string): string => (ignoresCase ? given.toLowerCase().replaceAll('ς', 'σ') : given);
   const wanted = fold(text);
   const wantsNumber = isDecimal(text);
   const holdsFor = ORDERS[test];

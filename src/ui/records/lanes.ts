@@ -12,8 +12,6 @@ const LARGE_FETCHES_AT_ONCE = 4;
 const FIRST_SWEEP_SPAN = 2000;
 /** A filter that matches much still looks at this many partitions, so that its first rows aren't all of one. */
 const MIN_LANES_SWEPT = 32;
-/** How long a page looks through offsets that hold no records, such as a huge aborted transaction. */
-const EMPTY_STRETCH_MS = 1500;
 
 export interface Reading {
   readonly reader: TopicReader;
@@ -64,7 +62,7 @@ class Lane {
   }
 
   async readUntilRow(): Promise<void> {
-    const endMs = performance.now() + EMPTY_STRETCH_MS;
+    const endMs = performance.now() + this.reading.reader.times.emptyStretchMs;
     while (this.rows.length === 0 && this.mayRead) {
       if (performance.now() > endMs) {
         this.reading.reader.note(this.walk.partition, 'A long run of offsets holds no records. The next page goes on.');

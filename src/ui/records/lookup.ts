@@ -1,13 +1,11 @@
 import type { ConsumerRecord } from '../../client/api/common';
 import type { Direction, RecordLookup, RecordPlace } from '../api/records';
-import type { Cluster } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import { originOf } from './origin';
+import type { TimedCluster } from './record-times';
 import { rowOf, WHOLE } from './rows';
 import { openReader, TopicReader, type Extent } from './topic-reader';
 import { Walk } from './walk';
-
-const NEIGHBOUR_SEARCH_MS = 1000;
 
 interface Found {
   readonly reader: TopicReader;
@@ -15,16 +13,22 @@ interface Found {
   readonly record: ConsumerRecord | undefined;
 }
 
-export async function lookUpRecord(cluster: Cluster, place: RecordPlace, signal: AbortSignal): Promise<RecordLookup> {
+export async function lookUpRecord(
+  cluster: TimedCluster,
+  place: RecordPlace,
+  signal: AbortSignal,
+): Promise<RecordLookup> {
   const { partition, offset } = place;
   const { reader, extent, record } = await find(cluster, place, signal);
   const { start, end } = extent;
   const neighbour = (from: number, to: number, toward: Direction): Promise<number | null> =>
-    firstOffsetOf(new Walk(reader, { partition, from, to }, toward, 2)).catch((error: unknown) => {
-      // A damaged batch next door doesn't hide this record.
-      reader.giveUp(partition, error);
-      return null;
-    });
+    firstOffsetOf(new Walk(reader, { partition, from, to }, toward, 2), reader.times.neighbourSearchMs).catch(
+      (error: unknown) => {
+        // A damaged batch next door doesn't hide this record.
+        reader.giveUp(partition, error);
+        return null;
+      },
+    );
   const absence: RecordLookup['state'] = offset < start ? 'deleted' : offset >= end ? 'unwritten' : 'empty';
   const [state, previousOffset, nextOffset] = await Promise.all([
     record === undefined
@@ -44,13 +48,17 @@ export async function lookUpRecord(cluster: Cluster, place: RecordPlace, signal:
   };
 }
 
-export async function recordAt(cluster: Cluster, place: RecordPlace, signal?: AbortSignal): Promise<ConsumerRecord> {
+export async function recordAt(
+  cluster: TimedCluster,
+  place: RecordPlace,
+  signal?: AbortSignal,
+): Promise<ConsumerRecord> {
   const { record } = await find(cluster, place, signal);
   if (record !== undefined) return record;
   throw new Refusal('NOT_FOUND', `${place.topic}-${place.partition} has no record at offset ${place.offset}.`);
 }
 
-async function find(cluster: Cluster, place: RecordPlace, signal: AbortSignal | undefined): Promise<Found> {
+async function find(cluster: TimedCluster, place: RecordPlace, signal: AbortSignal | undefined): Promise<Found> {
   const { topic, partition } = place;
   const reader = await openReader(cluster, { topic, partitions: [partition], isolation: 'read_uncommitted' }, signal);
   return { reader, ...(await readAt(reader, place)) };
@@ -71,8 +79,8 @@ async function fateOf(committed: TopicReader, place: RecordPlace): Promise<Recor
   return record === undefined ? 'aborted' : 'committed';
 }
 
-async function firstOffsetOf(walk: Walk): Promise<number | null> {
-  const endMs = performance.now() + NEIGHBOUR_SEARCH_MS;
+async function firstOffsetOf(walk: Walk, searchMs: number): Promise<number | null> {
+  const endMs = performance.now() + searchMs;
   while (!walk.isDone && performance.now() < endMs) {
     const [record] = await walk.next();
     if (record !== undefined) return record.offset;

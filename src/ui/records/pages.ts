@@ -11,9 +11,6 @@ import { matcherOf } from './filter';
 import { mergeRecords, sweepRecords } from './lanes';
 import type { Extent, TopicReader } from './topic-reader';
 
-/** How long a tail with a filter may look before it skips ahead. */
-const TAIL_SWEEP_MS = 500;
-
 interface Located extends Extent {
   readonly partition: number;
   /** Never past the end, but it may be before the start. */
@@ -64,13 +61,17 @@ export async function readTail(reader: TopicReader, { cursor, filter = [] }: Tai
   const reading = { reader, stretches, toward: 'older', limit: MAX_ROWS_PER_STEP } as const;
   const { rows, walks } = await (filter.length === 0
     ? mergeRecords(reading)
-    : sweepRecords(reading, matches, performance.now() + TAIL_SWEEP_MS));
+    : sweepRecords(reading, matches, performance.now() + reader.times.tailSweepMs));
   for (const { partition, end } of located) positions.set(partition, end);
+  // A partition that gave nothing keeps its place, so that its records come when it does.
+  const stalled = walks.filter(({ partition, to }) => reader.hasFailed(partition) && to === positions.get(partition));
+  for (const { partition, from } of stalled) positions.set(partition, from);
+  const deletedOffsets = walks.reduce((sum, walk) => sum + walk.deletedOffsets, 0);
   return {
     rows,
     cursor: positionsToText(positions),
-    newOffsets: offsetsIn(stretches),
-    skippedOffsets: walks.reduce((sum, { deletedOffsets }) => sum + deletedOffsets, offsetsIn(walks)),
+    newOffsets: offsetsIn(stretches) - offsetsIn(stalled),
+    skippedOffsets: deletedOffsets + offsetsIn(walks) - offsetsIn(stalled),
     unread: reader.unread(),
   };
 }
@@ -94,7 +95,7 @@ async function locate(reader: TopicReader, positions: ReadonlyMap<number, Positi
   const timesMs = [...positions.values()].flatMap((position) => (typeof position === 'object' ? position.timeMs : []));
   const [timestamp] = timesMs;
   if (timesMs.some((timeMs) => timeMs !== timestamp)) throw badCursor();
-  const extents = await reader.extents();
+  const extents = await reader.extents(reader.times.firstAnswerMs);
   const byTime = timestamp === undefined ? undefined : await reader.offsetsAt({ timestamp });
   return [...extents].flatMap(([partition, extent]) => {
     if (reader.hasFailed(partition)) return [];

@@ -1,11 +1,10 @@
 import type { TopicDescription } from '../../client/api/admin-topics';
-import type { Client } from '../../client/api/client';
 import type { Producer, ProducerRecord } from '../../client/api/producer';
 import { partitionOfKey } from '../../client/producer/murmur2';
 import type { BytesToSend, ProduceAsk, RecordPlace, ResendAsk } from '../api/records';
-import type { Cluster } from '../server/handler';
 import { bytesOfGiven } from './given-bytes';
 import { recordAt } from './lookup';
+import type { TimedCluster } from './record-times';
 import { leaderlessRefusal, partitionForCopy, targetOf } from './targets';
 import { checkPartitionOf } from './topic-reader';
 
@@ -13,7 +12,7 @@ export const BATCH_BYTES = 256 * 1024;
 const MAX_RECORD_BYTES = 16 * 1024 * 1024;
 
 /** All that order and acknowledgement depend on is set here, so that a properties file can't weaken it. */
-export function consoleProducer(client: Client): Producer {
+export function consoleProducer({ client, times }: TimedCluster): Producer {
   return client.producer({
     createsTopics: false,
     acks: 'all',
@@ -25,12 +24,12 @@ export function consoleProducer(client: Client): Producer {
     batchNumMessages: 10_000,
     maxRequestSize: MAX_RECORD_BYTES,
     bufferMemory: 2 * MAX_RECORD_BYTES,
-    maxBlockMs: 5000,
-    deliveryTimeoutMs: 10_000,
+    maxBlockMs: times.blockMs,
+    deliveryTimeoutMs: times.deliveryMs,
   });
 }
 
-export async function produce(cluster: Cluster, producer: Producer, ask: ProduceAsk): Promise<RecordPlace> {
+export async function produce(cluster: TimedCluster, producer: Producer, ask: ProduceAsk): Promise<RecordPlace> {
   const bytesOf = (what: string, given: BytesToSend): Buffer | null => given && bytesOfGiven(what, given);
   const key = bytesOf('The key', ask.key);
   const value = bytesOf('The value', ask.value);
@@ -45,7 +44,7 @@ export async function produce(cluster: Cluster, producer: Producer, ask: Produce
   return send(producer, target, { key, value, headers, partition });
 }
 
-export async function resend(cluster: Cluster, producer: Producer, ask: ResendAsk): Promise<RecordPlace> {
+export async function resend(cluster: TimedCluster, producer: Producer, ask: ResendAsk): Promise<RecordPlace> {
   const [record, target] = await Promise.all([recordAt(cluster, ask.record), targetOf(cluster, ask.toTopic)]);
   const { key, value, headers } = record;
   return send(producer, target, {

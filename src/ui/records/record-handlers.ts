@@ -7,6 +7,7 @@ import { readPage, readTail } from './pages';
 import { consoleProducer, produce, resend } from './producing';
 import { RecentAnswers } from './recent-answers';
 import * as schemas from './record-schemas';
+import { DEFAULT_RECORD_TIMES } from './record-times';
 import { redriveStep } from './redrive';
 import { previewStep } from './redrive-preview';
 import { searchStep } from './search';
@@ -23,8 +24,9 @@ export interface Records {
   close(): Promise<void>;
 }
 
-export function openRecords(cluster: Cluster): Records {
-  const producer = consoleProducer(cluster.client);
+export function openRecords(given: Cluster, times = DEFAULT_RECORD_TIMES): Records {
+  const cluster = { ...given, times };
+  const producer = consoleProducer(cluster);
   // Apart, so that searches never keep a page waiting.
   const [looks, scans] = [new Turns(LOOKS_AT_ONCE), new Turns(SCANS_AT_ONCE)];
   const redriveSteps = new RecentAnswers<RedriveStep>();

@@ -1,17 +1,17 @@
 import { MAX_DESTINATIONS, type Destination, type RedrivePreviewAsk, type RedrivePreviewStep } from '../api/records';
-import type { Cluster } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import { stretchesOfText, stretchesToText } from './cursors';
 import { matchesAmong } from './matches-among';
 import { originOf } from './origin';
+import type { TimedCluster } from './record-times';
 import { redriveNotes } from './redrive';
-import { matcherOfSelection, progressOf, scanOfText, scanToText, startScan, STEP_MS } from './scan';
+import { matcherOfSelection, progressOf, scanOfText, scanToText, startScan } from './scan';
 import { targetOf, targetsOf } from './targets';
 import type { TopicReader } from './topic-reader';
 import { FULL_SPAN, Walk } from './walk';
 
 export async function previewStep(
-  cluster: Cluster,
+  cluster: TimedCluster,
   reader: TopicReader,
   ask: RedrivePreviewAsk,
 ): Promise<RedrivePreviewStep> {
@@ -23,7 +23,7 @@ export async function previewStep(
 
   const walks = scan.stretches.map((stretch) => new Walk(reader, stretch, 'newer', FULL_SPAN));
   const counts = new Map<string | null, number>();
-  const endMs = performance.now() + STEP_MS;
+  const endMs = performance.now() + reader.times.scanStepMs;
   for (let walk = walks[0]; walk !== undefined; walk = walks.find(({ isDone }) => !isDone)) {
     for (const record of await matchesAmong(await walk.next(), matches)) {
       const topic = ask.toTopic ?? originOf(record)?.topic ?? null;
@@ -39,7 +39,7 @@ export async function previewStep(
 }
 
 async function destinationsOf(
-  cluster: Cluster,
+  cluster: TimedCluster,
   source: string,
   counts: ReadonlyMap<string | null, number>,
 ): Promise<Destination[]> {

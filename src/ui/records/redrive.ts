@@ -3,16 +3,14 @@ import type { ConsumerRecord } from '../../client/api/common';
 import type { Producer } from '../../client/api/producer';
 import { ClientError } from '../../client/client-error';
 import type { RedriveAsk, RedriveFailure, RedriveStep } from '../api/records';
-import type { Cluster } from '../server/handler';
 import { openCopier, ROUND_OFFSETS, type Copier } from './copier';
 import { badCursor, wholeOfText, wholeToText } from './cursors';
 import type { Matcher } from './filter';
 import { matchesAmong } from './matches-among';
+import type { TimedCluster } from './record-times';
 import { matcherOfSelection, progressOf, scanOfText, type Scan } from './scan';
 import { openReader, type TopicReader } from './topic-reader';
 import { FULL_SPAN, Walk } from './walk';
-
-const STEP_MS = 500;
 
 /**
  * `handled` are the offsets of the first partition left that a round dealt with, past a record that failed. The random
@@ -22,7 +20,7 @@ export function redriveNotes(handled: readonly number[]): string[] {
   return [handled.map(wholeToText).join('.'), randomBytes(9).toString('base64url')];
 }
 
-export async function redriveStep(cluster: Cluster, producer: Producer, ask: RedriveAsk): Promise<RedriveStep> {
+export async function redriveStep(cluster: TimedCluster, producer: Producer, ask: RedriveAsk): Promise<RedriveStep> {
   const matches = matcherOfSelection(ask);
   const reader = await openReader(cluster, ask);
   const scan = scanOfText(reader, ask.cursor, 2);
@@ -33,7 +31,7 @@ export async function redriveStep(cluster: Cluster, producer: Producer, ask: Red
 class Redrive {
   private readonly walks: Walk[];
   private readonly handled: Set<number>;
-  private readonly endMs = performance.now() + STEP_MS;
+  private readonly endMs: number;
   private sentCount = 0;
   private leftOutCount = 0;
 
@@ -43,6 +41,7 @@ class Redrive {
     private readonly matches: Matcher,
     private readonly copier: Copier,
   ) {
+    this.endMs = performance.now() + reader.times.redriveStepMs;
     this.walks = scan.stretches.map((stretch) => new Walk(reader, stretch, 'newer', FULL_SPAN));
     const [handled = ''] = scan.notes;
     this.handled = new Set(handled === '' ? [] : handled.split('.').map(wholeOfText));

@@ -12,8 +12,6 @@ import {
 import { matcherOf, type Matcher } from './filter';
 import type { TopicReader } from './topic-reader';
 
-export const STEP_MS = 250;
-
 /** What is left of a range that is read in steps. */
 export interface Scan {
   readonly stretches: readonly Stretch[];

@@ -2,20 +2,19 @@ import { outcomesOf } from '../../client/admin/outcomes';
 import type { TopicDescription } from '../../client/api/admin-topics';
 import type { ConsumerRecord } from '../../client/api/common';
 import { partitionOfKey } from '../../client/producer/murmur2';
-import type { Cluster } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import { originOf } from './origin';
-import { DESCRIBE_TIMEOUT_MS } from './topic-reader';
+import type { TimedCluster } from './record-times';
 
 /** Each topic's description, or why the console won't write to it. `source` is the topic that is being redriven. */
 export async function targetsOf(
-  { admin }: Cluster,
+  { admin, times }: TimedCluster,
   topics: readonly string[],
   source?: string,
 ): Promise<Map<string, TopicDescription | Refusal>> {
   const names = [...new Set(topics)];
   if (names.length === 0) return new Map();
-  const outcomes = await outcomesOf(admin.describeTopics(names, { timeoutMs: DESCRIBE_TIMEOUT_MS }));
+  const outcomes = await outcomesOf(admin.describeTopics(names, { timeoutMs: times.describeMs }));
   return new Map(
     outcomes.map((outcome): [string, TopicDescription | Refusal] => {
       if (outcome.ok) return [outcome.value.topic, refusalOf(outcome.value, source) ?? outcome.value];
@@ -29,7 +28,7 @@ export async function targetsOf(
   );
 }
 
-export async function targetOf(cluster: Cluster, topic: string, source?: string): Promise<TopicDescription> {
+export async function targetOf(cluster: TimedCluster, topic: string, source?: string): Promise<TopicDescription> {
   const target = (await targetsOf(cluster, [topic], source)).get(topic);
   if (target === undefined || target instanceof Refusal) throw target ?? new Error(`${topic} wasn't described.`);
   return target;

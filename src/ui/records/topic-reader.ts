@@ -5,17 +5,11 @@ import type { IsolationLevel } from '../../client/api/common';
 import type { FetchResult } from '../../client/api/reading';
 import { ClientError, hasCode } from '../../client/client-error';
 import type { Scope, Unread } from '../api/records';
-import type { Cluster } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import { MAX_PARTITIONS } from './cursors';
+import type { RecordTimes, TimedCluster } from './record-times';
 
-/** Long enough for the client to turn from a silent broker to a second and a third. */
-export const DESCRIBE_TIMEOUT_MS = 4000;
-/** All that a silent leader costs a call, since one that fails its first question isn't asked another. */
-const FIRST_ANSWER_MS = 1500;
 const FIRST_ANSWER_MS_PER_PARTITION = 1;
-/** For a leader that has just answered, and may now have to read a cold disk. */
-const READ_TIMEOUT_MS = 5000;
 /** A fetch comes back empty when it is over a quota, or just after an election. */
 const EMPTY_FETCH_TRIES = 5;
 const EMPTY_FETCH_PAUSE_MS = 100;
@@ -28,8 +22,8 @@ export interface Extent {
   readonly heldBackOffsets: number;
 }
 
-export async function openReader(cluster: Cluster, scope: Scope, signal?: AbortSignal): Promise<TopicReader> {
-  const wait = { timeoutMs: DESCRIBE_TIMEOUT_MS, signal };
+export async function openReader(cluster: TimedCluster, scope: Scope, signal?: AbortSignal): Promise<TopicReader> {
+  const wait = { timeoutMs: cluster.times.describeMs, signal };
   const [description] = await cluster.admin.describeTopics([scope.topic], wait).catch((error: unknown) => {
     if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) return [];
     throw error;
@@ -47,17 +41,19 @@ export function checkPartitionOf({ topic, partitionCount }: TopicDescription, pa
 export class TopicReader {
   readonly topic: string;
   readonly partitions: readonly number[];
+  readonly times: RecordTimes;
   private readonly isolation: IsolationLevel;
   private readonly reasons = new Map<number, string>();
   private readonly silentLeaders = new Map<number | null, ClientError>();
 
   constructor(
-    private readonly cluster: Cluster,
+    private readonly cluster: TimedCluster,
     readonly description: TopicDescription,
     { partitions, isolation = 'read_committed' }: Omit<Scope, 'topic'>,
     private readonly signal?: AbortSignal,
   ) {
     this.topic = description.topic;
+    this.times = cluster.times;
     this.isolation = isolation;
     const chosen = partitions ?? description.partitions.map(({ partition }) => partition);
     this.partitions = [...new Set(chosen)].sort((one, other) => one - other);
@@ -68,8 +64,8 @@ export class TopicReader {
   }
 
   /** Of the partitions that answer. */
-  async extents(): Promise<Map<number, Extent>> {
-    const timeoutMs = FIRST_ANSWER_MS + FIRST_ANSWER_MS_PER_PARTITION * this.partitions.length;
+  async extents(waitMs = this.times.readMs): Promise<Map<number, Extent>> {
+    const timeoutMs = waitMs + FIRST_ANSWER_MS_PER_PARTITION * this.partitions.length;
     const [starts, logEnds] = await Promise.all([
       this.offsetsAt('earliest', { timeoutMs }),
       this.offsetsAt('latest', { timeoutMs }),
@@ -96,7 +92,7 @@ export class TopicReader {
     const asked = this.partitions
       .filter((partition) => !this.hasFailed(partition))
       .map((partition) => ({ topic: this.topic, partition }));
-    const options = { timeoutMs: READ_TIMEOUT_MS, ...given, signal: this.signal };
+    const options = { timeoutMs: this.times.readMs, ...given, signal: this.signal };
     const outcomes = asked.length === 0 ? [] : await outcomesOf(this.cluster.admin.listOffsets(asked, at, options));
     const offsets = new Map<number, number>();
     for (const [index, { partition }] of asked.entries()) {
@@ -108,7 +104,7 @@ export class TopicReader {
   }
 
   async startOf(partition: number): Promise<number> {
-    const wait = { timeoutMs: READ_TIMEOUT_MS, signal: this.signal };
+    const wait = { timeoutMs: this.times.readMs, signal: this.signal };
     const [found] = await this.cluster.admin.listOffsets([{ topic: this.topic, partition }], 'earliest', wait);
     return found?.offset ?? 0;
   }
@@ -120,7 +116,7 @@ export class TopicReader {
     for (let tryCount = 0; tryCount < EMPTY_FETCH_TRIES; tryCount++) {
       const silence = this.silentLeaders.get(this.leaderOf(partition));
       if (silence !== undefined) throw silence;
-      const fetched = await this.cluster.client.fetch({ ...options, timeoutMs: READ_TIMEOUT_MS });
+      const fetched = await this.cluster.client.fetch({ ...options, timeoutMs: this.times.readMs });
       if (fetched.nextOffset > offset) return fetched;
       await sleep(EMPTY_FETCH_PAUSE_MS);
     }

@@ -1,5 +1,6 @@
 import { canonicalIp } from '../../base/ip-address';
 import type { Pace } from '../overview/attention';
+import type { RecordTimes } from '../records/record-times';
 
 export const DEFAULT_HOST = '127.0.0.1';
 
@@ -20,6 +21,7 @@ export interface ConsoleOptions {
   /** For the top bar. */
   readonly clusterAddresses?: readonly string[] | undefined;
   readonly pace?: Pace | undefined;
+  readonly recordTimes?: RecordTimes | undefined;
 }
 
 export interface User {

@@ -46,7 +46,7 @@ export async function startConsole(cluster: Cluster, options: ConsoleOptions): P
     logger.warn("The console's passwords and records travel unencrypted. Use HTTPS, or a network that you trust");
   }
 
-  const areas = openAreas(cluster, options.pace);
+  const areas = openAreas(cluster, options.pace, options.recordTimes);
   const calls = new CallRoutes(areas.handlers, options.isReadOnly, logger);
   const app = consoleApp({ calls: calls.routes, downloads: areas.downloads, pages }, options, logger);
   const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });

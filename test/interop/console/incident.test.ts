@@ -6,6 +6,7 @@ import { silentLogger } from '../../../src/ports/logger';
 import { type ConsoleProcess, startConsoleProcess } from '../peers/console-process';
 import { type MillraceCluster, startMillraceCluster } from '../peers/millrace-cluster';
 import { browserForFile, rowsOf } from './browser';
+import { button, labelled } from './records-rig';
 import { BILLING, type Billing, FATAL_METHOD, PAYMENTS, startStuckBilling } from './shop/billing';
 import { DEAD_SHIPMENTS, FAILING_SHIPMENTS, leaveDeadLetters, SHIPMENTS } from './shop/dead-letters';
 import { orderIdOf, ORDERS, writeOrders } from './shop/orders';
@@ -39,8 +40,6 @@ afterAll(async () => {
 });
 
 const link = (page: Page, name: string) => page.getByRole('link', { name, exact: true });
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
-const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
 const problems = (page: Page) => page.getByRole('list', { name: 'Problems' }).getByRole('listitem');
 
 async function openOverview() {
@@ -67,17 +66,18 @@ test('the overview leads to the stuck partition, its owner and the record that i
   const { clientId, partition, offset } = billing.stuck;
   const page = await openOverview();
   const problem = problems(page).filter({ hasText: `Group ${BILLING} is stuck on ${PAYMENTS}-${partition}` });
-  expect(await problem.textContent()).toContain(`Its owner, ${clientId},`);
+  await expect.poll(() => problem.textContent(), { timeout: 120_000 }).toContain(`Its owner, ${clientId},`);
 
   await problem.getByRole('link', { name: BILLING, exact: true }).click();
   await link(page, `Stuck at offset ${offset}`).waitFor();
-  const rows = await rowsOf(page, 'Partitions');
   const [group] = await client.admin().describeGroups([BILLING]);
   const owner = group.members.find((member) => member.clientId === clientId)!;
-  expect(rows).toHaveLength(6);
-  expect(rows.filter(([, status]) => status.startsWith('Stuck')).map((row) => [row[0], row[2], row.at(-1)])).toEqual([
-    [`${PAYMENTS}-${partition}`, `${offset}`, `${clientId} 127.0.0.1 ${owner.memberId}`],
-  ]);
+  const rows = () => rowsOf(page, 'Partitions');
+  const stuckRows = async () => (await rows()).filter(([, status]) => status.startsWith('Stuck'));
+  await expect.poll(rows).toHaveLength(6);
+  await expect
+    .poll(async () => (await stuckRows()).map((row) => [row[0], row[2], row.at(-1)]))
+    .toEqual([[`${PAYMENTS}-${partition}`, `${offset}`, `${clientId} 127.0.0.1 ${owner.memberId}`]]);
 
   await link(page, `Stuck at offset ${offset}`).click();
   expect(await page.getByRole('group', { name: 'Value as JSON' }).innerText()).toContain(FATAL_METHOD);
@@ -87,9 +87,9 @@ test('one order among a million is found by its 19-digit id, and its neighbour i
   const [id, neighbour] = [orderIdOf(123_457), orderIdOf(123_458)];
   expect(Number(id)).toBe(Number(neighbour));
   const page = await openFromList('Topics', ORDERS);
-  await field(page, 'Search in').selectOption({ label: 'JSON field' });
-  await field(page, 'Field path').fill('order.id');
-  await field(page, 'Search for').fill(id);
+  await labelled(page, 'Search in').selectOption({ label: 'JSON field' });
+  await labelled(page, 'Field path').fill('order.id');
+  await labelled(page, 'Search for').fill(id);
   await button(page, 'Search').click();
   await page.getByText('1 match in 1,000,000 of 1,000,000 offsets').waitFor({ timeout: 120_000 });
 

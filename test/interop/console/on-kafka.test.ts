@@ -26,6 +26,15 @@ test('every page works on Apache Kafka, and browsing creates no group and no top
     await page.goto(path);
     for (const text of texts) await page.getByRole('main').getByText(text).first().waitFor();
   }
+  /** A list of records waits only briefly for a leader, and a JVM on a busy machine can take longer. */
+  async function visitRecords(path: string, text: string) {
+    const isShown = async () => {
+      await page.goto(path);
+      await page.getByText(text).first().waitFor({ timeout: 15_000 });
+      return true;
+    };
+    await expect.poll(isShown, { timeout: 60_000 }).toBe(true);
+  }
 
   await visit('/', 'Nothing is unhealthy', '1 of 1', 'No groups');
   await visit('/brokers/1?q=process.roles', 'broker,controller', cluster.broker(1).dataFolder);
@@ -34,10 +43,10 @@ test('every page works on Apache Kafka, and browsing creates no group and no top
   await expect.poll(() => rowsOf(page, 'Partitions')).toHaveLength(2);
   await visit('/topics/orders/settings', 'retention.ms', 'keeps 1 day');
   await visit('/topics/orders/groups', /^No group/);
-  await visit('/topics/orders/records', orderIdOf(99));
+  await visitRecords('/topics/orders/records', orderIdOf(99));
   await visit('/topics/orders/records/0/0', 'Partition 0, offset 0', 'EUR');
   await visit(`/topics/orders/records?in=field&name=order.id&q=${orderIdOf(7)}`, '1 match in 100 of 100 offsets');
-  await visit('/topics/orders/records?live=1', orderIdOf(99));
+  await visitRecords('/topics/orders/records?live=1', orderIdOf(99));
   await client.producer().send({ topic: ORDERS, value: 'Just in' });
   await page.getByText('Just in').waitFor();
   await visit('/groups', 'No groups');

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Client } from '../../../src/client/api/client';
+import { SHORTEST_STEPS } from '../../ui/records-rig';
 import { browserForFile, expectAccessible, expectToFitNarrowWindow, rowsOf } from './browser';
 import { button, holdCalls, labelled, recordRows, write } from './records-rig';
 
@@ -57,7 +58,7 @@ test('a record is produced, edited and resent with exactly the bytes that the fo
 });
 
 test('a redrive is previewed, and goes on past a refused record, a stop and a lost reply without a repeat', async () => {
-  const { page, admin, client } = await openConsole();
+  const { page, admin, client } = await openConsole({}, SHORTEST_STEPS);
   await admin.createTopics([
     { topic: 'orders', partitionCount: 1, configs: { 'max.message.bytes': '1000' } },
     { topic: 'dead', partitionCount: 1 },
@@ -82,7 +83,9 @@ test('a redrive is previewed, and goes on past a refused record, a stop and a lo
   const firstStep = await nextStep();
   await button(page, 'Stop').click();
   await firstStep.continue();
-  await page.getByText(/^Stopped: [12] of 3 records sent/).waitFor();
+  await page.getByText('Stopped: 1 of 3 records sent.').waitFor();
+  await button(page, 'Continue').click();
+  await (await nextStep()).continue();
   await page.getByRole('alert').getByRole('link', { name: 'partition 0, offset 1' }).waitFor();
 
   await button(page, 'Skip this record').click();

@@ -7,6 +7,8 @@ const { openConsole } = browserForFile();
 
 const topic = 'orders';
 const FIRST_MS = Date.UTC(2026, 2, 1, 12);
+/** Those records are older than the default retention. */
+const configs = { 'retention.ms': -1 };
 const LONG_ID = '9223372036854775807';
 
 /** A second apart, on two partitions in turn. */
@@ -26,7 +28,7 @@ const keysFrom = (first: number, count: number, step: number) =>
 
 async function openOrders(count: number) {
   const rig = await openConsole();
-  await rig.admin.createTopics([{ topic, partitionCount: 2 }]);
+  await rig.admin.createTopics([{ topic, partitionCount: 2, configs }]);
   await write(rig.client, orders(0, count));
   return { ...rig, keys: () => listedKeys(rig.page) };
 }
@@ -169,7 +171,7 @@ test('null, empty, binary and large values are told apart, and a download has th
 
 test('a list and a search name the partition that has no leader, and show the other', async () => {
   const { page, admin, client, cluster } = await openConsole({ brokers: 3 });
-  await admin.createTopics([{ topic, replicaAssignment: [[1], [3]] }]);
+  await admin.createTopics([{ topic, replicaAssignment: [[1], [3]], configs }]);
   await write(client, orders(0, 4));
   await cluster.stopBroker(3);
   for (const parameters of ['', '?q=order']) {
