@@ -2,6 +2,7 @@ import { get, type IncomingMessage } from 'node:http';
 import { expect, test } from 'vitest';
 import type { ConsumerRecord } from '../../src/client/api/common';
 import { recordOfJson } from '../../src/client/record-json';
+import { silentLogger } from '../../src/ports/logger';
 import {
   exportUrl,
   type ProduceAsk,
@@ -212,11 +213,14 @@ test.each([
 test('a redrive says how many records got no answer, and stays at the first of them', async () => {
   const records = range(3).map((n) => ({ topic: 'dead', value: `${n}` }));
   const { cluster, call } = await consoleForTest({ topics: ['dead', 'orders'], records });
-  const hasty = await consoleOn(cluster, timed({ deliveryMs: 100 }));
+  const logged: unknown[] = [];
+  const logger = { ...silentLogger, info: (_message: string, fields?: unknown) => void logged.push(fields) };
+  const hasty = await consoleOn(cluster, timed({ deliveryMs: 100 }), logger);
   const { ask } = await previewed(call, { topic: 'dead', toTopic: 'orders' });
   const fault = await cluster.failRequests('Produce', 'REQUEST_TIMED_OUT', { count: Infinity });
   const stopped = await redriven(hasty.call, ask);
   expect(stopped).toMatchObject({ sentCount: 0, doneOffsets: 0, failure: { offset: 0, doubtfulCount: 3 } });
+  expect(logged.at(-1)).toMatchObject({ subject: 'dead to orders', sentCount: 0, leftOutCount: 0, hasStopped: true });
   await fault.remove();
   expect(await redriven(call, { ...ask, cursor: stopped.cursor! })).toMatchObject({ sentCount: 3, cursor: null });
 });

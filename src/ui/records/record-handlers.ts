@@ -57,6 +57,7 @@ export function openRecords(given: Cluster, times = DEFAULT_RECORD_TIMES): Recor
         schemas.redriveAsk,
         ({ topic, confirmedTopics }) => `${topic} to ${confirmedTopics.join(', ')}`,
         (ask) => redriveSteps.answer(ask, () => scans.take(() => redriveStep(cluster, producer, ask))),
+        ({ sentCount, leftOutCount, failure }) => ({ sentCount, leftOutCount, hasStopped: failure !== null }),
       ),
     },
     downloads: downloadRoutes(cluster, looks),
