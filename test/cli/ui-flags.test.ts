@@ -37,7 +37,9 @@ test('a wrong flag or file is named, and a password never is', async () => {
   for (const url of ['kafka.example.com', 'https://example.com/kafka', 'https://a:hunter2@example.com', 'ftp://a']) {
     await expectUiRefusal(['--public-url', url], 'with no path');
   }
-  await expectUiRefusal(usersFile('a=b\nhunter2\n'), 'users.properties:2: a password must have');
+  await expectUiRefusal(usersFile('a=b\nhunter2\n'), 'users.properties:2: a line must be name=password');
+  await expectUiRefusal(usersFile('Console users\na=hunter2'), 'users.properties:1: a line must be');
+  await expectUiRefusal(usersFile('a="hunter2"'), 'is in quotes');
   await expectUiRefusal(usersFile('a=hunter2\na=b'), 'users.properties:2: this user is already in');
   await expectUiRefusal(usersFile('a=hunter2 # on call'), 'has a comment after it');
   await expectUiRefusal(usersFile('a=hunter2 '), 'ends in a blank');
@@ -53,10 +55,14 @@ test('a wrong flag or file is named, and a password never is', async () => {
 test('the users are those of the file and of the variables, and only the default port may change', () => {
   const flags = { prefix: '--', host: '0.0.0.0', publicUrl: ['HTTPS://Kafka.example.com:443/'] } as const;
   expect(
-    readConsoleOptions({ ...flags, usersFile: fileWith('deputy = a=b') }, { MILLRACE_UI_PASSWORD: 'c' }),
+    readConsoleOptions(
+      { ...flags, usersFile: fileWith('\ufeffdeputy = a=b\r\nnight shift=#c\\t\\\r\n') },
+      { MILLRACE_UI_PASSWORD: 'c' },
+    ),
   ).toMatchObject({
     users: [
       { name: 'deputy', password: 'a=b' },
+      { name: 'night shift', password: '#c\\t\\' },
       { name: 'admin', password: 'c' },
     ],
     publicOrigins: ['https://kafka.example.com'],

@@ -98,7 +98,7 @@ describe('--ui', () => {
     // The console shares the broker's stderr, which is only closed once both have ended.
     const { stdout } = await broker.ended;
     expect(stdout).toMatch(/^Millrace is ready on PLAINTEXT:\/\/127\.0\.0\.1:\d+\nThe console is ready on \S+\n$/);
-    await expect(send(url, '/')).rejects.toThrow('ECONNREFUSED');
+    await expect.poll(() => send(url, '/').catch(String)).toContain('ECONNREFUSED');
   });
 
   test("a secured cluster's console takes client settings, and both stop cleanly", async () => {

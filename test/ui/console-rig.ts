@@ -9,6 +9,7 @@ import type { AnswerOf, AskOf, CallName } from '../../src/ui/api/calls';
 import { DEFAULT_RECORD_TIMES, type RecordTimes } from '../../src/ui/records/record-times';
 import { startConsole, type ConsoleOptions } from '../../src/ui/server/console-server';
 import { clientOf, clusterForTest } from '../testing/kit-rig';
+import { patient } from './patient';
 
 /** So that a slow machine neither passes for a silent broker nor decides where a step ends. */
 export const PATIENT_TIMES = Object.fromEntries(
@@ -40,7 +41,8 @@ export function callerOf(url: string) {
 export async function consoleOn(cluster: TestCluster, options: Partial<ConsoleOptions> = {}, logger = silentLogger) {
   const client = clientOf(cluster, { clientId: 'console' });
   const running = await startConsole(
-    { client, admin: client.admin(), logger },
+    // A stopped broker is waited for by its offsets, so those keep their time limit.
+    { client, admin: patient(client.admin(), ['listOffsets']), logger },
     {
       port: 0,
       isReadOnly: false,

@@ -10,6 +10,7 @@ import { groupHandlers } from '../../src/ui/groups/group-handlers';
 import { LagWatch } from '../../src/ui/groups/lag-watch';
 import { Attention } from '../../src/ui/overview/attention';
 import { clientOf, clusterForTest } from '../testing/kit-rig';
+import { patient } from './patient';
 
 const WATCHER = 'lag-watcher';
 
@@ -59,7 +60,7 @@ export async function steppedGroups(
   const cluster = await clusterForTest(options);
   const client = clientOf(cluster, cluster.clientOptions());
   const watcher = clientOf(cluster, { ...cluster.clientOptions(), clientId: WATCHER });
-  const watched = { client: watcher, admin: wrap(watcher.admin()), logger: silentLogger };
+  const watched = { client: patient(watcher), admin: wrap(patient(watcher.admin())), logger: silentLogger };
   const attention = new Attention({ watchedMs: Infinity, idleMs: Infinity });
   let nowMs = Date.now();
   const lag = new LagWatch(watched, { attention, latest: undefined }, { now: () => nowMs, pageWaitMs });

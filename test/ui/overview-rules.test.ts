@@ -185,7 +185,7 @@ test('the broker that KRaft names is not taken for the controller', () => {
   expect(controllerOf({ ...cluster, features: {} })).toBe(2);
 });
 
-test('a secret is hidden even if its broker tells it', () => {
+test('a secret is hidden even if its broker tells it, and documentation keeps its placeholders', () => {
   const entry = {
     name: 'a',
     value: 'told',
@@ -197,4 +197,11 @@ test('a secret is hidden even if its broker tells it', () => {
   const hidden = { value: null, isSecret: true };
   expect(settingOf({ ...entry, type: 'password', isSensitive: false })).toMatchObject(hidden);
   expect(settingOf({ ...entry, type: 'string', isSensitive: true })).toMatchObject(hidden);
+  const documented = {
+    ...entry,
+    type: 'string',
+    isSensitive: false,
+    documentation: 'As <code><host></code>.',
+  } as const;
+  expect(settingOf(documented).documentation).toBe('As <host>.');
 });

@@ -1,18 +1,30 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { silentLogger } from '../../src/ports/logger';
 import type { TestCluster } from '../../src/testing/start-cluster';
+import type { Problem } from '../../src/ui/api/overview';
+import { brokerRowsOf } from '../../src/ui/overview/broker-rows';
 import { ClusterWatch } from '../../src/ui/overview/cluster-watch';
 import { clientOf, clusterForTest, failure, recordsFor } from '../testing/kit-rig';
 import { consoleForTest } from './console-rig';
 import { COORDINATORS_ON_BROKER_1 } from './internal-topics';
+import { PATIENT_MS } from './patient';
+
+/** How full the disk is that the tests run on is not up to them. */
+function besideDisks<Answer extends { problems: readonly Problem[] }>(answer: Answer) {
+  return { ...answer, problems: answer.problems.filter(({ kind }) => kind !== 'log-dir-full') };
+}
 
 /** It samples only when it is refreshed. */
-function watchOn(cluster: TestCluster, options = {}) {
+function watchOn(cluster: TestCluster, options = {}, waitMs = PATIENT_MS) {
   const client = clientOf(cluster, { clientId: 'watch', ...options });
   const pace = { watchedMs: Infinity, idleMs: Infinity };
-  const watch = new ClusterWatch({ client, admin: client.admin(), logger: silentLogger }, pace);
+  const watch = new ClusterWatch({ client, admin: client.admin(), logger: silentLogger }, pace, waitMs);
   onTestFinished(() => watch.close());
-  const sample = () => watch.refresh().then(() => watch.survey());
+  const sample = () =>
+    watch
+      .refresh()
+      .then(() => watch.survey())
+      .then(besideDisks);
   return { watch, sample };
 }
 
@@ -21,7 +33,7 @@ test('a sample has the offsets, sizes and rates, and leaves the cluster as it wa
   const admin = clientOf(cluster).admin();
   await admin.createTopics([{ topic: 'orders', configs: { 'min.insync.replicas': 2 } }, { topic: 'idle' }]);
   const { watch, sample } = watchOn(cluster);
-  await sample();
+  expect(brokerRowsOf((await sample()).snapshot)).toMatchObject([{ offsetsPerSecond: null }]);
   await cluster.send(recordsFor('orders', 'a', 'b', 'c'));
   await admin.deleteRecords([{ topic: 'orders', partition: 0, beforeOffset: 1 }]);
 
@@ -60,7 +72,9 @@ test('a stopped broker shows with its consequences, worst first, to a console th
       configs: { 'min.insync.replicas': 1 },
     },
   ]);
-  await expect.poll(() => call('overview', {})).toMatchObject({ topicCount: 3, partitionCount: 11, problems: [] });
+  await expect
+    .poll(() => call('overview', {}).then(besideDisks))
+    .toMatchObject({ topicCount: 3, partitionCount: 11, problems: [] });
 
   await cluster.stopBroker(3);
   const problems = [
@@ -69,7 +83,7 @@ test('a stopped broker shows with its consequences, worst first, to a console th
     { kind: 'broker-down', brokerId: 3, replicaCount: 5 },
     { kind: 'under-replicated', topics: [{ topic: 'roomy', partitionCount: 3 }] },
   ];
-  await expect.poll(() => call('overview', {})).toMatchObject({ problems, ailingCount: 5 });
+  await expect.poll(() => call('overview', {}).then(besideDisks)).toMatchObject({ problems, ailingCount: 5 });
   expect(await call('describeBroker', { id: 3 })).toMatchObject({
     state: 'down',
     address: cluster.bootstrapServers[2],
@@ -87,7 +101,7 @@ test('a stopped broker shows with its consequences, worst first, to a console th
   });
 
   await cluster.restartBroker(3);
-  await expect.poll(() => call('overview', {})).toMatchObject({ problems: [], ailingCount: 0 });
+  await expect.poll(() => call('overview', {}).then(besideDisks)).toMatchObject({ problems: [], ailingCount: 0 });
 });
 
 test('a retired broker can be forgotten, and a live one cannot', async () => {
@@ -98,7 +112,10 @@ test('a retired broker can be forgotten, and a live one cannot', async () => {
   await expect.poll(() => call('describeBroker', { id: 2 })).toMatchObject({ state: 'down' });
 
   await call('forgetBroker', { id: 2 });
-  expect(await call('overview', {})).toMatchObject({ problems: [], brokers: [{ id: 1, isController: true }] });
+  expect(await call('overview', {}).then(besideDisks)).toMatchObject({
+    problems: [],
+    brokers: [{ id: 1, isController: true }],
+  });
   await expect(call('describeBroker', { id: 2 })).rejects.toMatchObject(failure('NOT_FOUND', 'no broker 2'));
 });
 
@@ -107,14 +124,15 @@ test('a frozen broker is named, and after one sample is no longer waited for', a
   await clientOf(cluster)
     .admin()
     .createTopics([{ topic: 'orders', replicaAssignment: [[1], [2]] }]);
-  const { watch, sample } = watchOn(cluster, { bootstrapServers: cluster.bootstrapServers[0] });
+  const { sample } = watchOn(cluster, { bootstrapServers: cluster.bootstrapServers[0] }, 1200);
   const endOffsets = async () =>
     (await sample()).snapshot.topics.get('orders')!.partitions.map((each) => each.endOffset);
-  expect(await endOffsets()).toEqual([0, 0]);
+  await expect.poll(endOffsets).toEqual([0, 0]);
 
   const frozen = await cluster.delayRequests('ListOffsets', Infinity, { brokerId: 2, count: Infinity });
-  expect(await endOffsets()).toEqual([0, null]);
-  expect((await watch.survey()).problems).toEqual([]);
+  const first = await sample();
+  expect([first.snapshot.topics.get('orders')!.partitions[1]!.endOffset, first.problems]).toEqual([null, []]);
+  await expect.poll(endOffsets).toEqual([0, null]);
   await expect
     .poll(async () => (await sample()).problems)
     .toMatchObject([{ kind: 'broker-silent', brokerId: 2, leaderCount: 1 }]);
@@ -122,7 +140,7 @@ test('a frozen broker is named, and after one sample is no longer waited for', a
   expect(await frozen.remove()).toBeLessThanOrEqual(2);
 
   await expect.poll(endOffsets).toEqual([0, 0]);
-  expect((await watch.survey()).problems).toEqual([]);
+  expect((await sample()).problems).toEqual([]);
 });
 
 test('a cluster that stops answering keeps its last figures, and one that never did says why', async () => {
@@ -140,7 +158,7 @@ test('a cluster that stops answering keeps its last figures, and one that never 
   expect((await late.survey()).problems).toMatchObject([{ kind: 'unreachable', wasSeenToStart: false }]);
 
   await cluster.restartBroker(1);
-  expect((await sample()).problems).toEqual([]);
+  await expect.poll(async () => (await sample()).problems).toEqual([]);
 });
 
 test('what the ACLs deny is named, and the rest is shown', async () => {

@@ -1,5 +1,6 @@
 import type { GroupDescription } from '../../client/api/admin-groups';
 import { nameOf } from '../../client/partitions';
+import { sumOfKnown } from '../overview/sum-of-known';
 import { LagHistory } from './lag-history';
 import { PartitionProgress, type PartitionSample } from './partition-progress';
 
@@ -84,7 +85,7 @@ export class GroupProgress {
 
 /** Null if none of them has a known lag. */
 export function lagOf(partitions: readonly { readonly lag: number | null }[]): number | null {
-  return partitions.reduce<number | null>((sum, { lag }) => (lag === null ? sum : (sum ?? 0) + lag), null);
+  return sumOfKnown(partitions.map(({ lag }) => lag));
 }
 
 function gain(before: number | null, after: number | null): number {

@@ -4,6 +4,7 @@ import { groupBy } from '../../client/partitions';
 import type { ListPage } from '../api/call';
 import type { Coverage, GroupRow, LagSummary, TopicReaders } from '../api/groups';
 import type { ClusterWatch } from '../overview/cluster-watch';
+import { endsWithin } from '../overview/ends-within';
 import { Sampler } from '../overview/sampler';
 import type { Cluster } from '../server/handler';
 import { Refusal } from '../server/refusal';
@@ -228,11 +229,9 @@ export class LagWatch {
 
   /** Whether the work ended in time. If not, it goes on. */
   private async waitFor(work: Promise<unknown>, waitMs: number): Promise<boolean> {
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, Math.max(0, waitMs), false)));
     const done = work.catch((error: unknown) => {
       this.cluster.logger.warn('A sample of the groups failed', { error: messageOf(error) });
     });
-    return Promise.race([done.then(() => true), late]).finally(() => clearTimeout(timer));
+    return endsWithin(Math.max(0, waitMs), done);
   }
 }

@@ -4,12 +4,14 @@ import { sumOfKnown } from './sum-of-known';
 
 const LARGEST_SHOWN = 10;
 
-const noLoad = (): Record<'leaderCount' | 'preferredCount' | 'replicaCount' | 'outOfSyncCount' | 'rate', number> => ({
+type Counts = Record<'leaderCount' | 'preferredCount' | 'replicaCount' | 'outOfSyncCount', number>;
+
+const noLoad = (): Counts & { rates: (number | null)[] } => ({
   leaderCount: 0,
   preferredCount: 0,
   replicaCount: 0,
   outOfSyncCount: 0,
-  rate: 0,
+  rates: [],
 });
 
 export function brokerRowsOf({ brokers, topics, controllerId, outage }: ClusterSnapshot): BrokerRow[] {
@@ -22,18 +24,18 @@ export function brokerRowsOf({ brokers, topics, controllerId, outage }: ClusterS
         if (id === replicas[0]) load.preferredCount++;
         if (leader === null || !isr.includes(id)) load.outOfSyncCount++;
         if (id === leader) load.leaderCount++;
-        if (id === leader && !isInternal) load.rate += offsetsPerSecond ?? 0;
+        if (id === leader && !isInternal) load.rates.push(offsetsPerSecond);
       }
     }
   }
   return brokers.map(({ logDirs, ...broker }) => {
-    const { rate, ...load } = loads.get(broker.id) ?? noLoad();
+    const { rates, ...load } = loads.get(broker.id) ?? noLoad();
     const fullnesses = (logDirs ?? []).flatMap(({ fullness }) => fullness ?? []);
     return {
       ...broker,
       ...load,
       isController: outage === null && broker.id === controllerId,
-      offsetsPerSecond: broker.state === 'up' ? rate : null,
+      offsetsPerSecond: broker.state !== 'up' ? null : rates.length === 0 ? 0 : sumOfKnown(rates),
       sizeBytes: sumOfKnown((logDirs ?? []).map(({ sizeBytes }) => sizeBytes)),
       fullness: fullnesses.length === 0 ? null : Math.max(...fullnesses),
     };

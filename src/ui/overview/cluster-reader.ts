@@ -36,7 +36,11 @@ export class ClusterReader {
   private clusterId: string | null = null;
   private metadataTimeoutMs = METADATA_MS.unknownSize;
 
-  constructor({ client, logger }: Cluster, shortestSpanMs: number) {
+  constructor(
+    { client, logger }: Cluster,
+    shortestSpanMs: number,
+    private readonly leastWaitMs = OFFSETS_MS.least,
+  ) {
     this.admin = client.admin();
     this.slowAdmin = client.admin();
     this.chores = new Chores(logger, this.closing.signal);
@@ -58,7 +62,7 @@ export class ClusterReader {
 
     const liveIds = cluster.brokers.map(({ id }) => id);
     const led = partitions.filter(({ leader }) => leader !== null && roster.isWorthAsking(leader));
-    const timeoutMs = Math.ceil(OFFSETS_MS.least + OFFSETS_MS.perPartition * led.length);
+    const timeoutMs = Math.ceil(this.leastWaitMs + OFFSETS_MS.perPartition * led.length);
     const learning = slowFacts.update(topics, liveIds, (id) => roster.isWorthAsking(id));
     const [ends, starts, hasLearned] = await Promise.all([
       this.readOffsets(led, 'latest', timeoutMs),

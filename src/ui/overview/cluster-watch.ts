@@ -36,11 +36,12 @@ export class ClusterWatch {
   constructor(
     readonly cluster: Cluster,
     pace: Pace = DEFAULT_PACE,
+    leastWaitMs?: number,
   ) {
     this.attention = new Attention(pace);
     // A watch without a pace of its own takes each sample that it is asked for as a full one.
     this.shortestSpanMs = pace.watchedMs === Infinity ? Number.MIN_VALUE : pace.watchedMs / 2;
-    this.reader = new ClusterReader(cluster, this.shortestSpanMs);
+    this.reader = new ClusterReader(cluster, this.shortestSpanMs, leastWaitMs);
     this.sampler = new Sampler(this.attention, cluster.logger, (signal) => this.takeSample(signal));
   }
 

@@ -5,6 +5,7 @@ import type { LagWatch } from '../groups/lag-watch';
 import { change, query, type Cluster, type Handlers } from '../server/handler';
 import { Refusal } from '../server/refusal';
 import { whole } from '../server/schemas';
+import { withoutMarkup } from '../topics/topic-settings';
 import { brokerRowsOf, largestTopicsOn } from './broker-rows';
 import type { ClusterSnapshot } from './cluster-snapshot';
 import type { ClusterWatch } from './cluster-watch';
@@ -102,5 +103,11 @@ function busiestOf({ topics }: ClusterSnapshot, rates: ReadonlyMap<string, numbe
 /** Brokers withhold secrets themselves. This doesn't rely on it. */
 export function settingOf({ name, value, type, isSensitive, source, documentation }: ConfigEntry): BrokerSetting {
   const isSecret = isSensitive || type === 'password';
-  return { name, value: isSecret ? null : value, isSecret, source, documentation };
+  return {
+    name,
+    value: isSecret ? null : value,
+    isSecret,
+    source,
+    documentation: documentation && withoutMarkup(documentation),
+  };
 }

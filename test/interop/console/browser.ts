@@ -55,12 +55,26 @@ export function rowsOf(page: Page, tableLabel: string): Promise<string[][]> {
     .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent.trim())));
 }
 
+/** The overview's, but for a full disk: how full this machine's is, is not up to the tests. */
+export async function problemsOn(page: Page) {
+  const titles = await page.getByRole('list', { name: 'Problems' }).locator('strong').allTextContents();
+  return titles.filter((title) => !title.endsWith('is nearly out of disk'));
+}
+
+export async function expectAllClear(page: Page) {
+  const allClear = page.getByRole('heading', { name: 'Nothing is unhealthy' });
+  await allClear.or(page.getByText('is nearly out of disk')).first().waitFor({ timeout: 60_000 });
+  await expect.poll(() => problemsOn(page), { timeout: 60_000 }).toEqual([]);
+}
+
 /** By axe-core's rules, which cover contrast, labels and what a keyboard can reach. */
 export async function expectAccessible(page: Page) {
   await page.evaluate(AXE);
-  const violations = await page.evaluate(`axe.run().then(({ violations }) =>
+  // A list is dimmed while it waits for an answer, and a page may refresh in the middle of a run.
+  const violations = () =>
+    page.evaluate(`axe.run().then(({ violations }) =>
     violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => id + ': ' + html)))`);
-  expect(violations).toEqual([]);
+  await expect.poll(violations).toEqual([]);
 }
 
 /** Tables may scroll within their frames, but the page must not. */

@@ -5,7 +5,7 @@ import { Client } from '../../../src/entry/client';
 import { silentLogger } from '../../../src/ports/logger';
 import { type ConsoleProcess, startConsoleProcess } from '../peers/console-process';
 import { type MillraceCluster, startMillraceCluster } from '../peers/millrace-cluster';
-import { browserForFile, rowsOf } from './browser';
+import { browserForFile, expectAllClear, rowsOf } from './browser';
 import { button, labelled } from './records-rig';
 import { BILLING, type Billing, FATAL_METHOD, PAYMENTS, startStuckBilling } from './shop/billing';
 import { DEAD_SHIPMENTS, FAILING_SHIPMENTS, leaveDeadLetters, SHIPMENTS } from './shop/dead-letters';
@@ -165,8 +165,7 @@ test('offsets are reset to a time as previewed, but not while the group is activ
 
 test('a stopped broker shows as unhealthy on a page that is already open, until it is back', async () => {
   const page = await openOverview();
-  const allClear = page.getByRole('heading', { name: 'Nothing is unhealthy' });
-  await allClear.waitFor();
+  await expectAllClear(page);
 
   const broker = await cluster.controller();
   await broker.stop();
@@ -180,5 +179,5 @@ test('a stopped broker shows as unhealthy on a page that is already open, until 
     .toEqual(cluster.brokers.map(stateOf));
 
   await cluster.startAll();
-  await allClear.waitFor();
+  await expectAllClear(page);
 });

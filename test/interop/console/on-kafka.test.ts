@@ -3,7 +3,7 @@ import { Client } from '../../../src/entry/client';
 import { BrokerCluster } from '../peers/broker-cluster';
 import { startConsoleProcess } from '../peers/console-process';
 import { startKafka } from '../peers/kafka';
-import { browserForFile, rowsOf } from './browser';
+import { browserForFile, expectAllClear, rowsOf } from './browser';
 import { orderIdOf, ORDERS, writeOrders } from './shop/orders';
 
 const { openPage } = browserForFile();
@@ -21,7 +21,10 @@ test('every page works on Apache Kafka, and browsing creates no group and no top
 
   const page = await openPage(ui.url);
   const failedStatuses = new Set<number>();
-  page.on('response', (response) => void (response.status() >= 400 && failedStatuses.add(response.status())));
+  page.on('response', (response) => {
+    // A JVM that has just started can miss a call's time limit. The page asks again, and each visit waits for its content.
+    if (response.status() >= 400 && response.status() !== 502) failedStatuses.add(response.status());
+  });
   async function visit(path: string, ...texts: (string | RegExp)[]) {
     await page.goto(path);
     for (const text of texts) await page.getByRole('main').getByText(text).first().waitFor();
@@ -36,7 +39,8 @@ test('every page works on Apache Kafka, and browsing creates no group and no top
     await expect.poll(isShown, { timeout: 60_000 }).toBe(true);
   }
 
-  await visit('/', 'Nothing is unhealthy', '1 of 1', 'No groups');
+  await visit('/', '1 of 1', 'No groups');
+  await expectAllClear(page);
   await visit('/brokers/1?q=process.roles', 'broker,controller', cluster.broker(1).dataFolder);
   await visit('/topics', ORDERS, 'Healthy');
   await visit('/topics/orders/partitions');

@@ -1,7 +1,14 @@
 import { expect, test } from 'vitest';
 import { recordsFor } from '../../testing/kit-rig';
 import { COORDINATORS_ON_BROKER_1 } from '../../ui/internal-topics';
-import { browserForFile, expectAccessible, expectToFitNarrowWindow, rowsOf } from './browser';
+import {
+  browserForFile,
+  expectAccessible,
+  expectAllClear,
+  expectToFitNarrowWindow,
+  problemsOn,
+  rowsOf,
+} from './browser';
 
 const { openConsole } = browserForFile();
 
@@ -13,7 +20,7 @@ test('the overview goes from all clear to what a stopped broker breaks, and lead
     { topic: 'lonely', replicaAssignment: [[3]] },
   ]);
   await page.goto('/');
-  await page.getByRole('heading', { name: 'Nothing is unhealthy' }).waitFor();
+  await expectAllClear(page);
   const busiestAfterWrite = () => cluster.send(recordsFor('orders', 'a')).then(() => rowsOf(page, 'Busiest topics'));
   await expect.poll(busiestAfterWrite).toEqual([['orders', expect.any(String), expect.any(String)]]);
   await page.getByRole('figure', { name: 'Throughput' }).locator('canvas').waitFor();
@@ -21,7 +28,7 @@ test('the overview goes from all clear to what a stopped broker breaks, and lead
   await cluster.stopBroker(3);
   const problems = page.getByRole('list', { name: 'Problems' });
   await expect
-    .poll(() => problems.locator('strong').allTextContents())
+    .poll(() => problemsOn(page))
     .toEqual(['1 partition is offline', '1 partition is below the minimum ISR', 'Broker 3 is down']);
   expect(await problems.getByRole('link', { name: 'lonely' }).getAttribute('href')).toContain('/lonely/partitions');
   expect((await rowsOf(page, 'Brokers')).map(([, state]) => state)).toEqual(['Up Controller', 'Up', 'Down']);
@@ -55,6 +62,6 @@ test("a broker's settings are searched without its secrets, and once retired it 
   await cluster.stopBroker(2);
   await page.getByRole('button', { name: 'Forget this broker' }).click();
   await page.getByRole('dialog').getByRole('button', { name: 'Forget' }).click();
-  await page.getByRole('heading', { name: 'Nothing is unhealthy' }).waitFor();
-  expect(await rowsOf(page, 'Brokers')).toHaveLength(1);
+  await expectAllClear(page);
+  await expect.poll(() => rowsOf(page, 'Brokers')).toHaveLength(1);
 });

@@ -26,7 +26,7 @@ const COLUMNS: readonly Column<BrokerSetting>[] = [
         <code>
           <Name text={name} />
         </code>
-        {documentation !== null && <p class="muted">{visible(documentation.replace(/<\/?[a-z][^<>]*>/g, ''))}</p>}
+        {documentation !== null && <p class="muted">{visible(documentation)}</p>}
       </div>
     ),
   },
