@@ -14,6 +14,8 @@ export interface Areas {
   readonly handlers: Handlers<Calls>;
   /** GET routes that only read. */
   readonly downloads: Hono;
+  /** Samples the cluster and its groups now. It never rejects. */
+  sample(): Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -30,6 +32,7 @@ export function openAreas(cluster: Cluster, pace?: Pace, recordTimes?: RecordTim
       ...records.handlers,
     },
     downloads: records.downloads,
+    sample: () => Promise.all([clusterWatch.refresh(), lagWatch.refresh()]),
     async close() {
       await Promise.all([lagWatch.close(), clusterWatch.close(), records.close()]);
     },

@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { hostAndPort } from '../../ports/network';
 import { openAreas } from '../areas';
+import { endsWithin } from '../overview/ends-within';
 import { CallRoutes } from './call-routes';
 import { consoleApp } from './console-app';
 import { DEFAULT_HOST, isExposed, sendsLoginsInClear, type ConsoleOptions } from './console-options';
@@ -22,10 +23,14 @@ const MAX_SILENCE_MS = 300_000;
 /** Longer than a page waits between two questions, and than a proxy usually keeps a connection. */
 const KEEP_ALIVE_MS = 65_000;
 const LAST_CHANGES_MS = 3000;
+/** A cluster that doesn't answer mustn't keep the console from saying so. */
+const WARM_UP_MS = 2000;
 
 export interface RunningConsole {
   readonly url: string;
   readonly port: number;
+  /** Await it before announcing the URL: the first sample of a large cluster would hold up the first page. */
+  warmUp(): Promise<void>;
   /** Changes that are under way get a few seconds to end. */
   close(): Promise<void>;
 }
@@ -57,6 +62,10 @@ export async function startConsole(cluster: Cluster, options: ConsoleOptions): P
   return {
     url: `${options.tls ? 'https' : 'http'}://${hostAndPort(options.host ?? DEFAULT_HOST, port)}`,
     port,
+    async warmUp() {
+      await pages.request('/assets/console.js', { headers: { 'Accept-Encoding': 'gzip' } });
+      await endsWithin(WARM_UP_MS, areas.sample());
+    },
     async close() {
       server.close();
       await Promise.race([calls.changesEnded(), delay(LAST_CHANGES_MS, undefined, { ref: false })]);

@@ -33,6 +33,7 @@ export async function serveForBroker(terminal: Terminal): Promise<never> {
     const admin = client.admin();
     const clusterAddresses = addressesIn(clientSettings.findLast(({ name }) => name === 'bootstrap.servers')?.value);
     const running = await startConsole({ client, admin, logger }, { ...options, clusterAddresses });
+    await running.warmUp();
     await report({ url: running.url, port: running.port });
     void warnIfUnreachable(admin, logger);
     if (!stop.aborted) await once(stop, 'abort');

@@ -52,6 +52,7 @@ async function serve(command: Command, flags: UiFlags, terminal: Terminal): Prom
           throw explainListening(error, options, '--');
         },
       );
+      await running.warmUp();
       terminal.print(readyLine(running.url));
       if (!stop.aborted) await once(stop, 'abort');
       await stopConsole(running, client);
