@@ -22,6 +22,8 @@ export const MAX_CONDITIONS = 10;
 export const MAX_CONDITION_LENGTH = 1000;
 export const MAX_HEADERS_TO_PRODUCE = 100;
 export const MAX_DESTINATIONS = 100;
+/** A zero and a schema's id, which a schema registry's serializers put first. */
+export const SCHEMA_PREFIX_BYTES = 5;
 
 export interface RecordPlace {
   readonly topic: string;

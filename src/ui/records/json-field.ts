@@ -1,11 +1,10 @@
 import type { PathStep } from '../api/field-path';
+import { SCHEMA_PREFIX_BYTES } from '../api/records';
 import { isDecimal } from './decimals';
 
 const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const SPACE = 0x20;
-/** A zero and a schema's id, which a schema registry's serializers put first. */
-const SCHEMA_PREFIX_BYTES = 5;
 const BYTE_ORDER_MARK_BYTES = 3;
 
 /** In the place of a position, these end the look. */

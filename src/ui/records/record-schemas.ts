@@ -11,6 +11,7 @@ import { partitionNumber, text, whole } from '../server/schemas';
 import { MAX_PARTITIONS } from './cursors';
 
 export const TOPIC_NAME = /^(?!\.\.?$)[\w.-]{1,249}$/;
+export const TOO_MANY_ORIGINS = `These records come from over ${MAX_DESTINATIONS} topics. Choose fewer with a filter or a range.`;
 const MAX_CURSOR_LENGTH = 64 * MAX_PARTITIONS;
 const MAX_DATA_LENGTH = 4 * 1024 * 1024;
 
@@ -40,7 +41,9 @@ const start = v.variant('at', [
   v.object({ at: v.literal('cursor'), cursor }),
 ]);
 
-const bytes = v.nullable(v.object({ encoding: v.picklist(['text', 'base64', 'hex']), data: text(MAX_DATA_LENGTH) }));
+const TOO_LONG = `The console takes up to ${MAX_DATA_LENGTH} characters. Use Resend for a copy, or millrace import.`;
+const data = v.pipe(v.string(), v.maxLength(MAX_DATA_LENGTH, TOO_LONG));
+const bytes = v.nullable(v.object({ encoding: v.picklist(['text', 'base64', 'hex']), data }));
 const header = v.object({ key: text(MAX_CONDITION_LENGTH), value: bytes });
 
 export const place = v.object({ topic, partition: partitionNumber, offset: whole(0) });
@@ -63,6 +66,6 @@ export const produceAsk = v.object({
 export const redriveAsk = v.object({
   ...range,
   toTopic: v.nullable(topic),
-  confirmedTopics: v.pipe(v.array(topic), v.minLength(1), v.maxLength(MAX_DESTINATIONS)),
+  confirmedTopics: v.pipe(v.array(topic), v.minLength(1), v.maxLength(MAX_DESTINATIONS, TOO_MANY_ORIGINS)),
   cursor,
 });

@@ -3,6 +3,7 @@ import { Refusal } from '../server/refusal';
 import { stretchesOfText, stretchesToText } from './cursors';
 import { matchesAmong } from './matches-among';
 import { originOf } from './origin';
+import { TOO_MANY_ORIGINS } from './record-schemas';
 import type { TimedCluster } from './record-times';
 import { redriveNotes } from './redrive';
 import { matcherOfSelection, progressOf, scanOfText, scanToText, startScan } from './scan';
@@ -44,10 +45,7 @@ async function destinationsOf(
   counts: ReadonlyMap<string | null, number>,
 ): Promise<Destination[]> {
   const topics = [...counts.keys()].filter((topic) => topic !== null);
-  if (topics.length > MAX_DESTINATIONS) {
-    const message = `These records come from over ${MAX_DESTINATIONS} topics. Choose fewer with a filter or a range.`;
-    throw new Refusal('TOO_LARGE', message);
-  }
+  if (topics.length > MAX_DESTINATIONS) throw new Refusal('TOO_LARGE', TOO_MANY_ORIGINS);
   const targets = await targetsOf(cluster, topics, source);
   return Array.from(counts, ([topic, recordCount]) => {
     if (topic === null) return { topic, recordCount, problem: 'Their headers name no topic to go back to.' };

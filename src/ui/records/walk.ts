@@ -28,8 +28,7 @@ export class Walk implements Stretch {
   readonly partition: number;
   from: number;
   to: number;
-  /** Those that retention or a deletion took before they were read. */
-  deletedOffsets = 0;
+  private deleted: Pick<Stretch, 'from' | 'to'>[] = [];
   private fetchBytes: number;
 
   constructor(
@@ -47,6 +46,11 @@ export class Walk implements Stretch {
     return this.from >= this.to;
   }
 
+  /** Those that retention or a deletion took before they were read. */
+  get deletedOffsets(): number {
+    return this.deleted.reduce((sum, { from, to }) => sum + to - from, 0);
+  }
+
   /** In the walk's order. It always moves on, but there may be no record in the offsets that it passes. */
   async next(): Promise<ConsumerRecord[]> {
     try {
@@ -55,7 +59,7 @@ export class Walk implements Stretch {
       if (!hasCode(error, 'OFFSET_OUT_OF_RANGE')) throw error;
       const start = Math.min(await this.reader.startOf(this.partition), this.to);
       if (start <= this.from) throw error;
-      this.deletedOffsets += start - this.from;
+      this.deleted.push({ from: this.from, to: start });
       this.from = start;
       return [];
     }
@@ -63,8 +67,13 @@ export class Walk implements Stretch {
 
   /** Makes this record, which `next` gave, the next one again. */
   rewindTo(offset: number): void {
-    if (this.toward === 'newer') this.from = offset;
-    else this.to = offset + 1;
+    if (this.toward === 'older') {
+      this.to = offset + 1;
+      return;
+    }
+    this.from = offset;
+    // What lies ahead again will be found missing again.
+    this.deleted = this.deleted.filter(({ to }) => to <= offset);
   }
 
   private async forward(): Promise<ConsumerRecord[]> {

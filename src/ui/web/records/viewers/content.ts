@@ -1,3 +1,5 @@
+import { SCHEMA_PREFIX_BYTES } from '../../../api/records';
+
 export type ByteArray = Uint8Array<ArrayBuffer>;
 
 /** What a key, a value or a header's value turns out to hold. */
@@ -8,9 +10,6 @@ export type Content =
   | { readonly kind: 'json' | 'text'; readonly bytes: ByteArray; readonly text: string; readonly schemaId?: number }
   /** `text` is null if the bytes aren't UTF-8. Small binary numbers are, but only as control characters. */
   | { readonly kind: 'binary'; readonly bytes: ByteArray; readonly text: string | null };
-
-/** A zero, and then the schema's id. */
-const SCHEMA_PREFIX_BYTES = 5;
 
 // The escape character is let through, as logs are often coloured with it.
 // eslint-disable-next-line no-control-regex
