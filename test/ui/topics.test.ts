@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import type { TopicListAsk } from '../../src/ui/api/topics';
-import { failure, recordsFor } from '../testing/kit-rig';
-import { consoleForTest } from './console-rig';
+import { recordingLogger } from '../support/recording-logger';
+import { clientOf, clusterForTest, failure, recordsFor } from '../testing/kit-rig';
+import { consoleForTest, consoleOn } from './console-rig';
 
 /** Whatever a page is shown then, no sample brought it by chance. */
 const UNSAMPLED = { pace: { watchedMs: Infinity, idleMs: Infinity } };
@@ -127,7 +128,9 @@ test('a setting that can delete records changes only once that is accepted, on t
 });
 
 test('a stopped broker shows in each topic, and an election says what it could and could not move', async () => {
-  const { call, admin, cluster } = await consoleForTest({ brokers: 3 });
+  const [cluster, logger] = [await clusterForTest({ brokers: 3 }), recordingLogger()];
+  const admin = clientOf(cluster).admin();
+  const { call } = await consoleOn(cluster, {}, logger);
   await admin.createTopics([
     { topic: 'fine', replicaAssignment: [[1, 2]] },
     { topic: 'lonely', replicaAssignment: [[1], [3]] },
@@ -174,6 +177,9 @@ test('a stopped broker shows in each topic, and an election says what it could a
     ],
   });
   expect(await call('listTopics', ALL)).toMatchObject({ electableCount: 0 });
+  expect(logger.entries.findLast(({ message }) => message === 'Made a change')).toMatchObject({
+    fields: { movedCount: 1, failedCount: 4 },
+  });
 });
 
 test('a user who may only describe some topics sees those, and hears what is denied', async () => {

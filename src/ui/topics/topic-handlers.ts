@@ -77,6 +77,7 @@ export function topicHandlers({ admin }: Cluster, watch: ClusterWatch, lag: LagW
       v.object({ topic: v.nullable(name) }),
       ({ topic }) => topic ?? 'every topic',
       ({ topic }) => changes.electPreferredLeaders(topic),
+      ({ movedCount, failures }) => ({ movedCount, failedCount: failures.reduce((sum, { count }) => sum + count, 0) }),
     ),
   };
 }
