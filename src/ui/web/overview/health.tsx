@@ -48,6 +48,6 @@ export function Health({ overview }: { readonly overview: Overview }): VNode {
 function allClearOf({ lag: { groupCount, sampledCount } }: Overview): string {
   const cluster = 'Every broker is up, and every partition has a leader and all its replicas in sync.';
   if (groupCount === 0) return cluster;
-  if (sampledCount >= groupCount) return `${cluster} No group is stuck.`;
+  if (sampledCount >= groupCount) return `${cluster} No group has been found stuck.`;
   return `${cluster} ${count(sampledCount)} of ${countOf(groupCount, 'group')} checked so far.`;
 }
