@@ -4,7 +4,7 @@ import type { BrokerProcess, Settings } from '../test/interop/peers/broker-proce
 import { startKafka } from '../test/interop/peers/kafka';
 import { startKafkaCluster } from '../test/interop/peers/kafka-cluster';
 import { startMillrace } from '../test/interop/peers/millrace';
-import { MillraceCluster, startMillraceCluster } from '../test/interop/peers/millrace-cluster';
+import { type ClusterPlan, MillraceCluster, startMillraceCluster } from '../test/interop/peers/millrace-cluster';
 import type { Contender } from './figures';
 import type { Options } from './options';
 
@@ -48,18 +48,33 @@ export function startLoneMillrace(
   );
 }
 
+const replicatedPlanOf = (tuning: Tuning, settings: Settings): ClusterPlan => ({
+  settings: { ...REPLICATED_SETTINGS, ...dataPathOf(tuning), ...settings },
+  nodeFlags: nodeFlagsOf(tuning),
+});
+
 /** Three brokers and one ZooKeeper server. */
 export function startReplicatedMillrace(tuning: Tuning, settings: Settings = {}): Promise<MillraceCluster> {
-  return startMillraceCluster({
-    settings: { ...REPLICATED_SETTINGS, ...dataPathOf(tuning), ...settings },
-    nodeFlags: nodeFlagsOf(tuning),
-  });
+  return startMillraceCluster(replicatedPlanOf(tuning, settings));
 }
 
-export async function startContender(contender: Contender, brokerCount: 1 | 3, tuning: Tuning): Promise<BrokerCluster> {
-  if (brokerCount === 1) return new BrokerCluster([await startLoneBroker(contender, tuning)]);
-  if (contender === 'Millrace') return startReplicatedMillrace(tuning);
-  const cluster = new BrokerCluster((await startKafkaCluster(3, REPLICATED_SETTINGS, KAFKA_JVM_FLAGS)).brokers);
+/** `settingsWith` is given each broker's usual listener. */
+export async function startContender(
+  contender: Contender,
+  brokerCount: 1 | 3,
+  tuning: Tuning,
+  settingsWith: (listener: string) => Settings = () => ({}),
+): Promise<BrokerCluster> {
+  if (contender === 'Millrace') {
+    if (brokerCount === 1) return new BrokerCluster([await startLoneMillrace(tuning, settingsWith)]);
+    return startMillraceCluster({
+      ...replicatedPlanOf(tuning, {}),
+      settingsOf: ({ listener }) => settingsWith(listener),
+    });
+  }
+  const common = brokerCount === 1 ? SETTINGS : REPLICATED_SETTINGS;
+  const settings = (listener: string) => ({ ...common, ...settingsWith(listener) });
+  const cluster = new BrokerCluster((await startKafkaCluster(brokerCount, settings, KAFKA_JVM_FLAGS)).brokers);
   await cluster.untilWhole();
   return cluster;
 }

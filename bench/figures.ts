@@ -4,12 +4,17 @@ export type Metric =
   | 'megabytesPerSecond'
   | 'cpuSecondsPerGb'
   | 'clientCpuPercent'
+  | 'pacedMegabytesPerSecond'
+  | 'latencyCount'
   | 'p50Ms'
   | 'p99Ms'
   | 'startMs'
+  | 'clusterStartMs'
+  | 'startWithZooKeeperMs'
   | 'toolMs'
   | 'idleMb'
   | 'peakMb'
+  | 'clusterPeakMb'
   | 'resumeMs'
   | 'restartPauseMs'
   | 'moveMs'
@@ -67,9 +72,20 @@ export interface Comparison {
   readonly ratio: number | undefined;
 }
 
+interface Reading {
+  readonly row: string;
+  readonly contender: Contender;
+  readonly sample: Sample;
+}
+
 /** All that was measured. */
 export class Figures {
-  readonly #samples: { row: string; contender: Contender; sample: Sample }[] = [];
+  readonly #samples: Reading[] = [];
+  onAdded: (() => void) | undefined;
+
+  get samples(): readonly Reading[] {
+    return this.#samples;
+  }
 
   get isEmpty(): boolean {
     return this.#samples.length === 0;
@@ -77,6 +93,7 @@ export class Figures {
 
   add(row: string, contender: Contender, sample: Sample): void {
     this.#samples.push({ row, contender, sample });
+    this.onAdded?.();
   }
 
   /** One for each row that has the metric. */

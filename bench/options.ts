@@ -8,11 +8,13 @@ export interface Options {
   readonly seconds: number;
   readonly batchBytes: number;
   readonly partitions: number;
-  readonly rate: number;
   readonly soakMinutes: number;
   readonly portable?: true;
   readonly cpuProf?: string;
   readonly clientNode?: string;
+  readonly chart?: string;
+  readonly samples?: string;
+  readonly replay?: readonly string[];
 }
 
 function wholeNumber(min: number, max: number) {
@@ -37,7 +39,7 @@ export function parseOptions(): Options {
     .description('Measures Millrace and Apache Kafka in turn, prints Markdown, and fails if Millrace misses a target.')
     .option(
       '--rows <pattern>',
-      'only the rows whose names match, like "produce.*lz4", "^3 brokers" or "kill|restart"',
+      'only the rows whose names match, like "produce.*lz4", "^3 brokers," or "kill|restart"',
       pattern,
     )
     .addOption(new Option('--broker <name>', 'only this broker').choices(['millrace', 'kafka']))
@@ -45,8 +47,7 @@ export function parseOptions(): Options {
     .option('--warm-ups <count>', 'unmeasured runs of each row before them', wholeNumber(0, 100), 4)
     .option('--seconds <count>', 'the length of one run', wholeNumber(1, 600), 3)
     .option('--batch-bytes <bytes>', "the producer's largest batch", wholeNumber(2048, 1_000_000), 16_384)
-    .option('--partitions <count>', 'partitions in the topic', wholeNumber(1, 100), 6)
-    .option('--rate <count>', 'records a second in the end-to-end row', wholeNumber(1, 100_000), 2000)
+    .option('--partitions <count>', 'partitions in the topic', wholeNumber(3, 100), 6)
     .option(
       '--soak-minutes <count>',
       'the length of the soak, which runs only if --rows names it',
@@ -59,6 +60,9 @@ export function parseOptions(): Options {
       'write a CPU profile of the loaded Millrace broker, or in the client rows of its client, there; this slows it',
     )
     .option('--client-node <path>', 'the Node that runs the client rows: 22.22 or later')
+    .option('--chart <file>', "draw the load rows' ratios to Kafka there, as SVG")
+    .option('--samples <file>', "keep each run's figures there, as JSON, as soon as they are measured")
+    .option('--replay <files...>', 'measure nothing, and report on what --samples kept in these files')
     .parse()
     .opts<Options>();
 }

@@ -1,16 +1,18 @@
-import { type Figures, type Metric, rounded, type Summary } from './figures';
+import type { Figures, Metric } from './figures';
+import { type LoadMetric, loadSections } from './loads/load-tables';
+import { comparisonCells, markdownTable } from './markdown';
 import type { Verdict } from './targets';
 
-const HEADINGS: Readonly<Record<Metric, string>> = {
-  megabytesPerSecond: 'Throughput, MB/s',
-  cpuSecondsPerGb: 'Broker CPU, seconds per GB',
-  p50Ms: 'Latency p50, ms',
-  p99Ms: 'Latency p99, ms',
-  clientCpuPercent: "Client's share of the CPU used, %",
+type ListedMetric = Exclude<Metric, LoadMetric>;
+
+const HEADINGS: Readonly<Record<ListedMetric, string>> = {
   startMs: 'Start time, ms',
+  clusterStartMs: 'Start time with ZooKeeper running, ms',
+  startWithZooKeeperMs: "Start time with ZooKeeper's own added, ms",
   toolMs: "A command-line tool's whole run, ms",
   idleMb: 'Resident memory when idle, MB',
   peakMb: 'Peak resident memory, MB',
+  clusterPeakMb: 'The sum of the peaks of resident memory, MB',
   resumeMs: 'Longest send after a crash, ms',
   restartPauseMs: 'Longest send during restarts, ms',
   moveMs: 'From a noticed death to writes on all new leaders, ms',
@@ -54,9 +56,7 @@ const HEADINGS: Readonly<Record<Metric, string>> = {
 };
 
 const LEGEND = `Each figure is the median of the runs, with the lowest and highest in brackets. A ratio is Millrace's median
-over Kafka's. MB and GB are 10^6 and 10^9 bytes; for traffic they count record values before compression. Latency is a
-request's round trip in the produce and consume rows. In the end-to-end row it is the time from when a record was due
-to be sent until a consumer has it. The higher the client's share of the CPU, the less throughput says about the broker.`;
+over Kafka's. MB and GB are 10^6 and 10^9 bytes.`;
 
 export function markdownReport(
   setup: string,
@@ -64,10 +64,8 @@ export function markdownReport(
   { met, missed, unchecked }: Verdict,
   clientSections: readonly string[] = [],
 ): string {
-  const tables = (Object.keys(HEADINGS) as Metric[]).flatMap((metric) => {
-    const rows = figures
-      .compare(metric)
-      .map(({ row, millrace, kafka, ratio }) => [row, cell(millrace), cell(kafka), ratio?.toFixed(2) ?? '–']);
+  const tables = (Object.keys(HEADINGS) as ListedMetric[]).flatMap((metric) => {
+    const rows = figures.compare(metric).map((comparison) => [comparison.row, ...comparisonCells(comparison)]);
     return rows.length === 0 ? [] : markdownTable([HEADINGS[metric], 'Millrace', 'Kafka', 'Ratio'], rows);
   });
   const targets = [
@@ -75,16 +73,5 @@ export function markdownReport(
     ...unchecked.map((text) => `- Not measured: ${text}`),
     ...missed.map((text) => `- **Missed**: ${text}`),
   ];
-  return [setup, LEGEND, ...tables, ...clientSections, targets.join('\n')].join('\n\n');
-}
-
-export function markdownTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
-  const alignments = headings.map((_, index) => (index === 0 ? '---' : '--:'));
-  return [headings, alignments, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-}
-
-export function cell(summary: Summary | undefined): string {
-  if (summary === undefined) return '–';
-  const { median, min, max } = summary;
-  return min === max ? rounded(median) : `${rounded(median)} (${rounded(min)}–${rounded(max)})`;
+  return [setup, LEGEND, ...loadSections(figures), ...tables, ...clientSections, targets.join('\n')].join('\n\n');
 }

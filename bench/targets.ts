@@ -1,22 +1,54 @@
 import { BROKER_SETTINGS } from '../src/broker/settings/broker-settings';
 import { TICK_TIME_MS } from '../test/interop/peers/zookeeper';
 import { type Figures, type Metric, rounded } from './figures';
+import { LOAD_LIMITS, loadRowsOf, meanThroughputRatio } from './loads/load-rows';
+import { DEPLOYMENTS } from './loads/workloads';
 
-interface Target {
+interface Reading {
+  readonly row: string;
+  readonly value: number | undefined;
+}
+
+interface OfMetric {
   readonly metric: Metric;
   /** Whether the limit is on the ratio to Kafka, on Millrace's own median, or on its worst run. */
   readonly on: 'ratio' | 'median' | 'max';
+}
+
+type Target = (OfMetric | { readonly read: (figures: Figures) => Reading[] }) & {
   readonly text: string;
   readonly isMetBy: (value: number) => boolean;
-}
+};
+
+const throughputRatios = (figures: Figures): Reading[] =>
+  DEPLOYMENTS.flatMap((deployment) => loadRowsOf(figures, deployment))
+    .filter(({ isClientBound }) => !isClientBound)
+    .map(({ throughput }) => ({ row: throughput.row, value: throughput.ratio }));
+
+const { throughput, meanThroughput, cpu, p99 } = LOAD_LIMITS;
 
 const RESUME_LIMIT_MS = Number(BROKER_SETTINGS['zookeeper.session.timeout.ms'].default) + TICK_TIME_MS + 1000;
 
 const CLEANER_MB = Number(BROKER_SETTINGS['log.cleaner.dedupe.buffer.size'].default) / 1e6;
 
 const TARGETS: readonly Target[] = [
-  { metric: 'megabytesPerSecond', on: 'ratio', text: "throughput at least 0.9× Kafka's", isMetBy: (x) => x >= 0.9 },
-  { metric: 'cpuSecondsPerGb', on: 'ratio', text: "CPU per GB at most 1.2× Kafka's", isMetBy: (x) => x <= 1.2 },
+  { read: throughputRatios, text: `throughput at least ${throughput}× Kafka's`, isMetBy: (x) => x >= throughput },
+  ...DEPLOYMENTS.map((row) => ({
+    read: (figures: Figures) => [{ row, value: meanThroughputRatio(loadRowsOf(figures, row)) }],
+    text: `mean throughput on ${row} at least ${meanThroughput}× Kafka's`,
+    isMetBy: (x: number) => x >= meanThroughput,
+  })),
+  { metric: 'cpuSecondsPerGb', on: 'ratio', text: `CPU per GB at most ${cpu}× Kafka's`, isMetBy: (x) => x <= cpu },
+  { metric: 'p99Ms', on: 'ratio', text: `p99 at equal load at most ${p99}× Kafka's`, isMetBy: (x) => x <= p99 },
+  { metric: 'peakMb', on: 'ratio', text: "a broker's memory at most a quarter of Kafka's", isMetBy: (x) => x <= 0.25 },
+  {
+    metric: 'clusterPeakMb',
+    on: 'ratio',
+    text: "three brokers' memory, with ZooKeeper's, at most a quarter of Kafka's",
+    isMetBy: (x) => x <= 0.25,
+  },
+  { metric: 'startMs', on: 'ratio', text: "one broker starts in a tenth of Kafka's time", isMetBy: (x) => x <= 0.1 },
+  { metric: 'clusterStartMs', on: 'ratio', text: "three start in a tenth of Kafka's time", isMetBy: (x) => x <= 0.1 },
   { metric: 'startMs', on: 'median', text: 'ready in under 300 ms', isMetBy: (ms) => ms < 300 },
   { metric: 'toolMs', on: 'ratio', text: "a tool takes under a fifth of Kafka's time", isMetBy: (x) => x < 0.2 },
   { metric: 'idleMb', on: 'median', text: 'under 80 MB resident when idle', isMetBy: (mb) => mb < 80 },
@@ -88,13 +120,18 @@ export interface Verdict {
   readonly unchecked: string[];
 }
 
+function readingsOf(figures: Figures, { metric, on }: OfMetric): Reading[] {
+  return figures
+    .compare(metric)
+    .map(({ row, ratio, millrace }) => ({ row, value: on === 'ratio' ? ratio : millrace?.[on] }));
+}
+
 export function judge(figures: Figures): Verdict {
   const verdict: Verdict = { met: [], missed: [], unchecked: [] };
-  for (const { metric, on, text, isMetBy } of TARGETS) {
-    const readings = figures.compare(metric).flatMap(({ row, ratio, millrace }) => {
-      const value = on === 'ratio' ? ratio : millrace?.[on];
-      return value === undefined ? [] : [{ row, value }];
-    });
+  for (const target of TARGETS) {
+    const { text, isMetBy } = target;
+    const all = 'read' in target ? target.read(figures) : readingsOf(figures, target);
+    const readings = all.flatMap(({ row, value }) => (value === undefined ? [] : { row, value }));
     const misses = readings.filter(({ value }) => !isMetBy(value));
     for (const { row, value } of misses) verdict.missed.push(`${text}: ${row} gave ${rounded(value)}`);
     if (readings.length === 0) verdict.unchecked.push(text);

@@ -1,5 +1,5 @@
 import { rounded, summarize, type Summary } from '../figures';
-import { cell, markdownTable } from '../report';
+import { cell, markdownTable } from '../markdown';
 import type { Verdict } from '../targets';
 import { LIBRARIES, type Library } from './workers';
 

@@ -7,7 +7,7 @@ import { run } from '../../test/interop/peers/program';
 import { startLoneBroker } from '../contenders';
 import { rounded } from '../figures';
 import type { Schedule } from '../schedule';
-import { awaitDeletion } from '../workloads';
+import { awaitDeletion } from '../topic-deletion';
 import type { ClientFigures, ClientSample } from './client-figures';
 import type { Job } from './job';
 import { buildWorker, clientNode, LIBRARIES, startWorker, type Library, type Worker } from './workers';

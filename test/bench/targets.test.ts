@@ -1,28 +1,46 @@
 import { expect, test } from 'vitest';
 import { ClientFigures } from '../../bench/clients/client-figures';
 import { Figures, type Sample } from '../../bench/figures';
+import { DEPLOYMENTS } from '../../bench/loads/workloads';
 import { markdownReport } from '../../bench/report';
 import { judge } from '../../bench/targets';
 
+const ROW = '1 broker, produce 1 KiB plain';
+
 function figuresOf(millrace: Sample[], kafka: Sample[]) {
   const figures = new Figures();
-  for (const sample of millrace) figures.add('produce', 'Millrace', sample);
-  for (const sample of kafka) figures.add('produce', 'Kafka', sample);
+  for (const sample of millrace) figures.add(ROW, 'Millrace', sample);
+  for (const sample of kafka) figures.add(ROW, 'Kafka', sample);
   return figures;
 }
 
 const KAFKA = {
   megabytesPerSecond: 100,
   cpuSecondsPerGb: 10,
-  startMs: 3000,
+  p99Ms: 10,
+  startMs: 2990,
+  clusterStartMs: 10_000,
   idleMb: 400,
-  peakMb: 1200,
+  peakMb: 996,
+  clusterPeakMb: 4000,
   toolMs: 1000,
   streamsThousandsPerSecond: 100,
 };
 
-test('figures just inside every limit meet all the targets', () => {
-  const millrace = { megabytesPerSecond: 90, cpuSecondsPerGb: 12, startMs: 299, idleMb: 79, peakMb: 249, toolMs: 199 };
+const MEANS = DEPLOYMENTS.map((deployment) => `mean throughput on ${deployment} at least 1.25× Kafka's`);
+
+test('figures just inside every limit meet all the targets that one row can', () => {
+  const millrace = {
+    megabytesPerSecond: 100,
+    cpuSecondsPerGb: 7,
+    p99Ms: 8,
+    startMs: 299,
+    clusterStartMs: 1000,
+    idleMb: 79,
+    peakMb: 249,
+    clusterPeakMb: 1000,
+    toolMs: 199,
+  };
   const failover = { resumeMs: 7200, restartPauseMs: 1000, moveMs: 2000, idleCorePercent: 2.9 };
   const cleaning = { offsetsTopicMb: 149, loadMs: 1999, compactionMb: 134, compactionP99Ms: 49 };
   const kit = { kitOneMs: 49, kitThreeMs: 149, kitLeakedHandles: 0, kitGrownKb: 499 };
@@ -39,14 +57,17 @@ test('figures just inside every limit meet all the targets', () => {
 
   const { met, ...rest } = judge(figuresOf([millrace, failover, cleaning, kit, streams, strain, ui], [KAFKA]));
 
-  expect(met).toHaveLength(33);
-  expect(rest).toEqual({ missed: [], unchecked: [] });
+  expect(met).toHaveLength(38);
+  expect(rest).toEqual({ missed: [], unchecked: MEANS });
 });
 
 test('figures just outside every limit name each miss, with its row and value', () => {
   const millrace = {
-    megabytesPerSecond: 89,
-    cpuSecondsPerGb: 12.1,
+    megabytesPerSecond: 99,
+    cpuSecondsPerGb: 7.1,
+    p99Ms: 8.1,
+    clusterStartMs: 1010,
+    clusterPeakMb: 1012,
     startMs: 300,
     idleMb: 80,
     peakMb: 250,
@@ -69,10 +90,15 @@ test('figures just outside every limit name each miss, with its row and value', 
 
   expect(judge(figuresOf([millrace, usual, worst, usual, cleaning, kit, streams, strain, ui], [KAFKA]))).toEqual({
     met: [],
-    unchecked: [],
+    unchecked: MEANS,
     missed: [
-      "throughput at least 0.9× Kafka's: produce gave 0.890",
-      "CPU per GB at most 1.2× Kafka's: produce gave 1.21",
+      "throughput at least 1× Kafka's: produce gave 0.990",
+      "CPU per GB at most 0.7× Kafka's: produce gave 0.710",
+      "p99 at equal load at most 0.8× Kafka's: produce gave 0.810",
+      "a broker's memory at most a quarter of Kafka's: produce gave 0.251",
+      "three brokers' memory, with ZooKeeper's, at most a quarter of Kafka's: produce gave 0.253",
+      "one broker starts in a tenth of Kafka's time: produce gave 0.100",
+      "three start in a tenth of Kafka's time: produce gave 0.101",
       'ready in under 300 ms: produce gave 300',
       "a tool takes under a fifth of Kafka's time: produce gave 0.200",
       'under 80 MB resident when idle: produce gave 80.0',
@@ -104,7 +130,7 @@ test('figures just outside every limit name each miss, with its row and value', 
       'memory grows under 15% in a tail: produce gave 15.0',
       'produce p99 under 20 ms during a search: produce gave 20.0',
       'a search holds no write for 100 ms: produce gave 100',
-    ],
+    ].map((miss) => miss.replace('produce gave', `${ROW} gave`)),
   });
 });
 
@@ -112,16 +138,17 @@ test('a target that was not measured is not reported as met', () => {
   const { met, unchecked } = judge(figuresOf([{ megabytesPerSecond: 500, startMs: 100 }], []));
 
   expect(met).toEqual(['ready in under 300 ms']);
-  expect(unchecked).toHaveLength(32);
+  expect(unchecked).toHaveLength(39);
 });
 
 test('the report gives medians, their spread and their ratio', () => {
-  const runs = (...values: number[]) => values.map((megabytesPerSecond) => ({ megabytesPerSecond }));
+  const runs = (...values: number[]) => values.map((value) => ({ megabytesPerSecond: value, startMs: value }));
   const figures = figuresOf(runs(1200, 90, 300), runs(100, 300));
 
-  expect(markdownReport('', figures, judge(figures))).toContain(
-    '| produce | 300 (90.0–1,200) | 200 (100–300) | 1.50 |',
-  );
+  const report = markdownReport('', figures, judge(figures));
+
+  expect(report).toContain('| produce 1 KiB plain | 300 (90.0–1,200) | 200 (100–300) | 1.50 |');
+  expect(report).toContain(`| ${ROW} | 300 (90.0–1,200) | 200 (100–300) | 1.50 |`);
 });
 
 test("the client's targets are ratios to its peers in each row, and a limit on its memory", () => {

@@ -23,6 +23,8 @@ export class BrokerProcess {
   readonly crashes: Error[] = [];
   /** Of the last start: from the spawn to the first Metadata reply that names a broker. */
   startTimeMs = 0;
+  /** Of the last start, by `performance.now`. */
+  spawnedAtMs = 0;
   #program: Program | undefined;
   #state: 'down' | 'starting' | 'serving' | 'paused' = 'down';
   #isClosed = false;
@@ -87,7 +89,7 @@ export class BrokerProcess {
   async start(): Promise<void> {
     // A test that has timed out runs on, and nothing would end what it starts.
     if (this.#isClosed) throw new Error('The broker is closed.');
-    const spawnedAtMs = performance.now();
+    const spawnedAtMs = (this.spawnedAtMs = performance.now());
     const program = (this.#program = this.spawn(this.settingsFile));
     this.#state = 'starting';
     this.#watch(program);

@@ -11,7 +11,7 @@ export interface KafkaCluster {
 /** Apache Kafka nodes that are brokers and KRaft controllers alike. A failure leaves nothing behind. */
 export async function startKafkaCluster(
   count: number,
-  settings: Settings = {},
+  settings: Settings | ((listener: string) => Settings) = {},
   jvmFlags?: readonly string[],
 ): Promise<KafkaCluster> {
   const flags = jvmFlags ?? (await quickKafkaFlags());

@@ -96,6 +96,8 @@ export class ZooKeeperServer {
 
 export interface ZooKeeperEnsemble {
   readonly servers: readonly ZooKeeperServer[];
+  /** Until all first served. */
+  readonly startTimeMs: number;
   /** Kills the servers and removes their data. */
   close(): Promise<void>;
 }
@@ -122,6 +124,7 @@ export async function startZooKeeper(serverCount = 1): Promise<ZooKeeperEnsemble
     await rm(folder, { recursive: true, force: true });
     cancelRemoval();
   };
+  const startedAtMs = performance.now();
   try {
     for (const { id, port } of members) {
       const dataFolder = join(folder, String(id));
@@ -134,7 +137,7 @@ export async function startZooKeeper(serverCount = 1): Promise<ZooKeeperEnsemble
       servers.push(new ZooKeeperServer(port, () => new Program('java', args)));
     }
     for (const server of servers) await server.whenServing();
-    return { servers, close };
+    return { servers, startTimeMs: performance.now() - startedAtMs, close };
   } catch (error) {
     await close();
     throw error;

@@ -1,0 +1,108 @@
+import { processIdsOf, startContender } from '../contenders';
+import type { Contender, Sample } from '../figures';
+import type { Options } from '../options';
+import { residentMbOf } from '../process-usage';
+import type { Schedule } from '../schedule';
+import { LoadRig } from './load-rig';
+import { Pace } from './pace';
+import { newTlsListeners } from './tls-listeners';
+import { type Deployment, rowOf, type Workload, WORKLOADS } from './workloads';
+
+/** Of a run's time. The rest is paced. */
+const FULL_LOAD_SHARE = 2 / 3;
+const MIN_LATENCY_COUNT = 500;
+
+/** The same for both. A deleted topic leaves the disk at once, and a group's only member needn't wait for others. */
+const SETTINGS = { 'log.segment.delete.delay.ms': 50, 'group.initial.rebalance.delay.ms': 0 };
+
+/** Three JVMs that compile on the same cores need well over a minute of load to reach their speed. Node needs seconds. */
+function warmUpsOf(contender: Contender, deployment: Deployment, { warmUps }: Options): number {
+  if (contender === 'Millrace') return Math.min(warmUps, 1);
+  return deployment === '1 broker' ? Math.ceil(warmUps / 2) : warmUps;
+}
+
+async function runOnce(
+  rig: LoadRig,
+  workload: Workload,
+  { seconds }: Options,
+  { paceAfter, minLatencyCount }: { paceAfter: (fullRate: number) => number; minLatencyCount: number },
+): Promise<Sample> {
+  const full = await rig.run(workload, { seconds: seconds * FULL_LOAD_SHARE });
+  const recordsPerSecond = paceAfter(full.records / full.seconds);
+  const paced = await rig.run(workload, {
+    seconds: seconds * (1 - FULL_LOAD_SHARE),
+    recordsPerSecond,
+    minLatencyCount,
+  });
+  await rig.endRun(workload);
+
+  const { recordBytes, groups = 1 } = workload.traffic;
+  const megabytesOf = (records: number) => (records * recordBytes * groups) / 1e6;
+  return {
+    megabytesPerSecond: megabytesOf(full.records) / full.seconds,
+    cpuSecondsPerGb: full.brokerCpuSeconds / (megabytesOf(full.records) / 1000),
+    clientCpuPercent: (100 * full.clientCpuSeconds) / (full.clientCpuSeconds + full.brokerCpuSeconds),
+    pacedMegabytesPerSecond: megabytesOf(recordsPerSecond),
+    latencyCount: paced.latencyCount,
+    p50Ms: paced.p50Ms,
+    p99Ms: paced.p99Ms,
+  };
+}
+
+async function takeTurns(
+  schedule: Schedule,
+  deployment: Deployment,
+  rigs: ReadonlyMap<Contender, LoadRig>,
+  workloads: readonly Workload[],
+): Promise<void> {
+  if (workloads.length === 0) return;
+  const { options } = schedule;
+  for (const rig of rigs.values()) await rig.prepare(workloads);
+  const paces = new Map(workloads.map((workload) => [workload, new Pace()]));
+  for (const { run, order } of schedule.turns(options.warmUps)) {
+    const entrants = order.filter((contender) => run > -warmUpsOf(contender, deployment, options));
+    for (const contender of entrants) await rigs.get(contender)!.createTopics(workloads);
+    for (const [workload, pace] of paces) {
+      for (const contender of entrants) {
+        const sample = await runOnce(rigs.get(contender)!, workload, options, {
+          paceAfter: (fullRate) => pace.after(run, contender, fullRate),
+          minLatencyCount: run < 1 ? 0 : MIN_LATENCY_COUNT,
+        });
+        schedule.note(run, rowOf(deployment, workload.name), contender, sample);
+      }
+    }
+  }
+}
+
+function notePeakMemory({ figures }: Schedule, deployment: Deployment, contender: Contender, { cluster }: LoadRig) {
+  const peakMb = Math.max(...cluster.brokers.map(({ pid }) => residentMbOf(pid, 'peak')));
+  if (deployment === '1 broker') return figures.add(rowOf(deployment, 'under load'), contender, { peakMb });
+  figures.add(rowOf(deployment, 'the largest under load'), contender, { peakMb });
+  const clusterPeakMb = processIdsOf(cluster).reduce((sum, pid) => sum + residentMbOf(pid, 'peak'), 0);
+  figures.add(rowOf(deployment, "all under load, with Millrace's ZooKeeper"), contender, { clusterPeakMb });
+}
+
+/** Both contenders stay up throughout, so that they keep their compiled code. One idles while the other is loaded. */
+export async function measureLoads(schedule: Schedule, deployment: Deployment): Promise<void> {
+  const workloads = WORKLOADS.filter(({ name }) => schedule.isChosen(rowOf(deployment, name)));
+  if (workloads.length === 0) return;
+  const brokerCount = deployment === '1 broker' ? 1 : 3;
+  const rigs = new Map<Contender, LoadRig>();
+  try {
+    for (const contender of schedule.contenders) {
+      const tls = await newTlsListeners(brokerCount);
+      const settingsWith = (listener: string) => ({ ...SETTINGS, ...tls.settingsWith(listener) });
+      const cluster = await startContender(contender, brokerCount, schedule.options, settingsWith);
+      rigs.set(contender, new LoadRig(cluster, tls, schedule.options));
+    }
+    // The wide topic comes last, so that its partitions weigh on no other row.
+    const narrow = workloads.filter(({ isWide }) => !isWide);
+    const wide = workloads.filter(({ isWide }) => isWide);
+    for (const stage of [narrow, wide]) await takeTurns(schedule, deployment, rigs, stage);
+    for (const [contender, rig] of rigs) notePeakMemory(schedule, deployment, contender, rig);
+    // A clean stop is what writes a CPU profile.
+    await Promise.all(rigs.get('Millrace')?.cluster.brokers.map((broker) => broker.stop()) ?? []);
+  } finally {
+    for (const { cluster } of rigs.values()) await cluster.close();
+  }
+}
