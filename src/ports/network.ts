@@ -53,6 +53,8 @@ export interface ListenOptions extends SocketBuffers {
   readonly host: string;
   /** 0 for a free one. */
   readonly port: number;
+  /** How many the system holds until they are accepted. It may allow fewer. */
+  readonly maxWaitingConnections?: number;
   /** A socket is accepted before its handshake, and receives nothing until that has succeeded. */
   readonly tls?: ListenerTls | undefined;
   /** It leaves the last few descriptors to a listener that must not be locked out. */

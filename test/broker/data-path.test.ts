@@ -1,3 +1,4 @@
+import { Server } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { NodeFile } from '../../src/platform/disk/node-file';
 import { NodeNetwork } from '../../src/platform/network/node-network';
@@ -42,4 +43,14 @@ test('socket.send.buffer.bytes and socket.receive.buffer.bytes reach the listene
   expect(listen.mock.calls.map(([options]) => options)).toMatchObject([
     { sendBufferBytes: 8192, receiveBufferBytes: 16_384 },
   ]);
+});
+
+test.each([
+  [{}, 4096],
+  [{ 'socket.listen.backlog.size': 7 }, 7],
+])('with %j the system is asked to hold %i connections until they are accepted', async (settings, backlog) => {
+  const listen = vi.spyOn(Server.prototype, 'listen');
+  onTestFinished(() => listen.mockRestore());
+  await startTestBroker(settings);
+  expect(listen.mock.calls).toMatchObject([[{ backlog }]]);
 });

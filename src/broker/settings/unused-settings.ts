@@ -34,7 +34,7 @@ export const UNUSED_NAMES: readonly string[] = `
   replica.high.watermark.checkpoint.interval.ms replica.selector.class replica.socket.receive.buffer.bytes
   replication.quota.window.num replication.quota.window.size.seconds request.timeout.ms reserved.broker.max.id
   server.max.startup.time.ms socket.connection.setup.timeout.max.ms socket.connection.setup.timeout.ms
-  socket.listen.backlog.size telemetry.max.bytes transaction.two.phase.commit.enable unclean.leader.election.interval.ms
+  telemetry.max.bytes transaction.two.phase.commit.enable unclean.leader.election.interval.ms
   zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests zookeeper.metadata.migration.enable
   zookeeper.metadata.migration.min.batch.size zookeeper.sync.time.ms
 `

@@ -55,8 +55,9 @@ export class NodeNetwork implements Network {
       keepAlive: true,
       keepAliveInitialDelay: KEEP_ALIVE_DELAY_MS,
     });
+    const { host, port, maxWaitingConnections: backlog } = options;
     try {
-      await once(server.listen({ host: options.host || undefined, port: options.port, exclusive: true }), 'listening');
+      await once(server.listen({ host: host || undefined, port, backlog, exclusive: true }), 'listening');
     } catch (error) {
       throw listenFailure(error, options);
     }

@@ -42,6 +42,12 @@ export const NETWORK = {
     default: '-1',
     description: "Each connection's SO_RCVBUF, on the tuned data path; -1 lets the system size it.",
   },
+  'socket.listen.backlog.size': {
+    type: int({ min: 1 }),
+    default: '4096',
+    description:
+      'The most connections that wait to be accepted, on each listener. Linux caps it at net.core.somaxconn.',
+  },
   'connections.max.idle.ms': {
     type: long({ unit: 'ms', negativeIsUnlimited: true }),
     default: '600000',
