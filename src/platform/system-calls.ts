@@ -33,23 +33,21 @@ export function loadSystemCalls(): SystemCalls | undefined {
   }
 }
 
-type NativeFunction = Koffi.KoffiFunc<(...parameters: (number | Buffer)[]) => number>;
+type NativeFunction = Koffi.KoffiFunc<(...parameters: (number | number[] | Buffer)[]) => number>;
 
 function bind(koffi: typeof Koffi): SystemCalls {
   const libc = koffi.load(null);
   const declare = (prototype: string): NativeFunction => libc.func(prototype) as NativeFunction;
-  const sendfile = declare('long sendfile(int, int, void *, size_t)');
+  // The position goes in an array, which koffi copies. A buffer could be collected while a pool thread still uses it.
+  const sendfile = declare('long sendfile(int, int, const int64_t *, size_t)');
   const fcntl = declare('int fcntl(int, int, long)');
   const flock = declare('int flock(int, int)');
   const setsockopt = declare('int setsockopt(int, int, int, void *, unsigned int)');
-  const offset = Buffer.alloc(8);
   return {
-    sendfile: (socket, file, position, length) =>
-      Math.max(0, sendfile(socket, file, withOffset(offset, position), length)),
+    sendfile: (socket, file, position, length) => Math.max(0, sendfile(socket, file, [position], length)),
     sendfileOffLoop(socket, file, position, length, done) {
-      const ownOffset = withOffset(Buffer.alloc(8), position);
       try {
-        sendfile.async(socket, file, ownOffset, length, (error: unknown, sent: number) => {
+        sendfile.async(socket, file, [position], length, (error: unknown, sent: number) => {
           done(error ? 0 : Math.max(0, sent));
         });
       } catch {
@@ -72,12 +70,6 @@ function bind(koffi: typeof Koffi): SystemCalls {
       setsockopt(socket, SOL_SOCKET, SOCKET_BUFFER_OPTION[direction], value, value.length);
     },
   };
-}
-
-function withOffset(target: Buffer, position: number): Buffer {
-  target.writeUInt32LE(position % 2 ** 32, 0);
-  target.writeUInt32LE(Math.floor(position / 2 ** 32), 4);
-  return target;
 }
 
 function bindPageProbe(
