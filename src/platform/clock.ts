@@ -40,7 +40,9 @@ export class SystemClock implements Clock {
     if (dueMs >= this.timerDueMs) return;
     clearTimeout(this.timer);
     this.timerDueMs = dueMs;
-    this.timer = setTimeout(this.fire, Math.min(Math.ceil(dueMs - this.monotonicMs()), LONGEST_TIMER_MS)).unref();
+    // Newer versions of Node warn of a negative delay on stderr.
+    const delayMs = Math.max(0, Math.ceil(dueMs - this.monotonicMs()));
+    this.timer = setTimeout(this.fire, Math.min(delayMs, LONGEST_TIMER_MS)).unref();
   }
 
   protected readonly fire = (): void => {

@@ -36,3 +36,19 @@ test('a callback can set the next deadline', () => {
   vi.advanceTimersByTime(20);
   expect(second).toHaveBeenCalledTimes(1);
 });
+
+test('a deadline that passes during a callback gives Node no negative delay', () => {
+  const clock = new SystemClock();
+  const now = vi.spyOn(clock, 'monotonicMs').mockReturnValue(0);
+  const overdue = vi.fn();
+  clock.after(10, () => now.mockReturnValue(50));
+  clock.after(20, overdue);
+  const timers = vi.spyOn(globalThis, 'setTimeout');
+  now.mockReturnValue(10);
+  vi.advanceTimersByTime(11);
+  const delaysMs = timers.mock.calls.map(([, delayMs]) => delayMs);
+  // Later, it would put the fake timer back in the place of the real one.
+  timers.mockRestore();
+  expect(delaysMs).toEqual([0]);
+  expect(overdue).toHaveBeenCalledTimes(1);
+});
