@@ -16,6 +16,12 @@ const PATIENCE = { timeout: 30_000 };
 
 const entriesIn = (log: string) => (log.match(/.+\n/g) ?? []).map((line) => JSON.parse(line));
 
+/** Node 20 traces the factor that it would have chosen, and then the one in force. Node 26 traces only that. */
+function growthFactorIn(trace: string) {
+  const match = /\[HeapController\] factor ([\d.]+) based[^]*?new limit: \d+ KB(?: \(([\d.]+)\))?\n/.exec(trace);
+  return match?.[2] ?? match?.[1];
+}
+
 async function brokerIdsAt(port: number) {
   const client = await WireClient.connect(port);
   onTestFinished(() => client.close());
@@ -51,7 +57,7 @@ describe('a running broker', () => {
     });
     await broker.readyPort();
     broker.child.kill('SIGUSR2');
-    await expect.poll(() => /new limit: \d+ KB \(([\d.]+)\)/.exec(broker.output.stdout)?.[1], PATIENCE).toBe(factor);
+    await expect.poll(() => growthFactorIn(broker.output.stdout), PATIENCE).toBe(factor);
   });
 
   test('a second signal ends a stop that is stuck, but not the echo of the first', async () => {

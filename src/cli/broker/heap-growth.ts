@@ -3,8 +3,8 @@ import { loadPackage } from '../../platform/load-package';
 import { compactHeapRegularly } from './heap-compaction';
 
 const HEAP_GROWTH_PERCENT = 50;
-/** That of Node 24. A later one may not know the flag, and would complain on stderr. */
-const LAST_KNOWN_V8 = 13;
+/** That of Node 26. A later one may not know the flag, and would complain on stderr. */
+const LAST_KNOWN_V8 = 14;
 
 /**
  * V8 lets the heap grow to between 1.1 and 4 times what is in use before it collects again, by how fast its last collections
