@@ -122,7 +122,7 @@ export function accessNodeData(entry: AccessEntry): string {
   return nodeWith<object>('', valueOf(entry)).data;
 }
 
-/** In memory of their own: a slice of Node's pool would keep all 8 KiB of it alive. */
+/** In memory of their own: a slice of Node's pool would keep all of the pool alive. */
 function bytesOf(base64: string): Buffer {
   return Buffer.alloc(Buffer.byteLength(base64, 'base64'), base64, 'base64');
 }

@@ -49,5 +49,6 @@ test('gzip allocates no large chunk for a small batch, in either direction', asy
   const packed = await gzip.compress(content);
   const unpacked = gzip.decompressSync(packed, content.length) as Buffer;
   expect(unpacked).toEqual(content);
-  expect(Math.max(packed.buffer.byteLength, unpacked.buffer.byteLength)).toBeLessThanOrEqual(Buffer.poolSize);
+  const poolBytes = Buffer.allocUnsafe(1).buffer.byteLength;
+  expect(Math.max(packed.buffer.byteLength, unpacked.buffer.byteLength)).toBeLessThanOrEqual(poolBytes);
 });
