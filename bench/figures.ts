@@ -5,6 +5,7 @@ export type Metric =
   | 'cpuSecondsPerGb'
   | 'clientCpuPercent'
   | 'pacedMegabytesPerSecond'
+  | 'keptPacePercent'
   | 'latencyCount'
   | 'p50Ms'
   | 'p99Ms'

@@ -63,7 +63,12 @@ export class LoadRig {
   async run(workload: Workload, phase: Phase): Promise<LoadResult> {
     const tls = workload.usesTls && { broker: this.tls.address, trustedCertificate: this.tls.trustedCertificate };
     const topics = await this.#topicsOf(workload);
-    return runLoad({ ...this.#commonJob(), ...workload.traffic, ...tls, ...topics, ...phase });
+    try {
+      return await runLoad({ ...this.#commonJob(), ...workload.traffic, ...tls, ...topics, ...phase });
+    } catch (cause) {
+      const crashes = this.cluster.brokers.flatMap((broker) => broker.crashes.map(({ message }) => message));
+      throw new Error(`${workload.name} failed.\n${crashes.join('\n') || this.cluster.logs}`, { cause });
+    }
   }
 
   /** Leaves nothing for the kernel or the brokers to do in the next run. */

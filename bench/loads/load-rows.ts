@@ -4,6 +4,8 @@ import { type Deployment, rowOf, WORKLOADS } from './workloads';
 /** Ratios to Kafka: the least for throughput, and the most for the others. */
 export const LOAD_LIMITS = { throughput: 1, meanThroughput: 1.25, cpu: 0.7, p99: 0.8 } as const;
 
+export const MIN_KEPT_PACE_PERCENT = 90;
+
 export interface LoadRow {
   readonly name: string;
   readonly throughput: Comparison;
@@ -15,6 +17,8 @@ export interface LoadRow {
   readonly p99: Comparison | undefined;
   /** The client used more CPU than the brokers, against both contenders, so throughput is mostly its doing. */
   readonly isClientBound: boolean;
+  /** A broker fell behind the pace in most runs, so the load wasn't equal after all. */
+  readonly isOverpaced: boolean;
 }
 
 /** Those that were measured. */
@@ -23,6 +27,7 @@ export function loadRowsOf(figures: Figures, deployment: Deployment): LoadRow[] 
     const find = (metric: Metric) => figures.compare(metric).find(({ row }) => row === rowOf(deployment, name));
     const [throughput, clientShare] = [find('megabytesPerSecond'), find('clientCpuPercent')];
     if (throughput === undefined) return [];
+    const kept = find('keptPacePercent');
     return {
       name,
       throughput,
@@ -33,6 +38,7 @@ export function loadRowsOf(figures: Figures, deployment: Deployment): LoadRow[] 
       p50: find('p50Ms'),
       p99: find('p99Ms'),
       isClientBound: [clientShare?.millrace, clientShare?.kafka].every((share) => (share?.median ?? 0) > 50),
+      isOverpaced: [kept?.millrace, kept?.kafka].some((share) => share && share.median < MIN_KEPT_PACE_PERCENT),
     };
   });
 }

@@ -1,6 +1,6 @@
 import { type Comparison, type Figures, rounded } from '../figures';
 import { cell, comparisonCells, markdownTable } from '../markdown';
-import { type LoadRow, loadRowsOf, meanThroughputRatio } from './load-rows';
+import { type LoadRow, loadRowsOf, meanThroughputRatio, MIN_KEPT_PACE_PERCENT } from './load-rows';
 import { PACE_SHARE } from './pace';
 import { type Deployment, DEPLOYMENTS } from './workloads';
 
@@ -10,6 +10,7 @@ export type LoadMetric =
   | 'cpuSecondsPerGb'
   | 'clientCpuPercent'
   | 'pacedMegabytesPerSecond'
+  | 'keptPacePercent'
   | 'latencyCount'
   | 'p50Ms'
   | 'p99Ms';
@@ -17,7 +18,8 @@ export type LoadMetric =
 const LEGEND = `Traffic counts record values before compression, and in the fan-out once for each group. CPU is that of the brokers and
 ZooKeeper. "Client" is the load generator's share of all the CPU used, against Millrace and against Kafka. Where both are over
 half, the row is client-bound (†), and is judged on CPU and not on throughput. Latency is measured at ${100 * PACE_SHARE}% of the slower
-broker's throughput in its last warm-up, from when a request was due. "Samples" is the fewest latencies that a run had.`;
+broker's throughput in its last warm-up, from when a request was due. "Samples" is the fewest latencies that a run had.
+‡ marks a row in which a broker did under ${MIN_KEPT_PACE_PERCENT}% of that rate.`;
 
 const bothMedians = (comparison: Comparison | undefined, format: (value: number) => string) =>
   [comparison?.millrace, comparison?.kafka].map((summary) => (summary ? format(summary.median) : '–')).join(' / ');
@@ -37,10 +39,10 @@ function fullLoadTable(deployment: Deployment, rows: readonly LoadRow[]): string
 
 function equalLoadTable(deployment: Deployment, rows: readonly LoadRow[]): string {
   const headings = ['MB/s', 'Samples', 'Millrace, p50 ms', 'Kafka, p50 ms', 'Millrace, p99 ms', 'Kafka, p99 ms'];
-  const lines = rows.map(({ name, pace, latencyCount, p50, p99 }) => {
+  const lines = rows.map(({ name, pace, latencyCount, p50, p99, isOverpaced }) => {
     const counts = [latencyCount?.millrace, latencyCount?.kafka].flatMap((summary) => summary?.min ?? []);
     return [
-      name,
+      isOverpaced ? `${name} ‡` : name,
       cell(pace?.millrace ?? pace?.kafka),
       counts.length === 0 ? '–' : rounded(Math.min(...counts)),
       cell(p50?.millrace),

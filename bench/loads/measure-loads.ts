@@ -43,6 +43,7 @@ async function runOnce(
     cpuSecondsPerGb: full.brokerCpuSeconds / (megabytesOf(full.records) / 1000),
     clientCpuPercent: (100 * full.clientCpuSeconds) / (full.clientCpuSeconds + full.brokerCpuSeconds),
     pacedMegabytesPerSecond: megabytesOf(recordsPerSecond),
+    keptPacePercent: (100 * paced.records) / paced.seconds / recordsPerSecond,
     latencyCount: paced.latencyCount,
     p50Ms: paced.p50Ms,
     p99Ms: paced.p99Ms,

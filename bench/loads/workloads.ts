@@ -35,7 +35,7 @@ export const WORKLOADS: readonly Workload[] = [
   { name: 'consume 1 KiB TLS', traffic: CONSUMING, usesTls: true },
   { name: 'fan-out to 5 groups', traffic: { ...PRODUCING, action: 'deliver', groups: 5 } },
   { name: 'end-to-end 1 KiB', traffic: { ...PRODUCING, ...UNBATCHED, action: 'deliver', groups: 1 } },
-  { name: 'cold catch-up', traffic: { ...CONSUMING, action: 'catch-up', producers: 1 } },
+  { name: 'cold catch-up', traffic: { ...CONSUMING, action: 'catch-up' } },
   {
     name: '100 connections, 1,000 partitions',
     traffic: { ...PRODUCING, recordBytes: 100, recordsPerBatch: 10, producers: 100, splitsPartitions: true },

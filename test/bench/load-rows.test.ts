@@ -71,6 +71,19 @@ test("every measured run has one pace, from the slower broker's last warm-up", (
   expect(runs).toEqual([300, 300, 300]);
 });
 
+test('the report marks a row in which either broker fell behind the pace', () => {
+  const figures = figuresOf({
+    '1 broker, transactions': [{ keptPacePercent: 100 }, { keptPacePercent: 89 }],
+    '1 broker, cold catch-up': [{ keptPacePercent: 90 }, { keptPacePercent: 100 }],
+  });
+
+  expect(
+    loadSections(figures)
+      .join()
+      .match(/\| [^|]*‡ \|/g),
+  ).toEqual(['| transactions ‡ |']);
+});
+
 function barsIn(chart: string) {
   const bars = chart.matchAll(
     /<rect class="(series[^"]*)" x="([\d.]+)"[^>]* width="([\d.]+)".*\n<text.*>([\d.]+( ✕)?)</g,
