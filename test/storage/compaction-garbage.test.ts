@@ -14,8 +14,7 @@ const newPacer = () =>
     () => true,
   );
 
-// Node 20 has no zstd that runs on the event loop.
-describe.each(['gzip', 'snappy', 'lz4'] as const)('small batches in %s', (codec) => {
+describe.each(['gzip', 'snappy', 'lz4', 'zstd'] as const)('small batches in %s', (codec) => {
   test('are cleaned without the decoder that allocates for large ones', async () => {
     const { log } = await openCompacted();
     await putSegment(log, ...range(0, 5).map((value) => keyed(`a=${value}`, { codec })));

@@ -1,8 +1,11 @@
 /** The most that lz4 and snappy decode on the event loop. Twice Kafka's usual largest batch, and about 2 ms of work. */
 export const FAST_CODEC_LIGHT_BYTES = 2 * 1024 * 1024;
 
-/** The same for gzip and zstd, which are several times slower. */
+/** The same for gzip and zstd in node:zlib, which are several times slower. */
 export const SLOW_CODEC_LIGHT_BYTES = 256 * 1024;
+
+/** The same for zstd as WebAssembly, which allocates nothing. It covers the largest batch that clients send by default. */
+export const WASM_ZSTD_LIGHT_BYTES = 1024 * 1024;
 
 /** Each block has a fixed cost however small it is, so the event loop takes only this many at once. */
 export const LIGHT_BLOCKS = 256;

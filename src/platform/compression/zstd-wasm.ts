@@ -5,6 +5,7 @@ import { JobLimiter } from '../../base/job-limiter';
 import type { Codec, Decompressed } from '../../ports/compression';
 import { loadPackage } from '../load-package';
 import { parseZstdPayload } from './zstd-frames';
+import { lightZstdDecoder } from './zstd-light';
 import { outgrows } from './zstd-measure';
 
 /** Text, not a file, so that any bundle carries it. */
@@ -37,15 +38,15 @@ interface Job {
   readonly capacityBytes?: number;
 }
 
-/** zstd for a Node that has none: libzstd as WebAssembly, on a thread of its own that never keeps the process alive. */
+/**
+ * zstd for a Node that has none: libzstd as WebAssembly. All but light decoding is on a thread of its own, which never
+ * keeps the process alive.
+ */
 export class WasmZstd implements Codec {
+  readonly decompressSync = lightZstdDecoder(libraryPath());
   private readonly jobs = new JobLimiter(1);
   private readonly largeJobs = new JobLimiter(1);
   private worker: WorkerThreads.Worker | undefined;
-
-  decompressSync(): 'heavy' {
-    return 'heavy';
-  }
 
   async decompress(source: Buffer, limitBytes: number): Promise<Decompressed> {
     const payload = parseZstdPayload(source, limitBytes);
@@ -93,7 +94,10 @@ async function runOn(worker: WorkerThreads.Worker, job: Job): Promise<Buffer | s
 
 function startWorker(): WorkerThreads.Worker {
   const { Worker } = loadPackage('node:worker_threads') as typeof WorkerThreads;
-  const libraryPath = createRequire(import.meta.url).resolve('@bokuweb/zstd-wasm');
   // The host's own flags, such as a loader or --input-type, would change how the source is read.
-  return new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: libraryPath });
+  return new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: libraryPath() });
+}
+
+function libraryPath(): string {
+  return createRequire(import.meta.url).resolve('@bokuweb/zstd-wasm');
 }
