@@ -187,6 +187,16 @@ describe('changing settings', () => {
     expect(await valueOf(ORDERS, 'min.insync.replicas')).toBe('1');
   });
 
+  test('a number that tunes a part which we lack is checked and stored, but what would need that part is refused', async () => {
+    const { client, valueOf } = await brokerWithTopic();
+    const name = 'sasl.kerberos.min.time.before.relogin';
+    expect(await valueOf(THIS_BROKER, name)).toBeUndefined();
+    expect(await editConfigs(client, THIS_BROKER, [name, '45000'])).toBe(NONE);
+    expect(await editConfigs(client, THIS_BROKER, [name, 'soon'])).toBe(INVALID_REQUEST);
+    expect(await valueOf(THIS_BROKER, name)).toBe('45000');
+    expect(await editConfigs(client, THIS_BROKER, ['sasl.kerberos.service.name', 'kafka'])).toBe(INVALID_REQUEST);
+  });
+
   test('a resource that is named twice is left alone, and the others are changed', async () => {
     const { client, valueOf } = await brokerWithTopic();
     const configs = [{ name: 'compression.type', value: 'gzip' }];
