@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { MAX_FILES_AT_ONCE } from './test/interop/peers/loopback.ts';
 import { LongestFirst } from './test/support/longest-first.ts';
 
 /** A wait ends as soon as its condition holds, so the limit only has to outlast a slow machine. */
@@ -7,8 +8,8 @@ const expect = { poll: { timeout: 30_000 } };
 
 const interop = { testTimeout: 180_000, hookTimeout: 600_000, expect, globalSetup: 'test/interop/peers/millrace.ts' };
 
-/** They start dozens of processes, or compare timeouts of a tenth of a second. */
-const NEED_THE_MACHINE = ['test/interop/chaos/chaos.test.ts', 'test/interop/differential/*.test.ts'];
+/** The first starts dozens of processes, and the second compares timeouts of a tenth of a second. */
+const NEED_THE_MACHINE = ['test/interop/chaos/chaos.test.ts', 'test/interop/differential/differential.test.ts'];
 
 /** The first starts dozens of processes that mostly wait, and the second, which mostly installs, doesn't mind. */
 const ONE_PAIR = ['test/interop/clients/each-client.test.ts', 'test/interop/package.test.ts'];
@@ -37,10 +38,11 @@ export default defineConfig({
       {
         test: {
           ...interop,
-          name: 'interop-in-pairs',
+          name: 'interop-in-threes',
           include: ['test/interop/**/*.test.ts'],
           exclude: [...NEED_THE_MACHINE, ...ONE_PAIR],
-          maxWorkers: 2,
+          // Most of them wait for sessions and heartbeats, so two would leave the cores idle.
+          maxWorkers: MAX_FILES_AT_ONCE,
           sequence: { groupOrder: 1 },
         },
       },

@@ -3,10 +3,13 @@ import { connect, createServer } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** How many test files may run side by side. */
+export const MAX_FILES_AT_ONCE = 3;
+
 /** A port is unbound until its server starts, and again while that restarts, so none is given out twice. */
 const givenPorts = new Set<number>();
-/** Nor by two test files that run side by side: one has the even ports, and the other the odd. */
-const PARITY = Number(process.env.VITEST_POOL_ID ?? 0) % 2;
+/** Nor by two test files: each has the ports that leave a remainder of its own. */
+const REMAINDER = Number(process.env.VITEST_POOL_ID ?? 0) % MAX_FILES_AT_ONCE;
 
 /**
  * Below the range that systems give to outgoing connections. While a broker restarts, one of those could take its
@@ -14,7 +17,8 @@ const PARITY = Number(process.env.VITEST_POOL_ID ?? 0) % 2;
  */
 export async function freePort(): Promise<number> {
   for (let attempt = 0; attempt < 100; attempt++) {
-    const port = 2 * randomInt(10_000, 16_000) + PARITY;
+    const drawn = randomInt(20_000, 32_000);
+    const port = drawn - (drawn % MAX_FILES_AT_ONCE) + REMAINDER;
     if (givenPorts.has(port)) continue;
     givenPorts.add(port);
     const isFree = await new Promise<boolean>((resolve) => {
