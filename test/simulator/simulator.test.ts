@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { PROJECT_ROOT } from '../../scripts/bundle';
+import { wholeNumberIn } from '../support/whole-number-in';
 import { FAULTS } from './faults/storm';
 import { REMOVED_RULES } from './removed-rules';
 import { patched } from './runner/bundle';
@@ -11,26 +12,28 @@ import type { Outcome } from './simulation';
 import { ADMIN_TASKS } from './workload/admin';
 import { MOMENTS } from './faults/moments';
 
-const CI_SEEDS = seedRange(1, 200);
-const REPEATED_SEEDS = CI_SEEDS.slice(-20).reverse();
+/** Fewer may well miss the rarest faults, which about one seed in 25 has. */
+const FULL_COUNT = 200;
+const SEEDS = seedRange(wholeNumberIn('SIMULATOR_FROM', 1, 0), wholeNumberIn('SIMULATOR_SEEDS', FULL_COUNT, 10));
+const REPEATED_SEEDS = SEEDS.slice(-Math.floor(SEEDS.length / 10)).reverse();
 /** Only for a machine that is very busy. */
 const timeout = 900_000;
 
-describe('200 seeds', () => {
+describe(`seeds ${SEEDS[0]} to ${SEEDS.at(-1)}`, () => {
   let outcomes: Outcome[];
   let again: Outcome[];
   beforeAll(async () => {
-    [outcomes, again] = await Promise.all([runSeeds(CI_SEEDS), runSeeds(REPEATED_SEEDS, { processCount: 1 })]);
+    [outcomes, again] = await Promise.all([runSeeds(SEEDS), runSeeds(REPEATED_SEEDS, { processCount: 1 })]);
   }, timeout);
 
   test('pass every check', () => {
     const failures = outcomes.filter(({ failure }) => failure).map((outcome) => describeFailure(outcome));
     expect(failures.join('\n\n')).toBe('');
-    expect(outcomes.map(({ seed }) => seed)).toEqual(CI_SEEDS);
+    expect(outcomes.map(({ seed }) => seed)).toEqual(SEEDS);
   });
 
   test('each have a trace of their own', () => {
-    expect(new Set(outcomes.map(({ digest }) => digest)).size).toBe(CI_SEEDS.length);
+    expect(new Set(outcomes.map(({ digest }) => digest)).size).toBe(SEEDS.length);
   });
 
   test('give the same traces again, in another process and another order', () => {
@@ -38,7 +41,7 @@ describe('200 seeds', () => {
     expect(again.map(({ digest }) => digest)).toEqual(some.map(({ digest }) => digest));
   });
 
-  test('go through every kind of fault and work', () => {
+  test.runIf(SEEDS.length >= FULL_COUNT)('go through every kind of fault and work', () => {
     const kinds = [
       ...FAULTS.map(({ name }) => name),
       ...MOMENTS.map((moment) => `fault as a broker ${moment}`),
