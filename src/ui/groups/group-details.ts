@@ -1,8 +1,8 @@
 import type { GroupListing } from '../../client/api/admin-groups';
 import { groupBy, nameOf } from '../../client/partitions';
-import { ROWS_PER_PAGE, type ListPage, type Timeline } from '../api/call';
+import type { Timeline } from '../api/call';
 import { VERDICTS, type GroupCalls, type GroupDetails, type MemberRow, type PartitionRow } from '../api/groups';
-import { listPage } from '../server/list-page';
+import { listPage, pageOf } from '../server/list-page';
 import { GroupProgress, lagOf } from './group-progress';
 import { byLag, groupRow, partitionRows, topicsOf } from './group-rows';
 import type { KnownGroup } from './known-group';
@@ -29,7 +29,7 @@ export function groupDetails(group: KnownGroup, ask: Ask): GroupDetails {
     writeRate: progress.rateOf('written'),
     allTopics: topicsOf(progress).slice(0, MAX_TOPICS),
     timeline: worstTimeline(progress, matches),
-    partitions: { ...partitionPage(matches, ask), totalCount: rows.length },
+    partitions: pageOf(sorted(matches, ask), ask.page, rows.length),
     members: listPage(memberRows(progress, rows), memberAsk, ({ clientId, memberId }) => `${clientId} ${memberId}`),
     obstacle: obstacleOf(group.listing, row.memberCount),
   };
@@ -49,22 +49,13 @@ function searchedTextOf(row: PartitionRow): string {
 }
 
 /** The rows come by topic and partition, which settles ties. */
-function partitionPage(
-  rows: readonly PartitionRow[],
-  { sortBy, isDescending, page }: Ask,
-): Omit<ListPage<PartitionRow>, 'totalCount'> {
+function sorted(rows: readonly PartitionRow[], { sortBy, isDescending }: Ask): readonly PartitionRow[] {
   const direction = isDescending ? -1 : 1;
-  const sorted = {
+  return {
     partition: () => (isDescending ? rows.toReversed() : rows),
     lag: () => rows.toSorted((one, other) => -direction * byLag(one, other)),
     status: () => rows.toSorted((one, other) => direction * (rankOf(one) - rankOf(other))),
   }[sortBy]();
-  const shown = Math.max(1, Math.min(page, Math.ceil(rows.length / ROWS_PER_PAGE)));
-  return {
-    rows: sorted.slice((shown - 1) * ROWS_PER_PAGE, shown * ROWS_PER_PAGE),
-    page: shown,
-    matchCount: rows.length,
-  };
 }
 
 /** A healthy partition is behind at one sample and caught up at the next, and its row shouldn't jump about for that. */

@@ -20,7 +20,12 @@ export function listPage<Row>(
       if (first === null || second === null) return first === null ? 1 : -1;
       return direction * (first - second);
     });
+  return pageOf(matches, page, all.length);
+}
+
+/** For rows that are filtered and sorted already. A page past the end gives the last. */
+export function pageOf<Row>(matches: readonly Row[], page: number, totalCount: number): ListPage<Row> {
   const shown = Math.max(1, Math.min(page, Math.ceil(matches.length / ROWS_PER_PAGE)));
   const rows = matches.slice((shown - 1) * ROWS_PER_PAGE, shown * ROWS_PER_PAGE);
-  return { rows, page: shown, matchCount: matches.length, totalCount: all.length };
+  return { rows, page: shown, matchCount: matches.length, totalCount };
 }

@@ -1,4 +1,5 @@
 import type { Timeline } from '../api/call';
+import { partitionRangesIn } from '../api/partition-ranges';
 import {
   CONDITIONS,
   type BrokerShare,
@@ -53,13 +54,9 @@ export function partitionList(found: FoundTopic, ask: PartitionListAsk, throughp
 
 /** It is asked at each keystroke, so a range may lack its end, and what is no number just matches nothing. */
 function matcherOf(search: string): (row: TopicPartitionRow) => boolean {
-  const items = search.split(/[\s,]+/).filter((item) => item !== '');
-  const ranges = items.flatMap((item) => {
-    const [, first, last = first] = /^(\d+)(?:-(\d*))?$/.exec(item) ?? [];
-    return first === undefined ? [] : { first: Number(first), last: last === '' ? Infinity : Number(last) };
-  });
+  const ranges = partitionRangesIn(search);
   return ({ partition }) =>
-    items.length === 0 || ranges.some(({ first, last }) => partition >= first && partition <= last);
+    ranges.length === 0 || ranges.some((range) => range && partition >= range.first && partition <= range.last);
 }
 
 function sharesOf({ snapshot, topic }: FoundTopic, shown: readonly TopicPartitionRow[]): BrokerShare[] {

@@ -1,4 +1,7 @@
 import { MAX_RESET_PARTITIONS } from '../../api/groups';
+import { partitionRangesIn } from '../../api/partition-ranges';
+
+const HIGHEST_PARTITION = 999_999_999;
 
 /** Ascending numbers, as "0–3, 7". */
 export function rangesOf(partitions: readonly number[]): string {
@@ -14,11 +17,9 @@ export function rangesOf(partitions: readonly number[]): string {
 /** The other way. Undefined if the text is no such list, or has more than one reset may move. */
 export function partitionsIn(text: string): number[] | undefined {
   const partitions = new Set<number>();
-  const parts = text.replace(/\s*[-–]\s*/g, '-').split(/[\s,]+/);
-  for (const part of parts.filter((each) => each !== '')) {
-    const [, first, last = first] = /^(\d{1,9})(?:-(\d{1,9}))?$/.exec(part) ?? [];
-    if (first === undefined || Number(last) < Number(first)) return undefined;
-    for (let partition = Number(first); partition <= Number(last); partition++) {
+  for (const range of partitionRangesIn(text.replace(/\s*[-–]\s*/g, '-'))) {
+    if (range === undefined || range.last < range.first || range.last > HIGHEST_PARTITION) return undefined;
+    for (let partition = range.first; partition <= range.last; partition++) {
       if (partitions.add(partition).size > MAX_RESET_PARTITIONS) return undefined;
     }
   }

@@ -1,3 +1,5 @@
+import { dateMsIn } from '../typed-date';
+
 /** A place in a topic. An offset holds for each partition. */
 export interface Position {
   readonly by: 'offset' | 'time';
@@ -6,7 +8,6 @@ export interface Position {
 }
 
 const UNITS_MS: Partial<Record<string, number>> = { s: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000 };
-const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d{1,3})?)?) ?(Z|[+-]\d\d:\d\d)?)?$/;
 
 export const POSITION_HINTS = {
   offset: 'An offset is a whole number.',
@@ -17,17 +18,11 @@ export function wholeNumberIn(text: string): number | undefined {
   return /^\d{1,15}$/.test(text.trim()) ? Number(text) : undefined;
 }
 
-/** A date and time is in the browser's zone unless it names another. */
 export function timeMsIn(text: string, nowMs: number): number | undefined {
   const [, amount, unit = ''] = /^(\d{1,9}) ?([a-z]+)(?: ago)?$/.exec(text.trim()) ?? [];
   const unitMs = Object.hasOwn(UNITS_MS, unit) ? UNITS_MS[unit] : undefined;
   if (unitMs !== undefined) return Math.max(0, nowMs - Number(amount) * unitMs);
-  const [, date, time = '00:00', zone = ''] = DATE_AND_TIME.exec(text.trim()) ?? [];
-  if (date === undefined) return wholeNumberIn(text);
-  // Some engines take 30 February for a day in March.
-  const isRealDate = new Date(date).getUTCDate() === Number(date.slice(-2));
-  const timeMs = Date.parse(`${date}T${time}${zone}`);
-  return isRealDate && timeMs >= 0 ? timeMs : undefined;
+  return dateMsIn(text) ?? wholeNumberIn(text);
 }
 
 export function positionIn(by: Position['by'], text: string, nowMs: number): Position | undefined {
