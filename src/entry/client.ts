@@ -5,7 +5,7 @@ import { CLIENT_CALLER, ClientCore } from '../client/client-core';
 import { partitionOfKey } from '../client/producer/murmur2';
 import { surroundingsOf } from './client-surroundings';
 
-export type * from '../client/api/admin';
+export type { Admin, Outcome } from '../client/api/admin';
 export type * from '../client/api/admin-access';
 export type * from '../client/api/admin-cluster';
 export type * from '../client/api/admin-groups';
@@ -23,12 +23,36 @@ export type {
   TopicPartition,
   WaitOptions,
 } from '../client/api/common';
-export type * from '../client/api/consumer';
+export type {
+  AssignedPartition,
+  Consumer,
+  ConsumerBatch,
+  ConsumerHealth,
+  ConsumerInterceptor,
+  ConsumerOptions,
+  FailurePolicy,
+  HandlerContext,
+  PartitionHealth,
+  Progress,
+  RebalanceCallback,
+  RunOptions,
+  StartingPoint,
+} from '../client/api/consumer';
 export type * from '../client/api/events';
-export type * from '../client/api/producer';
+export type {
+  PartitionChoice,
+  Partitioner,
+  Producer,
+  ProducerInterceptor,
+  ProducerOptions,
+  ProducerRecord,
+  RecordMetadata,
+  RecordSender,
+  Transaction,
+} from '../client/api/producer';
 export type * from '../client/api/reading';
 export type * from '../client/api/security';
-export type * from '../client/api/serde';
+export type { Deserializer, Serde, Serdes, Serializer } from '../client/api/serde';
 export type { Logger } from '../ports/logger';
 export { ItemsError, outcomesOf } from '../client/admin/outcomes';
 export { ClientError, type ClientErrorCode } from '../client/client-error';

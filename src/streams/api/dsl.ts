@@ -198,9 +198,8 @@ declare const ENTRY: unique symbol;
 
 export interface GlobalKTable<Key, Value> {
   readonly queryableStoreName: string | null;
-  readonly isGlobal: true;
-  /** Never there. It carries the types. */
-  readonly [ENTRY]?: Pair<Key, Value>;
+  /** Never there. It carries the types, and keeps a `KTable` from passing for one of these. */
+  readonly [ENTRY]: Pair<Key, Value>;
 }
 
 /** Records with a null key are dropped. So are those with a null value, except by tumbling, hopping and session windows. */

@@ -45,7 +45,7 @@ export class Builder implements Record<keyof StreamsBuilder, unknown> {
     const globalTopic = checkTopic('globalTable', topic);
     dsl.graph.addStore({ ...PLAIN_STORE, name, key, value, storage, isQueryable, isWritable: false, globalTopic });
     const origin: Origin = { kind: 'global table', flow: { dsl, store: name } };
-    return { [ORIGIN]: origin, isGlobal: true, queryableStoreName: isQueryable ? name : null };
+    return { [ORIGIN]: origin, queryableStoreName: isQueryable ? name : null };
   }
 
   addStateStore(given: unknown): this {
