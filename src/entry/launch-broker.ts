@@ -9,8 +9,6 @@ import type { Logger } from '../ports/logger';
 import type { RunningBroker } from './broker-options';
 import { readSettingsOnNode, zooKeeperStoreOf } from './settings-on-node';
 
-export type { SharedStore };
-
 /** With what a cluster in one process needs of its brokers. */
 export interface LaunchedBroker extends RunningBroker {
   readonly image: ClusterImage;

@@ -1,15 +1,9 @@
-/** Runs async jobs one at a time, in the order given. The owner bounds its length. */
+/** Runs async jobs one at a time, in the order given. The owner bounds how many wait. */
 export class SerialQueue {
   private tail: Promise<unknown> = Promise.resolve();
-  private unfinished = 0;
-
-  get length(): number {
-    return this.unfinished;
-  }
 
   run<T>(job: () => T | Promise<T>): Promise<T> {
-    this.unfinished++;
-    const result = this.tail.then(job).finally(() => this.unfinished--);
+    const result = this.tail.then(job);
     this.tail = result.catch(() => undefined);
     // A promise of its own, so that a rejection which the caller ignores is still reported as unhandled.
     return result.then((value) => value);

@@ -57,8 +57,6 @@ export interface ActiveProducer {
   readonly lastTimestamp: number;
   readonly coordinatorEpoch: number;
   readonly currentTxnStartOffset: number;
-  readonly lastDataOffset: number;
-  readonly lastMarkerOffset: number;
 }
 
 /** What a log knows of its idempotent producers. It doesn't depend on their records still being there. */
@@ -91,8 +89,6 @@ export class ProducerStates {
         lastTimestamp: last?.timestamp ?? NO_TIMESTAMP,
         coordinatorEpoch: lastMarker?.coordinatorEpoch ?? -1,
         currentTxnStartOffset: this.transactions?.open.get(producerId)?.firstOffset ?? -1,
-        lastDataOffset: lastBatch?.lastOffset ?? -1,
-        lastMarkerOffset: lastMarker?.offset ?? -1,
       };
     });
   }

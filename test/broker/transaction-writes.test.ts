@@ -7,10 +7,11 @@ import { MarkerWriter } from '../../src/broker/transactions/marker-writer';
 import { WriteGate } from '../../src/broker/transactions/write-gate';
 import type { AddRequest } from '../../src/coordinator/transaction/add-partitions';
 import { describeProducersApi } from '../../src/protocol/apis/describe-producers';
-import { produceApi, type ProduceRequestInput } from '../../src/protocol/apis/produce';
+import { produceApi } from '../../src/protocol/apis/produce';
 import { txnOffsetCommitApi } from '../../src/protocol/apis/txn-offset-commit';
 import { writeTxnMarkersApi } from '../../src/protocol/apis/write-txn-markers';
 import { ErrorCode, errorNameOf } from '../../src/protocol/error-codes';
+import type { RequestInputOf } from '../../src/protocol/schema/api';
 import { MAX_PRODUCERS_PER_LOG } from '../../src/storage/producer-states';
 import { fetch, send } from '../leader/leader-requests';
 import { leaderRig, type LeaderRigOptions } from '../leader/leader-rig';
@@ -40,7 +41,11 @@ async function gateRig({ verifies = true, ...options }: LeaderRigOptions & { ver
   const parts = { ...rig.parts, writeGate, markers };
 
   /** Its reply is the names of the errors. */
-  function produce(version: number, writes: [number, Buffer][] = [[0, batch()]], fields: ProduceRequestInput = {}) {
+  function produce(
+    version: number,
+    writes: [number, Buffer][] = [[0, batch()]],
+    fields: RequestInputOf<typeof produceApi> = {},
+  ) {
     const topicData = [{ name: 'orders', partitionData: writes.map(([index, records]) => ({ index, records })) }];
     return send(
       [produceApi, version],

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { deferred, type Deferred } from '../../src/client/thenable';
 import { serdes } from '../../src/entry/client';
 import { JoinWindows } from '../../src/entry/streams';
-import { cachedTask } from './cached-task';
+import { cachedTask, prepareCommit } from './cached-task';
 import { driven, text, type Build } from './driven';
 
 /** A service whose calls end when the test says so. */
@@ -139,7 +139,7 @@ test('a commit waits for the calls, and for those that its own flush starts', as
   );
   feed('a', 'first');
   let isPrepared = false;
-  const preparing = task.prepareCommit().then(() => (isPrepared = true));
+  const preparing = prepareCommit(task).then(() => (isPrepared = true));
   await end('first');
   expect([running(), isPrepared, sent]).toEqual([['count 1'], false, []]);
 
@@ -172,7 +172,7 @@ test("a slow call doesn't cost a record its partner in a join of streams", async
   feed('a', 'order', 1);
   feed('a', 'paid', 2, 'other');
   feed('b', 'paid', 1000, 'other');
-  const prepared = task.prepareCommit();
+  const prepared = prepareCommit(task);
   await end('order');
   await prepared;
   expect(read()).toEqual(['a=ORDER+paid']);

@@ -72,3 +72,9 @@ export function cachedTask(build: Build, { sent = [], subTopologyId = 0, options
   restored.finishBacklog();
   return { ...restored, sent, world, read };
 }
+
+/** As the runtime does before a commit. */
+export async function prepareCommit(task: Task) {
+  await task.settle();
+  task.logChanges();
+}

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { JoinWindows } from '../../src/entry/streams';
-import { cachedTask } from './cached-task';
+import { cachedTask, prepareCommit } from './cached-task';
 import { driven, text, type Build } from './driven';
 
 const WITHIN_TEN = JoinWindows.ofTimeDifferenceWithNoGrace(10);
@@ -37,13 +37,13 @@ test('after a restore, records still find partners, and only the unmatched come 
   const first = cachedTask(build);
   for (const key of ['matched', 'later', 'alone']) first.feed(key, 'l', 1);
   first.feed('matched', 'r', 2, 'other');
-  await first.task.prepareCommit();
+  await prepareCommit(first.task);
 
   const second = cachedTask(build, { sent: first.sent });
   second.feed('later', 'l2', 1);
   second.feed('later', 'r', 3, 'other');
   second.feed('end', 'r', 100, 'other');
-  await second.task.prepareCommit();
+  await prepareCommit(second.task);
   expect(second.read()).toEqual(['later=l+r', 'later=l2+r', 'alone=l+null']);
 
   const third = cachedTask(build, { sent: first.sent });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { serdes } from '../../src/entry/client';
 import type { ProcessorContext, ProcessorSupplier } from '../../src/entry/streams';
-import { cachedTask } from './cached-task';
+import { cachedTask, prepareCommit } from './cached-task';
 import { driven, text, type Build } from './driven';
 
 type Context = ProcessorContext<string, string>;
@@ -99,7 +99,7 @@ test('a supplier finds its store restored, and a processor can ask for a commit'
   const { task, sent, feed } = cachedTask(build);
   feed('a', 'x');
   expect(task.wantsCommit).toBe(true);
-  await task.prepareCommit();
+  await prepareCommit(task);
   cachedTask(build, { sent });
   expect(found).toEqual([null, 'x']);
 });

@@ -8,7 +8,7 @@ import { randomInputs } from '../interop/streams-differential/inputs';
 import { ourTopology } from '../interop/streams-differential/our-topology';
 import { pick, planOf, type Plan, type RecordInput } from '../interop/streams-differential/plan';
 import { seededRandom } from '../support/seeded-random';
-import { restoredTask } from './cached-task';
+import { restoredTask, prepareCommit } from './cached-task';
 
 const SEED_COUNT = 3;
 const INPUTS_PER_COMMIT = 7;
@@ -35,7 +35,7 @@ async function run(plan: Plan, inputs: RecordInput[], { mayCache = false, restar
     sent.push(...inputs.slice(first, first + INPUTS_PER_COMMIT));
     while (readCount < sent.length) {
       drain();
-      for (const { task } of tasks) await task.prepareCommit();
+      for (const { task } of tasks) await prepareCommit(task);
     }
     if (restarts) tasks = start(tasks.map(({ task }) => task.streamTimeMs));
   }

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { deferred } from '../../src/client/thenable';
 import { serdes } from '../../src/entry/client';
 import { EmitStrategy, SessionWindows, SlidingWindows, TimeWindows, windowedSerde } from '../../src/entry/streams';
-import { cachedTask } from './cached-task';
+import { cachedTask, prepareCommit } from './cached-task';
 import { driven, showWindows, type Build } from './driven';
 
 const TENS = TimeWindows.ofSizeWithNoGrace(10);
@@ -193,7 +193,7 @@ describe('thousands of windows that one record ends', () => {
 
   test('go on after a restore from where a commit caught them', async () => {
     const { task, sent } = filled(final);
-    await task.prepareCommit();
+    await prepareCommit(task);
     expect(cachedTask(final, { sent }).read()).toEqual(results.slice(1000));
   });
 
@@ -201,7 +201,7 @@ describe('thousands of windows that one record ends', () => {
     const { task, stores, read, finishBacklog } = filled(counting(TENS));
     expect(task.hasBacklog).toBe(true);
     finishBacklog();
-    await task.prepareCommit();
+    await prepareCommit(task);
     expect(read()).toEqual([...results, 'next 100-110=1']);
     // The last window, its place in time order, and the store's event time.
     expect([...stores.get('counts')!.bytes.scan('\0', '\xff')]).toHaveLength(3);
@@ -245,7 +245,7 @@ test('after a restore, what was late is still late, and no final result comes tw
   for (const each of [build, kept]) {
     const first = cachedTask(each);
     for (const time of [1, 12]) first.feed('a', 'x', time);
-    await first.task.prepareCommit();
+    await prepareCommit(first.task);
     expect(first.read()).toEqual(['a 0-10=1']);
 
     const second = cachedTask(each, { sent: first.sent });

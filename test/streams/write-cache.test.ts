@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { serdes } from '../../src/entry/client';
 import { SessionWindows, type Failure } from '../../src/entry/streams';
-import { cachedTask } from './cached-task';
+import { cachedTask, prepareCommit } from './cached-task';
 import { showWindows, text, type Build } from './driven';
 
 const asText = { value: serdes.json<number>() };
@@ -10,11 +10,11 @@ test('a key has one update and one changelog record for each commit', async () =
   const { task, sent, feed, read } = cachedTask((input) => input.groupByKey().count(asText).toStream().to('out'));
   for (const key of ['a', 'b', 'a', 'a']) feed(key, 'x');
   expect(sent).toEqual([]);
-  await task.prepareCommit();
+  await prepareCommit(task);
   expect([read(), sent.length]).toEqual([['a=3', 'b=1'], 4]);
 
   feed('b', 'x');
-  for (let count = 0; count < 2; count++) await task.prepareCommit();
+  for (let count = 0; count < 2; count++) await prepareCommit(task);
   expect([read(), sent.length]).toEqual([['b=2'], 6]);
 });
 
@@ -35,7 +35,7 @@ test('one commit flushes a chain of caches, and leaves out a row that came and w
   feed('gone', 'x');
   feed('a', 'x');
   feed('gone', null);
-  await task.prepareCommit();
+  await prepareCommit(task);
   expect(read()).toEqual(['a=x!']);
 });
 
@@ -84,11 +84,11 @@ test('a regrouped table takes back the value that was last sent, not one that wa
   const [users, cities] = [cachedTask(build), cachedTask(build, { subTopologyId: 1 })];
   const afterMoves = async (...moves: (string | null)[]) => {
     for (const city of moves) users.feed('user', city);
-    await users.task.prepareCommit();
+    await prepareCommit(users.task);
     for (const { topic, key, value } of users.sent.splice(0)) {
       if (topic.endsWith('-repartition')) cities.feed(key, value, 0, topic);
     }
-    await cities.task.prepareCommit();
+    await prepareCommit(cities.task);
     return cities.read();
   };
   expect(await afterMoves('Oslo', 'Rome')).toEqual(['Rome=1']);
@@ -102,7 +102,7 @@ test('of a growing session, only what was sent is withdrawn', async () => {
   );
   const afterTimes = async (...times: number[]) => {
     for (const time of times) feed('a', 'x', time);
-    await task.prepareCommit();
+    await prepareCommit(task);
     return read();
   };
   expect(await afterTimes(1, 2, 3)).toEqual(['a 1-3=3']);
@@ -124,6 +124,6 @@ test('a failure in a flush has no input, and skipping it keeps the other keys', 
   );
   feed('a', 'no number');
   feed('b', '1');
-  await task.prepareCommit();
+  await prepareCommit(task);
   expect([read(), failures]).toMatchObject([['b=1'], [{ step: 'mapValues-1', record: null }]]);
 });

@@ -54,5 +54,3 @@ export async function startIdentityProvider(clients: Readonly<Record<string, str
     },
   };
 }
-
-export type IdentityProvider = Awaited<ReturnType<typeof startIdentityProvider>>;

@@ -52,12 +52,12 @@ export const toController: Route<unknown> = async (call) => {
 };
 
 /** An item with no broker of its own goes to any. */
-export function toBrokers<Item>(idOf: (item: Item) => number | undefined, lane: Lane = 'control'): Route<Item> {
+export function toBrokers<Item>(idOf: (item: Item) => number | undefined): Route<Item> {
   return async (call) => {
     const { link } = await lookUp(call);
     return (item) => {
       const id = idOf(item);
-      return id === undefined ? link : (call.cluster.links.to(id, lane) ?? NO_LIVE_BROKER);
+      return id === undefined ? link : (call.cluster.links.to(id, 'control') ?? NO_LIVE_BROKER);
     };
   };
 }

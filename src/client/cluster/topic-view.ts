@@ -16,7 +16,6 @@ export interface TopicView {
   readonly id: Uuid;
   /** With an error there are no partitions. */
   readonly errorCode: number;
-  readonly isInternal: boolean;
   readonly partitions: readonly PartitionView[];
   /** The partitions that have a leader. */
   readonly available: readonly number[];
@@ -30,8 +29,8 @@ export function topicViewOf(
   topic: MetadataResponse['topics'][number],
   before: TopicView | undefined,
 ): TopicView {
-  const { topicId: id, errorCode, isInternal } = topic;
-  if (errorCode !== ErrorCode.NONE) return { name, id, errorCode, isInternal, partitions: [], available: [] };
+  const { topicId: id, errorCode } = topic;
+  if (errorCode !== ErrorCode.NONE) return { name, id, errorCode, partitions: [], available: [] };
   const known = id !== ZERO_UUID && before?.id === id ? before.partitions : [];
   const told = new Map(topic.partitions.map((partition) => [partition.partitionIndex, partition]));
   const partitions = Array.from({ length: Math.max(told.size, known.length) }, (_, index): PartitionView => {
@@ -40,5 +39,5 @@ export function topicViewOf(
     return old !== undefined && old.leaderEpoch > leaderEpoch ? old : { leaderId, leaderEpoch };
   });
   const available = partitions.flatMap(({ leaderId }, index) => (leaderId === NO_LEADER ? [] : index));
-  return { name, id, errorCode, isInternal, partitions, available };
+  return { name, id, errorCode, partitions, available };
 }

@@ -1,4 +1,4 @@
-import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
+import { defineApi, type RequestOf } from '../schema/api';
 import { bytes, explanation, int16, int64 } from '../schema/fields';
 
 export const saslAuthenticateApi = defineApi({
@@ -19,4 +19,3 @@ export const saslAuthenticateApi = defineApi({
 });
 
 export type SaslAuthenticateRequest = RequestOf<typeof saslAuthenticateApi>;
-export type SaslAuthenticateResponseInput = ResponseInputOf<typeof saslAuthenticateApi>;

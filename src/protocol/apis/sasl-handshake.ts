@@ -1,4 +1,4 @@
-import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
+import { defineApi, type RequestOf } from '../schema/api';
 import { array, int16, string } from '../schema/fields';
 
 /** After version 0 the tokens travel in frames with no header, and after version 1 in SaslAuthenticate. */
@@ -18,4 +18,3 @@ export const saslHandshakeApi = defineApi({
 });
 
 export type SaslHandshakeRequest = RequestOf<typeof saslHandshakeApi>;
-export type SaslHandshakeResponseInput = ResponseInputOf<typeof saslHandshakeApi>;

@@ -1,4 +1,4 @@
-import { defineApi, type RequestOf, type ResponseInputOf, type ResponseOf } from '../schema/api';
+import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, int16, int32, int64, int8, string, struct } from '../schema/fields';
 
 const topic = {
@@ -45,5 +45,4 @@ export const writeTxnMarkersApi = defineApi({
 });
 
 export type WriteTxnMarkersRequest = RequestOf<typeof writeTxnMarkersApi>;
-export type WriteTxnMarkersResponse = ResponseOf<typeof writeTxnMarkersApi>;
 export type WriteTxnMarkersResponseInput = ResponseInputOf<typeof writeTxnMarkersApi>;

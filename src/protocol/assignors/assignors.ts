@@ -2,7 +2,7 @@ import type { Assignor } from './assignment';
 import { assignRanges } from './range';
 import { assignUniformly } from './uniform';
 
-export type { AssignedMember, Assignment, Assignor } from './assignment';
+export type { AssignedMember, Assignment } from './assignment';
 
 export type AssignorName = 'uniform' | 'range';
 

@@ -144,13 +144,7 @@ export class Task {
     this.checkAlive();
   }
 
-  /** Afterwards all that it has processed is sent, its changelogs too, and may be committed. Nothing may be processed meanwhile. */
-  async prepareCommit(): Promise<void> {
-    await this.settle();
-    this.logChanges();
-  }
-
-  /** `prepareCommit`, for an owner that then calls `logChanges` in steps. */
+  /** Afterwards all that it has processed is sent, and once `logChanges` is through it may be committed. Process nothing meanwhile. */
   async settle(): Promise<void> {
     this.flush();
     while (this.hasCallsRunning) {

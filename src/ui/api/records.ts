@@ -92,8 +92,6 @@ export interface RecordPage {
   readonly hasOlder: boolean;
   readonly hasNewer: boolean;
   readonly unread: readonly Unread[];
-  /** Of the whole topic. */
-  readonly partitionCount: number;
   /** From the start to the end of the partitions read. */
   readonly totalOffsets: number;
   /** Those past the end that `read_committed` sees, because a transaction is open. */

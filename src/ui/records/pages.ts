@@ -46,7 +46,6 @@ export async function readPage(reader: TopicReader, ask: PageAsk): Promise<Recor
     hasOlder: isBackward ? hasFurther : hasBehind,
     hasNewer: isBackward ? hasBehind : hasFurther,
     unread: reader.unread(),
-    partitionCount: reader.description.partitionCount,
     totalOffsets: located.reduce((sum, { start, end }) => sum + end - start, 0),
     heldBackOffsets: located.reduce((sum, { heldBackOffsets }) => sum + heldBackOffsets, 0),
   };

@@ -18,7 +18,8 @@ export class Dealer<Key, Value> {
    * The cursor must be claimed and hold nothing. Afterwards it holds the result, which may be empty.
    * After awaiting it, ask the cursor to `keepHeld`.
    */
-  deal(cursor: Cursor, maxCount: number, hand: Hand<Key, Value> = []): Hand<Key, Value> | Promise<Hand<Key, Value>> {
+  deal(cursor: Cursor, maxCount: number): Hand<Key, Value> | Promise<Hand<Key, Value>> {
+    const hand: Hand<Key, Value> = [];
     const decoding = this.fill(cursor, maxCount, hand);
     return decoding === undefined ? hand : this.fillSlowly(cursor, maxCount, hand, decoding);
   }
