@@ -1,3 +1,4 @@
+import { MAX_PORT } from './ip-address';
 import { refusal, type Refusal } from './settings/setting-types';
 
 export interface ServerAddress {
@@ -12,7 +13,6 @@ export interface Ensemble {
 }
 
 const DEFAULT_PORT = 2181;
-const MAX_PORT = 65_535;
 const MAX_CHROOT_CHARACTERS = 1024;
 const ADDRESS = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d+))?$/i;
 /** ZooKeeper itself refuses most of these. A comma or a colon means that a server was written after the chroot. */

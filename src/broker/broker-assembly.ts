@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/unless-aborted';
 import { GroupCoordinator } from '../coordinator/group-coordinator';
 import type { Endpoint } from '../metadata/cluster-image';
 import type { Clock } from '../ports/clock';
@@ -12,7 +13,6 @@ import { openSasl } from './authentication/broker-sasl';
 import { assembleAuthorizer, guardRoutes } from './authorization/authorizer-assembly';
 import { ClusterLink } from './cluster/cluster-link';
 import { PeerLanes } from './cluster/peer-lanes';
-import { unlessAborted } from './cluster/waiters';
 import { assembleCleaner } from './compaction/cleaner-assembly';
 import { controllerRules } from './controller-rules';
 import { assembleLimits } from './limits/limits-assembly';

@@ -25,11 +25,12 @@ import { checkHeartbeat } from './consumer-group/heartbeat-checks';
 import { downgradeEmpty } from './consumer-group/migration';
 import { PatternMatcher } from './consumer-group/patterns/pattern-matcher';
 import type { CoordinatorLog } from './coordinator-log';
-import { MemoryBudget } from './footprint';
+import type { Footprint } from './footprint';
 import type { GroupRecord } from './group-record';
 import { GroupRecordFormat } from './group-record-format';
 import type { GroupSettings } from './group-settings';
 import { GroupShard } from './group-shard';
+import { GrowthBudget } from './growth-budget';
 import { commitOffsets, type Committer, type NewOffset } from './offsets/commit';
 import { deleteGroup, deleteOffsets } from './offsets/deletion';
 import {
@@ -61,10 +62,11 @@ export class GroupCoordinator {
     private readonly imageSource: ImageSource,
     private readonly host: CoordinatorHost & Pick<Host, 'regularExpressions'>,
   ) {
-    const budget = new MemoryBudget(
+    const budget = new GrowthBudget<keyof Footprint>(
       settings.millraceGroupsMaxBytes,
       () => this.runtime.loadedStates().map(({ footprint }) => footprint),
       host.logger,
+      'Groups may not grow: delete unused ones, or raise millrace.groups.max.bytes',
     );
     this.patternMatcher = new PatternMatcher(imageSource, host);
     const shared = { settings, imageSource, budget, patternMatcher: this.patternMatcher, host };

@@ -10,9 +10,10 @@ import { ConsumerGroup } from './consumer-group/consumer-group';
 import type { ConsumerRecord } from './consumer-group/consumer-record';
 import { resumeMembers } from './consumer-group/departures';
 import type { PatternMatcher } from './consumer-group/patterns/pattern-matcher';
-import type { Footprint, MemoryBudget } from './footprint';
+import type { Footprint } from './footprint';
 import type { GroupRecord, GroupWrite } from './group-record';
 import type { GroupSettings } from './group-settings';
+import type { GrowthBudget } from './growth-budget';
 import type { OffsetContext } from './offsets/offset-context';
 import { OffsetTable } from './offsets/offset-table';
 import { Sweeper } from './offsets/sweeper';
@@ -22,7 +23,7 @@ import type { CoordinatorHost, Schedule, ShardContext, StateMachine } from './ru
 export interface SharedParts {
   readonly settings: GroupSettings;
   readonly imageSource: ImageSource;
-  readonly budget: MemoryBudget;
+  readonly budget: GrowthBudget<keyof Footprint>;
   readonly patternMatcher: PatternMatcher;
   readonly host: CoordinatorHost;
 }
@@ -40,7 +41,7 @@ export class GroupShard implements StateMachine<GroupRecord>, ConsumerContext, O
   readonly random: Random;
   readonly settings: GroupSettings;
   readonly imageSource: ImageSource;
-  readonly budget: MemoryBudget;
+  readonly budget: GrowthBudget<keyof Footprint>;
   readonly patternMatcher: PatternMatcher;
   readonly host: CoordinatorHost;
 

@@ -4,8 +4,7 @@ import { placeReplicas } from '../../src/controller/placement';
 import type { Replicas } from '../../src/controller/replica-sets';
 import { seededRandom } from '../support/seeded-random';
 import { registration } from '../support/test-cluster';
-
-const range = (count: number, from = 0) => Array.from({ length: count }, (_, index) => from + index);
+import { upTo } from '../support/up-to';
 
 /** Places topic after topic on the same brokers. */
 function placer(brokers: number[], rackOf: (id: number) => string | null = () => null) {
@@ -38,10 +37,10 @@ const handOvers = (brokers: number[], partitions: Replicas[]) =>
       .map((id) => partitions.filter(([leader, successor]) => leader === dead && successor === id).length),
   );
 
-const shapes = range(8, 1).flatMap((brokerCount) =>
-  range(brokerCount, 1).flatMap((replicationFactor) =>
-    range(2 * brokerCount + 1, 1).map((partitionCount) => ({
-      brokers: range(brokerCount).map((index) => 100 - index * 7),
+const shapes = upTo(8, 1).flatMap((brokerCount) =>
+  upTo(brokerCount, 1).flatMap((replicationFactor) =>
+    upTo(2 * brokerCount + 1, 1).map((partitionCount) => ({
+      brokers: upTo(brokerCount).map((index) => 100 - index * 7),
       replicationFactor,
       partitionCount,
     })),
@@ -51,7 +50,7 @@ const shapes = range(8, 1).flatMap((brokerCount) =>
 test('leaders and replicas are even to within one, and no partition has two replicas on a broker', () => {
   const uneven = shapes.filter(({ brokers, replicationFactor, partitionCount }) => {
     const place = placer(brokers);
-    return range(brokers.length + 1).some(() => {
+    return upTo(brokers.length + 1).some(() => {
       const partitions = place(partitionCount, replicationFactor);
       const areDistinct = partitions.every((replicas) => new Set(replicas).size === replicationFactor);
       return partitions.length !== partitionCount || !areDistinct || !isEven(brokers, partitions);
@@ -63,7 +62,7 @@ test('leaders and replicas are even to within one, and no partition has two repl
 test('a topic is still even after it has grown', () => {
   const uneven = shapes.filter(({ brokers, replicationFactor, partitionCount }) => {
     const place = placer(brokers);
-    return range(brokers.length, 1).some((addedCount) => {
+    return upTo(brokers.length, 1).some((addedCount) => {
       const before = place(partitionCount, replicationFactor);
       return !isEven(brokers, [...before, ...place(addedCount, replicationFactor, before)]);
     });
@@ -81,10 +80,10 @@ test("one broker's partitions have different second choices", () => {
   expect(ledByOne.map((replicas) => replicas[1]).sort()).toEqual([2, 3]);
 });
 
-describe.each(range(6, 3).flatMap((brokerCount) => [2, 3].map((factor) => [brokerCount, factor] as const)))(
+describe.each(upTo(6, 3).flatMap((brokerCount) => [2, 3].map((factor) => [brokerCount, factor] as const)))(
   'on %i brokers with %i replicas',
   (brokerCount, replicationFactor) => {
-    const brokers = range(brokerCount, 1);
+    const brokers = upTo(brokerCount, 1);
     const fairShare = 10;
     const partitionCount = fairShare * brokerCount * (brokerCount - 1);
     const unfairShares = (partitions: Replicas[]) =>
@@ -96,17 +95,17 @@ describe.each(range(6, 3).flatMap((brokerCount) => [2, 3].map((factor) => [broke
 
     test('so do those in many topics of one partition', () => {
       const place = placer(brokers);
-      const partitions = range(partitionCount).flatMap(() => place(1, replicationFactor));
+      const partitions = upTo(partitionCount).flatMap(() => place(1, replicationFactor));
       expect(unfairShares(partitions)).toEqual([]);
     });
   },
 );
 
 test.each([3, 4, 6, 9])('small topics of any shape add up to an even cluster of %i brokers', (brokerCount) => {
-  const brokers = range(brokerCount, 1);
+  const brokers = upTo(brokerCount, 1);
   const place = placer(brokers);
   const random = seededRandom(brokerCount);
-  const partitions = range(500).flatMap(() => place(1 + random.below(4), 1 + random.below(3)));
+  const partitions = upTo(500).flatMap(() => place(1 + random.below(4), 1 + random.below(3)));
   expect(spread(brokers, leadersOf(partitions))).toBeLessThanOrEqual(1);
   expect(spread(brokers, partitions.flat())).toBeLessThan((0.03 * partitions.flat().length) / brokerCount);
 });
@@ -114,13 +113,13 @@ test.each([3, 4, 6, 9])('small topics of any shape add up to an even cluster of 
 describe('racks', () => {
   const layouts = ['aabb', 'aabbcc', 'aaabbbccc', 'aaaabc', 'abbb', 'abcd', 'aabbccdd'];
   const racked = (layout: string) => ({
-    brokers: range(layout.length),
-    place: placer(range(layout.length), (id) => layout[id]!),
+    brokers: upTo(layout.length),
+    place: placer(upTo(layout.length), (id) => layout[id]!),
   });
 
   test.each(layouts)('with brokers in %s, a partition reaches as many racks as it can, after growth too', (layout) => {
     const { brokers, place } = racked(layout);
-    for (const replicationFactor of range(layout.length, 1)) {
+    for (const replicationFactor of upTo(layout.length, 1)) {
       const before = place(7, replicationFactor);
       const partitions = [...before, ...place(20, replicationFactor, before)];
       const rackCounts = partitions.map((replicas) => new Set(replicas.map((id) => layout[id])).size);
@@ -132,7 +131,7 @@ describe('racks', () => {
   test.each(['aabb', 'aabbcc', 'aaabbbccc', 'aabbccdd'])('the equal racks %s get equal loads', (layout) => {
     const { brokers, place } = racked(layout);
     const spreads = [2, 3].flatMap((factor) =>
-      range(40, 1).map((count) => spread(brokers, place(count, factor).flat())),
+      upTo(40, 1).map((count) => spread(brokers, place(count, factor).flat())),
     );
     expect(Math.max(...spreads)).toBeLessThanOrEqual(2);
   });

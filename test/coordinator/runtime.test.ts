@@ -6,9 +6,9 @@ import { ErrorCode } from '../../src/protocol/error-codes';
 import { BatchField } from '../../src/protocol/records/batch-header';
 import { editBatch, makeBatch } from '../support/batches';
 import { settle } from '../support/fake-clock';
+import { hex } from '../support/hex';
 import { CoordinatorRig, isWaiting, SESSION_MS, storedRecordsIn } from './coordinator-rig';
 
-const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 const BILLING = '0007 62696c6c696e67';
 const ORDERS_0 = '0006 6f7264657273 00000000';
 const NOW = '0000018bcfe56800';

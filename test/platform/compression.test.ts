@@ -11,16 +11,8 @@ import {
 import { xxhash32 } from '../../src/platform/compression/xxhash32';
 import type { CodecName, Decompressed } from '../../src/ports/compression';
 import { compressWith, decompressWith } from '../support/batches';
-import {
-  flipped,
-  hex,
-  inPieces,
-  lz4Block,
-  lz4Frame,
-  XERIAL_HEADER,
-  xerialStream,
-  zstdFrame,
-} from '../support/codec-frames';
+import { flipped, inPieces, lz4Block, lz4Frame, XERIAL_HEADER, xerialStream, zstdFrame } from '../support/codec-frames';
+import { hex } from '../support/hex';
 import { seededRandom } from '../support/seeded-random';
 
 const KIB = 1024;

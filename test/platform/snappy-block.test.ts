@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { systemCompression } from '../../src/platform/compression/compression';
 import { MAX_LIBRARY_BLOCK_BYTES } from '../../src/platform/compression/snappy';
 import { decodeSnappyInTurns, SNAPPY_BYTES_PER_TURN } from '../../src/platform/compression/snappy-block';
-import { hex, xerialStream } from '../support/codec-frames';
+import { xerialStream } from '../support/codec-frames';
+import { hex } from '../support/hex';
 import { seededRandom } from '../support/seeded-random';
 
 async function decoded(block: Buffer, length: number): Promise<string> {

@@ -4,7 +4,8 @@ import { systemCompression } from '../../src/platform/compression/compression';
 import { parseZstdPayload, type ZstdPayload } from '../../src/platform/compression/zstd-frames';
 import { outgrows } from '../../src/platform/compression/zstd-measure';
 import { compressWith } from '../support/batches';
-import { flipped, hex, zstdFrame } from '../support/codec-frames';
+import { flipped, zstdFrame } from '../support/codec-frames';
+import { hex } from '../support/hex';
 import { seededRandom } from '../support/seeded-random';
 
 const MIB = 1024 * 1024;

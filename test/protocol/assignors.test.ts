@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ASSIGNORS, type AssignedMember, type Assignment } from '../../src/protocol/assignors/assignors';
+import { upTo } from '../support/up-to';
 
 type Assignments = ReadonlyMap<string, Assignment>;
 type Counts = ReadonlyMap<string, number>;
 
-const upTo = (length: number) => Array.from({ length }, (_, index) => index);
 const countsOf = (counts: Record<string, number>): Counts => new Map(Object.entries(counts));
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
 

@@ -26,8 +26,8 @@ import { MAX_REQUEST_ELEMENTS } from '../../src/protocol/wire/limits';
 import { Reader } from '../../src/protocol/wire/reader';
 import { MalformedMessageError, UnencodableValueError } from '../../src/protocol/wire/wire-errors';
 import { Writer } from '../../src/protocol/wire/writer';
+import { hex } from '../support/hex';
 
-const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 const reading = (bytes: Buffer) => new Reader().reset(bytes);
 
 function written(write: (writer: Writer) => void) {

@@ -1,10 +1,9 @@
 import * as lz4 from 'lz4-napi';
 import * as snappy from 'snappy';
 import { xxhash32 } from '../../src/platform/compression/xxhash32';
+import { hex } from './hex';
 
 // Each codec's framing by hand, for shapes that the libraries won't write.
-
-export const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 
 function uint32LE(value: number) {
   const bytes = Buffer.alloc(4);

@@ -5,7 +5,6 @@ import { BatchField, payloadOf, writeInt64, type BatchCodec } from '../../src/pr
 import { ALL_CODECS, compressWith, editBatch, makeBatch, withRecordBytes } from './batches';
 import {
   flipped,
-  hex,
   inPieces,
   lz4Block,
   Lz4Flags,
@@ -15,6 +14,7 @@ import {
   zstdFrame,
 } from './codec-frames';
 
+import { hex } from './hex';
 import { seededRandom } from './seeded-random';
 
 type ErrorName = keyof typeof ErrorCode;

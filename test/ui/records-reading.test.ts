@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { recordBytesUrl, type PageAsk, type RecordRow } from '../../src/ui/api/records';
+import { upTo } from '../support/up-to';
 import { consoleForTest, consoleOn } from './console-rig';
 import {
   newest,
   pagesFrom,
   placeOf,
-  range,
   recordsIn,
   searchToEnd,
   SHORTEST_STEPS,
@@ -18,8 +18,8 @@ const topic = 'orders';
 const NOW_MS = Date.now();
 const withPartitions = (partitionCount: number, configs = {}) => ({ topics: [{ topic, partitionCount, configs }] });
 const numbered = (count: number, partitionCount: number, from = 0) =>
-  range(count, from).map((n) => ({ topic, partition: n % partitionCount, value: `${n}`, timestamp: NOW_MS + n }));
-const countingDown = (count: number, from = 0) => range(count, from).reverse().map(String);
+  upTo(count, from).map((n) => ({ topic, partition: n % partitionCount, value: `${n}`, timestamp: NOW_MS + n }));
+const countingDown = (count: number, from = 0) => upTo(count, from).reverse().map(String);
 const byPartition = (rows: RecordRow[]) => rows.toSorted((one, other) => one.partition - other.partition).map(placeOf);
 
 test('pages run newest first across partitions, and jump to an offset or a time, with no group or topic made', async () => {
@@ -55,15 +55,15 @@ test('pages and searches give each record once through gaps, transactions, shuff
     value: `${n}`,
     timestamp: NOW_MS - ((n * 7919) % 1000),
   });
-  await cluster.send(range(6000).map((n) => shuffled(n, 0, n < 70 || n % 1500 === 0 ? `${n}` : 'same')));
-  await cluster.send(range(200).map((n) => shuffled(n, 1)));
+  await cluster.send(upTo(6000).map((n) => shuffled(n, 0, n < 70 || n % 1500 === 0 ? `${n}` : 'same')));
+  await cluster.send(upTo(200).map((n) => shuffled(n, 1)));
   await cluster.compact(topic);
   await admin.deleteRecords([{ topic, partition: 1, beforeOffset: 77 }]);
   const producer = client.producer({ transactionalId: 'tx', compressionType: 'gzip' });
-  for (const round of range(6)) {
+  for (const round of upTo(6)) {
     const isAborted = round % 2 === 1;
     const ending = producer.transaction(async (transaction) => {
-      await transaction.sendBatch(range(isAborted ? 120 : 30, round * 1000).map((n) => shuffled(n, 2)));
+      await transaction.sendBatch(upTo(isAborted ? 120 : 30, round * 1000).map((n) => shuffled(n, 2)));
       if (isAborted) throw new Error('abort');
     });
     await (isAborted ? expect(ending).rejects.toThrow('abort') : ending);
@@ -99,10 +99,10 @@ test('pages and searches give each record once through gaps, transactions, shuff
 test('huge records behind small ones are all listed as previews, and given whole one at a time', async () => {
   const { call, client, url } = await consoleForTest(withPartitions(1));
   const huge = (n: number) => Buffer.alloc(900_000, n);
-  const headers = range(30).map((n) => ({ key: `h${n}`, value: 'v'.repeat(n === 0 ? 5000 : 3) }));
-  await client.producer().sendBatch([...range(12).map((n) => ({ topic, value: huge(n), headers })), ...numbered(5, 1)]);
+  const headers = upTo(30).map((n) => ({ key: `h${n}`, value: 'v'.repeat(n === 0 ? 5000 : 3) }));
+  await client.producer().sendBatch([...upTo(12).map((n) => ({ topic, value: huge(n), headers })), ...numbered(5, 1)]);
   const page = await call('readRecords', newest(topic));
-  expect(page.rows.map(({ offset }) => offset)).toEqual(range(17).reverse());
+  expect(page.rows.map(({ offset }) => offset)).toEqual(upTo(17).reverse());
   expect(page.rows[0]).toMatchObject({ isCut: false, key: null });
   expect(page.rows[5]).toMatchObject({ isCut: true, value: { sizeBytes: 900_000, isCut: true }, headerCount: 30 });
   expect(page.rows[5]!.headers).toHaveLength(20);

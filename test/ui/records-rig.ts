@@ -12,7 +12,6 @@ export const SHORTEST_STEPS = timed({ scanStepMs: 0, redriveStepMs: 0 });
 export const textOf = (bytes: Bytes | null) => bytes && Buffer.from(bytes.base64, 'base64').toString();
 export const valuesIn = (rows: readonly RecordRow[]) => rows.map(({ value }) => textOf(value));
 export const placeOf = ({ partition, offset }: { partition: number; offset: number }) => `${partition}@${offset}`;
-export const range = (count: number, from = 0) => Array.from({ length: count }, (_, index) => from + index);
 export const newest = (topic: string): PageAsk => ({ topic, start: { at: 'newest' }, toward: 'older' });
 
 /** This page and all after it. */

@@ -10,9 +10,10 @@ import {
   type RedriveSource,
   type RedriveStep,
 } from '../../src/ui/api/records';
+import { upTo } from '../support/up-to';
 import { valuesOf } from '../testing/kit-rig';
 import { consoleForTest, consoleOn } from './console-rig';
-import { range, recordsIn, SHORTEST_STEPS, timed, type Call } from './records-rig';
+import { recordsIn, SHORTEST_STEPS, timed, type Call } from './records-rig';
 
 const contentOf = ({ key, value, headers }: Pick<ConsumerRecord, 'key' | 'value' | 'headers'>) => ({
   key,
@@ -106,7 +107,7 @@ test('dead letters go back where their headers say, unchanged and in order, and 
     headers,
   });
   await client.producer().sendBatch([
-    ...range(2500).map((n) => ({
+    ...upTo(2500).map((n) => ({
       topic: 'dead',
       key: Buffer.from([0xff, n % 256]),
       value: n === 5 ? null : Buffer.from([0xc3, n >> 8, n % 256]),
@@ -143,7 +144,7 @@ test('dead letters go back where their headers say, unchanged and in order, and 
   const digestOf = (record: ConsumerRecord, partition = record.partition) =>
     JSON.stringify([partition, contentOf(record)]);
   expect((await recordsIn(client, 'orders')).map((record) => digestOf(record))).toEqual(
-    range(3).flatMap((partition) =>
+    upTo(3).flatMap((partition) =>
       letters
         .slice(0, 2500)
         .filter(({ offset }) => offset % 3 === partition)
@@ -176,7 +177,7 @@ test.each([
     ];
     const { cluster, call, admin } = await consoleForTest({ topics }, steps);
     await cluster.send(
-      range(80).map((n) => ({
+      upTo(80).map((n) => ({
         topic: 'dead',
         partition: n < 60 ? 0 : 1,
         key: n === 10 ? null : `${n}`,
@@ -202,8 +203,8 @@ test.each([
     await cluster.dropReplies('Produce', { clientId: 'console' });
     const last = await redriven(call, { ...ask, cursor: large.cursor! });
     expect(last).toMatchObject({ cursor: null, failure: null, deletedOffsets: 2 });
-    const expected = range(2).flatMap((partition) =>
-      range(80).filter((n) => n % 2 === partition && ![10, 20, 60, 61].includes(n)),
+    const expected = upTo(2).flatMap((partition) =>
+      upTo(80).filter((n) => n % 2 === partition && ![10, 20, 60, 61].includes(n)),
     );
     expect((await cluster.read('orders')).map(({ key }) => Number(key))).toEqual(expected);
     expect(keyless.sentCount + again.sentCount + large.sentCount + last.sentCount).toBe(76);
@@ -211,7 +212,7 @@ test.each([
 );
 
 test('a redrive says how many records got no answer, and stays at the first of them', async () => {
-  const records = range(3).map((n) => ({ topic: 'dead', value: `${n}` }));
+  const records = upTo(3).map((n) => ({ topic: 'dead', value: `${n}` }));
   const { cluster, call } = await consoleForTest({ topics: ['dead', 'orders'], records });
   const logged: unknown[] = [];
   const logger = { ...silentLogger, info: (_message: string, fields?: unknown) => void logged.push(fields) };
@@ -226,7 +227,7 @@ test('a redrive says how many records got no answer, and stays at the first of t
 });
 
 test('a redrive that cannot read says where it stands, and goes on from there', async () => {
-  const records = range(4).map((n) => ({ topic: 'dead', partition: n % 2, value: `${n}` }));
+  const records = upTo(4).map((n) => ({ topic: 'dead', partition: n % 2, value: `${n}` }));
   const { cluster, call } = await consoleForTest({ topics: [{ topic: 'dead', partitionCount: 2 }, 'orders'], records });
   const { ask } = await previewed(call, { topic: 'dead', toTopic: 'orders' });
   await cluster.failRequests('Fetch', 'TOPIC_AUTHORIZATION_FAILED', { clientId: 'console' });
@@ -237,7 +238,7 @@ test('a redrive that cannot read says where it stands, and goes on from there', 
 });
 
 test('an export holds the selection, as import reads it', async () => {
-  const records = range(20).map((n) => ({
+  const records = upTo(20).map((n) => ({
     topic: 'orders',
     partition: n % 2,
     key: Buffer.from([0xff, n]),
@@ -256,11 +257,9 @@ test('an export holds the selection, as import reads it', async () => {
 test('an export reads no faster than its taker, has few beside it, and breaks if it cannot be whole', async () => {
   const { cluster, url, admin, client } = await consoleForTest({ topics: ['orders'] });
   // As JSON, each of these bytes takes six.
-  await client.producer().sendBatch(range(200).map(() => ({ topic: 'orders', value: Buffer.alloc(50_000, 1) })));
+  await client.producer().sendBatch(upTo(200).map(() => ({ topic: 'orders', value: Buffer.alloc(50_000, 1) })));
   const address = url + exportUrl({ topic: 'orders' });
-  const paused = await Promise.all(
-    range(4).map(() => new Promise<IncomingMessage>((resolve) => get(address, resolve))),
-  );
+  const paused = await Promise.all(upTo(4).map(() => new Promise<IncomingMessage>((resolve) => get(address, resolve))));
   expect((await fetch(address)).status).toBe(429);
   for (const response of paused.slice(1)) response.destroy();
   await expect.poll(async () => (await fetch(url + exportUrl({ topic: 'orders', toOffset: 0 }))).status).toBe(200);

@@ -1,7 +1,7 @@
+import { MAX_PORT } from '../../base/ip-address';
 import { refusal, splitList, type SettingType } from '../../base/settings/setting-types';
 import type { Endpoint } from '../../metadata/cluster-image';
 
-const MAX_PORT = 65_535;
 const ENDPOINT = /^([\w-]+):\/\/(?:\[([\da-f:.]+(?:%[\w.-]+)?)\]|([\w.-]*)):(\d{1,5})$/i;
 const PROTOCOL_PAIR = /^([\w-]+)\s*:\s*(PLAINTEXT|SSL|SASL_PLAINTEXT|SASL_SSL)$/;
 

@@ -1,5 +1,6 @@
 import { resolve, sep } from 'node:path';
 import { Option, type Command } from 'commander';
+import { MAX_PORT } from '../../base/ip-address';
 import { messageOf, MillraceError } from '../../base/millrace-error';
 import { openClusterFolder, refuseStrandedReplicas } from '../../entry/cluster-folder';
 import { launchCluster, MAX_BROKERS_IN_PROCESS, refuseChosenSettings } from '../../entry/one-process-cluster';
@@ -14,7 +15,6 @@ import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-request';
 
 const DEFAULT_BROKER_COUNT = 3;
-const MAX_PORT = 65_535;
 
 const EXAMPLES = `
 Examples:

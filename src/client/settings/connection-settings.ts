@@ -1,10 +1,10 @@
+import { MAX_PORT } from '../../base/ip-address';
 import type { SettingTable, SettingValues } from '../../base/settings/setting-table';
 import { anyText, refusal, splitList, type SettingType } from '../../base/settings/setting-types';
 import { int, long } from '../../base/settings/whole-numbers';
 import type { Address } from '../../ports/network';
 import type { Security } from './security-settings';
 
-const MAX_PORT = 65_535;
 /** A listener's name may come first, as in the broker's `listeners`. */
 const ADDRESS = /^(?:[\w-]+:\/\/)?(?:\[([\da-f:.]+(?:%[\w.-]+)?)\]|([\w.-]+)):(\d{1,5})$/i;
 

@@ -2,6 +2,7 @@ import type { ImageSource } from '../../metadata/cluster-image';
 import { TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { CoordinatorLog } from '../coordinator-log';
+import { GrowthBudget } from '../growth-budget';
 import { CoordinatorRuntime } from '../runtime/coordinator-runtime';
 import type { CoordinatorHost, Outcome } from '../runtime/state-machine';
 import { addPartitions, type AddRequest } from './add-partitions';
@@ -10,11 +11,10 @@ import { type EndRequest, endTransaction } from './end-transaction';
 import { initProducer, type InitRequest } from './init-producer';
 import type { MarkerDelivery } from './marker-delivery';
 import type { Producer, Transaction, TransactionRecord } from './transaction';
-import { TransactionBudget } from './transaction-budget';
 import { TransactionRecordFormat } from './transaction-record-format';
 import type { TransactionSettings } from './transaction-settings';
 import { TransactionShard } from './transaction-shard';
-import { footprintOf } from './transaction-table';
+import { footprintOf, type TransactionFootprint } from './transaction-table';
 
 /** After this a client is told to ask again. The record may be committed yet. */
 const COMMIT_TIMEOUT_MS = 5000;
@@ -35,17 +35,18 @@ type Answer<Reply> = Promise<Reply | ErrorCode>;
 /** Coordinates the transactional ids whose partitions of `__transaction_state` this broker leads. */
 export class TransactionCoordinator {
   private readonly runtime: CoordinatorRuntime<TransactionRecord, TransactionShard>;
-  private readonly budget: TransactionBudget;
+  private readonly budget: GrowthBudget<keyof TransactionFootprint>;
 
   constructor(
     private readonly parts: TransactionParts,
     private readonly host: CoordinatorHost,
   ) {
     const { settings, cluster } = parts;
-    this.budget = new TransactionBudget(
+    this.budget = new GrowthBudget(
       settings.millraceTransactionsMaxBytes,
       () => this.runtime.loadedStates().map(({ table }) => table.footprint),
       host.logger,
+      'Transactions may not grow: lower transactional.id.expiration.ms, or raise millrace.transactions.max.bytes',
     );
     this.runtime = new CoordinatorRuntime(
       {
@@ -154,7 +155,10 @@ export class TransactionCoordinator {
     const known = table.all.get(transactionalId);
     const { next, reply } = rule(known, { nowMs: this.host.clock.nowMs(), unusedProducerId });
     if (next === undefined) return { reply };
-    if (!this.budget.allows(footprintOf(transactionalId, known), footprintOf(transactionalId, next))) {
+    const [before, after] = [footprintOf(transactionalId, known), footprintOf(transactionalId, next)];
+    const hasRoom = (kind: keyof TransactionFootprint): boolean =>
+      this.budget.hasRoom(kind, after[kind] - before[kind]);
+    if (!hasRoom('ids') || !hasRoom('partitions')) {
       return { reply: ErrorCode.COORDINATOR_NOT_AVAILABLE };
     }
     return { write: { records: [{ transactionalId, value: next }] }, reply };

@@ -2,12 +2,11 @@ import { randomInt } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { StoreError } from '../../ports/metadata-store';
 import type { ServerAddress } from '../../base/zookeeper-address';
+import { LONGEST_TIMER_MS } from '../clock';
 import { Connection, type Answer, type Request } from './connection';
 import type { DialOptions } from './library';
 
 const RETRY_PAUSE_MS = 100;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface LinkOptions extends DialOptions {
   readonly connectionTimeoutMs?: number;

@@ -40,7 +40,7 @@ const CONTROL_BIT = 0x20;
 const DELETE_HORIZON_BIT = 0x40;
 
 const TWO_TO_32 = 2 ** 32;
-const SEQUENCE_MODULUS = 2 ** 31;
+export const SEQUENCE_MODULUS = 2 ** 31;
 
 /** Exact up to 2^53, and rounded beyond. */
 export function readInt64(buffer: Buffer, at: number): number {

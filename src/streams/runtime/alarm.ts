@@ -16,13 +16,3 @@ export class Alarm {
     timer.cancel();
   }
 }
-
-/** Settles as the job does, or rejects with the signal's reason. The job itself goes on. */
-export function unlessAborted<Result>(job: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void job.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}

@@ -1,14 +1,16 @@
 import { messageOf } from '../../base/millrace-error';
+import { unlessAborted } from '../../base/unless-aborted';
 import type { WaitOptions } from '../../client/api/common';
 import { checkNames, checkWait } from '../../client/arguments';
 import { ClientError } from '../../client/client-error';
+import { DEFAULT_CLOSE_TIMEOUT_MS } from '../../client/closing';
 import { deferred, ignore } from '../../client/thenable';
 import type { ClientHost } from '../../ports/host';
 import { StateFolderError, type StateFolder } from '../../ports/key-value-store';
 import type { Streams, StreamsMetrics, StreamsOptions, StreamsState } from '../api/application';
 import { StreamsError } from '../streams-error';
 import { BuiltTopology } from '../topology/topology';
-import { Alarm, unlessAborted } from './alarm';
+import { Alarm } from './alarm';
 import { GlobalTables } from './global-tables';
 import { GroupAssignor } from './group-assignor';
 import type { RuntimeParts } from './parts';
@@ -17,8 +19,6 @@ import { Queries, type LiveState } from './queries';
 import { CALLER, readSettings, type Settings } from './settings';
 import type { StreamsClient } from './streams-client';
 import { prepareTopics } from './topics';
-
-const DEFAULT_CLOSE_TIMEOUT_MS = 30_000;
 
 export interface Surroundings {
   readonly client: StreamsClient;

@@ -1,10 +1,10 @@
 import { messageOf } from '../../base/millrace-error';
+import { unlessAborted } from '../../base/unless-aborted';
 import type { PartitionOffset, WaitOptions } from '../../client/api/common';
 import { hasCode } from '../../client/client-error';
 import type { DirectReader } from '../../client/consumer/direct-reader';
 import { nameOf } from '../../client/partitions';
 import { StreamsError } from '../streams-error';
-import { unlessAborted } from './alarm';
 import type { Outlet } from './outlet';
 import type { RuntimeParts } from './parts';
 import type { RunningTask } from './task-set';

@@ -1,5 +1,6 @@
 import { Backoff } from '../../base/backoff';
 import { messageOf } from '../../base/millrace-error';
+import { unlessAborted } from '../../base/unless-aborted';
 import { ClientError, hasCode, mayRetry } from '../../client/client-error';
 import { seek } from '../../client/consumer/cursors';
 import type { DirectReader } from '../../client/consumer/direct-reader';
@@ -7,7 +8,7 @@ import { yieldTurn } from '../../ports/clock';
 import type { KeyedStore } from '../state/keyed-store';
 import { StreamsError } from '../streams-error';
 import { topicName } from '../topology/graph';
-import { Alarm, unlessAborted } from './alarm';
+import { Alarm } from './alarm';
 import { CommitCycle } from './commit-cycle';
 import type { GroupAssignor } from './group-assignor';
 import { Outlet } from './outlet';

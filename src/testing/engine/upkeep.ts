@@ -1,4 +1,4 @@
-import { unlessAborted } from '../../broker/cluster/waiters';
+import { unlessAborted } from '../../base/unless-aborted';
 import { ClientError } from '../../client/client-error';
 import { yieldTurn } from '../../ports/clock';
 import { TRANSACTIONS_TOPIC } from '../../protocol/internal-topics';

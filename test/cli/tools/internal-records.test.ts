@@ -3,8 +3,7 @@ import { decodeConsumerOffsetsRecord } from '../../../src/cli/internal-records/c
 import { jsonText } from '../../../src/cli/internal-records/json-text';
 import { decodeTransactionStateRecord } from '../../../src/cli/internal-records/transaction-state';
 import { GroupRecordFormat } from '../../../src/coordinator/group-record-format';
-
-const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
+import { hex } from '../../support/hex';
 
 function offsetRecord(changes: object = {}) {
   const topicId = 'AAAAAAAAAAAAAAAAAAAAAA';

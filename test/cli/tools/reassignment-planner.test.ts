@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { planPlacements, type PlannedBroker } from '../../../src/cli/tools/reassign-partitions/planner/plan';
 import type { ReplicaPlacement } from '../../../src/client/api/admin-cluster';
+import { upTo } from '../../support/up-to';
 
 type Lists = readonly (readonly number[])[];
 
-const upTo = (count: number, first = 0) => Array.from({ length: count }, (_, index) => first + index);
 const rackless = (ids: number[]) => ids.map((id) => ({ id, rack: null }));
 const listsOf = (placements: readonly ReplicaPlacement[]) => placements.map(({ replicas }) => replicas);
 const leadersOf = (lists: Lists) => lists.map((list) => list.slice(0, 1));

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { crc32c } from '../../../src/platform/checksum';
 import { buildBatch } from '../../../src/protocol/records/batch-builder';
 import { ErrorCode } from '../../../src/protocol/error-codes';
+import { upTo } from '../../support/up-to';
 import { bumped, TIMEOUT_MS, TransactionRig } from './transaction-rig';
 
 const SWEEP_MS = 1000;
@@ -10,7 +11,6 @@ const EXPIRY_SETTINGS = {
   'transactional.id.expiration.ms': 5000,
   'transaction.remove.expired.transaction.cleanup.interval.ms': SWEEP_MS,
 };
-const range = (length: number) => Array.from({ length }, (_, index) => index);
 
 describe('a timeout', () => {
   test('counts from the first partition, through a failover', async () => {
@@ -94,7 +94,7 @@ describe('a timeout', () => {
 
   test('of many transactions at once aborts them all in one sweep', async () => {
     const rig = new TransactionRig(TIMEOUT_SETTINGS);
-    await Promise.all(range(1100).map((index) => rig.openTransaction(`id ${index}`)));
+    await Promise.all(upTo(1100).map((index) => rig.openTransaction(`id ${index}`)));
     await rig.clock.advance(TIMEOUT_MS + SWEEP_MS);
     expect(rig.sent).toHaveLength(1100);
   });
@@ -130,8 +130,8 @@ describe('at millrace.transactions.max.bytes', () => {
   test('new ids wait until old ones expire, and known ones carry on', async () => {
     const rig = new TransactionRig(settings);
     const producer = await rig.producer();
-    const answers = await Promise.all(range(10).map((index) => rig.init({ id: `id ${index}` })));
-    expect(answers.slice(4)).toEqual(range(6).map(() => 'COORDINATOR_NOT_AVAILABLE'));
+    const answers = await Promise.all(upTo(10).map((index) => rig.init({ id: `id ${index}` })));
+    expect(answers.slice(4)).toEqual(upTo(6).map(() => 'COORDINATOR_NOT_AVAILABLE'));
     expect(rig.logger.entries.filter(({ level }) => level === 'warn')).toHaveLength(1);
     expect(await rig.add(producer)).toBe('NONE');
     await rig.clock.advance(6000);
@@ -141,7 +141,7 @@ describe('at millrace.transactions.max.bytes', () => {
   test('transactions stop growing, but can be ended', async () => {
     const rig = new TransactionRig(settings);
     const producer = await rig.producer();
-    await rig.add(producer, range(6));
+    await rig.add(producer, upTo(6));
     expect(await rig.add(producer, [6])).toBe('COORDINATOR_NOT_AVAILABLE');
     await rig.end(producer, 'commit');
     expect(await rig.add(bumped(producer), [6])).toBe('NONE');
@@ -151,7 +151,7 @@ describe('at millrace.transactions.max.bytes', () => {
 describe('loading', () => {
   test('reads transaction.state.log.load.buffer.size at a time', async () => {
     const rig = new TransactionRig({ 'transaction.state.log.load.buffer.size': 500 });
-    for (const index of range(20)) await rig.producer(`id ${index}`);
+    for (const index of upTo(20)) await rig.producer(`id ${index}`);
     await rig.failOver();
     expect(await rig.status('id 19')).toBe('Empty');
     expect(Math.max(...rig.log.reads.map(({ bytes }) => bytes))).toBeLessThanOrEqual(500);

@@ -1,11 +1,12 @@
 import { expect, vi } from 'vitest';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { readBatches, recordsIn } from '../../support/batches';
+import { upTo } from '../../support/up-to';
 import { expectToCatchUp } from './catching-up';
 import type { ClientKind } from './client';
 import type { Message } from './commands';
 import type { Scenario, Scene } from './scenario';
-import { eventually, keysOf, numberedMessages, upTo } from './stage';
+import { eventually, keysOf, numberedMessages } from './stage';
 
 /** More than a recreated topic gets, or a consumer that goes by name would find its old offset valid there. */
 const EARLY_COUNT = 1000;

@@ -1,10 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { keyed } from '../../storage/compaction-rig';
 import { readBatches, recordsIn } from '../../support/batches';
+import { upTo } from '../../support/up-to';
 import { BrokerCluster } from '../peers/broker-cluster';
 import { startMillrace } from '../peers/millrace';
 import { CLIENT_KINDS, openClient } from './client';
-import { eventually, Stage, upTo } from './stage';
+import { eventually, Stage } from './stage';
 
 /** The records are old, so the cleaner rolls for them at once. */
 const EAGER = {

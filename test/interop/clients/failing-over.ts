@@ -1,10 +1,11 @@
 import { expect } from 'vitest';
 import { recordsIn } from '../../support/batches';
+import { upTo } from '../../support/up-to';
 import { expectToCatchUp } from './catching-up';
 import type { ClientKind } from './client';
 import type { Message } from './commands';
 import type { Scenario } from './scenario';
-import { eventually, keysOf, numberedMessages, upTo } from './stage';
+import { eventually, keysOf, numberedMessages } from './stage';
 
 export function failingOverScenarios(kind: ClientKind, scenario: Scenario): void {
   for (const [ending, ended] of [

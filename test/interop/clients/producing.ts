@@ -1,9 +1,10 @@
 import { expect } from 'vitest';
 import { readBatches, recordsIn } from '../../support/batches';
+import { upTo } from '../../support/up-to';
 import type { ClientKind } from './client';
 import type { Message } from './commands';
 import type { Scenario } from './scenario';
-import { contentOf, eventually, numberedMessages, upTo } from './stage';
+import { contentOf, eventually, numberedMessages } from './stage';
 
 /** Nulls, empties and repeated header keys, as far as the client can write them. */
 export function awkwardMessages({ writesEmptyAsNull, lacksNullHeaderValues }: ClientKind, label: string): Message[] {

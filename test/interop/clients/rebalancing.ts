@@ -1,9 +1,10 @@
 import { expect } from 'vitest';
+import { upTo } from '../../support/up-to';
 import type { ClientKind } from './client';
 import type { Membership } from './commands';
 import { expectOwnersToRead } from './owners';
 import type { Scenario, Scene } from './scenario';
-import { eventually, keysOf, numberedMessages, upTo } from './stage';
+import { eventually, keysOf, numberedMessages } from './stage';
 
 const PARTITIONS = upTo(4);
 

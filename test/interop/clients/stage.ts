@@ -6,6 +6,7 @@ import { metadataApi } from '../../../src/protocol/apis/metadata';
 import { produceApi } from '../../../src/protocol/apis/produce';
 import { ErrorCode } from '../../../src/protocol/error-codes';
 import { topicResource } from '../../support/config-requests';
+import { upTo } from '../../support/up-to';
 import type { BrokerCluster } from '../peers/broker-cluster';
 import type { BrokerProcess, Settings } from '../peers/broker-process';
 import { committedOffsets } from '../peers/committed-offsets';
@@ -80,8 +81,6 @@ export class Stage {
 export function eventually(check: () => unknown, timeoutMs = 40_000): Promise<void> {
   return vi.waitFor(async () => void (await check()), { timeout: timeoutMs, interval: 50 });
 }
-
-export const upTo = (count: number, first = 0) => Array.from({ length: count }, (_, index) => first + index);
 
 /** Keyed `<name>-0`, `<name>-1` and so on, with values that every codec makes smaller. */
 export function numberedMessages(name: string, count: number, valueBytes = 400): Message[] {

@@ -3,8 +3,9 @@ import { initProducerIdApi } from '../../../src/protocol/apis/init-producer-id';
 import { listGroupsApi } from '../../../src/protocol/apis/list-groups';
 import { offsetFetchApi } from '../../../src/protocol/apis/offset-fetch';
 import { ErrorCode } from '../../../src/protocol/error-codes';
+import { upTo } from '../../support/up-to';
 import { inLatestVersion, play } from './script';
-import { createTopic, MARKER_TOPIC, range } from './topic-steps';
+import { createTopic, MARKER_TOPIC } from './topic-steps';
 import { startProducer } from './transaction-steps';
 
 /** Both brokers run with these. */
@@ -25,7 +26,7 @@ const isReady = ({ errorCode }: { errorCode: number }) => errorCode === ErrorCod
 
 const warmUp = inLatestVersion(findCoordinatorApi, 'warm-up', async (s) => {
   await createTopic(s, MARKER_TOPIC);
-  const groupIds = range(SHARED_SETTINGS['offsets.topic.num.partitions']).map(String);
+  const groupIds = upTo(SHARED_SETTINGS['offsets.topic.num.partitions']).map(String);
   await s.until(findCoordinatorApi, { coordinatorKeys: groupIds }, (reply) => reply.coordinators.every(isReady));
   const groups = groupIds.map((groupId) => ({ groupId }));
   await s.until(offsetFetchApi, { groups }, (reply) => reply.groups.every(isReady));

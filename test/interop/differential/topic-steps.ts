@@ -6,6 +6,7 @@ import { incrementalAlterConfigsApi } from '../../../src/protocol/apis/increment
 import { listOffsetsApi } from '../../../src/protocol/apis/list-offsets';
 import { produceApi } from '../../../src/protocol/apis/produce';
 import { ErrorCode, errorNameOf } from '../../../src/protocol/error-codes';
+import { upTo } from '../../support/up-to';
 import type { Session } from './session';
 
 /** Requests carry both, and each version sends the one that it has room for. */
@@ -21,8 +22,6 @@ export const BROKER_RESOURCE = 4;
 
 /** The topic whose setting `settle` changes. */
 export const MARKER_TOPIC = 'marker';
-
-export const range = (length: number) => Array.from({ length }, (_, index) => index);
 
 export const configList = (configs: Record<string, string | null>) =>
   Object.entries(configs).map(([name, value]) => ({ name, value }));
@@ -43,7 +42,7 @@ export async function createTopic(
   const reply = await s.send(createTopicsApi, { topics }, { version: createTopicsApi.maxVersion });
   const { topicId } = succeeded(reply.topics[0]);
   s.normaliser.alias(`id of ${name}`, topicId);
-  const partitions = range(numPartitions).map((partitionIndex) => ({ partitionIndex, timestamp: -1 }));
+  const partitions = upTo(numPartitions).map((partitionIndex) => ({ partitionIndex, timestamp: -1 }));
   await s.until(listOffsetsApi, { replicaId: -1, topics: [{ name, partitions }] }, (offsets) =>
     offsets.topics[0].partitions.every(({ errorCode }) => errorCode === ErrorCode.NONE),
   );

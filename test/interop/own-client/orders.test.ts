@@ -7,7 +7,7 @@ import { afterAll, beforeAll, vi } from 'vitest';
 import { headerText, serdes } from '../../../src/entry/client';
 import { Team } from '../../client/suite/groups/team';
 import { collect, stagedTest, SUITE_SETTINGS } from '../../client/suite/stage';
-import { upTo } from '../clients/stage';
+import { upTo } from '../../support/up-to';
 import type { BrokerProcess } from '../peers/broker-process';
 import { startBrokerUnderTest } from '../peers/broker-under-test';
 import { CACHE_FOLDER } from '../peers/cache';

@@ -27,8 +27,9 @@ import {
   withRecordBytes,
 } from '../../support/batches';
 import { topicPolicy } from '../../support/broker-settings';
-import { hex, zstdFrame } from '../../support/codec-frames';
+import { zstdFrame } from '../../support/codec-frames';
 import { FakeClock, settle } from '../../support/fake-clock';
+import { hex } from '../../support/hex';
 
 const NOW_MS = DEFAULT_TIMESTAMP;
 const MIB = 1024 * 1024;

@@ -1,9 +1,9 @@
+import { MAX_PORT } from '../../../base/ip-address';
 import { refusal, type SettingType } from '../../../base/settings/setting-types';
 import { int } from '../../../base/settings/whole-numbers';
 import type { Address } from '../../../ports/network';
 import type { BrokerSetting } from './broker-setting';
 
-const MAX_PORT = 65_535;
 const ADDRESS = /^(?:\[([\da-f:.]+(?:%[\w.-]+)?)\]|([\w.-]*)):(\d{1,5})$/i;
 
 export const metricsAddress: SettingType<Address> = {

@@ -1,12 +1,11 @@
 import { crc32c } from '../../../platform/checksum';
+import { SEQUENCE_MODULUS } from '../../../protocol/records/batch-header';
 import { Entry as SnapshotEntry, Header, VERSION } from '../../../storage/producer-snapshot';
 import { Entry as AbortEntry } from '../../../storage/transactions/abort-index';
 import { optionalLong } from './batch-summary';
 import { entryPositions } from './index-entries';
 import type { ReadOnlyFile } from './read-only-file';
 import type { Report } from './report';
-
-const SEQUENCE_MODULUS = 2 ** 31;
 
 export async function dumpAborts(file: ReadOnlyFile, report: Report): Promise<void> {
   const bytes = await file.readAll();

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../base/millrace-error';
 import { systemCompression } from '../../../platform/compression/compression';
 import type { Decompressed } from '../../../ports/compression';
-import { BatchField, codecOf, NO_SEQUENCE, payloadOf } from '../../../protocol/records/batch-header';
+import { BatchField, codecOf, NO_SEQUENCE, payloadOf, SEQUENCE_MODULUS } from '../../../protocol/records/batch-header';
 import { RecordCursor } from '../../../protocol/records/record-cursor';
 import { MAX_INFLATED_BYTES } from '../../../protocol/records/record-reader';
 import type { BatchSummary } from './batch-summary';
@@ -14,8 +14,6 @@ export interface RecordPlan {
   /** Undefined when keys and values aren't shown. */
   readonly decodeContent: DecodeContent | undefined;
 }
-
-const SEQUENCE_MODULUS = 2 ** 31;
 
 /** Shows the records as far as they can be read, and returns what is wrong with the rest. */
 export async function dumpRecords(

@@ -5,10 +5,12 @@ import { produceApi } from '../../../../src/protocol/apis/produce';
 import { Reader } from '../../../../src/protocol/wire/reader';
 import { allApis } from '../../../support/all-apis';
 import { makeBatch } from '../../../support/batches';
+import { hex } from '../../../support/hex';
+import { upTo } from '../../../support/up-to';
 import { requestFrame } from '../../../support/wire-client';
 import { inEveryVersion, inLatestVersion } from '../script';
 import { CLOSED, type Session } from '../session';
-import { checkContents, createTopic, produceTo, range } from '../topic-steps';
+import { checkContents, createTopic, produceTo } from '../topic-steps';
 
 const software = { clientSoftwareName: 'differential-test', clientSoftwareVersion: '1.0' };
 const isServed = ({ apiKey }: { apiKey: number }) => allApis.some(({ key }) => key === apiKey);
@@ -39,8 +41,6 @@ const extras = inLatestVersion(apiVersionsApi, 'beyond what we serve', async (s)
   s.note('features', { count: reply.finalizedFeatures.length });
 });
 
-const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
-
 function frame(apiKey: number, version: number, body: Buffer, flexible = false, clientId: string | null = 'raw') {
   const writeBody: Parameters<typeof requestFrame>[1] = (writer) => {
     const at = writer.reserve(body.length);
@@ -66,7 +66,7 @@ const unsupported = inLatestVersion(apiVersionsApi, 'versions that are not serve
     await checkRaw(s, `${name} too new`, frame(key, maxVersion + 1, Buffer.alloc(64, 1), true));
     await checkRaw(s, `${name} too old`, frame(key, minVersion - 1, Buffer.alloc(64)));
   }
-  for (const version of range(produceApi.minVersion)) {
+  for (const version of upTo(produceApi.minVersion)) {
     await checkRaw(s, `Produce ${version}`, frame(produceApi.key, version, hex('0001 00001000 00000000')));
     s.covered.add(`${produceApi.key}:${version}`);
   }
@@ -96,7 +96,7 @@ const frames = inLatestVersion(heartbeatApi, 'odd frames', async (s) => {
 const pipelining = inLatestVersion(produceApi, 'pipelined requests', async (s) => {
   const topic = await createTopic(s, 't');
   await Promise.all(
-    range(5).flatMap((index) => [
+    upTo(5).flatMap((index) => [
       s.check(`write ${index}`, produceApi, produceTo(topic, makeBatch([String(index)]))),
       checkContents(s, `read ${index}`, topic),
     ]),

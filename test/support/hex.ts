@@ -1,0 +1,1 @@
+export const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
