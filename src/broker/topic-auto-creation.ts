@@ -1,5 +1,5 @@
 import { isRefusal, type ControllerApi, type NewTopic } from '../controller/controller-api';
-import { MAX_PARTITIONS_PER_REQUEST } from '../controller/partition-limits';
+import { MAX_PARTITIONS_PER_REQUEST } from '../controller/topics/partition-limits';
 import type { ImageSource } from '../metadata/cluster-image';
 import { isInternalTopic } from '../protocol/internal-topics';
 import { KRAFT_METADATA_TOPIC, topicNameProblem } from '../protocol/topic-name';

@@ -3,8 +3,15 @@ import type { BrokerIdentity, IsrOutcome, IsrProposal, ReplicaReport } from '../
 import { ErrorCode } from '../protocol/error-codes';
 import type { ClusterKeeper } from './cluster-keeper';
 import { refusal, type Refusal } from './controller-api';
-import { isCurrentReport, isLeaderless, isRegistered, planIsrChanges, planReports, type Sent } from './isr-changes';
-import { confirmedDeletions, type Confirmation } from './topic-deletion';
+import {
+  isCurrentReport,
+  isLeaderless,
+  isRegistered,
+  planIsrChanges,
+  planReports,
+  type Sent,
+} from './partitions/isr-changes';
+import { confirmedDeletions, type Confirmation } from './topics/topic-deletion';
 import { mayBeStored, type WorkQueue } from './work-queue';
 
 const NOT_REGISTERED = refusal(ErrorCode.STALE_BROKER_EPOCH, "That isn't the broker's present registration.");

@@ -12,12 +12,12 @@ import type { Host } from '../ports/host';
 import { hasFault, StoreError, type MetadataSession } from '../ports/metadata-store';
 import { AccessCensus } from './access/access-census';
 import { planInitialCredentials, type InitialCredential } from './access/initial-credentials';
-import { LogEndSurveys } from './log-end-surveys';
-import { PartitionEdits } from './partition-edits';
+import { LogEndSurveys } from './partitions/log-end-surveys';
+import { PartitionEdits } from './partitions/partition-edits';
 import type { ClusterState, Plan } from './plan';
 import { brokerChanges, membershipOf, rosterWith, type Membership, type Roster } from './roster';
 import { Term } from './term';
-import { TopicCensus } from './topic-census';
+import { TopicCensus } from './topics/topic-census';
 
 const REVIEWS_PER_TURN = 5000;
 

@@ -13,7 +13,7 @@ import {
 } from './controller-api';
 import { groupRoomRefusal } from './group-configs';
 import type { ClusterState, Plan } from './plan';
-import { configBytesOf } from './topic-census';
+import { configBytesOf } from './topics/topic-census';
 
 /** The longest string that a reply can carry. Appends could otherwise build a longer one. */
 const MAX_CONFIG_VALUE_BYTES = 32_767;

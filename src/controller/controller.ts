@@ -36,11 +36,11 @@ import {
   type TopicReference,
 } from './controller-api';
 import type { ClusterState, Plan } from './plan';
-import { planReassignments } from './reassignment';
-import { planElections, planRebalance } from './requested-elections';
-import { creationLimitRefusal, planTopicCreation } from './topic-creation';
-import { planTopicDeletion } from './topic-deletion';
-import { planTopicGrowth } from './topic-growth';
+import { planReassignments } from './partitions/reassignment';
+import { planElections, planRebalance } from './partitions/requested-elections';
+import { creationLimitRefusal, planTopicCreation } from './topics/topic-creation';
+import { planTopicDeletion } from './topics/topic-deletion';
+import { planTopicGrowth } from './topics/topic-growth';
 import { WorkQueue } from './work-queue';
 
 /** A request that names more is carried out in several operations, and other work runs between them. */

@@ -3,9 +3,9 @@ import { groupNodeName } from '../metadata/store-layout';
 import { ErrorCode } from '../protocol/error-codes';
 import { NO_GROUP_ID } from './common-refusals';
 import { refusal, type Refusal } from './controller-api';
-import { MAX_LISTED_BYTES } from './partition-limits';
+import { MAX_LISTED_BYTES } from './topics/partition-limits';
 import type { ClusterState } from './plan';
-import { listedBytesOf } from './topic-census';
+import { listedBytesOf } from './topics/topic-census';
 
 export const MAX_CONFIGURED_GROUPS = 10_000;
 /** The id becomes part of a path in the store. */

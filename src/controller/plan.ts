@@ -1,11 +1,11 @@
 import type { ClusterImage } from '../metadata/cluster-image';
 import type { ImageDelta } from '../metadata/image-delta';
 import type { AccessCensus } from './access/access-census';
-import type { LogEndSurveys } from './log-end-surveys';
-import type { PartitionEvents } from './partition-events';
-import type { ReplicationPolicy } from './replica-sets';
+import type { LogEndSurveys } from './partitions/log-end-surveys';
+import type { PartitionEvents } from './partitions/partition-events';
+import type { ReplicationPolicy } from './partitions/replica-sets';
 import type { Roster } from './roster';
-import type { TopicCensus } from './topic-census';
+import type { TopicCensus } from './topics/topic-census';
 
 /** What the rules decide from. They change none of it. */
 export interface ClusterState {

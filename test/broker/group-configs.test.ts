@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { MAX_TOPIC_CONFIG_BYTES, planConfigChange } from '../../src/controller/config-change';
 import { MAX_CONFIGURED_GROUPS, MAX_GROUP_NODE_NAME_LENGTH } from '../../src/controller/group-configs';
-import { blankImage } from '../../src/broker/cluster/image-patch';
+import { blankImage } from '../../src/broker/cluster/feed/image-patch';
 import { groupConfigProblem } from '../../src/broker/settings/group-config-rules';
 import { groupPolicyOf } from '../../src/coordinator/group-policy';
 import { applyDelta, type ImageDelta } from '../../src/metadata/image-delta';

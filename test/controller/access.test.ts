@@ -9,7 +9,7 @@ import {
 } from '../../src/controller/access/access-edits';
 import { createAcl, deleteAcls, MAX_COMPARISONS } from '../../src/controller/access/acl-changes';
 import { alterQuotas } from '../../src/controller/access/quota-changes';
-import { MAX_LISTED_BYTES } from '../../src/controller/partition-limits';
+import { MAX_LISTED_BYTES } from '../../src/controller/topics/partition-limits';
 import { MAX_SENDS } from '../../src/controller/term';
 import { readImage } from '../../src/metadata/image-reader';
 import { MAX_REQUEST_BYTES } from '../../src/platform/zookeeper/request-size';

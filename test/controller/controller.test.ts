@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import type { ConfigEdit, ConfigResource, CreatedTopic } from '../../src/controller/controller-api';
-import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
-import { TopicCensus } from '../../src/controller/topic-census';
-import { planTopicCreation } from '../../src/controller/topic-creation';
-import { planTopicGrowth } from '../../src/controller/topic-growth';
+import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/topics/partition-limits';
+import { TopicCensus } from '../../src/controller/topics/topic-census';
+import { planTopicCreation } from '../../src/controller/topics/topic-creation';
+import { planTopicGrowth } from '../../src/controller/topics/topic-growth';
 import { MAX_QUEUED_OPERATIONS } from '../../src/controller/work-queue';
 import { readImage, readStoredImage } from '../../src/metadata/image-reader';
 import { ErrorCode } from '../../src/protocol/error-codes';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { continuedId } from '../../src/base/continuity-id';
-import { ABSENT_REPLICA_GRACE_MS, SILENT_REPLICA_GRACE_MS } from '../../src/controller/leader-election';
+import { ABSENT_REPLICA_GRACE_MS, SILENT_REPLICA_GRACE_MS } from '../../src/controller/partitions/leader-election';
 import { NO_LEADER } from '../../src/metadata/cluster-image';
 import { brokerPath } from '../../src/metadata/store-layout';
 import { settle } from '../support/fake-clock';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { MAX_TOPIC_CONFIG_BYTES } from '../../src/controller/config-change';
 import { TOPICS_PER_WRITE } from '../../src/controller/controller';
 import type { ConfigEdit } from '../../src/controller/controller-api';
-import { MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/partition-limits';
+import { MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/topics/partition-limits';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { newTopic } from '../support/test-cluster';
 import { clusterOf, codes } from './controller-rig';

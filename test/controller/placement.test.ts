@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { BrokerLoad } from '../../src/controller/broker-load';
-import { placeReplicas } from '../../src/controller/placement';
-import type { Replicas } from '../../src/controller/replica-sets';
+import { BrokerLoad } from '../../src/controller/topics/broker-load';
+import { placeReplicas } from '../../src/controller/topics/placement';
+import type { Replicas } from '../../src/controller/partitions/replica-sets';
 import { seededRandom } from '../support/seeded-random';
 import { registration } from '../support/test-cluster';
 import { upTo } from '../support/up-to';

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { MAX_CONFIG_NODE_BYTES } from '../../src/controller/config-change';
-import { MAX_LISTED_BYTES } from '../../src/controller/partition-limits';
-import { MAX_PENDING_DELETIONS, planTopicDeletion } from '../../src/controller/topic-deletion';
+import { MAX_LISTED_BYTES } from '../../src/controller/topics/partition-limits';
+import { MAX_PENDING_DELETIONS, planTopicDeletion } from '../../src/controller/topics/topic-deletion';
 import { MAX_READS_IN_FLIGHT, readImage, readStoredImage } from '../../src/metadata/image-reader';
 import { MAX_REQUEST_BYTES } from '../../src/platform/zookeeper/request-size';
 import type { MetadataSession } from '../../src/ports/metadata-store';

@@ -45,7 +45,7 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   'broker-epochs-of-joiners': {
     breaks: LOST_RECORDS,
     needs: ['plain'],
-    patches: [{ file: 'src/controller/isr-changes.ts', from: ' && isRegistered(brokers, joiner)', to: '' }],
+    patches: [{ file: 'src/controller/partitions/isr-changes.ts', from: ' && isRegistered(brokers, joiner)', to: '' }],
   },
   // Without it, a controller's writes aren't conditional on its epoch.
   'controller-fencing': {
@@ -73,7 +73,7 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   'distrust-after-a-crash': {
     breaks: LOST_RECORDS,
     needs: ['plain'],
-    patches: [{ file: 'src/controller/partition-review.ts', from: 'lossy.has(id) || ', to: '' }],
+    patches: [{ file: 'src/controller/partitions/partition-review.ts', from: 'lossy.has(id) || ', to: '' }],
   },
   // Without it, the high watermark moves on while the ISR is under its minimum.
   'holding-the-watermark': {
@@ -114,7 +114,9 @@ export const REMOVED_RULES: Readonly<Record<string, RemovedRule>> = {
   'a-new-epoch-for-each-leader': {
     breaks: ['one leader per epoch'],
     needs: ['plain'],
-    patches: [{ file: 'src/controller/partition-review.ts', from: 'after.leader !== before.leader || ', to: '' }],
+    patches: [
+      { file: 'src/controller/partitions/partition-review.ts', from: 'after.leader !== before.leader || ', to: '' },
+    ],
   },
   // Without it, a late write can follow its transaction's marker.
   'verifying-transactional-writes': {

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fieldPathOf, stepsOfFieldPath } from '../../src/ui/api/field-path';
 import type { Condition } from '../../src/ui/api/records';
-import { compareDecimals } from '../../src/ui/records/decimals';
-import { matcherOf } from '../../src/ui/records/filter';
+import { compareDecimals } from '../../src/ui/records/matching/decimals';
+import { matcherOf } from '../../src/ui/records/matching/filter';
 
 const bytes = (text: string | Buffer | null) => (typeof text === 'string' ? Buffer.from(text) : text);
 const recordOf = (

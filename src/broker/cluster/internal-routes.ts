@@ -3,7 +3,7 @@ import { fetchImageApi, WRONG_FEED_KEY } from '../../protocol/internal/fetch-ima
 import { identifyBrokerApi } from '../../protocol/internal/identify-broker';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
 import { simpleRoute, type Route } from '../../rpc/route';
-import { alterCredentialsCall, alterQuotasCall, createAclsCall, deleteAclsCall } from './access-calls';
+import { alterCredentialsCall, alterQuotasCall, createAclsCall, deleteAclsCall } from './calls/access-calls';
 import {
   alterConfigsCall,
   createPartitionsCall,
@@ -11,15 +11,15 @@ import {
   deleteTopicsCall,
   electLeadersCall,
   reassignPartitionsCall,
-} from './admin-calls';
+} from './calls/admin-calls';
 import {
   allocateProducerIdsCall,
   alterIsrsCall,
   confirmDeletionCall,
   prepareStopCall,
   reportReplicasCall,
-} from './broker-calls';
-import type { ControllerCall } from './controller-call';
+} from './calls/broker-calls';
+import type { ControllerCall } from './calls/controller-call';
 import type { Office } from './office';
 
 export interface InternalParts {

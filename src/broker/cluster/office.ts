@@ -5,9 +5,9 @@ import type { StoredImage } from '../../metadata/image-reader';
 import type { Host } from '../../ports/host';
 import type { MetadataSession } from '../../ports/metadata-store';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
-import type { ControllerCall } from './controller-call';
-import type { FollowedImage } from './followed-image';
-import { ImageFeed } from './image-feed';
+import type { ControllerCall } from './calls/controller-call';
+import type { FollowedImage } from './feed/followed-image';
+import { ImageFeed } from './feed/image-feed';
 import type { Attempt, SeatHolder } from './seat-holder';
 
 export type ControllerRules = Omit<ControllerOptions, 'onImage' | 'onDeposed' | 'knownAccess'>;

@@ -5,7 +5,7 @@ import { BROKER_RIGHTS_ADVICE } from '../../protocol/internal/broker-rights';
 import type { Api, RequestInputOf, ResponseOf } from '../../protocol/schema/api';
 import { type RpcClient, RpcFailure } from '../../rpc/rpc-client';
 import { endpointOf } from './registrar';
-import { brokerClient } from './remote-controller';
+import { brokerClient } from './calls/remote-controller';
 
 const REPEAT_AFTER_MS = 60_000;
 

@@ -9,7 +9,7 @@ import { identifyBrokerApi } from '../../protocol/internal/identify-broker';
 import { INTERNAL_VERSION } from '../../protocol/internal/internal-api';
 import { RpcFailure, type RpcClient } from '../../rpc/rpc-client';
 import { hostAndPort } from '../../ports/network';
-import { brokerClient } from './remote-controller';
+import { brokerClient } from './calls/remote-controller';
 
 /** A server may grant a longer session than was asked for, and renews every session when it restarts. */
 export const MIN_EXPIRY_WAIT_MS = 30_000;

@@ -2,8 +2,8 @@ import { ErrorCode } from '../../protocol/error-codes';
 import { BROKER_RIGHTS_ADVICE } from '../../protocol/internal/broker-rights';
 import { WRONG_FEED_KEY } from '../../protocol/internal/fetch-image';
 import type { Fields, InputOf } from '../../protocol/schema/fields';
-import type { ControllerCall } from './controller-call';
-import type { FeedPosition } from './feed-position';
+import type { ControllerCall } from './calls/controller-call';
+import type { FeedPosition } from './feed/feed-position';
 
 export type Attempt<Output> =
   /** The image at `position` shows what the call did. */

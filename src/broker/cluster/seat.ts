@@ -8,11 +8,11 @@ import type { Timer } from '../../ports/clock';
 import type { Host } from '../../ports/host';
 import { hasFault, type MetadataSession } from '../../ports/metadata-store';
 import type { Address } from '../../ports/network';
-import type { ControllerRouter } from './controller-router';
-import type { FollowedImage } from './followed-image';
+import type { ControllerRouter } from './calls/controller-router';
+import type { FollowedImage } from './feed/followed-image';
 import { Office, type ControllerRules } from './office';
 import { endpointOf } from './registrar';
-import { RemoteController } from './remote-controller';
+import { RemoteController } from './calls/remote-controller';
 
 /** A controller that failed stands back for this long at first, which lets another broker win. */
 const FIRST_ABSTENTION_MS = 100;

@@ -1,8 +1,8 @@
 import { Queue } from '../../base/queue';
 import type { Direction, RecordRow } from '../api/records';
 import type { Stretch } from './cursors';
-import type { Matcher } from './filter';
-import { matchesAmong } from './matches-among';
+import type { Matcher } from './matching/filter';
+import { matchesAmong } from './matching/matches-among';
 import { PREVIEW, rowOf } from './rows';
 import type { TopicReader } from './topic-reader';
 import { Walk } from './walk';

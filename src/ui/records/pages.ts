@@ -7,7 +7,7 @@ import {
   type TailStep,
 } from '../api/records';
 import { badCursor, offsetsIn, positionsOfText, positionsToText, type Position } from './cursors';
-import { matcherOf } from './filter';
+import { matcherOf } from './matching/filter';
 import { mergeRecords, sweepRecords } from './lanes';
 import type { Extent, TopicReader } from './topic-reader';
 

@@ -9,7 +9,7 @@ import {
   wholeToText,
   type Stretch,
 } from './cursors';
-import { matcherOf, type Matcher } from './filter';
+import { matcherOf, type Matcher } from './matching/filter';
 import type { TopicReader } from './topic-reader';
 
 /** What is left of a range that is read in steps. */

@@ -1,5 +1,5 @@
 import { int, long, short } from '../../../base/settings/whole-numbers';
-import { MAX_PARTITIONS_PER_REQUEST } from '../../../controller/partition-limits';
+import { MAX_PARTITIONS_PER_REQUEST } from '../../../controller/topics/partition-limits';
 import { TOPIC_SETTINGS } from '../../../metadata/topic-settings';
 import type { BrokerSetting } from './broker-setting';
 import { CONSUMER_GROUPS } from './consumer-groups';

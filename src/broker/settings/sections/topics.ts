@@ -1,6 +1,6 @@
 import { flag } from '../../../base/settings/setting-types';
 import { int } from '../../../base/settings/whole-numbers';
-import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../../controller/partition-limits';
+import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../../controller/topics/partition-limits';
 import type { BrokerSetting } from './broker-setting';
 
 export const TOPICS = {
