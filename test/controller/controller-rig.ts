@@ -23,6 +23,8 @@ import { recordingLogger } from '../support/recording-logger';
 import { seededRandom } from '../support/seeded-random';
 import { newTopic, registration, PLAIN_RULES } from '../support/test-cluster';
 
+export const MIN_2 = { 'min.insync.replicas': 2 };
+
 export const codes = (outcomes: (object | null | undefined)[]) =>
   outcomes.map((outcome) => (outcome as { errorCode?: number } | undefined)?.errorCode ?? ErrorCode.NONE);
 

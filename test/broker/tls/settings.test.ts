@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { changeProblem } from '../../src/broker/tls/certificate-changes';
-import { listenerOptionsOf } from '../../src/broker/tls/listener-options';
-import { principalRules, userNameOf } from '../../src/broker/tls/principal-rules';
-import { systemTls } from '../../src/platform/tls/system-tls';
-import { newAuthority, type Authority, type Leaf } from '../support/certificates';
-import { failure, read } from './settings-file';
+import { changeProblem } from '../../../src/broker/tls/certificate-changes';
+import { listenerOptionsOf } from '../../../src/broker/tls/listener-options';
+import { principalRules, userNameOf } from '../../../src/broker/tls/principal-rules';
+import { systemTls } from '../../../src/platform/tls/system-tls';
+import { newAuthority, type Authority, type Leaf } from '../../support/certificates';
+import { failure, read } from '../settings-file';
 
 const LISTENERS = 'listeners=PLAINTEXT://:9092,SSL://:9093,SASL_SSL://:9094';
 
