@@ -1,4 +1,4 @@
-export type Action = 'single' | 'batched' | 'consume';
+type Action = 'single' | 'batched' | 'consume';
 
 /** What a worker is asked to do. `java/ClientLoad.java` takes the same. */
 export interface Job {

@@ -11,7 +11,7 @@ const FILLER = 'The same few words, over and over. '.repeat(14);
 /** A kind of work, and how often it is done. `round` counts from 0. */
 type Habit = readonly [intervalMs: number, step: (round: number) => Promise<unknown>];
 
-export interface Venue {
+interface Venue {
   readonly connect: (clientId: string) => Client;
   readonly metricsUrl: string;
 }

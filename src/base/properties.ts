@@ -3,7 +3,7 @@ import { decodeText } from './text-decoding';
 
 export const MAX_PROPERTIES_BYTES = 1024 * 1024;
 
-export interface Property {
+interface Property {
   readonly name: string;
   readonly value: string;
   /** Where it starts, counted from 1. */

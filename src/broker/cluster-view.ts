@@ -18,7 +18,7 @@ export interface ReachableBroker {
   readonly rack: string | null;
 }
 
-export interface PartitionView {
+interface PartitionView {
   readonly partitionIndex: number;
   readonly leaderId: number;
   readonly leaderEpoch: number;

@@ -9,7 +9,7 @@ export interface LeaderHint {
   readonly leaderEpoch: number;
 }
 
-export interface NodeEndpoint {
+interface NodeEndpoint {
   readonly nodeId: number;
   readonly host: string;
   readonly port: number;

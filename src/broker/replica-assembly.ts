@@ -22,7 +22,7 @@ import type { LogStore } from '../storage/log-store';
 import { LeaderLog } from './leader-log';
 import type { LiveSettings } from './settings/live-settings';
 
-export interface ReplicationParts {
+interface ReplicationParts {
   readonly settings: LiveSettings;
   readonly cluster: ImageSource & { readonly brokerEpoch: number };
   readonly controller: Pick<ControllerApi, 'alterIsrs' | 'reportReplicas' | 'confirmDeletion'>;

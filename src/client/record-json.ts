@@ -10,10 +10,10 @@ const RECORD_FIELDS = ['version', 'topic', 'partition', 'offset', 'timestamp', '
 const HEADER_FIELDS = ['key', 'value'];
 
 /** Text if the bytes are valid UTF-8. */
-export type BytesJson = string | { readonly base64: string } | null;
+type BytesJson = string | { readonly base64: string } | null;
 
 /** A line of an export. docs/tools/records.md describes it. */
-export interface RecordJson {
+interface RecordJson {
   readonly version: typeof VERSION;
   readonly topic: string;
   readonly partition: number;
@@ -24,7 +24,7 @@ export interface RecordJson {
   readonly headers: readonly { readonly key: string; readonly value: BytesJson }[];
 }
 
-export type RecordOfJson = Omit<ProducerRecord, 'topic'> & { readonly topic: string | undefined };
+type RecordOfJson = Omit<ProducerRecord, 'topic'> & { readonly topic: string | undefined };
 
 export function recordToJson({ topic, partition, offset, timestamp, key, value, headers }: ConsumerRecord): RecordJson {
   return {

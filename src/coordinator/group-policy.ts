@@ -17,7 +17,7 @@ export const GROUP_CONFIGS = {
   },
 } as const satisfies Record<string, Setting>;
 
-export interface GroupPolicy {
+interface GroupPolicy {
   readonly sessionTimeoutMs: number;
   readonly heartbeatIntervalMs: number;
 }

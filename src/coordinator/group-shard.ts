@@ -20,7 +20,7 @@ import { Sweeper } from './offsets/sweeper';
 import type { CoordinatorHost, Schedule, ShardContext, StateMachine } from './runtime/state-machine';
 
 /** What all of a broker's shards share. */
-export interface SharedParts {
+interface SharedParts {
   readonly settings: GroupSettings;
   readonly imageSource: ImageSource;
   readonly budget: GrowthBudget<keyof Footprint>;

@@ -17,7 +17,7 @@ export interface LaunchedBroker extends RunningBroker {
 }
 
 /** The test kit's ports, in the place of the real ones. */
-export interface Fittings extends Taps {
+interface Fittings extends Taps {
   hostFor(settings: BrokerSettings): Host;
 }
 

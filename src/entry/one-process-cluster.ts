@@ -21,7 +21,7 @@ const CHOSEN_BY_CLUSTER = [
   'zookeeper.connect',
 ];
 
-export interface ClusterPlan {
+interface ClusterPlan {
   readonly brokerCount: number;
   /** For every broker. */
   readonly settings: readonly SettingEntry[];
@@ -36,14 +36,14 @@ export interface ClusterPlan {
 type Member = Pick<LaunchedBroker, 'id' | 'image' | 'stop'>;
 
 /** The signal ends a start that waits for the others. */
-export type LaunchMember<Launched> = (
+type LaunchMember<Launched> = (
   id: number,
   settings: readonly SettingEntry[],
   logger: Logger,
   signal: AbortSignal,
 ) => Promise<Launched>;
 
-export interface OneProcessCluster<Launched = LaunchedBroker> {
+interface OneProcessCluster<Launched = LaunchedBroker> {
   /** In the order of their ids, which start at 1. */
   readonly brokers: readonly Launched[];
   close(): Promise<void>;

@@ -5,7 +5,7 @@ import type { BrokerImage, ClusterImage, PartitionImage, TopicDeletion, TopicIma
 import { LayeredMap } from './layered-map';
 
 export type ConfigEntries = readonly (readonly [name: string, value: string])[];
-export type IndexedPartitions = readonly (readonly [index: number, partition: PartitionImage])[];
+type IndexedPartitions = readonly (readonly [index: number, partition: PartitionImage])[];
 
 /** With both a removal and an addition, one entry takes the other's place, and the store never holds both or neither. */
 export interface AccessChange {

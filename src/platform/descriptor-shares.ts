@@ -5,7 +5,7 @@ const SPARE_DESCRIPTORS = 96;
 const MIN_SHARE = 16;
 
 /** The most that each may have open at once. */
-export interface DescriptorShares {
+interface DescriptorShares {
   readonly files: number;
   readonly connections: number;
 }

@@ -15,7 +15,7 @@ import { systemJwt } from './jwt/jwt';
 import { systemTls } from './tls/system-tls';
 import { systemWeb } from './web';
 
-export interface NodeHostOptions {
+interface NodeHostOptions {
   readonly logger: Logger;
   /** `tuned` falls back by itself, as far as the platform makes it. */
   readonly dataPath: 'tuned' | 'portable';

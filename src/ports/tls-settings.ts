@@ -102,7 +102,7 @@ export const TLS_SETTINGS = {
 } as const satisfies Record<string, Setting>;
 
 export type TlsSettingValues = SettingValues<typeof TLS_SETTINGS>;
-export type TlsSettingName = keyof typeof TLS_SETTINGS;
+type TlsSettingName = keyof typeof TLS_SETTINGS;
 
 /** `nameOf` gives a setting's name as the user knows it. Throws a MillraceError for settings that don't go together. */
 export function tlsOptionsOf(

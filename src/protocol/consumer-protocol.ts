@@ -30,7 +30,7 @@ export interface Subscription {
 }
 
 /** What a consumer gets from SyncGroup. */
-export interface ConsumerAssignment {
+interface ConsumerAssignment {
   readonly assigned: readonly NamedPartitions[];
   readonly userData: Buffer | undefined;
 }

@@ -3,7 +3,7 @@ import type { Codec } from './schema/api';
 import type { Reader } from './wire/reader';
 import type { Writer } from './wire/writer';
 
-export interface RequestHeader {
+interface RequestHeader {
   readonly apiKey: number;
   readonly apiVersion: number;
   readonly correlationId: number;

@@ -1,4 +1,4 @@
-export interface QuotaRange {
+interface QuotaRange {
   readonly isWhole: boolean;
   readonly max: number;
 }

@@ -19,7 +19,7 @@ export type FromWorker =
   | { readonly type: 'log'; readonly level: keyof Logger; readonly message: string; readonly fields?: LogFields };
 
 /** A copy between threads would lose an error's class and its code. */
-export type PackedError =
+type PackedError =
   | { readonly kind: 'start'; readonly code: MillraceErrorCode; readonly message: string }
   | { readonly kind: 'call'; readonly code: ClientErrorCode; readonly message: string }
   | { readonly kind: 'bug'; readonly stack: string | undefined; readonly message: string };

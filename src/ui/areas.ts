@@ -10,7 +10,7 @@ import type { RecordTimes } from './records/record-times';
 import type { Cluster, Handlers } from './server/handler';
 import { topicHandlers } from './topics/topic-handlers';
 
-export interface Areas {
+interface Areas {
   readonly handlers: Handlers<Calls>;
   /** GET routes that only read. */
   readonly downloads: Hono;

@@ -3,7 +3,7 @@ import type { Chance } from '../simulator/world/chance';
 /** Cases that share one setup, such as a broker. A case may depend on those before it in its round. */
 export const CASES_PER_ROUND = 500;
 
-export interface Round {
+interface Round {
   /** Returns a few words for how the input fared. Whatever it throws is a finding. */
   run(chance: Chance): Promise<string> | string;
   close?(): Promise<void>;

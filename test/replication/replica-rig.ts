@@ -15,7 +15,7 @@ import { ScriptedNetwork, type PartitionAnswer } from './scripted-network';
 
 export const BROKER_EPOCH = 10;
 
-export const brokerImage = (id: number, changes: Partial<BrokerImage> = {}): BrokerImage => ({
+const brokerImage = (id: number, changes: Partial<BrokerImage> = {}): BrokerImage => ({
   id,
   epoch: BROKER_EPOCH,
   endpoints: [
@@ -53,7 +53,7 @@ export const batchesFrom = (offset: number, epochs: readonly number[]) =>
 
 export const valuesOf = async (log: Log) => (await readAll(log)).map(({ value }) => value);
 
-export interface ReplicaRigOptions {
+interface ReplicaRigOptions {
   readonly settings?: Settings;
   readonly topicConfigs?: Record<string, string>;
   readonly disk?: FakeDisk;

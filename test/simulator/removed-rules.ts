@@ -2,7 +2,7 @@ import type { Work } from './plan';
 import type { Patch } from './runner/bundle';
 import type { Check } from './world/verdict';
 
-export interface RemovedRule {
+interface RemovedRule {
   /** One of these must fail. An error or a hang wouldn't show that the simulator sees the harm itself. */
   readonly breaks: readonly Check[];
   /** Seeds without this work never meet the rule, so the test spares them. */

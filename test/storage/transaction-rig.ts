@@ -8,7 +8,7 @@ import { bytesOf, flipByte, ORDERS_PATH } from '../support/storage-rig';
 import { inTransaction, marker } from './compaction-rig';
 
 /** `1:a` is a record in producer 1's transaction, `1:commit` and `1:abort` are its markers, and `a` is a plain record. */
-export function batchFor(log: Log, word: string): Buffer {
+function batchFor(log: Log, word: string): Buffer {
   const [id, value] = word.split(':');
   if (value === undefined) return makeBatch([word]);
   const producerId = Number(id);

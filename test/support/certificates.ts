@@ -8,7 +8,7 @@ import {
   type Issued,
 } from '../../src/testing/certificates';
 
-export const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '::1'];
+const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '::1'];
 
 export interface Leaf extends Issued {
   /** Its certificate, then those of any intermediate authorities. */

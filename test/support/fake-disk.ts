@@ -5,7 +5,7 @@ import { copyTree, FileNode, FolderNode } from './fake-disk-nodes';
 
 export type { DiskOperation };
 
-export interface Fault {
+interface Fault {
   /** `read` covers `readSync` too. */
   operation: DiskOperation;
   /** A part of the path, or a pattern. Without it, any path. */

@@ -4,7 +4,7 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 const SASL_HANDSHAKE = 17;
 const CLIENT_ID_POSITION = 12;
 
-export interface WatchedConnection {
+interface WatchedConnection {
   clientId: string;
   mechanism: string;
   loginCount: number;

@@ -79,7 +79,7 @@ export interface ReplicatedClusterOptions {
 }
 
 /** `isr` is sorted, and `leader` is −1 for none. */
-export interface PartitionView {
+interface PartitionView {
   readonly leader: number;
   readonly leaderEpoch: number;
   readonly replicas: number[];

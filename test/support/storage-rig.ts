@@ -13,7 +13,7 @@ import { nextSeed } from './next-seed';
 import { recordingLogger } from './recording-logger';
 import { seededRandom } from './seeded-random';
 
-export const CLUSTER_ID = 'clusterAAAAAAAAAAAAAAA';
+const CLUSTER_ID = 'clusterAAAAAAAAAAAAAAA';
 export const ORDERS = { topic: 'orders', topicId: 'ordersAAAAAAAAAAAAAAAA', partition: 0 };
 export const ORDERS_PATH = '/data/orders-0';
 export const RETENTION_CHECK_MS = 300_000;

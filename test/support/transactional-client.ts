@@ -20,14 +20,14 @@ const TRANSACTION_KEY = 1;
 /** In 1 the client adds partitions itself. In 2 the broker does, and every transaction's end bumps the epoch. */
 export type TransactionVersion = 1 | 2;
 
-export const REQUEST_VERSIONS = {
+const REQUEST_VERSIONS = {
   1: { produce: 11, txnOffsetCommit: 4, endTxn: 4 },
   2: { produce: 12, txnOffsetCommit: 5, endTxn: 5 },
 } as const;
 
 export type Wire = Pick<WireClient, 'send'>;
 
-export interface Place {
+interface Place {
   readonly topic?: string;
   readonly partition?: number;
   /** A connection to the partition's leader, or the group's coordinator. By default, the producer's own. */

@@ -17,7 +17,7 @@ export const PATIENT_TIMES = Object.fromEntries(
 ) as Record<keyof RecordTimes, number>;
 
 /** Stand-ins for the browser app, which test/interop/console tests. */
-export function placeholderAssets() {
+function placeholderAssets() {
   const folder = mkdtempSync(join(tmpdir(), 'millrace-assets-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   for (const file of CONSOLE_ASSETS) writeFileSync(join(folder, file), `/* ${file} */`);

@@ -4,7 +4,7 @@ import { request as secureRequest } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
-export interface Sending {
+interface Sending {
   readonly method?: string;
   /** Undefined leaves one out. */
   readonly headers?: Record<string, string | undefined>;

@@ -11,7 +11,7 @@ export interface Sender {
   close(): Promise<unknown>;
 }
 
-export interface Reader {
+interface Reader {
   close(): Promise<unknown>;
 }
 

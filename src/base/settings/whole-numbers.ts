@@ -20,7 +20,7 @@ const SIZE_UNITS = [
 ];
 export const UNIT_SIZES = { bytes: 1, ms: 1, seconds: 1000, minutes: 60_000, hours: 3_600_000 };
 
-export interface WholeNumberRules {
+interface WholeNumberRules {
   readonly min?: number;
   readonly max?: number;
   /** A number within the bounds that isn't allowed. */

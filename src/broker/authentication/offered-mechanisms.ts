@@ -13,7 +13,7 @@ import { scramUsers } from './scram-users';
 import { SigningKeys } from './signing-keys';
 import { signedTokens, unsignedTokens } from './token-validators';
 
-export interface Offer {
+interface Offer {
   readonly listenerName: string;
   readonly mechanism: MechanismName;
   readonly settings: SaslSettings;

@@ -9,7 +9,7 @@ const MAX_KEY_SET_BYTES = 1024 * 1024;
 /** Anyone can send a token with an unknown key, so that alone can't make us ask more often than this. */
 const MIN_READ_INTERVAL_MS = 1000;
 
-export interface KeySource extends Pick<WebRequest, 'url' | 'timeoutMs' | 'tls'> {
+interface KeySource extends Pick<WebRequest, 'url' | 'timeoutMs' | 'tls'> {
   readonly refreshMs: number;
   readonly backoff: Backoff;
   /** Ends all reading for good. */

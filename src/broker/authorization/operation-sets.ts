@@ -3,7 +3,7 @@ import { AclOperation, ResourceType } from '../../protocol/acl-codes';
 export type OperationName = Exclude<keyof typeof AclOperation, 'ANY' | 'ALL'>;
 
 /** A set has the bit of each operation's number, as it has in replies. */
-export function setOf(...names: OperationName[]): number {
+function setOf(...names: OperationName[]): number {
   return names.reduce((set, name) => set | (1 << AclOperation[name]), 0);
 }
 

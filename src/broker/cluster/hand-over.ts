@@ -10,7 +10,7 @@ const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 500;
 const SESSION_CHECK_MS = 100;
 
-export interface StoppingMember extends ImageSource {
+interface StoppingMember extends ImageSource {
   readonly brokerEpoch: number;
   readonly hasSession: boolean;
   readonly controller: Pick<ControllerApi, 'prepareStop'>;

@@ -22,7 +22,7 @@ import {
 import type { ControllerCall } from './calls/controller-call';
 import type { Office } from './office';
 
-export interface InternalParts {
+interface InternalParts {
   readonly clusterId: string;
   readonly listenerName: string;
   readonly incarnationId: string;

@@ -12,7 +12,7 @@ import { Waiters } from './waiters';
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 1000;
 
-export interface MembershipParts extends Omit<RegistrarOptions, 'onNews'>, Omit<SeatParts, 'onLost'> {
+interface MembershipParts extends Omit<RegistrarOptions, 'onNews'>, Omit<SeatParts, 'onLost'> {
   readonly store: MetadataStore;
   /** A shared store's faults pass. Those of a broker's own disk refuse its start. */
   readonly isStoreShared: boolean;

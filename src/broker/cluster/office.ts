@@ -12,7 +12,7 @@ import type { Attempt, SeatHolder } from './seat-holder';
 
 export type ControllerRules = Omit<ControllerOptions, 'onImage' | 'onDeposed' | 'knownAccess'>;
 
-export interface OfficeParts {
+interface OfficeParts {
   readonly session: MetadataSession;
   /** The created sequence of the seat's node. */
   readonly seat: number;

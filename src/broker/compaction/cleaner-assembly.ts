@@ -6,7 +6,7 @@ import type { PeerLanes } from '../cluster/peer-lanes';
 import type { LiveSettings } from '../settings/live-settings';
 import { pollCleanedOffsets } from './replica-poll';
 
-export interface CleanerParts {
+interface CleanerParts {
   readonly settings: LiveSettings;
   readonly cluster: ImageSource;
   readonly logs: LogStore;

@@ -5,7 +5,7 @@ import type { Peers } from '../cluster/peers';
 
 const TIMEOUT_MS = 5000;
 
-export interface ReplicaPollParts {
+interface ReplicaPollParts {
   readonly brokerId: number;
   readonly cluster: ImageSource;
   readonly peers: Pick<Peers, 'request'>;

@@ -25,10 +25,10 @@ const MAX_THROTTLE_MS = 2 ** 31 - 1;
 const FETCHED_PARTITION_BYTES = 40;
 const MS_PER_PERCENT = 10;
 
-export type QuotaKind = keyof typeof QUOTA_NAMES;
+type QuotaKind = keyof typeof QUOTA_NAMES;
 export type ThrottleCounts = Record<QuotaKind, { count: number; totalMs: number }>;
 
-export interface ThrottleParts extends AuthorizerPart {
+interface ThrottleParts extends AuthorizerPart {
   readonly settings: { readonly broker: Pick<BrokerSettings, 'interBrokerListenerName' | 'numPartitions'> };
   readonly cluster: ImageSource;
   readonly windows: Windows;

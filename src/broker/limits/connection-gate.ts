@@ -9,7 +9,7 @@ import { WindowedRate, type Windows } from './windowed-rate';
 const MAX_ADDRESS_DELAY_MS = 1000;
 const MAX_BROKER_DELAY_MS = 10_000;
 
-export type GateSettings = Pick<
+type GateSettings = Pick<
   BrokerSettings,
   'maxConnections' | 'maxConnectionsPerIp' | 'maxConnectionsPerIpOverrides' | 'maxConnectionCreationRate'
 >;
@@ -19,7 +19,7 @@ export interface ListenerLimits {
   readonly maxCreationRate: number;
 }
 
-export interface GateParts {
+interface GateParts {
   /** Read at each connection. */
   readonly settings: { readonly broker: GateSettings };
   readonly listeners: ReadonlyMap<string, ListenerLimits>;

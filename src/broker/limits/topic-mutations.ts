@@ -58,7 +58,7 @@ export interface MutationApi {
   sift(request: RequestOf<Api>, scene: Scene, admits: (topic: Topic, partitions: number) => boolean): void;
 }
 
-export interface Scene {
+interface Scene {
   readonly image: ClusterImage;
   readonly defaultPartitions: number;
   /** A topic that will be denied passes free, or its cost would tell whether it exists. */

@@ -1,7 +1,7 @@
 export const MAX_TRACKED_CLIENTS = 10_000;
 const SWEEP_INTERVAL_MS = 1000;
 
-export interface Usage {
+interface Usage {
   /** It is as good as a new one, and so can be forgotten. */
   isSpent(nowMs: number): boolean;
 }

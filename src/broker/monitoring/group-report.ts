@@ -9,7 +9,7 @@ import { askLeader, type WatermarkParts, type WatermarkQuery } from './watermark
 const MAX_GROUP_LABEL_LENGTH = 200;
 const DIGEST_DIGITS = 16;
 
-export interface GroupParts extends WatermarkParts {
+interface GroupParts extends WatermarkParts {
   readonly groups: Pick<GroupCoordinator, 'census'>;
   readonly crypto: Crypto;
   readonly maxPairs: number;

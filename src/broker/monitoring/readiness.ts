@@ -2,7 +2,7 @@ import type { Clock } from '../../ports/clock';
 import type { Watched } from './watched';
 
 export const BROKER_STATES = ['starting', 'recovering', 'joining', 'ready', 'cut-off', 'stopping'] as const;
-export type BrokerState = (typeof BROKER_STATES)[number];
+type BrokerState = (typeof BROKER_STATES)[number];
 export type Stage = Exclude<BrokerState, 'ready' | 'cut-off'>;
 
 /** Whether clients should be sent to this broker. */

@@ -20,7 +20,7 @@ export async function reportTraffic(
   scrape.add('replication_bytes_out_total', replicationBytesOut);
 }
 
-export interface DiskParts {
+interface DiskParts {
   readonly brokerId: number;
   readonly image: ClusterImage;
   readonly logs: Pick<LogStore, 'describeFolders' | 'get'>;

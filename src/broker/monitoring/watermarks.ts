@@ -14,7 +14,7 @@ import type { Peers } from '../cluster/peers';
 /** For all of one broker's answers, and well within the 10 s that Prometheus gives a scrape. */
 const PATIENCE_MS = 2000;
 
-export interface Place {
+interface Place {
   readonly topicId: Uuid;
   readonly partition: number;
 }

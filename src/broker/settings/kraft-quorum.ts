@@ -8,7 +8,7 @@ import { unsupportedEntry } from './unsupported-settings';
 const NO_QUORUM =
   "Millrace can't join a KRaft quorum. Set zookeeper.connect to form a cluster, or remove this setting to run alone.";
 
-export interface LocalNode {
+interface LocalNode {
   readonly id: number;
   readonly machineName: string;
   readonly usesZooKeeper: boolean;

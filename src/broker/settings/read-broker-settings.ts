@@ -18,7 +18,7 @@ import { listenerSettingsOf } from './listener-settings';
 import { refusePlaceholders, refuseUnknownPrefixes, refuseUnsupported } from './unsupported-settings';
 import { DEFAULTS_WITH_ZOOKEEPER, resolveCredentials, warnOfUnreachableBroker } from './zookeeper-rules';
 
-export interface SettingsEnvironment {
+interface SettingsEnvironment {
   readonly logger: Logger;
   readonly machineName: string;
   /** The absolute form of a path, joined with `/`. */

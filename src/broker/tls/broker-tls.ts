@@ -10,7 +10,7 @@ import { SecureListener } from './secure-listener';
 
 const NO_OVERRIDES: ConfigOverrides = new Map();
 
-export interface TlsStatus {
+interface TlsStatus {
   readonly listenerName: string;
   /** When the first certificate expires of those that the listener shows, its issuers' included. */
   readonly certificateExpiresAtMs: number;

@@ -2,7 +2,7 @@ import { quoted } from '../../base/settings/quoted';
 import { refusal, type Refusal, type SettingType } from '../../base/settings/setting-types';
 
 /** Undefined for a subject that it doesn't match. */
-export type PrincipalRule = (subject: string) => string | undefined;
+type PrincipalRule = (subject: string) => string | undefined;
 
 const RULE = /\s*(?:DEFAULT|RULE:((?:\\.|[^\\/])*)\/((?:\\.|[^\\/])*)\/([LU]?)\/?)\s*(?:,[\s,]*|$)/y;
 /** The rest of the escaped letters, and classes within classes, mean other things to Java than to JavaScript. */

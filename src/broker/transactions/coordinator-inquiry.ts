@@ -12,7 +12,7 @@ const VERSION = 5;
 /** Twice what a coordinator waits for its own record. */
 const REPLY_TIMEOUT_MS = 10_000;
 
-export interface InquiryParts {
+interface InquiryParts {
   readonly brokerId: number;
   readonly cluster: ImageSource;
   readonly transactions: Pick<TransactionCoordinator, 'addPartitions'>;

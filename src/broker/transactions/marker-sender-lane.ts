@@ -23,7 +23,7 @@ export interface Parcel {
   isWanted(): boolean;
 }
 
-export interface LaneParts<P extends Parcel> {
+interface LaneParts<P extends Parcel> {
   readonly peers: Pick<Peers, 'request'>;
   readonly cluster: ImageSource;
   readonly clock: Clock;

@@ -8,10 +8,10 @@ import { leaderByName, type Leaders } from '../../replication/local-replicas';
 import { waitAtMost } from '../../replication/offset-waiters';
 
 /** After this the answer is REQUEST_TIMED_OUT, and the marker may be committed yet. */
-export const MARKER_TIMEOUT_MS = 30_000;
+const MARKER_TIMEOUT_MS = 30_000;
 const FIRST_TRANSACTION_VERSION_WITH_BUMPS = 2;
 
-export interface MarkerWriterParts extends Pick<Host, 'clock' | 'crc32c'> {
+interface MarkerWriterParts extends Pick<Host, 'clock' | 'crc32c'> {
   readonly leaders: Leaders;
 }
 

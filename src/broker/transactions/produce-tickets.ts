@@ -15,7 +15,7 @@ import { type Applicant, Ticket } from './write-gate';
 const FIRST_VERSION_WITH_ABORTABLE = 11;
 const FIRST_VERSION_THAT_ADDS_PARTITIONS = 12;
 
-export interface TicketRefusal {
+interface TicketRefusal {
   readonly errorCode: ErrorCode;
   readonly errorMessage: string | null;
 }

@@ -13,7 +13,7 @@ interface Parts extends Pick<MarkerSenderParts, 'cluster' | 'writer'> {
   readonly lanes: PeerLanes;
 }
 
-export interface Transactions {
+interface Transactions {
   readonly transactions: TransactionCoordinator;
   readonly writeGate: WriteGate;
 }

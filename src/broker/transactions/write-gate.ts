@@ -22,7 +22,7 @@ export interface Applicant extends Producer {
   readonly tryAgain: ErrorCode;
 }
 
-export interface WriteGateParts {
+interface WriteGateParts {
   ask(request: AddRequest): Promise<ErrorCode[]>;
   verifiesOlderProtocol(): boolean;
 }

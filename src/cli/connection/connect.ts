@@ -31,7 +31,7 @@ export interface Connection {
 /** What a tool does once its flags are checked and a broker has answered. */
 export type Work = (connection: Connection) => Promise<void>;
 
-export interface ToolSettings {
+interface ToolSettings {
   /** The tool's own, by dotted name. The user's win. */
   readonly defaults?: Readonly<Record<string, string>>;
   /** From the command line. They win over `--command-config`. */

@@ -15,7 +15,7 @@ export interface InternalRecord extends JsonObject {
 export type DecodeInternalRecord = (key: Buffer, value: Buffer | null) => InternalRecord | undefined;
 
 /** By the number that the key starts with. */
-export type RecordTypes = Readonly<Partial<Record<number, readonly [key: JsonLayout, value: JsonLayout]>>>;
+type RecordTypes = Readonly<Partial<Record<number, readonly [key: JsonLayout, value: JsonLayout]>>>;
 
 export function keyLayout(fields: Fields): JsonLayout {
   return new JsonLayout('Key', fields, KEY_VERSIONS);

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 
-export const MAX_LINE_MIB = 128;
+const MAX_LINE_MIB = 128;
 const MAX_LINE_BYTES = MAX_LINE_MIB * 1024 * 1024;
 const LF = 0x0a;
 const CR = 0x0d;

@@ -28,7 +28,7 @@ export interface LineJob {
   readonly pace?: () => Promise<unknown>;
 }
 
-export interface SendReport {
+interface SendReport {
   readonly sentCount: number;
   /** The last line that was read. */
   readonly lineCount: number;

@@ -9,7 +9,7 @@ export interface Column<Row> {
   readonly grows?: boolean;
 }
 
-export interface TableStyle {
+interface TableStyle {
   readonly separator?: string;
   readonly lineEnd?: string;
 }

@@ -10,7 +10,7 @@ import { deferred } from '../thenable';
 import type { Call } from './call';
 import { aclError } from './needed-acls';
 
-export const MAX_ITEMS_PER_REQUEST = 1000;
+const MAX_ITEMS_PER_REQUEST = 1000;
 
 /** Kafka calls these retriable, but to an admin they are the answer. */
 const FINAL_CODES: readonly number[] = [
@@ -43,7 +43,7 @@ export interface Reply<Value> extends Refusal {
 /** One try at finding the broker for each item. */
 export type Route<Item> = (call: Call, items: readonly Item[]) => Promise<(item: Item) => BrokerLink | Refusal>;
 
-export interface Errand<Item, Value> {
+interface Errand<Item, Value> {
   /** Completes "Couldn't …", before the item's name. */
   readonly doing: string;
   readonly nameOf: (item: Item) => string;

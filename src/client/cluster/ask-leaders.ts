@@ -12,7 +12,7 @@ export interface LeaderAnswer extends TopicPartition {
   readonly errorCode: number;
 }
 
-export interface LeaderQuestion<Item, Answer> {
+interface LeaderQuestion<Item, Answer> {
   /** Completes "Couldn't …". */
   readonly doing: string;
   /** 'control' by default. */

@@ -13,7 +13,7 @@ const FIRST_BATCHED_VERSION = 4;
 export type CoordinatorKind = keyof typeof KEY_TYPES;
 
 /** One try. */
-export async function findCoordinator(
+async function findCoordinator(
   cluster: Cluster,
   kind: CoordinatorKind,
   key: string,

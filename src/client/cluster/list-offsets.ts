@@ -12,12 +12,12 @@ export const MAX_TIMESTAMP = -3;
 
 export const ISOLATION_CODES: Readonly<Record<IsolationLevel, number>> = { read_uncommitted: 0, read_committed: 1 };
 
-export interface OffsetQuery extends TopicPartition {
+interface OffsetQuery extends TopicPartition {
   readonly timestamp: number;
 }
 
 /** The offset is −1 if no record is that late. */
-export interface ListedOffset extends LeaderAnswer, OffsetQuery {
+interface ListedOffset extends LeaderAnswer, OffsetQuery {
   readonly offset: number;
   readonly leaderEpoch: number;
 }

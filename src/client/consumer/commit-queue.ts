@@ -20,7 +20,7 @@ export interface IdentifiedClaim extends Claim {
   readonly topicId: Uuid | undefined;
 }
 
-export interface CommitCall {
+interface CommitCall {
   /** Asked again for each try. If it throws, the call fails. */
   readonly claims: () => readonly IdentifiedClaim[];
   /** Within one request it gives way to a call by hand. */
@@ -32,7 +32,7 @@ interface Waiting extends CommitCall {
   readonly sinceMs: number;
 }
 
-export interface CommitSender {
+interface CommitSender {
   open(): Promise<unknown>;
   /** One try, which is written before the next turn of the loop. */
   send(claims: readonly IdentifiedClaim[]): Promise<void>;

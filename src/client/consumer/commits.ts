@@ -15,7 +15,7 @@ import type { Cursor } from './cursor';
 import type { Cursors } from './cursors';
 import type { Member } from './group/member';
 
-export interface CommitParts {
+interface CommitParts {
   readonly settings: ConsumerSettings;
   readonly cluster: Cluster;
   readonly coordinatorLinks: Set<CoordinatorLink>;

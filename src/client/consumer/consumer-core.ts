@@ -27,7 +27,7 @@ import type { Subscription } from './subscription';
 /** A topic that is created on first use takes a moment to show, and joining without it would cost a second round. */
 const NEW_TOPIC_GRACE_MS = 1000;
 
-export interface CoreParts {
+interface CoreParts {
   readonly settings: ConsumerSettings;
   readonly host: ClientHost;
   /** Undefined if the user assigns the partitions. */

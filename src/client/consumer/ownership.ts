@@ -20,7 +20,7 @@ const CALLBACKS = {
 
 export type Callbacks = Pick<ConsumerOptions, (typeof CALLBACKS)[keyof typeof CALLBACKS]>;
 
-export interface OwnershipParts {
+interface OwnershipParts {
   readonly settings: ConsumerSettings;
   readonly host: ClientHost;
   readonly waits: Waits;

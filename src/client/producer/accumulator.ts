@@ -12,7 +12,7 @@ const SMALLEST_BATCH_BYTES = 256;
 /** Records share their batch's deadline, so it takes none after this share of `delivery.timeout.ms`. */
 const OPEN_SHARE = 0.1;
 
-export interface AccumulatorEvents {
+interface AccumulatorEvents {
   /** There is a new batch, or one has filled up. */
   batchReady(): void;
   memoryFreed(): void;

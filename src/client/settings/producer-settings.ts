@@ -4,7 +4,7 @@ import { int, long, MAX_LONG } from '../../base/settings/whole-numbers';
 import { CONNECTION_SETTINGS, someText, type ConnectionSettings } from './connection-settings';
 import { readSettings, type SettingSources } from './read-settings';
 
-export const ACKS_ALL = -1;
+const ACKS_ALL = -1;
 /** What a record's promise and bookkeeping take on the heap: in a batch, and while it waits for one. */
 export const RECORD_OVERHEAD_BYTES = 400;
 export const WAITING_OVERHEAD_BYTES = 650;

@@ -102,7 +102,7 @@ class TopicPlacement {
   }
 }
 
-export interface PlacementOrder {
+interface PlacementOrder {
   readonly partitionCount: number;
   readonly replicationFactor: number;
   /** Those of the partitions that the topic has already. */

@@ -8,7 +8,7 @@ import { NO_TIMESTAMP, type StoredGroup, type StoredMember } from '../group-reco
 import { type Member, type MemberIdentity, Roster } from './roster';
 
 /** By the names that clients are shown. Only a replayed record makes a group Stable or Empty. */
-export type GroupState = 'Empty' | 'PreparingRebalance' | 'CompletingRebalance' | 'Stable';
+type GroupState = 'Empty' | 'PreparingRebalance' | 'CompletingRebalance' | 'Stable';
 
 export function sizeOfGroup(groupId: string): number {
   return GROUP_BYTES + groupId.length;

@@ -74,7 +74,7 @@ export function profileOf(request: JoinGroupRequest, { apiVersion, clientId, cli
   };
 }
 
-export function newMemberId(name: string, random: Random): string {
+function newMemberId(name: string, random: Random): string {
   const suffix = random
     .bytes(16)
     .toString('hex')

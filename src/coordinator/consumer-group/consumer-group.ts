@@ -10,7 +10,7 @@ import { Subscriptions, UNKNOWN_TOPICS } from './subscriptions';
 const MAX_EPOCH = 2 ** 31 - 1;
 
 /** By the names that clients are shown. */
-export type ConsumerGroupState = 'Empty' | 'Assigning' | 'Reconciling' | 'Stable';
+type ConsumerGroupState = 'Empty' | 'Assigning' | 'Reconciling' | 'Stable';
 
 /** Epochs wrap, so they are only ever compared for equality. */
 export function nextEpoch(epoch: number): number {

@@ -7,7 +7,7 @@ export const LEAVING = -1;
 /** A static member's partitions wait for its successor. Its stored epoch is this too. */
 export const AWAY = -2;
 
-export interface GroupEpoch {
+interface GroupEpoch {
   /** Grows whenever the partitions have to be assigned anew. */
   readonly epoch: number;
   /** Of the subscribed topics when they were last assigned. */

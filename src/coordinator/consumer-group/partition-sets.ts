@@ -5,7 +5,7 @@ import type { Assignment } from '../../protocol/assignors/assignment';
 
 export const NOTHING: Assignment = new Map();
 
-export interface ListedPartitions {
+interface ListedPartitions {
   readonly topicId: Uuid;
   readonly partitions: readonly number[];
 }

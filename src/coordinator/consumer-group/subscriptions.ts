@@ -21,7 +21,7 @@ interface KnownHash {
 export type TopicFilter = (topic: string) => boolean;
 
 /** Matches aren't stored: a new coordinator works them out again. */
-export interface SubscribedPattern {
+interface SubscribedPattern {
   readonly source: string;
   subscribers: number;
   /** The rights of the subscriber that was heard from last. */

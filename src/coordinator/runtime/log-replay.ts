@@ -19,7 +19,7 @@ import { type CoordinatorHost, UnreadableRecordError } from './state-machine';
 
 const RECORDS_PER_TURN = 2000;
 
-export interface ReplayTarget {
+interface ReplayTarget {
   readonly bufferBytes: number;
   isWanted(): boolean;
   replay(record: StoredRecord, producerId: number | undefined): void;

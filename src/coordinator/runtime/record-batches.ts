@@ -6,12 +6,12 @@ import type { RecordFormat, TransactionalProducer, Write } from './state-machine
 /** No record's lengths, attributes and deltas take more. */
 const MAX_RECORD_OVERHEAD_BYTES = 32;
 
-export interface PackedBatch<Record> {
+interface PackedBatch<Record> {
   readonly bytes: Buffer;
   readonly records: readonly Record[];
 }
 
-export interface Packing<Record> {
+interface Packing<Record> {
   readonly format: RecordFormat<Record>;
   readonly maxBatchBytes: number;
   readonly timestamp: number;

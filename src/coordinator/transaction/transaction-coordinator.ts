@@ -21,7 +21,7 @@ const COMMIT_TIMEOUT_MS = 5000;
 /** Enough to wait out a completion, abort what was opened right after it, get a producer id, and use that. */
 const MAX_DECISIONS_PER_REQUEST = 4;
 
-export interface TransactionParts {
+interface TransactionParts {
   readonly settings: TransactionSettings;
   readonly cluster: ImageSource;
   readonly markers: MarkerDelivery;

@@ -10,7 +10,7 @@ export const STATUSES = [
   'CompleteCommit',
   'CompleteAbort',
 ] as const;
-export type Status = (typeof STATUSES)[number];
+type Status = (typeof STATUSES)[number];
 
 /** Only markers carry it. No producer is given it, so that there is always an epoch left to fence one with. */
 export const FINAL_EPOCH = 32_767;

@@ -17,7 +17,7 @@ const SYNC_MARK = '"synced"';
 type StoredEffect = [path: string] | [path: string, data: string, version: number, createdSequence: number];
 type StoredWrite = [sequence: number, effects: StoredEffect[]];
 
-export interface JournalContent {
+interface JournalContent {
   readonly tree: NodeTree;
   readonly snapshotBytes: number;
   /** Where the last whole write ends. */

@@ -5,7 +5,7 @@ import { compileDecoder, type Decoder } from './decoder-compiler';
 import { compileEncoder, type Encoder } from './encoder-compiler';
 import type { DecodedOf, Fields, InputOf } from './fields';
 
-export interface ApiDefinition<Request extends Fields = Fields, Response extends Fields = Fields> {
+interface ApiDefinition<Request extends Fields = Fields, Response extends Fields = Fields> {
   readonly key: number;
   readonly name: string;
   readonly minVersion: number;

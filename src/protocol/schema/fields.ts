@@ -3,7 +3,7 @@ import type { FileRegion } from '../../ports/disk';
 
 type Scalar = boolean | number | bigint | string | null;
 
-export type FieldType =
+type FieldType =
   | { readonly kind: 'boolean' | 'int8' | 'int16' | 'int32' | 'int64' | 'bigInt64' | 'float64' }
   | { readonly kind: 'uuid' | 'bytes' | 'records' }
   | { readonly kind: 'string'; readonly clipped: boolean }

@@ -4,7 +4,7 @@ import { ALWAYS_FITTING_STRING_LENGTH, MAX_STRING_BYTES, SHORT_STRING_LENGTH } f
 import { UnencodableValueError } from './wire-errors';
 
 /** A region of a file that belongs in the output just before `buffer[position]`. */
-export interface Splice {
+interface Splice {
   readonly position: number;
   readonly region: FileRegion;
 }

@@ -36,7 +36,7 @@ export interface TableFlow extends Flow {
 
 export type StoreShape = Pick<StoreSpec, 'type' | 'key' | 'keepMs' | 'windowSizeMs'>;
 
-export interface GlobalFlow {
+interface GlobalFlow {
   readonly dsl: Dsl;
   readonly store: string;
 }
@@ -112,7 +112,7 @@ export function repartitioned(
   return { ...flow, node, isRekeyed: false };
 }
 
-export interface TablePlan {
+interface TablePlan {
   readonly caller: string;
   /** Of the step and its store. */
   readonly name: string;

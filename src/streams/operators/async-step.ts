@@ -11,7 +11,7 @@ import type { Transform } from './stateless';
 /** A slow call holds back the results behind it, so more records are taken in than there are calls. */
 const WAITING_PER_CALL = 16;
 
-export interface AsyncPlan {
+interface AsyncPlan {
   readonly transform: Transform;
   readonly callback: Callback;
   readonly concurrency: number;

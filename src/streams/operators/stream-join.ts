@@ -11,7 +11,7 @@ const SEQUENCE = 'sequence';
 const JOIN_TIME = 'join time';
 const CLOSING_TIME = 'closing time';
 
-export interface StreamJoinPlan {
+interface StreamJoinPlan {
   readonly type: JoinType;
   readonly joiner: Callback;
   readonly windows: JoinWindows;

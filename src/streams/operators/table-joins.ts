@@ -36,7 +36,7 @@ export function joiningStreamToTable(
   };
 }
 
-export interface TableJoin {
+interface TableJoin {
   readonly type: JoinType;
   readonly joiner: Callback;
   readonly left: Lookup;

@@ -14,7 +14,7 @@ import { headersFrom } from '../task/headers';
 import { newItem, NO_HEADERS, type Item, type OperatorContext, type OperatorFactory } from '../task/operator';
 import { refusePromise, type Callback } from './callbacks';
 
-export interface ProcessorPlan {
+interface ProcessorPlan {
   readonly supplier: Callback;
   readonly stores: readonly string[];
   readonly keepsKeys: boolean;

@@ -11,7 +11,7 @@ const EMITTED = 'emitted';
 const MAX_IDLE_CHECK_MS = 250;
 
 /** One record's view of its key's windows. */
-export interface Placement {
+interface Placement {
   readonly item: Item;
   readonly store: TimedStore;
   readonly prefix: ByteString;
@@ -31,7 +31,7 @@ export interface Windowing {
   place(placement: Placement): boolean;
 }
 
-export interface WindowedPlan {
+interface WindowedPlan {
   readonly windowing: Windowing;
   readonly output: TableOutput;
   readonly emit: EmitStrategy;

@@ -20,7 +20,7 @@ import { CALLER, readSettings, type Settings } from './settings';
 import type { StreamsClient } from './streams-client';
 import { prepareTopics } from './topics';
 
-export interface Surroundings {
+interface Surroundings {
   readonly client: StreamsClient;
   readonly host: ClientHost;
   readonly openStateFolder: (stateDir: string, applicationId: string) => Promise<StateFolder>;

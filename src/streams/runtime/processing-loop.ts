@@ -51,7 +51,7 @@ function missingTopicIn(error: unknown): StreamsError | undefined {
   return undefined;
 }
 
-export interface LoopParts {
+interface LoopParts {
   readonly assignor: GroupAssignor;
   readonly globalStores: readonly KeyedStore[];
   /** Asks it to commit and end. */

@@ -1,4 +1,4 @@
-export interface Instance {
+interface Instance {
   readonly id: string;
   /** The tasks whose stores it has on disk. */
   readonly onDisk: ReadonlySet<string>;

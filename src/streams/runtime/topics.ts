@@ -30,7 +30,7 @@ const REPARTITION_CONFIGS = {
 /** The cluster's topics as they were at the start, by name. */
 export type Topics = ReadonlyMap<string, TopicListing>;
 
-export interface TopicParts {
+interface TopicParts {
   readonly admin: Admin;
   readonly topology: BuiltTopology;
   readonly settings: Settings;

@@ -17,7 +17,7 @@ export function typedStore(spec: StoreSpec, bytes: ByteStore): KeyedStore {
   return spec.type === 'key-value' ? new KeyedStore(spec, bytes) : new TimedStore(spec, bytes);
 }
 
-export interface StoreAccess {
+interface StoreAccess {
   /** Throws if there is none of that name. */
   find(name: string): KeyedStore;
   /** The timestamp for a write. Throws if there may be none now. */

@@ -17,7 +17,7 @@ import { Stage } from './stage';
 import { seed, type Seed } from './writing';
 
 /** For the calls that take no `timeoutMs`. They need milliseconds, unless the cluster is too broken for them. */
-export const COMMAND_TIMEOUT_MS = 30_000;
+const COMMAND_TIMEOUT_MS = 30_000;
 /** Where a disk in memory keeps the brokers' folders. */
 const MEMORY_FOLDER = '/millrace-memory';
 /** Kafka looks every 10 s, which a short jump of the clock wouldn't reach. With no open transaction it costs nothing. */

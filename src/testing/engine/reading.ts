@@ -5,7 +5,7 @@ import { watchLateWrites } from './late-writes';
 import type { Stage } from './stage';
 
 export const MAX_READ_RECORDS = 1_000_000;
-export const MAX_READ_BYTES = 512 * 1024 * 1024;
+const MAX_READ_BYTES = 512 * 1024 * 1024;
 /** So that a wait notices partitions that are added to its topic. */
 const METADATA_MAX_AGE_MS = 250;
 

@@ -8,7 +8,7 @@ import { listed, NotYet, type Errand } from './errand';
 import type { Stage } from './stage';
 
 /** A century, which keeps every time far inside what the wire and `Date` can hold. */
-export const MAX_LEAD_MS = 100 * 365 * 24 * 60 * 60 * 1000;
+const MAX_LEAD_MS = 100 * 365 * 24 * 60 * 60 * 1000;
 
 export async function advanceClock(stage: Stage, ms: number, errand: Errand): Promise<void> {
   if (stage.lead.ms + ms > MAX_LEAD_MS) {

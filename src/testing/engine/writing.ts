@@ -7,7 +7,7 @@ import type { Stage } from './stage';
 /** With a slice at a time, any amount fits the producer's buffer. */
 const SLICE_RECORDS = 10_000;
 const SLICE_BYTES = 8 * 1024 * 1024;
-export const MAX_RECORD_BYTES = 16 * 1024 * 1024;
+const MAX_RECORD_BYTES = 16 * 1024 * 1024;
 
 export interface Seed {
   readonly topics: readonly TopicToCreate[];

@@ -51,7 +51,7 @@ import { writeTxnMarkersApi } from '../../protocol/apis/write-txn-markers';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { Api, RequestOf, ResponseInputOf } from '../../protocol/schema/api';
 
-export type ErrorReply<A extends Api = Api> = (
+type ErrorReply<A extends Api = Api> = (
   request: RequestOf<A>,
   errorCode: number,
   version: number,

@@ -30,7 +30,7 @@ export interface FaultPlan {
   readonly clientId: string | undefined;
 }
 
-export interface PlantedFault extends FaultPlan {
+interface PlantedFault extends FaultPlan {
   /** How many more requests it may take. */
   leftCount: number;
   hitCount: number;

@@ -16,9 +16,9 @@ import { StoreLink } from './store-link';
 import { TestClock, type Lead } from './test-clock';
 
 /** What each broker of a cluster in memory can store. Then its disk is full. */
-export const MEMORY_DISK_BYTES = 512 * 1024 * 1024;
+const MEMORY_DISK_BYTES = 512 * 1024 * 1024;
 
-export interface MachineParts {
+interface MachineParts {
   readonly id: number;
   readonly settings: readonly SettingEntry[];
   readonly logger: Logger;

@@ -6,7 +6,7 @@ export interface Lead {
   readonly ms: number;
 }
 
-export const NO_LEAD: Lead = { ms: 0 };
+const NO_LEAD: Lead = { ms: 0 };
 
 const NEVER: Timer = { cancel: () => undefined };
 

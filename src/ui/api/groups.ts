@@ -1,7 +1,7 @@
 import type { Change, ListAsk, ListPage, Query, Timeline } from './call';
 
 /** The protocols' states, as the list filters them. A group is `unknown` while no broker lists it. */
-export const GROUP_PHASES = ['stable', 'rebalancing', 'empty', 'unknown'] as const;
+const GROUP_PHASES = ['stable', 'rebalancing', 'empty', 'unknown'] as const;
 export type GroupPhase = (typeof GROUP_PHASES)[number];
 
 export const GROUP_FILTERS = ['all', 'stuck', 'lagging', ...GROUP_PHASES] as const;

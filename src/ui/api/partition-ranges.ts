@@ -1,4 +1,4 @@
-export interface PartitionRange {
+interface PartitionRange {
   readonly first: number;
   /** Infinity for a range that was typed without its end. */
   readonly last: number;

@@ -69,7 +69,7 @@ export interface Scope {
 }
 
 /** The record at an offset or a time is included, whichever way the page reads. An offset holds for each partition. */
-export type PageStart =
+type PageStart =
   | { readonly at: 'newest' | 'oldest' }
   | { readonly at: 'offset'; readonly offset: number }
   | { readonly at: 'time'; readonly timeMs: number }

@@ -9,7 +9,7 @@ import type { KnownGroup } from './known-group';
 import type { PartitionSample } from './partition-progress';
 
 /** By each partition's name. One that is missing couldn't be read. */
-export type EndReader = (partitions: readonly TopicPartition[]) => Promise<ReadonlyMap<string, number>>;
+type EndReader = (partitions: readonly TopicPartition[]) => Promise<ReadonlyMap<string, number>>;
 
 type Commits = Omit<PartitionSample, 'endOffset'>;
 

@@ -28,7 +28,7 @@ const WAIT_SHARES = { listing: 0.4, late: 0.1 };
 const FRESH_MS = { row: 3000, page: 500 };
 const LOOK_AHEADS_AT_ONCE = 16;
 
-export interface LagTiming {
+interface LagTiming {
   readonly now: () => number;
   /** After it a page is answered with what is known, and the requests go on without it. */
   readonly pageWaitMs: number;

@@ -6,7 +6,7 @@ const URGENT_PER_ROUND = 30;
 const LOOKED_AT_MS = 60_000;
 const MAX_PARTITIONS = 50_000;
 
-export function isLookedAt(group: KnownGroup, nowMs: number): boolean {
+function isLookedAt(group: KnownGroup, nowMs: number): boolean {
   return nowMs - group.lookedAtMs < LOOKED_AT_MS;
 }
 

@@ -14,7 +14,7 @@ const COSTS_KEPT = 3;
 const CATCH_UP_MS = 400;
 
 /** Resolves to false if it waited for a broker that didn't answer: that time says nothing of a sample's cost. */
-export type TakeSample = (signal: AbortSignal) => Promise<boolean>;
+type TakeSample = (signal: AbortSignal) => Promise<boolean>;
 
 export function pauseAfter(costMs: number, { isLooking, pace }: Pick<Attention, 'isLooking' | 'pace'>): number {
   const shortestMs = isLooking ? pace.watchedMs : pace.idleMs;

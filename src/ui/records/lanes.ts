@@ -13,14 +13,14 @@ const FIRST_SWEEP_SPAN = 2000;
 /** A filter that matches much still looks at this many partitions, so that its first rows aren't all of one. */
 const MIN_LANES_SWEPT = 32;
 
-export interface Reading {
+interface Reading {
   readonly reader: TopicReader;
   readonly stretches: readonly Stretch[];
   readonly toward: Direction;
   readonly limit: number;
 }
 
-export interface Gathered {
+interface Gathered {
   /** Newest first. */
   readonly rows: RecordRow[];
   /** One for each stretch, with all that wasn't shown or ruled out still left in it. */

@@ -1,7 +1,7 @@
 import type { ConsumerRecord } from '../../client/api/common';
 import { TOPIC_NAME } from './record-schemas';
 
-export interface Origin {
+interface Origin {
   readonly topic: string;
   readonly partition: number | undefined;
 }

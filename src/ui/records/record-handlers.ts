@@ -18,7 +18,7 @@ const LOOKS_AT_ONCE = 8;
 const SCANS_AT_ONCE = 3;
 const CLOSE_TIMEOUT_MS = 2000;
 
-export interface Records {
+interface Records {
   readonly handlers: Handlers<RecordCalls>;
   readonly downloads: Hono;
   close(): Promise<void>;

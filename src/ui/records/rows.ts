@@ -1,7 +1,7 @@
 import type { ConsumerRecord } from '../../client/api/common';
 import type { Bytes, RecordRow } from '../api/records';
 
-export interface RowLimits {
+interface RowLimits {
   readonly keyBytes: number;
   readonly valueBytes: number;
   readonly headerCount: number;

@@ -12,7 +12,7 @@ export const MAX_CALLS_AT_ONCE = 64;
 export const MAX_BODY_BYTES_AT_ONCE = 48 * MIB;
 
 type AnyHandler = Handler<'query' | 'change', unknown>;
-export type AnyHandlers = Readonly<Record<string, AnyHandler>>;
+type AnyHandlers = Readonly<Record<string, AnyHandler>>;
 
 /** The one way to a handler. It bounds the calls, refuses changes if it is read-only, and logs them. */
 export class CallRoutes {

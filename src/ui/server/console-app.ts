@@ -6,7 +6,7 @@ import type { ConsoleEnv } from './requests';
 import { sessionRoutes } from './session-routes';
 import { hostCheck, originCheck } from './site-check';
 
-export interface ConsoleRoutes {
+interface ConsoleRoutes {
   readonly calls: Hono<ConsoleEnv>;
   readonly downloads: Hono;
   readonly pages: Hono;

@@ -2,7 +2,7 @@ import { useLocation } from 'preact-iso/router';
 import type { ListAsk } from '../api/call';
 import { withParameters, type Parameters } from './paths';
 
-export interface UrlParameters {
+interface UrlParameters {
   readonly values: Readonly<Partial<Record<string, string>>>;
   /** Undefined removes one. With `isStep`, the browser's Back button undoes the change. */
   readonly set: (changes: Parameters, isStep?: boolean) => void;

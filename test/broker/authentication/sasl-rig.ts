@@ -28,7 +28,7 @@ export const OWN = 'listener.name.sasl_plaintext.';
 export const TIMEOUT_MS = 3_600_000;
 export const SOON = { interval: 2, timeout: 10_000 };
 
-export const whoAmIApi = defineApi({
+const whoAmIApi = defineApi({
   key: 1,
   name: 'WhoAmI',
   minVersion: 0,

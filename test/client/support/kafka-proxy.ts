@@ -13,7 +13,7 @@ import { allApis } from '../../support/all-apis';
 
 const LOOPBACK = '127.0.0.1';
 
-export interface SeenRequest<A extends Api> {
+interface SeenRequest<A extends Api> {
   readonly request: RequestOf<A>;
   readonly version: number;
   readonly clientId: string | null;
@@ -29,7 +29,7 @@ export interface Call<A extends Api> extends SeenRequest<A> {
 }
 
 /** Gives the reply, which may be changed, late or made up. With undefined, the request passes as it is. */
-export type Interceptor<A extends Api> = (
+type Interceptor<A extends Api> = (
   call: Call<A>,
 ) => ResponseInputOf<A> | 'hang-up' | undefined | Promise<ResponseInputOf<A> | 'hang-up' | undefined>;
 

@@ -117,7 +117,7 @@ export class ConsumerRig extends CoordinatorRig {
 }
 
 /** A client of the consumer protocol that starts and stops reading the moment that it is told to. */
-export class TestConsumer {
+class TestConsumer {
   memberEpoch = 0;
   private owned: Partitions = [];
 
@@ -191,7 +191,7 @@ export function owning(partitions: readonly number[], topics = ['orders']) {
 }
 
 /** A cooperative member of the classic protocol, which reads `orders`. */
-export class ClassicConsumer extends TestMember {
+class ClassicConsumer extends TestMember {
   private owned: readonly number[] = [];
 
   get reads() {

@@ -19,7 +19,7 @@ import { recordingLogger } from '../../support/recording-logger';
 import { seededRandom } from '../../support/seeded-random';
 import { FakeCoordinatorLog } from '../fake-coordinator-log';
 
-export const ID = 'transfers';
+const ID = 'transfers';
 export const TIMEOUT_MS = 60_000;
 
 const format = new TransactionRecordFormat();

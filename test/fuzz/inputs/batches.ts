@@ -14,7 +14,7 @@ const { BatchField, BATCH_HEADER_BYTES, LOG_OVERHEAD_BYTES } = header;
 export const NOW_MS = 1_700_000_000_000;
 export const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'] as const;
 
-export interface Producer {
+interface Producer {
   readonly producerId: number;
   readonly producerEpoch: number;
   readonly baseSequence: number;

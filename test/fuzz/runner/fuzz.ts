@@ -12,7 +12,7 @@ const SETUP_LIMIT_MS = 50_000;
 const HANG_MS = 20_000;
 const WATCH_INTERVAL_MS = 100;
 
-export interface FuzzOptions {
+interface FuzzOptions {
   /** Planted in the bundle, not in the sources. */
   readonly patches?: readonly Patch[];
   readonly onFinding?: (finding: Finding) => void;

@@ -3,7 +3,7 @@ import { connect, createServer, type Server, type Socket } from 'node:net';
 import { LOOPBACK } from '../peers/loopback';
 
 /** A broker by its id, or all of ZooKeeper. */
-export type Site = number | 'zookeeper';
+type Site = number | 'zookeeper';
 
 // After the size, the API key, the version and the correlation id.
 const CLIENT_ID_POSITION = 12;

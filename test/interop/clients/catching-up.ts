@@ -7,7 +7,7 @@ import { eventually, keysOf } from './stage';
 const REJOIN_TIMEOUT_MS = 75_000;
 
 /** The records of one partition, and the only member of the group that reads them. */
-export interface Flow {
+interface Flow {
   readonly consumer: Consumer;
   readonly written: readonly Message[];
   /** Adds to `written`. */

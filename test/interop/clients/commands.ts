@@ -25,7 +25,7 @@ export const EARLIEST = -2;
 export const LATEST = -1;
 
 /** What a test can ask of a client. Commands on offsets are about partition 0. */
-export interface Commands {
+interface Commands {
   /** In the library's own names, `bootstrap.servers` among them. Live consumers and streams keep those that they had. */
   connectWith(args: { settings: Readonly<Record<string, string>> }): unknown;
   /** Makes a connection, and fails as soon as that is refused. */
@@ -100,7 +100,7 @@ export interface Delivery {
   readonly error?: string;
 }
 
-export type DriverEvent = ConsumerEvent | Delivery;
+type DriverEvent = ConsumerEvent | Delivery;
 
 /** One client library, running. A failed command rejects with an error whose `code` is Kafka's, where it has one. */
 export interface Driver {

@@ -5,7 +5,7 @@ import type { RequestInputOf, ResponseOf } from '../../../src/protocol/schema/ap
 import type { Session } from './session';
 import { settle, succeeded, type Topic } from './topic-steps';
 
-export type Heartbeat = RequestInputOf<typeof consumerGroupHeartbeatApi>;
+type Heartbeat = RequestInputOf<typeof consumerGroupHeartbeatApi>;
 type Reply = ResponseOf<typeof consumerGroupHeartbeatApi>;
 type Described = ResponseOf<typeof consumerGroupDescribeApi>;
 type Assignment = { topicPartitions: { topicId: string; partitions: number[] }[] };

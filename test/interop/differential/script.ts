@@ -3,7 +3,7 @@ import { versionsOf } from '../../support/all-apis';
 import { Session } from './session';
 
 /** Requests to send to each broker in turn. It runs once for each of `versions` of its API. */
-export interface Script {
+interface Script {
   readonly name: string;
   readonly api: Api;
   readonly versions: readonly number[];

@@ -13,7 +13,7 @@ export interface Observation {
   readonly seen: unknown;
 }
 
-export interface SendOptions {
+interface SendOptions {
   /** By default, the version under test for the script's own API, and the latest for any other. */
   readonly version?: number;
   /** The client id. Each has a connection of its own. */

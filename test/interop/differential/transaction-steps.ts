@@ -3,7 +3,7 @@ import { TransactionalProducer, type TransactionVersion, type Wire } from '../..
 import type { Session } from './session';
 
 /** What is sent through it only prepares the ground. */
-export function wireOf(s: Session, client?: string): Wire {
+function wireOf(s: Session, client?: string): Wire {
   return { send: (api, version, request) => s.send(api, request, { version, client }) };
 }
 

@@ -7,7 +7,7 @@ export const GRACE_MS = 20_000;
 export const WINDOW_STORE = 'minutes';
 
 /** The last two are in no table, so the join drops their orders. */
-export const BUYERS = Array.from({ length: 26 }, (_, number) => `customer-${number}`);
+const BUYERS = Array.from({ length: 26 }, (_, number) => `customer-${number}`);
 export const REGIONS = new Map(BUYERS.slice(0, -2).map((customer, number) => [customer, `region-${number % 7}`]));
 
 export interface Order {
@@ -26,14 +26,14 @@ export interface MinuteTotal extends Total {
   readonly start: number;
 }
 
-export interface Results {
+interface Results {
   /** `customer start region count cents`, sorted. */
   readonly minutes: string[];
   /** By region. The order of its sales depends on timing, so a running total is judged by its steps. */
   readonly steps: Record<string, string[]>;
 }
 
-export const minuteLine = (customer: string | null, { start, region, count, cents }: MinuteTotal) =>
+const minuteLine = (customer: string | null, { start, region, count, cents }: MinuteTotal) =>
   [customer, start, region, count, cents].join(' ');
 
 /** Out of order by up to the grace, and one in twenty by so much more that its window may have closed. */

@@ -1,7 +1,7 @@
 import type { BrokerProcess, Settings } from './broker-process';
 import { newQuorum, quickKafkaFlags, startKafkaNode } from './kafka';
 
-export interface KafkaCluster {
+interface KafkaCluster {
   /** With the ids 1, 2 and so on. */
   readonly brokers: readonly BrokerProcess[];
   /** Kills the brokers and removes their data. */

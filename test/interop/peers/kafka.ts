@@ -57,7 +57,7 @@ export async function runKafkaTool(mainClass: string, args: readonly string[], o
   return run('java', [...(await quickKafkaFlags()), '-cp', await kafkaClassPath(), mainClass, ...args], options);
 }
 
-export interface KraftQuorum {
+interface KraftQuorum {
   readonly clusterId: string;
   /** Of nodes 1, 2 and so on. */
   readonly ports: readonly number[];

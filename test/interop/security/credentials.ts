@@ -8,7 +8,7 @@ export type Mechanism = (typeof MECHANISMS)[number];
 
 export const USER = 'alice';
 export const PASSWORD = 'alice-secret';
-export const STORE_PASSWORD = 'changeit';
+const STORE_PASSWORD = 'changeit';
 
 const MODULES = {
   PLAIN: 'plain.PlainLoginModule',

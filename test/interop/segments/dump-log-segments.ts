@@ -21,7 +21,7 @@ const EXPECTED_LINES = [
   /index passed sanity check\.$/,
 ];
 
-export interface Dump {
+interface Dump {
   /** What it printed for each file, by path. */
   readonly lines: Map<string, string[]>;
   readonly complaints: string[];

@@ -11,7 +11,7 @@ const FOREVER_MS = 100_000;
 
 export const stream = (topic = 'a'): Tree => ({ op: 'stream', topic });
 /** Named, since Java's has no store and no old values otherwise. */
-export const table = (topic = 'a'): Tree => ({ op: 'table', topic, name: `table-${topic}` });
+const table = (topic = 'a'): Tree => ({ op: 'table', topic, name: `table-${topic}` });
 const nulling = (op: string, name?: string): Tree => ({ op, givesNulls: true, ...(name && { name }) });
 const hop = (random: Random, graceMs: number): Windows => {
   const sizeMs = 3 + random.below(6);

@@ -8,7 +8,7 @@ import { rows } from './our-processors';
 import { ourTopology } from './our-topology';
 import { KEYS, type Input, type Output, type Plan, type Results } from './plan';
 
-export interface JavaOptions {
+interface JavaOptions {
   /** RocksDB, its default, which is far slower here than memory. */
   isOnDisk: boolean;
   /** Without the faults that the peer can work around. */

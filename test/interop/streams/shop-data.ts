@@ -31,7 +31,7 @@ export function randomOrder(number: number, startMs: number, random: Random): Or
 }
 
 /** What each output topic says in the end, by key. */
-export type Results = Record<Output, Record<string, unknown>>;
+type Results = Record<Output, Record<string, unknown>>;
 
 function grouped<T>(pairs: readonly (readonly [string, T])[]): Record<string, T[]> {
   const groups: Record<string, T[]> = {};

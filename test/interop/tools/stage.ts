@@ -43,7 +43,7 @@ const MAIN_CLASSES = {
 };
 
 export type ToolName = keyof typeof MAIN_CLASSES;
-export type RunTool = (name: ToolName, args: readonly string[], input?: string) => Promise<Output>;
+type RunTool = (name: ToolName, args: readonly string[], input?: string) => Promise<Output>;
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 export const uniqueName = (prefix: string) => `${prefix}-${randomBytes(4).toString('hex')}`;

@@ -32,7 +32,7 @@ export interface ReaderPlan {
 }
 
 /** What a test can ask of one transactional producer. */
-export interface SessionCommands {
+interface SessionCommands {
   /** Gets the producer's id and epoch, which fences earlier sessions of the same transactional id. */
   init(args: object): unknown;
   /** Polls the source briefly. Records that it gives belong to the next transaction, and must see it end. */

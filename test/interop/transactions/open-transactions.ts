@@ -45,7 +45,7 @@ async function signsAtCoordinator(broker: BrokerProcess): Promise<string[]> {
 }
 
 /** Each sign of an unfinished transaction, as a sentence: from every partition's leader and every coordinator. */
-export async function signsOfOpenTransactions(cluster: BrokerCluster): Promise<string[]> {
+async function signsOfOpenTransactions(cluster: BrokerCluster): Promise<string[]> {
   const signs = [];
   for (const partition of (await viewFrom(cluster.anyServing())).partitions) {
     signs.push(...(await signsInPartition(cluster.broker(partition.leader), partition)));

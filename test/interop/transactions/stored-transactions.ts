@@ -8,13 +8,13 @@ export interface StoredRecord {
 }
 
 /** From the first record to the marker. */
-export interface AbortedRange {
+interface AbortedRange {
   readonly producerId: number;
   readonly firstOffset: number;
   readonly lastOffset: number;
 }
 
-export interface StoredTransactions {
+interface StoredTransactions {
   /** With those written outside any transaction, in the order of their offsets. */
   readonly committed: readonly StoredRecord[];
   readonly aborted: readonly AbortedRange[];

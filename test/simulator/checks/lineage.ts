@@ -1,7 +1,7 @@
 import type { Batch } from './batches';
 
 /** A batch as its leader wrote it. */
-export interface Original {
+interface Original {
   readonly batch: Batch;
   /** The one before it in that leader's log. */
   readonly previous: Original | undefined;

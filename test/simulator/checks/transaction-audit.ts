@@ -3,7 +3,7 @@ import { describeBatch, markersIn, type Batch } from './batches';
 import type { PartitionHistory } from './partition-history';
 
 /** A batch of records, or an offset, that a producer has sent in a transaction. */
-export interface Write {
+interface Write {
   readonly partition: PartitionHistory;
   isIn(batch: Batch): boolean;
 }

@@ -14,7 +14,7 @@ export interface Order {
   readonly keepsWholeTrace: boolean;
 }
 
-export interface RunOptions {
+interface RunOptions {
   readonly patches?: readonly Patch[];
   readonly processCount?: number;
   readonly keepsWholeTrace?: boolean;

@@ -6,7 +6,7 @@ import type { Process } from './process';
 
 const SPLIT_ODDS = 16;
 
-export interface SocketWiring {
+interface SocketWiring {
   readonly process: Process;
   readonly remote: Address;
   readonly outgoing: Pipe;

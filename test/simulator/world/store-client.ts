@@ -9,7 +9,7 @@ import type { Links, Pipe } from './links';
 import type { Process } from './process';
 import { STORE_HOST, type ServerSession, type StoreServer } from './store-server';
 
-export interface StoreWiring {
+interface StoreWiring {
   readonly process: Process;
   readonly server: StoreServer;
   readonly links: Links;

@@ -5,7 +5,7 @@ import type { Gate } from './gate';
 import { GROUP_GATES } from './group-gates';
 import { TRANSACTION_GATES } from './transaction-gates';
 
-export type Rule = Gate | 'open' | 'checked by its handler';
+type Rule = Gate | 'open' | 'checked by its handler';
 
 const OPEN = ['ApiVersions', 'SaslHandshake', 'SaslAuthenticate'];
 

@@ -31,7 +31,7 @@ export function callOf<In extends Fields, Out extends Fields>(api: CallApi<In, O
   ): ControllerCall<In, Out, Input, Output> => ({ api, ...rest });
 }
 
-export interface Verdict {
+interface Verdict {
   readonly errorCode: number;
   readonly errorMessage: string | null;
 }

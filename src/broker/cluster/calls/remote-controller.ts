@@ -23,7 +23,7 @@ export function brokerClient(brokerId: number, address: Address, host: Pick<Host
   );
 }
 
-export interface RemoteParts {
+interface RemoteParts {
   readonly brokerId: number;
   readonly holder: BrokerIdentity;
   readonly address: Address;

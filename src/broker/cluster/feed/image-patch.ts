@@ -61,7 +61,7 @@ function groupConfigPatches({ groupConfigs: from }: ClusterImage, { groupConfigs
 }
 
 /** Every topic, deletion and access entry in which two images may differ. */
-export interface Touched {
+interface Touched {
   readonly topicIds: Iterable<Uuid>;
   readonly accessPaths: Iterable<string>;
 }

@@ -17,7 +17,7 @@ const LONGEST_PAUSE_MS = 500;
 /** Fewer failures in a row are what any change of controller brings. */
 const FAILURES_BEFORE_WARNING = 12;
 
-export interface PollerParts extends Pick<Host, 'clock' | 'logger'> {
+interface PollerParts extends Pick<Host, 'clock' | 'logger'> {
   readonly brokerId: number;
   readonly controllerId: number;
   readonly feedKey: string;

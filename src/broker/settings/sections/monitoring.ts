@@ -6,7 +6,7 @@ import type { BrokerSetting } from './broker-setting';
 
 const ADDRESS = /^(?:\[([\da-f:.]+(?:%[\w.-]+)?)\]|([\w.-]*)):(\d{1,5})$/i;
 
-export const metricsAddress: SettingType<Address> = {
+const metricsAddress: SettingType<Address> = {
   kind: 'string',
   accepts: 'host:port',
   parse(text) {

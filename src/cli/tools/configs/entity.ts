@@ -24,7 +24,7 @@ export interface Entity {
   readonly resource: ConfigResource | undefined;
 }
 
-export type ClientPart = Part<(typeof CLIENT_TYPES)[number]>;
+type ClientPart = Part<(typeof CLIENT_TYPES)[number]>;
 
 /** What has quotas: a user, a client id, both, or an address. Kafka's output names the first part. */
 export type Clients = readonly [ClientPart, ...ClientPart[]];

@@ -7,7 +7,7 @@ import type { Formatter, ShownRecord } from './default-formatter';
 const WHOLE_WRITE_BYTES = 4096;
 const FAST_WRITE_BYTES = 256 * 1024;
 
-export interface PrinterOptions {
+interface PrinterOptions {
   readonly format: Formatter;
   readonly skipsFailures: boolean;
   /** Offsets are committed by `count`. */

@@ -8,7 +8,7 @@ import { chosenFlag, namePattern, needed } from '../../shell/options';
 import type { ConsumerFlags } from './flags';
 
 /** What to read, and as whom. */
-export interface Source {
+interface Source {
   readonly options: Pick<ConsumerOptions, 'topics' | 'partitions'>;
   /** A later one wins. */
   readonly settings: readonly SettingEntry[];

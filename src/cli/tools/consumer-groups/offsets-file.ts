@@ -12,7 +12,7 @@ const UNQUOTED = /^[--\uffff]{0,24}$/;
 
 type Field = (typeof FIELDS)[number];
 
-export interface GroupOffsetLine extends TopicPartition {
+interface GroupOffsetLine extends TopicPartition {
   readonly groupId: string;
   readonly offset: number;
 }

@@ -3,7 +3,7 @@ import { BYTES_PER_MB } from '../../load-tests/load-flags';
 import { perSecond } from '../../load-tests/tally';
 
 /** The totals at one moment. */
-export interface Reading {
+interface Reading {
   readonly atMs: number;
   readonly records: number;
   readonly bytes: number;

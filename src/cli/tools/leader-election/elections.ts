@@ -13,7 +13,7 @@ export interface ElectionFlags extends ConnectionFlags {
   readonly 'admin.config'?: string;
 }
 
-export interface ElectionRequest {
+interface ElectionRequest {
   readonly type: ElectionType;
   /** Undefined for all. */
   readonly partitions: readonly TopicPartition[] | undefined;

@@ -7,7 +7,7 @@ import { placementsOf, plural, topicsOf, type Job } from './job';
 import { formatPlan, type PlanEntry } from './plan-files';
 import { copyingsOf, throttleCopying, throttleFolders, withdrawThrottles } from './throttles';
 
-export interface ExecuteOptions {
+interface ExecuteOptions {
   readonly isAdditional: boolean;
   readonly allowReplicationFactorChange: boolean;
   /** In bytes a second. Below 0 for none. */

@@ -6,7 +6,7 @@ import { placementsOf, plural, topicsOf, type Job } from './job';
 import { formatPlan, savePlan, type PlanEntry } from './plan-files';
 import { planPlacements, type PlannedBroker } from './planner/plan';
 
-export interface PlanRequest {
+interface PlanRequest {
   /** Undefined for all, with the internal ones. */
   readonly topics: readonly string[] | undefined;
   readonly brokerIds: readonly number[];

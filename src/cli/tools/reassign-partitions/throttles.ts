@@ -14,7 +14,7 @@ const FOLLOWER_REPLICAS = 'follower.replication.throttled.replicas';
 /** The most that a setting's value can have. */
 const MAX_LIST_BYTES = 32_767;
 
-export interface Copying extends TopicPartition {
+interface Copying extends TopicPartition {
   readonly sources: readonly number[];
   readonly destinations: readonly number[];
 }

@@ -5,7 +5,7 @@ import { placementsOf, topicsOf, type Job } from './job';
 import type { PlanEntry } from './plan-files';
 import { clearThrottles } from './throttles';
 
-export interface PartitionStatus extends ReplicaPlacement {
+interface PartitionStatus extends ReplicaPlacement {
   /** `different`: it isn't moving, and isn't where the plan puts it. */
   readonly state: 'completed' | 'moving' | 'different';
   readonly targetReplicas: readonly number[];

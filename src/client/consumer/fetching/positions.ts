@@ -14,7 +14,7 @@ import { mayPass } from './fetch-call';
 import type { RecordStream } from './record-stream';
 
 /** One try. */
-export type CommittedOffsets = (partitions: readonly TopicPartition[]) => Promise<PartitionOffset[]>;
+type CommittedOffsets = (partitions: readonly TopicPartition[]) => Promise<PartitionOffset[]>;
 
 interface Searching {
   readonly cursor: Cursor;

@@ -36,7 +36,7 @@ export interface StreamParts extends Pick<ClientHost, 'compression' | 'crc32c'> 
   readonly addsBatchFacts?: boolean;
 }
 
-export interface StreamEvents {
+interface StreamEvents {
   /** A batch that was decompressed off the event loop can be read, or has turned out to be damaged. */
   inflated(): void;
   /** A fetch's worth of bytes has been read. */

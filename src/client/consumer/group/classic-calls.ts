@@ -18,7 +18,7 @@ import { heartbeatTimeoutMs, sayGoodbye } from './member';
 
 const FIRST_LEAVE_WITH_LIST = 3;
 
-export interface Round {
+interface Round {
   readonly committer: Committer;
   readonly assigned: readonly TopicPartition[];
   readonly userData: Buffer | undefined;

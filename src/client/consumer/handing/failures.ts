@@ -44,7 +44,7 @@ function failureOf(record: ConsumerRecord, cause: unknown): ClientError {
   return new ClientError('HANDLER_FAILED', message, { cause, topic, partition, offset });
 }
 
-export interface FailureParts {
+interface FailureParts {
   readonly settings: ConsumerSettings;
   readonly host: ClientHost;
   readonly cursors: Cursors;

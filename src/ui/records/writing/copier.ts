@@ -16,7 +16,7 @@ import { bytesOf } from '../walk';
 export const ROUND_OFFSETS = 1000;
 const BATCH_HEADER_ROOM_BYTES = 128;
 
-export interface Round {
+interface Round {
   readonly sent: readonly number[];
   readonly leftOut: readonly number[];
   /** In the order of their offsets. */

@@ -12,7 +12,7 @@ interface RangeDraft {
   readonly before: string;
 }
 
-export interface Range {
+interface Range {
   readonly draft: RangeDraft;
   readonly setDraft: (draft: RangeDraft) => void;
   /** Undefined while there is a problem. */

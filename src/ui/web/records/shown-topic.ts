@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 
-export interface ShownTopic {
+interface ShownTopic {
   readonly topic: string;
   /** Undefined on a record's own page, which doesn't ask. */
   readonly partitionCount: number | undefined;

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { asFailure, type CallFailure } from '../calls';
 
-export interface Steps<State> {
+interface Steps<State> {
   /** After the last step that was answered. */
   readonly state: State;
   readonly isRunning: boolean;

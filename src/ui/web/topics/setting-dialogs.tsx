@@ -19,7 +19,7 @@ export interface SettingDialogProps {
 }
 
 /** In human units too, where it has any. */
-export function valueInWords(name: string, value: string): string {
+function valueInWords(name: string, value: string): string {
   const human = inHumanUnits(name, value);
   return human === undefined ? visible(value) || 'empty' : `${human} (${value})`;
 }

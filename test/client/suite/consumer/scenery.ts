@@ -6,8 +6,8 @@ import { WireClient } from '../../../support/wire-client';
 import type { KafkaProxy } from '../../support/kafka-proxy';
 import type { Stage } from '../stage';
 
-export type TextOptions = ConsumerOptions<Buffer, string>;
-export type FetchedPartition = FetchResponse['responses'][number]['partitions'][number];
+type TextOptions = ConsumerOptions<Buffer, string>;
+type FetchedPartition = FetchResponse['responses'][number]['partitions'][number];
 
 export const upTo = (count: number, first = 0) => Array.from({ length: count }, (_, index) => first + index);
 export const offsetsOf = (records: readonly { offset: number }[]) => records.map(({ offset }) => offset);

@@ -27,7 +27,7 @@ export const PROTOCOLS = ['cooperative', 'consumer'] as const;
 export type Handler = (record: ConsumerRecord, context: HandlerContext) => unknown;
 export type JoinOptions = ConsumerOptions & { client?: Client; handler?: Handler };
 
-export const indexes = (partitions: readonly TopicPartition[]) => partitions.map(({ partition }) => partition);
+const indexes = (partitions: readonly TopicPartition[]) => partitions.map(({ partition }) => partition);
 
 export const until = (holds: () => unknown) => vi.waitUntil(holds, { timeout: 30_000, interval: 10 });
 

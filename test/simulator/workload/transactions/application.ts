@@ -9,7 +9,7 @@ import { TransactionalId, TransactionalProducer } from './producer';
 type Ending = 'committed' | 'not committed' | 'cut short';
 
 /** Once it `behaves`, it doesn't stall, crash or abort of its own accord. */
-export type Conduct = 'erratic' | 'behaves' | 'crashes';
+type Conduct = 'erratic' | 'behaves' | 'crashes';
 
 /** One transaction: a few writes in any order, and the input's next offset if there is an input. */
 export async function transact(producer: TransactionalProducer, conduct: Conduct, input?: Input): Promise<Ending> {

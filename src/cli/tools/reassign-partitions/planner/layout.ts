@@ -15,7 +15,7 @@ export interface Demand {
 }
 
 /** How many places each broker has. */
-export class Tally {
+class Tally {
   total = 0;
   private readonly counts = new Map<number, number>();
 

@@ -6,7 +6,7 @@ export interface RedrivePreview extends Progress {
 }
 
 /** What a preview promised, and the person confirmed. */
-export interface RedrivePlan {
+interface RedrivePlan {
   readonly confirmedTopics: readonly string[];
   readonly recordCount: number;
 }

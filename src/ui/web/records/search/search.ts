@@ -2,9 +2,9 @@ import type { Direction, Progress, RecordRow, SearchStep, Unread } from '../../.
 import { mergedByReason, sortedByTime } from '../rows';
 
 /** A search rests after this many hits, until it is told to continue. */
-export const HITS_PER_RUN = 100;
+const HITS_PER_RUN = 100;
 /** To continue with more than this on the page clears them first. */
-export const MAX_HITS_TO_KEEP = 400;
+const MAX_HITS_TO_KEEP = 400;
 
 export interface Search {
   readonly hits: readonly RecordRow[];

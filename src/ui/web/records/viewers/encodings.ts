@@ -30,7 +30,7 @@ export function fromHex(hex: string): ByteArray | null {
   return Uint8Array.from(hex.match(/\S\S/g) ?? [], (pair) => parseInt(pair, 16));
 }
 
-export interface HexLine {
+interface HexLine {
   readonly position: string;
   readonly hex: string;
   readonly ascii: string;

@@ -8,7 +8,7 @@ export interface JsonToken {
 }
 
 /** A member's name or an element's index. Linked upwards, so that deep nesting costs no more than shallow. */
-export interface JsonPlace {
+interface JsonPlace {
   readonly step: string | number;
   readonly parent: JsonPlace | null;
 }
