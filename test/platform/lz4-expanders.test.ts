@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Lz4Expander, OVERRUN_BYTES, portableExpander } from '../../src/platform/compression/lz4-expander';
 import { wasmExpander } from '../../src/platform/compression/lz4-wasm';
-import { hex, lz4Block } from '../support/codec-frames';
+import { lz4Block } from '../support/codec-frames';
+import { hex } from '../support/hex';
 import { seededRandom } from '../support/seeded-random';
 
 const OUTPUT_START = 100;

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { WASM_ZSTD_LIGHT_BYTES } from '../../src/platform/compression/limits';
 import { WasmZstd } from '../../src/platform/compression/zstd-wasm';
 import { compressWith } from '../support/batches';
-import { hex, zstdFrame } from '../support/codec-frames';
+import { zstdFrame } from '../support/codec-frames';
+import { hex } from '../support/hex';
 import { seededRandom } from '../support/seeded-random';
 
 const LIMIT_BYTES = 64 * 1024 * 1024;
