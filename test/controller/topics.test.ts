@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import type { CreatedTopic } from '../../src/controller/controller-api';
 import { MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST } from '../../src/controller/topics/partition-limits';

@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { connect } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
 import { Broker } from '../../../src/broker/broker';
 import { SecureListener } from '../../../src/broker/tls/secure-listener';
