@@ -37,6 +37,22 @@ test("a topic's setting wins over this broker's, that over all brokers', and tha
   expect(inForce()).toEqual([3, 4]);
 });
 
+test("the broker's log.cleaner.* settings say when a topic that sets none is compacted", () => {
+  const { live, setTopic } = liveSettings({
+    'log.cleaner.min.cleanable.ratio': 0.25,
+    'log.cleaner.min.compaction.lag.ms': 1,
+    'log.cleaner.max.compaction.lag.ms': 2,
+    'log.cleaner.delete.retention.ms': 3,
+  });
+  setTopic('orders', {});
+  expect(live.topicPolicy('orders')).toMatchObject({
+    minCleanableDirtyRatio: 0.25,
+    minCompactionLagMs: 1,
+    maxCompactionLagMs: 2,
+    deleteRetentionMs: 3,
+  });
+});
+
 test('the same policy comes back until a setting that it depends on changes', () => {
   const { live, setTopic, setBroker } = liveSettings();
   setTopic('orders', { 'segment.ms': '5' });

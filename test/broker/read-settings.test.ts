@@ -16,6 +16,19 @@ test('with no settings a broker is on loopback, with its data under the working 
   expect(logged).toEqual([]);
 });
 
+test('by default topics are made on first use with one replica, and leaders are rebalanced every five minutes', () => {
+  expect(read().settings).toMatchObject({
+    zookeeperConnect: null,
+    autoCreateTopicsEnable: true,
+    numPartitions: 1,
+    defaultReplicationFactor: 1,
+    deleteTopicEnable: true,
+    autoLeaderRebalanceEnable: true,
+    leaderImbalanceCheckIntervalSeconds: 300,
+    leaderImbalancePerBrokerPercentage: 10,
+  });
+});
+
 describe('values', () => {
   test('a bad one is reported with its file, its line and the fix', () => {
     expect(() => read('', 'log.retention.hours=7d')).toThrow(

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { IndexCache } from '../../src/storage/index-cache';
+import { IndexFile } from '../../src/storage/index-file';
+import { LogState } from '../../src/storage/log-state';
 import { Log, type ReadResult } from '../../src/storage/log';
 import { SEARCH_WINDOW_BYTES } from '../../src/storage/batch-search';
 import { PartitionFolder } from '../../src/storage/partition-folder';
@@ -126,6 +128,30 @@ test('a read costs one small look at the disk, however long the log is', async (
       expect(offsetsIn(bytesOf(result))).toEqual([offset]);
     }
   }
+});
+
+test('a read looks at few of the segments, and at few entries of the index', async () => {
+  const SEGMENT_COUNT = 128;
+  const RECORDS_EACH = 64;
+  const { log } = await openLog({ config: { segmentBytes: RECORDS_EACH * NUMBERED_BYTES, indexIntervalBytes: 1 } });
+  appendNumbered(log, SEGMENT_COUNT * RECORDS_EACH);
+  const looks = { segments: 0, entries: 0 };
+  const { segmentFrom } = LogState.prototype;
+  const { lastWhere } = IndexFile.prototype;
+  vi.spyOn(LogState.prototype, 'segmentFrom').mockImplementation(function (offset) {
+    const segments = new Proxy(this.segments, { get: (all, key) => (looks.segments++, all[key]) });
+    return segmentFrom.call({ segments }, offset);
+  });
+  vi.spyOn(IndexFile.prototype, 'lastWhere').mockImplementation(function (passes) {
+    return lastWhere.call(this, (...entry) => (looks.entries++, passes(...entry)));
+  });
+  const middle = (SEGMENT_COUNT / 2 + 0.5) * RECORDS_EACH;
+
+  expect(offsetsIn(bytesOf(await log.read(middle, 1, true, 'log-end')))).toEqual([middle]);
+
+  expect(Math.min(looks.segments, looks.entries)).toBeGreaterThan(0);
+  expect(looks.segments).toBeLessThan(SEGMENT_COUNT / 4);
+  expect(looks.entries).toBeLessThan(RECORDS_EACH / 4);
 });
 
 test('a look-up by time reads little of a long log', async () => {

@@ -150,7 +150,7 @@ export function part(test: StagedTest) {
   });
 
   test('the pauses between tries grow from retry.backoff.ms, and the last error is told', async ({ stage, expect }) => {
-    const { proxy, client } = await stage.proxied({ retryBackoffMs: 100, defaultApiTimeoutMs: 3000 });
+    const { proxy, client } = await stage.proxied({ retryBackoffMs: 150, defaultApiTimeoutMs: 3000 });
     proxy.intercept(findCoordinatorApi, () => ({ coordinators: [{ errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE }] }));
 
     const asking = client.consumer({ groupId: 'any', partitions: [] }).committed();
@@ -162,7 +162,7 @@ export function part(test: StagedTest) {
       cause,
     });
     const times = proxy.seen(findCoordinatorApi).map(({ atMs }) => atMs);
-    for (const index of [0, 1]) expect(times[index + 1] - times[index]).toBeGreaterThan(100 * 2 ** index - 5);
+    for (const index of [0, 1]) expect(times[index + 1] - times[index]).toBeGreaterThan(150 * 2 ** index - 5);
   });
 
   test('a server that accepts and stays silent is passed over, and named if it is the only one', async ({

@@ -39,12 +39,12 @@ export function part(test: StagedTest) {
   });
 
   test('a batch is retried as often as retries allows, with growing pauses', async ({ stage, expect }) => {
-    const { proxy, send } = await warmedUp(stage, { retries: 3, retryBackoffMs: 100 });
+    const { proxy, send } = await warmedUp(stage, { retries: 3, retryBackoffMs: 150 });
     proxy.intercept(produceApi, (call) => refusalOf(call, ErrorCode.NOT_ENOUGH_REPLICAS));
     expect(await outcomeOf(send('a'))).toBe('NOT_ENOUGH_REPLICAS');
     const tries = proxy.seen(produceApi);
     expect(tries).toHaveLength(4);
-    expect(tries[3].atMs - tries[0].atMs).toBeGreaterThanOrEqual(700);
+    expect(tries[3].atMs - tries[0].atMs).toBeGreaterThanOrEqual(1050);
   });
 
   test('a record whose reply was lost is told its own timestamp', async ({ stage, expect }) => {
