@@ -1,10 +1,12 @@
 import { createHash, generateKeyPairSync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo } from 'node:net';
-import { connect as connectTls } from 'node:tls';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { NodeDisk } from '../../src/platform/disk/node-disk';
 import { NodeNetwork } from '../../src/platform/network/node-network';
+import { decryptInto } from '../../src/platform/network/socket-handle';
 import { systemTls } from '../../src/platform/tls/system-tls';
 import { silentLogger } from '../../src/ports/logger';
 import type { Socket, SocketEvents } from '../../src/ports/network';
@@ -28,6 +30,7 @@ const digest = (chunks: Buffer[]) => createHash('sha1').update(Buffer.concat(chu
 
 class Heard implements SocketEvents {
   chunks: Buffer[] = [];
+  buffers = new Set<Buffer>();
   bytes = 0;
   private end!: (closing: { cause: string | undefined; isRefusal: boolean }) => void;
   closing = new Promise<Parameters<Heard['end']>[0]>((resolve) => (this.end = resolve));
@@ -36,6 +39,7 @@ class Heard implements SocketEvents {
   drained() {}
   received(buffer: Buffer, length: number) {
     this.chunks.push(Buffer.from(buffer.subarray(0, length)));
+    this.buffers.add(buffer);
     this.bytes += length;
     this.onData?.();
   }
@@ -257,6 +261,19 @@ test('a damaged record closes its connection', async () => {
   expect((await heard.closing).cause).toContain('bad record mac');
 });
 
+test("a TLS socket whose private fields aren't as expected is left as it is", async () => {
+  const { port, greeted } = await listening();
+  const onread = { buffer: Buffer.alloc(16), callback: vi.fn(() => true) };
+  const client = connectTls({ port, host: '127.0.0.1', ca: ca.certificate, onread } as ConnectionOptions);
+  onTestFinished(() => void client.destroy());
+  const ours = vi.fn(() => true);
+  decryptInto(client, Buffer.alloc(16), ours);
+  client.write(HELLO);
+  (await greeted()).socket.send(HELLO, 0, HELLO.length);
+  await until(() => expect(onread.callback).toHaveBeenCalledWith(HELLO.length, onread.buffer));
+  expect(ours).not.toHaveBeenCalled();
+});
+
 describe.each([true, false])('tuned: %s', (tuned) => {
   test.each([true, false])('a slow reader gets bytes and regions intact and in order (cached: %s)', async (cached) => {
     const { dial, greeted } = await listening({ tuned });
@@ -284,16 +301,59 @@ describe.each([true, false])('tuned: %s', (tuned) => {
     expect(digest(client.heard.chunks)).toBe(digest(expected));
   });
 
-  test('a server that keeps pausing loses nothing', async () => {
+  test('only the tuned path decrypts into one buffer, at both ends', async () => {
+    const { dial, greeted } = await listening({ tuned });
+    const client = dial({});
+    const server = await greeted();
+    const sent = randomBytes(MIB);
+    for (const { socket } of [client, server]) socket.send(sent, 0, MIB);
+    await until(() => expect([client.heard.bytes, server.heard.bytes]).toEqual([MIB, HELLO.length + MIB]));
+    expect([digest(client.heard.chunks), digest(server.heard.chunks)]).toEqual([digest([sent]), digest([HELLO, sent])]);
+    expect([client, server].map(({ heard }) => heard.buffers.size === 1)).toEqual([tuned, tuned]);
+  });
+
+  test('a paused server stops reading, and then gets all that a client sent before it left', async () => {
+    const { port, greeted } = await listening({ tuned });
+    const client = connectTls({ port, host: '127.0.0.1', ca: ca.certificate }).on('error', () => {});
+    onTestFinished(() => void client.destroy());
+    client.write(HELLO);
+    const { socket, heard } = await greeted();
+    socket.pauseReading();
+    const piece = randomBytes(MIB);
+    let pieceCount = 0;
+    // Each turn would let the server read, so the client's backlog only grows if it doesn't.
+    for (; client.writableLength < 8 * MIB && pieceCount < 100; pieceCount++) {
+      client.write(piece);
+      for (let turn = 0; turn < 20; turn++) await nextTurn();
+    }
+    expect([client.writableLength >= 8 * MIB, heard.bytes]).toEqual([true, HELLO.length]);
+    client.end();
+    socket.resumeReading();
+    await heard.closing;
+    expect(digest(heard.chunks)).toBe(digest([HELLO, ...new Array<Buffer>(pieceCount).fill(piece)]));
+  });
+
+  test.each([
+    ['in the next turn', setImmediate],
+    ['before the next record', queueMicrotask],
+  ])('a server that keeps pausing, and resumes %s, gets all in order and none early', async (_, later) => {
+    let isPaused = false;
+    let earlyCount = 0;
     const onData = (socket: Socket) => {
+      if (isPaused) earlyCount++;
+      isPaused = true;
       socket.pauseReading();
-      setImmediate(() => socket.resumeReading());
+      later(() => {
+        isPaused = false;
+        socket.resumeReading();
+      });
     };
     const { dial, accepted } = await listening({ tuned, onData });
     const sent = randomBytes(MIB);
     dial({}).socket.send(sent, 0, MIB);
     await until(() => expect(accepted[0]?.heard.bytes).toBe(HELLO.length + MIB));
     expect(digest(accepted[0]!.heard.chunks)).toBe(digest([HELLO, sent]));
+    expect(earlyCount).toBe(0);
   });
 
   test.each([true, false])('replies that are sent just before a close arrive (plaintext: %s)', async (isPlain) => {

@@ -1,4 +1,5 @@
 import { Socket as Stream, type SocketConstructorOpts } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import type { BufferPool } from '../../base/buffer-pool';
 import type { FileRegion } from '../../ports/disk';
 import type { Address, Socket, SocketEvents } from '../../ports/network';
@@ -7,7 +8,7 @@ import type { SystemCalls } from '../system-calls';
 import { secureConnected } from '../tls/client-handshake';
 import type { Securing } from '../tls/handshake';
 import { secureAccepted } from '../tls/server-handshake';
-import { descriptorOf, takeOver, type DirectReads } from './socket-handle';
+import { decryptInto, descriptorOf, takeOver, type DirectReads } from './socket-handle';
 import { type SenderParts, SocketSender } from './socket-sender';
 
 export const KEEP_ALIVE_DELAY_MS = 60_000;
@@ -59,7 +60,7 @@ export class NodeSocket implements Socket {
     };
     const open: OpenStream = (reads) => (reads ? takeOver(accepted, reads) : { stream: accepted });
     const socket = new NodeSocket(ends, open, parts, { isAccepted: true, usesTls: tls !== undefined });
-    if (tls) secureAccepted(accepted, tls, socket.securing(), (cause) => tls.handshakeFailed(ends, cause));
+    if (tls) secureAccepted(accepted, tls, socket.securing(parts), (cause) => tls.handshakeFailed(ends, cause));
     return socket;
   }
 
@@ -79,7 +80,7 @@ export class NodeSocket implements Socket {
       stream.connect({ host, port }, () => {
         socket.localHost = plainAddress(stream.localAddress);
         onConnect?.(descriptorOf(stream));
-        if (tls) secureConnected(stream, host, tls, socket.securing());
+        if (tls) secureConnected(stream, host, tls, socket.securing(parts));
         else socket.isConnecting = false;
       });
       stream.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_DELAY_MS);
@@ -185,11 +186,19 @@ export class NodeSocket implements Socket {
     });
   }
 
-  private securing(): Securing {
+  /** Node decrypts all that one read brought, even past a pause. Such bytes wait in the stream, and leave it as 'data'. */
+  private deliverDecrypted(stream: TLSSocket, buffer: Buffer, length: number): boolean {
+    if (this.isPaused || stream.readableLength > 0) return stream.push(Buffer.from(buffer.subarray(0, length)));
+    this.deliver(buffer, length);
+    return true;
+  }
+
+  private securing({ sharedReadBuffer: buffer }: SocketParts): Securing {
     return {
       adopt: (stream) => {
         this.stream = stream;
         this.watch(stream, true);
+        if (buffer) decryptInto(stream, buffer, (length) => this.deliverDecrypted(stream, buffer, length));
         if (this.isPaused) stream.pause();
         else stream.resume();
       },

@@ -7,7 +7,7 @@ import type { TLSSocket } from 'node:tls';
  */
 interface TcpHandle {
   readonly fd?: unknown;
-  readonly useUserBuffer?: unknown;
+  readonly useUserBuffer?: (buffer: Buffer) => void;
   readonly verifyError?: () => NodeJS.ErrnoException | null;
 }
 
@@ -39,6 +39,22 @@ export function takeOver(accepted: Socket, onread: DirectReads): { stream: Socke
   owner._handle = null;
   accepted.destroy();
   return { stream: new Socket({ handle, onread } as SocketConstructorOpts), descriptor: handle?.fd as number };
+}
+
+/**
+ * Node ignores `onread` for a TLS socket that wraps another, so this sets the fields that the option would. It does
+ * nothing where they aren't as expected, and the stream then emits 'data'. `onRead` returns false to stop reading.
+ */
+export function decryptInto(stream: TLSSocket, buffer: Buffer, onRead: (length: number) => boolean): void {
+  const fields = stream as unknown as Record<symbol, unknown>;
+  const unsetKeys = Object.getOwnPropertySymbols(stream).filter((key) => fields[key] === null);
+  const bufferKey = unsetKeys.find(({ description }) => description === 'kBuffer');
+  const callbackKey = unsetKeys.find(({ description }) => description === 'kBufferCb');
+  const handle = (stream as WithHandle)._handle;
+  if (bufferKey === undefined || callbackKey === undefined || typeof handle?.useUserBuffer !== 'function') return;
+  fields[bufferKey] = buffer;
+  fields[callbackKey] = onRead;
+  handle.useUserBuffer(buffer);
 }
 
 /** Undefined only if OpenSSL has verified the peer's chain. */

@@ -1,9 +1,10 @@
 import type { Socket as Stream } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 
 /** What either end's handshake needs of the socket that it secures. */
 export interface Securing {
   /** The stream takes the place of the one that it wraps. */
-  adopt(stream: Stream): void;
+  adopt(stream: TLSSocket): void;
   succeed(principal?: string): void;
   /** Closes the socket. The first cause counts. */
   fail(cause: string, isRefusal?: boolean): void;
