@@ -12,6 +12,8 @@ export interface SystemCalls {
   duplicate(descriptor: number): number | undefined;
   /** Whether the byte at `position` can be read without waiting for the device. */
   isPageCached(file: number, position: number): boolean;
+  /** Doubles how far the kernel reads ahead of those who read through this descriptor in order. */
+  adviseSequential(file: number): void;
   tryFlock(file: number): 'locked' | 'busy' | 'unsupported';
   setSocketBuffer(socket: number, direction: 'send' | 'receive', bytes: number): void;
 }
@@ -19,6 +21,7 @@ export interface SystemCalls {
 // Linux's values on the two architectures that we bind on.
 const F_DUPFD_CLOEXEC = 1030;
 const RWF_NOWAIT = 8;
+const POSIX_FADV_SEQUENTIAL = 2;
 const LOCK_EX_NB = 2 | 4;
 const SOL_SOCKET = 1;
 const SOCKET_BUFFER_OPTION = { send: 7, receive: 8 };
@@ -41,6 +44,7 @@ function bind(koffi: typeof Koffi): SystemCalls {
   // The position goes in an array, which koffi copies. A buffer could be collected while a pool thread still uses it.
   const sendfile = declare('long sendfile(int, int, const int64_t *, size_t)');
   const fcntl = declare('int fcntl(int, int, long)');
+  const fadvise = declare('int posix_fadvise(int, long, long, int)');
   const flock = declare('int flock(int, int)');
   const setsockopt = declare('int setsockopt(int, int, int, void *, unsigned int)');
   return {
@@ -60,6 +64,7 @@ function bind(koffi: typeof Koffi): SystemCalls {
       return copy < 0 ? undefined : copy;
     },
     isPageCached: bindPageProbe(koffi, declare),
+    adviseSequential: (file) => void fadvise(file, 0, 0, POSIX_FADV_SEQUENTIAL),
     tryFlock(file) {
       if (flock(file, LOCK_EX_NB) === 0) return 'locked';
       return koffi.errno() === constants.errno.EWOULDBLOCK ? 'busy' : 'unsupported';

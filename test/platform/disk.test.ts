@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Descriptors, DescriptorSlot } from '../../src/platform/disk/descriptors';
 import { toDiskError } from '../../src/platform/disk/disk-errors';
 import { NodeDisk } from '../../src/platform/disk/node-disk';
@@ -145,3 +145,25 @@ test('a retained file that got no descriptor when it was closed blames the limit
   expect(() => read(files[1]!)).toThrow(expect.objectContaining({ fault: 'exhausted' }));
   for (const file of files) file.release();
 });
+
+// Only Linux has the system calls.
+test.runIf(process.platform === 'linux')(
+  'a file that is read outside its recent tail is marked as sequential, once for each descriptor',
+  () => {
+    const systemCalls = loadSystemCalls()!;
+    const advise = vi.spyOn(systemCalls, 'adviseSequential');
+    const [folder, disk] = [temporaryFolder(), new NodeDisk(systemCalls, { maxKeptFiles: 1 })];
+    writeFileSync(`${folder}/segment`, 'old');
+    const file = disk.open(`${folder}/segment`, 'existing');
+    onTestFinished(() => file.close());
+    const advisedAfterAsking = (position: number) => {
+      file.isCached(position, 3);
+      return advise.mock.calls.length;
+    };
+    file.writeSync(Buffer.from('new'), 0, 3, 3);
+    expect([3, 0, 0].map(advisedAfterAsking)).toEqual([0, 1, 1]);
+    disk.open(`${folder}/wants-the-descriptor`, 'create').close();
+    expect(read(file)).toBe('oldnew');
+    expect(advisedAfterAsking(0)).toBe(2);
+  },
+);

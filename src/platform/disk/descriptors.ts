@@ -8,6 +8,8 @@ export class DescriptorSlot {
   /** While above zero, the descriptor is in use elsewhere and must stay open. */
   pins = 0;
   lastUse = 0;
+  /** The kernel has been told that this descriptor is read in order. */
+  isAdvised = false;
 
   constructor(readonly path: string) {}
 }
@@ -33,6 +35,7 @@ export class Descriptors {
     const { descriptor } = slot;
     if (descriptor === undefined) return;
     slot.descriptor = undefined;
+    slot.isAdvised = false;
     this.openSlots.delete(slot);
     try {
       closeSync(descriptor);

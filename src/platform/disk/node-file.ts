@@ -45,6 +45,9 @@ export class NodeFile implements DiskFile {
     const { systemCalls } = this;
     const { descriptor } = this.slot;
     if (systemCalls === undefined || descriptor === undefined) return false;
+    // Before the probes, since on newer kernels they start the reading ahead.
+    if (!this.slot.isAdvised) systemCalls.adviseSequential(descriptor);
+    this.slot.isAdvised = true;
     const last = position + length - 1;
     for (let probe = position; probe < last; probe += PROBE_STRIDE_BYTES) {
       if (!systemCalls.isPageCached(descriptor, probe)) return false;
