@@ -4,6 +4,7 @@ import type { FileRegion } from '../ports/disk';
 import type { Socket } from '../ports/network';
 import { FrameReader, type FrameSink } from './frame-reader';
 import { HeldFrames } from './held-frames';
+import { LONG_READ_BYTES, type LongReads } from './long-reads';
 import type { Holder, MemoryBudget } from './memory-budget';
 import { type LaneName, LARGE_FRAME_BYTES } from './memory-lanes';
 import type { ReplySink } from './outbox';
@@ -28,6 +29,7 @@ export interface MemoryParts {
   readonly maxRequestBytes: number;
   readonly pool: BufferPool;
   readonly budget: MemoryBudget;
+  readonly longReads: LongReads;
   readonly clock: Clock;
 }
 
@@ -52,6 +54,8 @@ export class ConnectionMemory implements Holder, ReplySink {
   private turn: 'none' | 'finishing' | 'handling' = 'none';
   private isClosed = false;
   private largestFrameBytes = 0;
+  private lastReadBytes = 0;
+  private lastTwoReadsBytes = 0;
   private progress: { sinceMs: number; bytes: number } | undefined;
   private sentBytes = 0;
   private reading: { sinceMs: number; takenBytes: number } | undefined;
@@ -73,6 +77,21 @@ export class ConnectionMemory implements Holder, ReplySink {
 
   get isBlocked(): boolean {
     return this.owner.isBlocked;
+  }
+
+  /** Undefined for the network's own buffer. */
+  nextReadTarget(): Buffer | undefined {
+    const { budget, longReads } = this.parts;
+    // Larger frames are better read in place, and must ask for their room.
+    const isSuited = this.largestFrameBytes > 0 && this.largestFrameBytes <= LONG_READ_BYTES / 2;
+    const recentBytes = isSuited && !this.isClosed && !this.isBlocked ? this.lastTwoReadsBytes : 0;
+    return this.frames.nextReadTarget() ?? budget.readTarget ?? longReads.targetFor(this, recentBytes);
+  }
+
+  received(buffer: Buffer, length: number): void {
+    this.lastTwoReadsBytes = this.lastReadBytes + length;
+    this.lastReadBytes = length;
+    this.frames.push(buffer, length);
   }
 
   mayGrow(toBytes: number): boolean {
@@ -165,6 +184,7 @@ export class ConnectionMemory implements Holder, ReplySink {
     this.isClosed = true;
     this.progress = undefined;
     this.frames.stop();
+    this.parts.longReads.leave(this);
     this.leaveLine();
     if (this.turn === 'finishing') this.turn = 'handling';
   }

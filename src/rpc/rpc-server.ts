@@ -3,6 +3,7 @@ import type { Host } from '../ports/host';
 import type { Socket, SocketEvents } from '../ports/network';
 import { ANONYMOUS, withoutLogin } from './authentication';
 import { floodProof } from './flood-proof-logger';
+import { LongReads } from './long-reads';
 import { MemoryBudget } from './memory-budget';
 import { Outbox } from './outbox';
 import { RequestDecoder } from './request-decoder';
@@ -54,6 +55,7 @@ export class RpcServer {
       outbox: new Outbox(),
       pool: new BufferPool(MAX_IDLE_POOL_BYTES),
       budget: new MemoryBudget(limits.maxBufferedBytes ?? Infinity, limits.maxStallMs ?? Infinity, clock),
+      longReads: new LongReads(limits.maxBufferedBytes ?? Infinity),
       turns: new TurnShare(clock),
       clock,
       logger: floodProof(logger, clock),

@@ -87,13 +87,13 @@ export class ServerConnection
   }
 
   nextReadTarget(): Buffer | undefined {
-    return this.memory.frames.nextReadTarget() ?? this.parts.budget.readTarget;
+    return this.memory.nextReadTarget();
   }
 
   received(buffer: Buffer, length: number): void {
     if (this.memory.held.bytes === 0) this.usedSlackMs = 0;
     this.enterReadLoop();
-    this.memory.frames.push(buffer, length);
+    this.memory.received(buffer, length);
     this.leaveReadLoop();
   }
 
