@@ -21,8 +21,16 @@ const SCRIPT_JVM_FLAGS = [
 const KAFKA_JVM_FLAGS = ['-Xmx1G', '-Xms1G', ...SCRIPT_JVM_FLAGS];
 export const KAFKA_TOOL_JVM_FLAGS = ['-Xmx256M', ...SCRIPT_JVM_FLAGS];
 
-/** The same for both, and otherwise their defaults. These only make a deleted topic leave the disk promptly. */
-const SETTINGS = { 'log.segment.delete.delay.ms': 500, 'log.initial.task.delay.ms': 500 };
+/** The same for both, and otherwise their defaults. */
+const SETTINGS = {
+  // A deleted topic leaves the disk promptly.
+  'log.segment.delete.delay.ms': 500,
+  'log.initial.task.delay.ms': 500,
+  // The system sizes Millrace's socket buffers. Left to its defaults, Kafka would have 64 to 100 KiB.
+  'socket.send.buffer.bytes': -1,
+  'socket.receive.buffer.bytes': -1,
+  'replica.socket.receive.buffer.bytes': -1,
+};
 
 const REPLICATED_SETTINGS = { ...SETTINGS, 'min.insync.replicas': 2 };
 

@@ -4,6 +4,7 @@ export type Metric =
   | 'megabytesPerSecond'
   | 'cpuSecondsPerGb'
   | 'clientCpuPercent'
+  | 'clientCorePercent'
   | 'pacedMegabytesPerSecond'
   | 'keptPacePercent'
   | 'latencyCount'

@@ -59,7 +59,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => refuse('Int
 
 const clientFigures = new ClientFigures();
 
-/** Gives the lines that describe the setup. */
+/** Gives the lines that describe the setup, the machine first. */
 async function measure(): Promise<string[]> {
   const setup = await describeSetup();
   const { samples } = options;
@@ -97,6 +97,9 @@ const verdict = judge(figures);
 clientFigures.judge(verdict);
 console.log(markdownReport(setup.map((line) => `- ${line}`).join('\n'), figures, verdict, clientFigures.markdown()));
 if (options.chart !== undefined) {
-  writeFileSync(options.chart, drawChart(figures) ?? refuse('A chart needs a load row that both brokers have run.'));
+  writeFileSync(
+    options.chart,
+    drawChart(figures, setup[0]) ?? refuse('A chart needs a load row that both brokers have run.'),
+  );
 }
 if (verdict.missed.length > 0) process.exitCode = 1;

@@ -11,7 +11,11 @@ export function cell(summary: Summary | undefined): string {
   return min === max ? rounded(median) : `${rounded(median)} (${rounded(min)}–${rounded(max)})`;
 }
 
+/** Two decimals, but no fewer than two significant digits. */
+export const ratioText = (ratio: number): string => (ratio < 0.1 ? ratio.toPrecision(2) : ratio.toFixed(2));
+
 /** Millrace's, Kafka's and their ratio. */
 export function comparisonCells(comparison: Comparison | undefined): string[] {
-  return [cell(comparison?.millrace), cell(comparison?.kafka), comparison?.ratio?.toFixed(2) ?? '–'];
+  const ratio = comparison?.ratio;
+  return [cell(comparison?.millrace), cell(comparison?.kafka), ratio === undefined ? '–' : ratioText(ratio)];
 }

@@ -1,4 +1,5 @@
 import type { Figures } from '../figures';
+import { ratioText } from '../markdown';
 import { LOAD_LIMITS, type LoadRow, loadRowsOf } from './load-rows';
 import { DEPLOYMENTS, WORKLOADS } from './workloads';
 
@@ -76,7 +77,7 @@ function drawPanel({ title, key, better }: Panel, bars: readonly Bar[], left: nu
     const isMissed = isJudged && (better === 'higher' ? ratio < limit : ratio > limit);
     const [x, width] = [Math.min(xOf(1), xOf(ratio)), Math.abs(xOf(ratio) - xOf(1))];
     const [labelX, anchor] = ratio >= 1 ? [x + width + 4, 'start'] : [x - 4, 'end'];
-    const label = `${ratio.toFixed(2)}${isMissed ? ' ✕' : ''}`;
+    const label = `${ratioText(ratio)}${isMissed ? ' !' : ''}`;
     return [
       element('rect', { class: `series${series}${isJudged ? '' : ' hollow'}`, x, y, width, height: BAR_HEIGHT }),
       text(labelX, y + BAR_HEIGHT - 1, label, anchor, isMissed ? 'small missed' : 'small'),
@@ -106,12 +107,12 @@ function drawLegend(): string[] {
     ...swatch(208, 'series0 hollow', 'client-bound: judged on CPU'),
     element('line', { class: 'target', x1: 425, x2: 445, y1: 37, y2: 37 }),
     text(451, 41, 'target'),
-    text(510, 41, '✕ misses it', 'start', 'missed'),
+    text(510, 41, '! misses it', 'start', 'missed'),
   ];
 }
 
-/** Each load row's ratios to Kafka, as SVG. Undefined if there are none. */
-export function drawChart(figures: Figures): string | undefined {
+/** Each load row's ratios to Kafka, as SVG, over a line that describes the machine. Undefined if there are none. */
+export function drawChart(figures: Figures, machine: string): string | undefined {
   const hasRatio = ({ throughput }: LoadRow) => throughput.ratio !== undefined;
   const allSeries = DEPLOYMENTS.map((deployment) => loadRowsOf(figures, deployment).filter(hasRatio));
   const measured = new Set(allSeries.flat().map(({ name }) => name));
@@ -127,7 +128,7 @@ export function drawChart(figures: Figures): string | undefined {
       }),
     );
   const [width, bottom] = [NAMES_WIDTH + PANELS.length * PANEL_WIDTH, TOP + names.length * ROW_HEIGHT];
-  const height = bottom + 10;
+  const height = bottom + 30;
   const parts = [
     '<title>Millrace beside Apache Kafka: throughput, CPU and p99 latency in each row of the benchmark</title>',
     `<style>${STYLE}\n</style>`,
@@ -139,6 +140,7 @@ export function drawChart(figures: Figures): string | undefined {
       return [...(index % 2 === 0 ? [stripe] : []), text(12, y + ROW_HEIGHT / 2 + 4, name)];
     }),
     ...PANELS.flatMap((panel, index) => drawPanel(panel, barsOf(panel), NAMES_WIDTH + index * PANEL_WIDTH, bottom)),
+    text(12, bottom + 20, `${machine.replace(/[<&]/g, ' ')} A Millrace broker is one event loop.`),
   ];
   const frame = { xmlns: 'http://www.w3.org/2000/svg', viewBox: `0 0 ${width} ${height}`, width, height, role: 'img' };
   return `${element('svg', frame, `\n${parts.join('\n')}\n`)}\n`;

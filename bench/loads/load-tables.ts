@@ -1,6 +1,13 @@
 import { type Comparison, type Figures, rounded } from '../figures';
 import { cell, comparisonCells, markdownTable } from '../markdown';
-import { type LoadRow, loadRowsOf, meanThroughputRatio, MIN_KEPT_PACE_PERCENT } from './load-rows';
+import {
+  BUSY_CLIENT_CORE_PERCENT,
+  cpuDriftOf,
+  type LoadRow,
+  loadRowsOf,
+  meanThroughputRatio,
+  MIN_KEPT_PACE_PERCENT,
+} from './load-rows';
 import { PACE_SHARE } from './pace';
 import { type Deployment, DEPLOYMENTS } from './workloads';
 
@@ -9,6 +16,7 @@ export type LoadMetric =
   | 'megabytesPerSecond'
   | 'cpuSecondsPerGb'
   | 'clientCpuPercent'
+  | 'clientCorePercent'
   | 'pacedMegabytesPerSecond'
   | 'keptPacePercent'
   | 'latencyCount'
@@ -17,9 +25,9 @@ export type LoadMetric =
 
 const LEGEND = `Traffic counts record values before compression, and in the fan-out once for each group. CPU is that of the brokers and
 ZooKeeper. "Client" is the load generator's share of all the CPU used, against Millrace and against Kafka. Where both are over
-half, the row is client-bound (†), and is judged on CPU and not on throughput. Latency is measured at ${100 * PACE_SHARE}% of the slower
-broker's throughput in its last warm-up, from when a request was due. "Samples" is the fewest latencies that a run had.
-‡ marks a row in which a broker did under ${MIN_KEPT_PACE_PERCENT}% of that rate.`;
+half and it kept over ${BUSY_CLIENT_CORE_PERCENT}% of a core busy, the row is client-bound (†), and is judged on CPU and not on throughput. Latency is
+measured at ${100 * PACE_SHARE}% of the slower broker's throughput in its last warm-up, from when a request was due. "Samples" is the fewest
+latencies that a run had. ‡ marks a row in which a broker did under ${MIN_KEPT_PACE_PERCENT}% of that rate.`;
 
 const bothMedians = (comparison: Comparison | undefined, format: (value: number) => string) =>
   [comparison?.millrace, comparison?.kafka].map((summary) => (summary ? format(summary.median) : '–')).join(' / ');
@@ -53,10 +61,20 @@ function equalLoadTable(deployment: Deployment, rows: readonly LoadRow[]): strin
   return markdownTable([`${deployment} at equal load`, ...headings, 'Ratio'], lines);
 }
 
+function driftNotes(figures: Figures, deployment: Deployment): string[] {
+  const factors = (['Millrace', 'Kafka'] as const).flatMap((contender) => {
+    const drift = cpuDriftOf(figures, deployment, contender);
+    return drift === undefined ? [] : `${drift.toFixed(2)} for ${contender}`;
+  });
+  if (factors.length === 0) return [];
+  return [`On ${deployment}, CPU per GB in the last run over the first, across the rows: ${factors.join(', ')}.`];
+}
+
 export function loadSections(figures: Figures): string[] {
   const tables = DEPLOYMENTS.flatMap((deployment) => {
     const rows = loadRowsOf(figures, deployment);
-    return rows.length === 0 ? [] : [fullLoadTable(deployment, rows), equalLoadTable(deployment, rows)];
+    if (rows.length === 0) return [];
+    return [fullLoadTable(deployment, rows), ...driftNotes(figures, deployment), equalLoadTable(deployment, rows)];
   });
   return tables.length === 0 ? [] : [LEGEND, ...tables];
 }

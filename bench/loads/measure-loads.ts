@@ -15,10 +15,9 @@ const MIN_LATENCY_COUNT = 500;
 /** The same for both. A deleted topic leaves the disk at once, and a group's only member needn't wait for others. */
 const SETTINGS = { 'log.segment.delete.delay.ms': 50, 'group.initial.rebalance.delay.ms': 0 };
 
-/** Three JVMs that compile on the same cores need well over a minute of load to reach their speed. Node needs seconds. */
-function warmUpsOf(contender: Contender, deployment: Deployment, { warmUps }: Options): number {
-  if (contender === 'Millrace') return Math.min(warmUps, 1);
-  return deployment === '1 broker' ? Math.ceil(warmUps / 2) : warmUps;
+/** A JVM that compiles on the cores that it is loaded on can need minutes to reach its speed. Node needs seconds. */
+function warmUpsOf(contender: Contender, { warmUps }: Options): number {
+  return contender === 'Millrace' ? Math.min(warmUps, 1) : warmUps;
 }
 
 async function runOnce(
@@ -42,6 +41,7 @@ async function runOnce(
     megabytesPerSecond: megabytesOf(full.records) / full.seconds,
     cpuSecondsPerGb: full.brokerCpuSeconds / (megabytesOf(full.records) / 1000),
     clientCpuPercent: (100 * full.clientCpuSeconds) / (full.clientCpuSeconds + full.brokerCpuSeconds),
+    clientCorePercent: (100 * full.clientCpuSeconds) / full.seconds,
     pacedMegabytesPerSecond: megabytesOf(recordsPerSecond),
     keptPacePercent: (100 * paced.records) / paced.seconds / recordsPerSecond,
     latencyCount: paced.latencyCount,
@@ -61,7 +61,7 @@ async function takeTurns(
   for (const rig of rigs.values()) await rig.prepare(workloads);
   const paces = new Map(workloads.map((workload) => [workload, new Pace()]));
   for (const { run, order } of schedule.turns(options.warmUps)) {
-    const entrants = order.filter((contender) => run > -warmUpsOf(contender, deployment, options));
+    const entrants = order.filter((contender) => run > -warmUpsOf(contender, options));
     for (const contender of entrants) await rigs.get(contender)!.createTopics(workloads);
     for (const [workload, pace] of paces) {
       for (const contender of entrants) {

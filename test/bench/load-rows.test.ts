@@ -10,8 +10,8 @@ import { WORKLOADS } from '../../bench/loads/workloads';
 import { loadSamples, saveSamples } from '../../bench/saved-samples';
 import { judge } from '../../bench/targets';
 
-const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, p99Ms: 10, clientCpuPercent: 20 };
-const WINNING = { megabytesPerSecond: 200, cpuSecondsPerGb: 5, p99Ms: 5, clientCpuPercent: 40 };
+const KAFKA = { megabytesPerSecond: 100, cpuSecondsPerGb: 10, p99Ms: 10, clientCpuPercent: 20, clientCorePercent: 71 };
+const WINNING = { megabytesPerSecond: 200, cpuSecondsPerGb: 5, p99Ms: 5, clientCpuPercent: 40, clientCorePercent: 71 };
 
 type Changes = Record<string, [millrace: Sample, kafka?: Sample]>;
 
@@ -44,6 +44,32 @@ test('a row is spared the throughput target only if the client used most of the 
       .join()
       .match(/\| consume[^|]*† \|/g),
   ).toEqual(['| consume 1 KiB plain † |']);
+});
+
+test("a row isn't client-bound if the client had time to spare against either broker", () => {
+  const slow = { megabytesPerSecond: 90, clientCpuPercent: 60 };
+  const figures = figuresOf({
+    '1 broker, cold catch-up': [{ ...slow, clientCorePercent: 70 }, { clientCpuPercent: 60 }],
+    '3 brokers, cold catch-up': [slow, { clientCpuPercent: 60, clientCorePercent: 70 }],
+  });
+
+  expect(judge(figures).missed).toEqual([
+    "throughput at least 1× Kafka's: 1 broker, cold catch-up gave 0.900",
+    "throughput at least 1× Kafka's: 3 brokers, cold catch-up gave 0.900",
+  ]);
+});
+
+test('the report shows a broker that was still warming up in the measured runs', () => {
+  const figures = new Figures();
+  const kafkaCosts = { transactions: [8, 1, 2], 'cold catch-up': [3, 9, 3] };
+  for (const [name, costs] of Object.entries(kafkaCosts)) {
+    for (const cpuSecondsPerGb of costs) {
+      figures.add(`1 broker, ${name}`, 'Millrace', WINNING);
+      figures.add(`1 broker, ${name}`, 'Kafka', { ...KAFKA, cpuSecondsPerGb });
+    }
+  }
+
+  expect(loadSections(figures).join()).toContain('across the rows: 1.00 for Millrace, 0.50 for Kafka.');
 });
 
 test('one broker and three each have a geometric mean, without their client-bound rows', () => {
@@ -86,7 +112,7 @@ test('the report marks a row in which either broker fell behind the pace', () =>
 
 function barsIn(chart: string) {
   const bars = chart.matchAll(
-    /<rect class="(series[^"]*)" x="([\d.]+)"[^>]* width="([\d.]+)".*\n<text.*>([\d.]+( ✕)?)</g,
+    /<rect class="(series[^"]*)" x="([\d.]+)"[^>]* width="([\d.]+)".*\n<text.*>([\d.]+( !)?)</g,
   );
   return [...bars].map(([, classes, x, width, label]) => ({ classes, label, x: Number(x), width: Number(width) }));
 }
@@ -94,18 +120,20 @@ function barsIn(chart: string) {
 test('the chart has a bar for each ratio, on a logarithmic scale, and marks those that miss their target', () => {
   const chart = drawChart(
     figuresOf({
-      '1 broker, transactions': [{ megabytesPerSecond: 400 }],
+      '1 broker, transactions': [{ megabytesPerSecond: 400, p99Ms: 0.042 }],
       '1 broker, cold catch-up': [{ megabytesPerSecond: 90, clientCpuPercent: 60 }, { clientCpuPercent: 60 }],
       '3 brokers, transactions': [{ megabytesPerSecond: 50, cpuSecondsPerGb: 7.5, p99Ms: 300 }],
     }),
+    '2 cores.',
   )!;
 
   const bars = barsIn(chart);
   expect(bars.map(({ classes, label }) => `${classes}: ${label}`)).toEqual([
-    ...['series0: 4.00', 'series0 hollow: 0.90', 'series1: 0.50 ✕'],
-    ...['series0: 0.50', 'series0: 0.50', 'series1: 0.75 ✕'],
-    ...['series0: 0.50', 'series0: 0.50', 'series1: 30.00 ✕'],
+    ...['series0: 4.00', 'series0 hollow: 0.90', 'series1: 0.50 !'],
+    ...['series0: 0.50', 'series0: 0.50', 'series1: 0.75 !'],
+    ...['series0: 0.0042', 'series0: 0.50', 'series1: 30.00 !'],
   ]);
+  expect(chart).toContain('>2 cores. A Millrace broker is one event loop.<');
   const [fourfold, , half] = bars;
   expect(fourfold.width / half.width).toBeCloseTo(2, 1);
   expect(half.x + half.width).toBeCloseTo(fourfold.x, 0);
@@ -117,7 +145,7 @@ test('there is no chart of one broker alone', () => {
   const figures = new Figures();
   figures.add('1 broker, transactions', 'Millrace', WINNING);
 
-  expect(drawChart(figures)).toBeUndefined();
+  expect(drawChart(figures, '2 cores.')).toBeUndefined();
 });
 
 test('the samples of several runs are read back as one, and any other file is refused', ({ onTestFinished }) => {
