@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Lz4Expander, portableExpander } from '../../src/platform/compression/lz4-expander';
+import { type Lz4Expander, OVERRUN_BYTES, portableExpander } from '../../src/platform/compression/lz4-expander';
 import { wasmExpander } from '../../src/platform/compression/lz4-wasm';
-import { OVERRUN_BYTES } from '../../src/platform/compression/wasm-copies';
 import { lz4Block } from '../support/codec-frames';
 import { hex } from '../support/hex';
 import { seededRandom } from '../support/seeded-random';

@@ -6,7 +6,7 @@ import { outgrows } from '../../src/platform/compression/zstd-measure';
 import { compressWith } from '../support/batches';
 import { flipped, zstdFrame } from '../support/codec-frames';
 import { hex } from '../support/hex';
-import { noiseAndCopies } from '../support/noise-and-copies';
+import { seededRandom } from '../support/seeded-random';
 
 const MIB = 1024 * 1024;
 const codec = systemCompression.codec('zstd');
@@ -16,6 +16,23 @@ const isOver = (source: Buffer, limitBytes: number) =>
 
 async function expectLength(source: Buffer, length: number) {
   expect([await isOver(source, length - 1), await isOver(source, length)]).toEqual([true, false]);
+}
+
+/** Noise and copies of what came before, whose lengths are below 2 to the power given. */
+function content(seed: number, length: number, noiseBits: number, copyBits: number, alphabet: number) {
+  const random = seededRandom(seed);
+  const bytes = Buffer.from(random.bytes(length).map((byte) => byte % alphabet));
+  // Drawn at once, which is far quicker. Five for each round, which covers four bytes or more.
+  const draws = Buffer.from(random.bytes(4 * length + 15));
+  let drawn = 0;
+  const below = (bound: number) => draws.readUIntLE(3 * drawn++, 3) % bound;
+  const lengthOf = (bits: number) => 1 + below(2 ** below(bits + 1));
+  for (let at = 0; at < length;) {
+    at += lengthOf(noiseBits);
+    const distance = 1 + below(at);
+    for (let left = 2 + lengthOf(copyBits); left > 0 && at < length; left--) bytes[at] = bytes[at++ - distance];
+  }
+  return bytes;
 }
 
 test("the length of what the library wrote is found to the byte, whatever the blocks' shape", async () => {
@@ -28,10 +45,7 @@ test("the length of what the library wrote is found to the byte, whatever the bl
       fc.constantFrom(2, 30, 256),
       fc.constantFrom(-5, 1, 3, 9),
       async (seed, length, noiseBits, copyBits, alphabet, level) => {
-        await expectLength(
-          await codec.compress(noiseAndCopies(seed, length, noiseBits, copyBits, alphabet), level),
-          length,
-        );
+        await expectLength(await codec.compress(content(seed, length, noiseBits, copyBits, alphabet), level), length);
       },
     ),
     { seed: 1, numRuns: 100 },
@@ -58,7 +72,7 @@ test('a block with the longest form of sequence count is measured, in turns', as
 });
 
 test('damaged blocks that the library still decodes are never overcounted', async () => {
-  const whole = compressWith('zstd', noiseAndCopies(1, 1500, 3, 5, 30));
+  const whole = compressWith('zstd', content(1, 1500, 3, 5, 30));
   let decoded = 0;
   for (let at = 10; at < whole.length; at++) {
     const source = flipped(whole, at);

@@ -1,7 +1,6 @@
-import { portableExpander } from './lz4-expander';
+import { OVERRUN_BYTES, portableExpander } from './lz4-expander';
 import { LZ4_MAX_BLOCK_BYTES, type Lz4Block } from './lz4-frame';
 import { wasmExpander } from './lz4-wasm';
-import { OVERRUN_BYTES } from './wasm-copies';
 import { xxhash32 } from './xxhash32';
 
 export interface Lz4BlockDecoder {

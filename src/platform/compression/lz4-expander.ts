@@ -1,7 +1,8 @@
 export const MIN_MATCH_BYTES = 4;
 /** After literals that a match follows come its distance, then at least a token and the five closing literals. */
 export const MIN_BYTES_AFTER_LITERALS = 8;
-/** Word copies go in steps of this size, so they touch up to this much past their end. */
+/** An expander may touch this much past the end of its input, and past the limit of its output. */
+export const OVERRUN_BYTES = 64;
 const STEP_BYTES = 16;
 /** Up to here a loop of word copies beats a call into the runtime. */
 const WORD_COPY_MAX_BYTES = 128;

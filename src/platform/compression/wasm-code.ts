@@ -1,88 +1,87 @@
-// Enough of WebAssembly's instructions to write the decoders' inner loops in TypeScript, so that no compiler is needed.
+import { instantiate, type WasmMemory } from './wasm-instance';
 
-/** Instructions in their binary form. As an operand, they leave one number on the stack. */
+// Enough of WebAssembly's binary format to write one small function in TypeScript, so that no compiler is needed.
+
+/** Instructions. As an operand, they leave one signed 32-bit number on the stack. */
 export type Code = readonly number[];
-/** A number is a constant of 32 bits, and a bigint one of 64. */
-export type Operand = Code | number | bigint;
+/** A number is a constant. */
+export type Operand = Code | number;
 
-const Opcode = { loop: 0x03, if: 0x04, end: 0x0b, repeatIf: 0x0d, get: 0x20, set: 0x21 };
-const NO_RESULT = 0x40;
+const Opcode = { trap: 0x00, loop: 0x03, if: 0x04, end: 0x0b, repeatIf: 0x0d, get: 0x20, set: 0x21, constant: 0x41 };
+const Type = { none: 0x40, function: 0x60, int32: 0x7f };
+const Section = { types: 1, functions: 3, memories: 5, exports: 7, code: 10 };
+const ExportKind = { function: 0, memory: 2 };
+const HAS_MAXIMUM = 1;
 const UNALIGNED = 0;
+const NO_OFFSET = 0;
+const PAGE_BYTES = 64 * 1024;
 
 /** Signed LEB128. For a count, that is also a valid unsigned one. */
-export function leb128(value: number | bigint): Code {
-  const low = Number(BigInt(value) & 0x7fn);
-  const rest = BigInt(value) >> 7n;
-  return rest === (low < 0x40 ? 0n : -1n) ? [low] : [low | 0x80, ...leb128(rest)];
+function leb128(value: number): Code {
+  const low = value & 0x7f;
+  const rest = value >> 7;
+  return rest === (low < 0x40 ? 0 : -1) ? [low] : [low | 0x80, ...leb128(rest)];
 }
 
-function pushed(operand: Operand): Code {
-  if (typeof operand === 'number') return [0x41, ...leb128(operand)];
-  return typeof operand === 'bigint' ? [0x42, ...leb128(BigInt.asIntN(64, operand))] : operand;
+function instruction(...opcode: number[]): (...operands: Operand[]) => Code {
+  const pushed = (operand: Operand): Code =>
+    typeof operand === 'number' ? [Opcode.constant, ...leb128(operand)] : operand;
+  return (...operands) => [...operands.flatMap(pushed), ...opcode];
 }
 
-const unary =
-  (opcode: number) =>
-  (operand: Operand): Code => [...pushed(operand), opcode];
-const binary =
-  (opcode: number) =>
-  (left: Operand, right: Operand): Code => [...pushed(left), ...pushed(right), opcode];
-const load =
-  (opcode: number) =>
-  (address: Operand, offset = 0): Code => [...pushed(address), opcode, UNALIGNED, ...leb128(offset)];
-const store =
-  (opcode: number) =>
-  (address: Operand, value: Operand, offset = 0): Code => [
-    ...pushed(address),
-    ...pushed(value),
-    opcode,
-    UNALIGNED,
-    ...leb128(offset),
-  ];
+type Unary = (operand: Operand) => Code;
+type Binary = (left: Operand, right: Operand) => Code;
 
-/** Comparisons and right shifts are unsigned. */
-export const int32 = {
-  add: binary(0x6a),
-  subtract: binary(0x6b),
-  remainder: binary(0x70),
-  and: binary(0x71),
-  shiftLeft: binary(0x74),
-  shiftRight: binary(0x76),
-  equal: binary(0x46),
-  less: binary(0x49),
-  greater: binary(0x4b),
-  lowHalfOf: unary(0xa7),
-  load8: load(0x2d),
-  load16: load(0x2f),
-  load32: load(0x28),
-  store8: store(0x3a),
-  store32: store(0x36),
-};
+export const add: Binary = instruction(0x6a);
+export const subtract: Binary = instruction(0x6b);
+export const remainder: Binary = instruction(0x6f);
+export const and: Binary = instruction(0x71);
+export const shiftRight: Binary = instruction(0x75);
+export const equal: Binary = instruction(0x46);
+export const less: Binary = instruction(0x48);
+export const greater: Binary = instruction(0x4a);
+export const uint8At: Unary = instruction(0x2d, UNALIGNED, NO_OFFSET);
+export const uint16At: Unary = instruction(0x2f, UNALIGNED, NO_OFFSET);
+export const returnWith: Unary = instruction(0x0f);
 
-export const int64 = {
-  add: binary(0x7c),
-  multiply: binary(0x7e),
-  xor: binary(0x85),
-  shiftLeft: binary(0x86),
-  shiftRight: binary(0x88),
-  rotateLeft: binary(0x89),
-  from: unary(0xad),
-  load64: load(0x29),
-  store64: store(0x37),
-};
+export const copyByte: Binary = (to, from) => instruction(0x3a, UNALIGNED, NO_OFFSET)(to, uint8At(from));
+/** `offset` is added to both addresses. */
+export const copy8Bytes = (to: Code, from: Code, offset: number): Code =>
+  instruction(0x37, UNALIGNED, ...leb128(offset))(to, instruction(0x29, UNALIGNED, ...leb128(offset))(from));
 
-export const variableAt = (index: number): Code => [Opcode.get, ...leb128(index)];
-export const set = (variable: Code, value: Operand): Code => [...pushed(value), Opcode.set, ...variable.slice(1)];
-export const advance = (variable: Code, by: Operand): Code => set(variable, int32.add(variable, by));
-/** Works out both values, and so takes no branch. */
-export const either = (condition: Code, yes: Operand, no: Operand): Code =>
-  inOrder(pushed(yes), pushed(no), condition, [0x1b]);
-
+export const set = (variable: Code, value: Operand): Code => instruction(Opcode.set, ...variable.slice(1))(value);
 export const inOrder = (...steps: Code[]): Code => steps.flat();
 export const when = (condition: Code, ...steps: Code[]): Code =>
-  inOrder(condition, [Opcode.if, NO_RESULT], ...steps, [Opcode.end]);
+  inOrder(condition, [Opcode.if, Type.none], ...steps, [Opcode.end]);
 export const doWhile = (steps: Code[], condition: Operand): Code =>
-  inOrder([Opcode.loop, NO_RESULT], ...steps, pushed(condition), [Opcode.repeatIf, 0, Opcode.end]);
-export const whileDo = (condition: Code, ...steps: Code[]): Code => when(condition, doWhile(steps, condition));
-export const returnWith = unary(0x0f);
-export const refuseIf = (condition: Code): Code => when(condition, returnWith(-1));
+  inOrder([Opcode.loop, Type.none], ...steps, instruction(Opcode.repeatIf, 0)(condition), [Opcode.end]);
+
+export interface WasmFunction {
+  readonly run: (...parameters: number[]) => number;
+  /** All that it can touch. Pages take memory only once they are written. */
+  readonly memory: Buffer;
+}
+
+/** The body must end by `returnWith`. Undefined where WebAssembly can't run. */
+export function assemble<Name extends string>(
+  { parameters, locals, memoryBytes }: { parameters: readonly Name[]; locals: readonly Name[]; memoryBytes: number },
+  body: (variables: Record<Name, Code>) => Code,
+): WasmFunction | undefined {
+  const variables = [...parameters, ...locals].map((name, index) => [name, [Opcode.get, ...leb128(index)]]);
+  const steps = body(Object.fromEntries(variables) as Record<Name, Code>);
+  const list = (...entries: Code[]): Code => inOrder(leb128(entries.length), ...entries);
+  const sized = (bytes: Code): Code => inOrder(leb128(bytes.length), bytes);
+  const section = (id: number, ...entries: Code[]): Code => [id, ...sized(list(...entries))];
+  const exported = (name: string, kind: number): Code => [...sized([...Buffer.from(name)]), kind, 0];
+  const pages = leb128(Math.ceil(memoryBytes / PAGE_BYTES));
+  const binary = inOrder(
+    [...Buffer.from('\0asm'), 1, 0, 0, 0],
+    section(Section.types, [Type.function, ...list(...parameters.map(() => [Type.int32])), ...list([Type.int32])]),
+    section(Section.functions, [0]),
+    section(Section.memories, [HAS_MAXIMUM, ...pages, ...pages]),
+    section(Section.exports, exported('run', ExportKind.function), exported('memory', ExportKind.memory)),
+    section(Section.code, sized([...list(...locals.map(() => [1, Type.int32])), ...steps, Opcode.trap, Opcode.end])),
+  );
+  const instance = instantiate(Uint8Array.from(binary)) as { run: WasmFunction['run']; memory: WasmMemory } | undefined;
+  return instance && { run: instance.run, memory: Buffer.from(instance.memory.buffer) };
+}

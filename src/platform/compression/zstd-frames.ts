@@ -5,14 +5,13 @@ const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a5;
 /** What the highest level uses, and the most that Java's clients accept. */
 const MAX_WINDOW_BYTES = 128 * 1024 * 1024;
-export const MAX_BLOCK_BYTES = 128 * 1024;
+const MAX_BLOCK_BYTES = 128 * 1024;
 /** Each frame takes a new decoder. Clients write one. */
 const MAX_FRAMES = 1024;
 
 const IS_SINGLE_SEGMENT = 0x20;
 const HAS_CHECKSUM = 0x04;
-const RESERVED_OR_DICTIONARY = 0x0b;
-export const BlockType = { raw: 0, run: 1, compressed: 2 } as const;
+const BlockType = { run: 1, compressed: 2 } as const;
 
 export interface ZstdPayload {
   readonly frames: Buffer[];
@@ -44,7 +43,7 @@ export function parseZstdPayload(source: Buffer, limitBytes: number): ZstdPayloa
     }
     const header = parseFrameHeader(source, start);
     if (header === undefined) return 'corrupt';
-    if ((header.declaredBytes ?? 0) > limitBytes) return 'too-large';
+    if (header.declaredBytes > limitBytes) return 'too-large';
     if (header.windowBytes > MAX_WINDOW_BYTES) return 'corrupt';
     at = header.end;
     for (let isLast = false; !isLast;) {
@@ -74,14 +73,13 @@ export function blockAt(source: Buffer, headerAt: number): Buffer {
 
 interface FrameHeader {
   readonly end: number;
-  readonly declaredBytes: number | undefined;
+  /** 0 if the frame doesn't say. */
+  readonly declaredBytes: number;
   readonly windowBytes: number;
   readonly checksumBytes: number;
-  /** It names a dictionary or sets the reserved bit, as no client's frame does. */
-  readonly isUnusual: boolean;
 }
 
-export function parseFrameHeader(source: Buffer, start: number): FrameHeader | undefined {
+function parseFrameHeader(source: Buffer, start: number): FrameHeader | undefined {
   if (source.readUInt32LE(start) !== MAGIC) return undefined;
   const descriptor = source.readUInt8(start + 4);
   const isSingleSegment = (descriptor & IS_SINGLE_SEGMENT) !== 0;
@@ -96,11 +94,5 @@ export function parseFrameHeader(source: Buffer, start: number): FrameHeader | u
   if (sizeFieldBytes === 2) declaredBytes += 256;
   const window = source.readUInt8(start + 5);
   const windowBytes = isSingleSegment ? declaredBytes : 2 ** (10 + (window >> 3)) * (1 + (window & 7) / 8);
-  return {
-    end,
-    declaredBytes: sizeFieldBytes > 0 ? declaredBytes : undefined,
-    windowBytes,
-    checksumBytes: descriptor & HAS_CHECKSUM ? 4 : 0,
-    isUnusual: (descriptor & RESERVED_OR_DICTIONARY) !== 0,
-  };
+  return { end, declaredBytes, windowBytes, checksumBytes: descriptor & HAS_CHECKSUM ? 4 : 0 };
 }

@@ -39,11 +39,11 @@ interface Job {
 }
 
 /**
- * zstd for a Node that has none. All that the light decoder leaves goes to libzstd as WebAssembly, on a thread of its own
- * that never keeps the process alive.
+ * zstd for a Node that has none: libzstd as WebAssembly. All but light decoding is on a thread of its own, which never
+ * keeps the process alive.
  */
 export class WasmZstd implements Codec {
-  readonly decompressSync = lightZstdDecoder();
+  readonly decompressSync = lightZstdDecoder(libraryPath());
   private readonly jobs = new JobLimiter(1);
   private readonly largeJobs = new JobLimiter(1);
   private worker: WorkerThreads.Worker | undefined;
@@ -94,7 +94,10 @@ async function runOn(worker: WorkerThreads.Worker, job: Job): Promise<Buffer | s
 
 function startWorker(): WorkerThreads.Worker {
   const { Worker } = loadPackage('node:worker_threads') as typeof WorkerThreads;
-  const libraryPath = createRequire(import.meta.url).resolve('@bokuweb/zstd-wasm');
   // The host's own flags, such as a loader or --input-type, would change how the source is read.
-  return new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: libraryPath });
+  return new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: libraryPath() });
+}
+
+function libraryPath(): string {
+  return createRequire(import.meta.url).resolve('@bokuweb/zstd-wasm');
 }
