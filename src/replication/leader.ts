@@ -1,3 +1,4 @@
+import { Roster } from '../base/roster';
 import type { PartitionImage } from '../metadata/cluster-image';
 import type { TopicPolicy } from '../metadata/topic-policy';
 import { ErrorCode } from '../protocol/error-codes';
@@ -32,7 +33,7 @@ export class Leader implements Checked {
   /** Nothing is committed meanwhile. */
   isUnderMinimumIsr: boolean;
   /** Told when the high watermark moves, and when the leader closes. */
-  readonly consumerWatchers = new Set<LeaderWatcher>();
+  readonly consumerWatchers = new Roster<LeaderWatcher>();
   /** Told of those too, and when either end of the log moves or the partition's state changes. */
   readonly followerWatchers = new Set<LeaderWatcher>();
   /** Told of each marker right after its append. */
@@ -99,7 +100,7 @@ export class Leader implements Checked {
     if (this.closedWith !== ErrorCode.NONE) return;
     const { replicas, keeper } = this;
     this.policy = policy;
-    if (replicas.update(state)) tell(this.followerWatchers);
+    if (replicas.update(state)) this.followerWatchers.forEach(tell);
     if (replicas.followers.length > 0) keeper.startChecking(this);
     else keeper.stopChecking(this);
     this.isUnderMinimumIsr = isUnderMinimum(replicas.state, policy.minInsyncReplicas);
@@ -131,7 +132,7 @@ export class Leader implements Checked {
     this.traffic.bytesIn += batch.length;
     this.traffic.recordsIn += log.logEndOffset - endOffset;
     this.replicas.appendedAt(endOffset);
-    tell(this.followerWatchers);
+    this.followerWatchers.forEach(tell);
     this.advanceHighWatermark();
     return result;
   }
@@ -214,8 +215,8 @@ export class Leader implements Checked {
     this.keeper.stopChecking(this);
     this.replicas.close();
     for (const waiters of [this.flushWaiters, this.commitWaiters, this.deletionWaiters]) waiters.failAll(errorCode);
-    tell(this.consumerWatchers);
-    tell(this.followerWatchers);
+    this.consumerWatchers.forEach(tell);
+    this.followerWatchers.forEach(tell);
   }
 
   private wait(waiters: OffsetWaiters, offset: number, isReached: boolean, done: WaitCallback): Wait | undefined {
@@ -233,15 +234,15 @@ export class Leader implements Checked {
     if (next > current) log.advanceHighWatermark(next);
     if (log.highWatermark === this.announcedWatermark) return;
     this.announcedWatermark = log.highWatermark;
-    tell(this.consumerWatchers);
-    tell(this.followerWatchers);
+    this.consumerWatchers.forEach(tell);
+    this.followerWatchers.forEach(tell);
     this.commitWaiters.reach(log.highWatermark);
   }
 
   private announceLogStart(): void {
     if (this.announcedStartOffset === this.log.logStartOffset) return;
     this.announcedStartOffset = this.log.logStartOffset;
-    tell(this.followerWatchers);
+    this.followerWatchers.forEach(tell);
   }
 
   private answerDeletions(): void {
@@ -249,6 +250,6 @@ export class Leader implements Checked {
   }
 }
 
-function tell(watchers: ReadonlySet<LeaderWatcher>): void {
-  if (watchers.size > 0) for (const watcher of watchers) watcher.leaderChanged();
+function tell(watcher: LeaderWatcher): void {
+  watcher.leaderChanged();
 }

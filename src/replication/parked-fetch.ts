@@ -1,3 +1,4 @@
+import type { Place } from '../base/roster';
 import type { Clock, Timer } from '../ports/clock';
 import { ErrorCode } from '../protocol/error-codes';
 import type { Leader, LeaderWatcher } from './leader';
@@ -14,6 +15,7 @@ export interface AwaitedPartition {
 /** A fetch that waits until enough bytes are there, a leader closes, or its time is up. */
 export class ParkedFetch implements LeaderWatcher {
   private readonly timer: Timer;
+  private readonly places: readonly Place[];
   private checkQueued = false;
   private ended = false;
 
@@ -25,7 +27,7 @@ export class ParkedFetch implements LeaderWatcher {
     private readonly ready: () => void,
   ) {
     this.timer = clock.after(waitMs, () => this.finish());
-    for (const { leader } of partitions) leader.consumerWatchers.add(this);
+    this.places = partitions.map(({ leader }) => leader.consumerWatchers.join(this));
     // A read off the loop gives appends time to land before we watch.
     if (this.isSatisfied()) this.leaderChanged();
   }
@@ -43,7 +45,7 @@ export class ParkedFetch implements LeaderWatcher {
   cancel(): void {
     this.ended = true;
     this.timer.cancel();
-    for (const { leader } of this.partitions) leader.consumerWatchers.delete(this);
+    for (const place of this.places) place.leave();
   }
 
   private isSatisfied(): boolean {
