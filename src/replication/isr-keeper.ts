@@ -12,7 +12,7 @@ const LONG_PAUSE_MS = 1000;
 const WAKING_MS = 2000;
 const MAX_PROPOSALS_PER_CALL = 1000;
 
-export interface IsrKeeperParts extends Pick<Host, 'clock' | 'logger'> {
+interface IsrKeeperParts extends Pick<Host, 'clock' | 'logger'> {
   readonly brokerId: number;
   readonly brokerEpoch: () => number;
   readonly cluster: ImageSource;

@@ -30,7 +30,7 @@ export function leaderByName(leaders: Leaders, topic: string, partition: number)
   return leaders.byName(topic)?.leader(partition) ?? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
 }
 
-export interface LocalReplicaParts extends ReplicaParts {
+interface LocalReplicaParts extends ReplicaParts {
   readonly queue: Pick<RoleQueue, 'add' | 'delete' | 'run'>;
   readonly logs: Pick<LogStore, 'get'>;
   brokerEpoch(): number;

@@ -8,7 +8,7 @@ import type { LogStore } from '../storage/log-store';
 
 const RETRY_CONFIRM_MS = 1000;
 
-export interface RemovalParts extends Pick<Host, 'clock' | 'logger'> {
+interface RemovalParts extends Pick<Host, 'clock' | 'logger'> {
   readonly brokerId: number;
   readonly logs: Pick<LogStore, 'logs' | 'remove' | 'setAside'>;
   /** Tells the controller that the topic's logs are gone. False when that must be said again. */

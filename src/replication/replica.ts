@@ -27,7 +27,7 @@ export interface ReplicaParts {
   readonly reports: Pick<ReplicaReports, 'review'>;
 }
 
-export interface Assignment {
+interface Assignment {
   readonly state: PartitionImage;
   readonly policy: TopicPolicy;
   readonly standing: Standing;

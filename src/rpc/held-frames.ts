@@ -4,7 +4,7 @@ import { Queue } from '../base/queue';
 /** What a frame takes beside its bytes. */
 const OVERHEAD_BYTES = 160;
 
-export interface HeldFrame {
+interface HeldFrame {
   readonly buffer: Buffer;
   readonly length: number;
 }

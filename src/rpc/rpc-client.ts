@@ -14,7 +14,7 @@ export interface PeerNetwork extends Network {
   readonly login?: ClientMechanism;
 }
 
-export interface RpcClientOptions {
+interface RpcClientOptions {
   readonly clientId: string;
   readonly maxResponseBytes: number;
 }

@@ -14,7 +14,7 @@ export interface Taker extends Receiver {
   evict(cause: 'stalled', reason: string): void;
 }
 
-export interface SpareLines<T> {
+interface SpareLines<T> {
   /** Those that may have a turn now. */
   waiting(): T[];
   /** Takes it out of its line, and lets its frame grow to its end. */

@@ -16,7 +16,7 @@ const LARGEST_READ_BYTES = 1024 * 1024;
 /** Returns whether to go on. The buffer is reused afterwards. */
 export type BatchVisitor = (buffer: Buffer, at: number, position: number) => boolean | Promise<boolean>;
 
-export interface ScanEnd {
+interface ScanEnd {
   /** After the last batch that the visitor took. */
   readonly position: number;
   /** What is there is no whole batch. */

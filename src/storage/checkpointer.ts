@@ -11,7 +11,7 @@ export interface SavedHistory {
 }
 
 /** A log as a checkpoint describes it: as it is, or as a truncation will leave it. */
-export type LogOutline = Pick<LogState, 'segments' | 'producers' | 'committed'>;
+type LogOutline = Pick<LogState, 'segments' | 'producers' | 'committed'>;
 
 /** Moves a log's recovery point. */
 export class Checkpointer {

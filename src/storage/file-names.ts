@@ -12,7 +12,7 @@ export const DELETED_SUFFIX = '.deleted';
 export const SEGMENT_FILE_KINDS = ['log', 'index', 'timeindex', 'txnindex'] as const;
 
 /** The files that are named by an offset, or in the case of `swap` by a count. */
-export type OffsetFileKind = (typeof SEGMENT_FILE_KINDS)[number] | 'snapshot' | 'start' | 'restart' | 'swap';
+type OffsetFileKind = (typeof SEGMENT_FILE_KINDS)[number] | 'snapshot' | 'start' | 'restart' | 'swap';
 
 /** Why a partition's folder lost its name. Only the first kind is removed. */
 export type FolderFate = 'delete' | 'stray' | 'damaged';

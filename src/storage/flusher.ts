@@ -6,7 +6,7 @@ import { hasFault } from './storage-errors';
 
 const DESCRIPTOR_RETRY_MS = 100;
 
-export interface FlushListener {
+interface FlushListener {
   onSettled(): void;
   /** Must close the log, unless the fault is `exhausted`. */
   onError(error: unknown): void;

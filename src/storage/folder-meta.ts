@@ -10,7 +10,7 @@ const FORMAT_VERSION = 1;
 const META_FILE = 'meta.properties';
 const FORMAT_KEY = 'millrace.format.version';
 
-export interface FolderMeta {
+interface FolderMeta {
   readonly clusterId: string;
   readonly brokerId: number;
 }

@@ -52,7 +52,7 @@ export interface LogStoreOptions {
   onOffline(log: Log): void;
 }
 
-export interface FolderUsage {
+interface FolderUsage {
   readonly path: string;
   /** Undefined when the disk doesn't answer. */
   readonly space: { readonly totalBytes: number; readonly usableBytes: number } | undefined;

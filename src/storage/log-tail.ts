@@ -4,7 +4,7 @@ import type { Boundary } from './log-state';
 const KEPT_BATCHES = 128;
 const MAX_BATCHES = 1024;
 
-export interface TailBatch {
+interface TailBatch {
   readonly startByte: number;
   readonly sizeBytes: number;
 }

@@ -7,7 +7,7 @@ const SLACK = 1 / 16;
 /** Clients can cause the warning at will. */
 const WARNING_INTERVAL_MS = 60_000;
 
-export interface CountedLog {
+interface CountedLog {
   readonly topic: string;
   readonly partition: number;
   readonly producerCount: number;

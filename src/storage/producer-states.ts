@@ -33,7 +33,7 @@ export interface WrittenBatch {
   timestamp: number;
 }
 
-export interface WrittenMarker {
+interface WrittenMarker {
   readonly offset: number;
   readonly timestamp: number;
   readonly coordinatorEpoch: number;

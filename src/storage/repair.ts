@@ -19,7 +19,7 @@ import { gapsIn, salvageSegment, type Salvage, type Span } from './salvage';
 import { emptySegment, MAX_RELATIVE_OFFSET, Segment } from './segment';
 import { copySpans } from './span-copy';
 
-export interface DamagedBytes extends Span {
+interface DamagedBytes extends Span {
   readonly file: string;
   /** The file, in the same folder, that a repair moves them to. */
   readonly keptAs: string;

@@ -12,7 +12,7 @@ import type { BatchVisitor } from './batch-scan';
 import type { LogState } from './log-state';
 import type { Segment } from './segment';
 
-export interface FoundOffset {
+interface FoundOffset {
   readonly offset: number;
   readonly timestamp: number;
   readonly leaderEpoch: number;

@@ -3,7 +3,7 @@ import type { Boundary, LogState } from './log-state';
 import type { LogTail } from './log-tail';
 import { ClosedError } from './storage-errors';
 
-export interface WatermarkListener {
+interface WatermarkListener {
   /** The watermark has moved, some time after it was asked to. */
   onMoved(): void;
   onError(error: unknown): void;

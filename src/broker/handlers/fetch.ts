@@ -19,7 +19,7 @@ import type { BrokerSettings } from '../settings/broker-settings';
 /** A frame's size is an int32, and the rest of the reply must fit too. */
 const MAX_RECORD_BYTES = 2 ** 30;
 
-export interface FetchParts extends AuthorizerPart {
+interface FetchParts extends AuthorizerPart {
   readonly leaders: Leaders;
   readonly cluster: ImageSource;
   readonly settings: { readonly broker: Pick<BrokerSettings, 'interBrokerListenerName'> };

@@ -8,7 +8,7 @@ import { Acks, PartitionWrite } from '../produce/partition-write';
 
 const PARTITIONS_PER_TURN = 2000;
 
-export interface ProduceParts extends IntakeParts {
+interface ProduceParts extends IntakeParts {
   readonly clock: Clock;
 }
 

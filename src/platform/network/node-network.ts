@@ -22,7 +22,7 @@ const SHARED_READ_BYTES = 128 * 1024;
 const MAX_IDLE_POOL_BYTES = 8 * 1024 * 1024;
 const RESERVED_SHARE = 1 / 16;
 
-export interface NodeNetworkOptions {
+interface NodeNetworkOptions {
   /** Read into reused buffers and write to the descriptor, where this Node allows it. */
   readonly tuned: boolean;
   readonly systemCalls: SystemCalls | undefined;

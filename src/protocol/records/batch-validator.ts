@@ -37,7 +37,7 @@ const USUAL_EXPANSION = 16;
 const MIN_USUAL_BYTES = 2 * 1024 * 1024;
 const MAX_USUAL_BYTES = 16 * 1024 * 1024;
 /** Of the swollen batches that wait, as they were sent. One is always let in. */
-export const MAX_SWOLLEN_BYTES = 16 * 1024 * 1024;
+const MAX_SWOLLEN_BYTES = 16 * 1024 * 1024;
 export const MAX_SWOLLEN_JOBS = 128;
 /** One request can hold thousands of batches that are each light. Past this much in one turn, all count as heavy. */
 export const INFLATED_BYTES_PER_TURN = 16 * 1024 * 1024;

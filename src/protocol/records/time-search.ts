@@ -11,7 +11,7 @@ import {
 import { RecordCursor, WALK_SLICE_BYTES } from './record-cursor';
 import { inflateRecords, MAX_INFLATED_BYTES } from './record-reader';
 
-export interface TimedOffset {
+interface TimedOffset {
   readonly offset: number;
   readonly timestamp: number;
 }

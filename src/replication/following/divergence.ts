@@ -1,7 +1,7 @@
 import type { Log } from '../../storage/log';
 
 /** The leader's newest epoch that isn't above the follower's last, and where it ends in the leader's log. */
-export interface DivergingEpoch {
+interface DivergingEpoch {
   readonly epoch: number;
   readonly endOffset: number;
 }

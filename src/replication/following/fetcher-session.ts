@@ -3,7 +3,7 @@ import type { FetchRequestInput, FetchResponse } from '../../protocol/apis/fetch
 import { epochAfter, NO_SESSION, OPENING_EPOCH } from '../session-numbers';
 import type { Follower, FetchPosition } from './follower';
 
-export type SessionRequest = Pick<FetchRequestInput, 'sessionId' | 'sessionEpoch' | 'topics' | 'forgottenTopicsData'>;
+type SessionRequest = Pick<FetchRequestInput, 'sessionId' | 'sessionEpoch' | 'topics' | 'forgottenTopicsData'>;
 type WantedPartition = FetchPosition & { partition: number; currentLeaderEpoch: number; partitionMaxBytes: number };
 
 interface Asked {

@@ -18,7 +18,7 @@ const MAX_RESPONSE_BYTES = 2 ** 31 - 1;
 /** A busy leader answers within this time, which saves the connection. */
 const CUT_SHORT_AFTER_MS = 5;
 
-export interface FetchSettings {
+interface FetchSettings {
   readonly interBrokerListenerName: string;
   readonly replicaFetchWaitMaxMs: number;
   readonly replicaFetchMinBytes: number;

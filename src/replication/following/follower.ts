@@ -14,7 +14,7 @@ import { truncationOffset } from './divergence';
 const LONGEST_THROTTLED_REST_MS = 1000;
 const LOG_START_RETRY_MS = 1000;
 
-export type PartitionReply = FetchResponse['responses'][number]['partitions'][number];
+type PartitionReply = FetchResponse['responses'][number]['partitions'][number];
 
 /** To the leader, asking for `fetchOffset` is a promise that we hold all below it. */
 export interface FetchPosition {

@@ -19,7 +19,7 @@ export interface LoginFault {
   readonly cause?: unknown;
 }
 
-export interface Session {
+interface Session {
   /** No later than the server started it, on the monotonic clock. */
   readonly startMs: number;
   /** Infinity for one that never expires. */

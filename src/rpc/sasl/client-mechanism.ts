@@ -1,7 +1,7 @@
 import type { Address } from '../../ports/network';
 
 /** One login. It gets each token of the server and returns its next one, or undefined when it is content. */
-export interface ClientConversation {
+interface ClientConversation {
   /** The first call gets no bytes, and must return a token. */
   step(challenge: Buffer): Promise<Buffer | undefined> | Buffer | undefined;
 }

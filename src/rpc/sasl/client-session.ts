@@ -6,7 +6,7 @@ import type { ClientMechanism } from './client-mechanism';
 /** The share of a session's lifetime after which the next request renews it. */
 const RENEW_AFTER = 0.8;
 
-export interface SessionLine extends LoginLine {
+interface SessionLine extends LoginLine {
   hasCallsInFlight(): boolean;
   /** Without a fault, a new connection may well succeed. */
   fail(reason: string, fault?: LoginFault): void;

@@ -23,7 +23,7 @@ interface TokenSource {
   refused?(token: string): void;
 }
 
-export type LoginHost = Pick<ClientHost, 'clock' | 'crypto' | 'logger' | 'tls' | 'web'>;
+type LoginHost = Pick<ClientHost, 'clock' | 'crypto' | 'logger' | 'tls' | 'web'>;
 
 /**
  * The login that Kafka's settings describe. A problem is a whole sentence, and a store that can't be read throws a

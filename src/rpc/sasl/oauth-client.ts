@@ -1,7 +1,7 @@
 import { quoted } from '../../base/settings/quoted';
 import { LoginRefusedError, type ClientMechanism, type Provider } from './client-mechanism';
 
-export interface BearerCredentials {
+interface BearerCredentials {
   readonly token: string;
   readonly extensions?: Readonly<Record<string, string>> | undefined;
 }

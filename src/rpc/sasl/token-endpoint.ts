@@ -14,7 +14,7 @@ export interface IssuedToken {
   readonly lifetimeMs: number;
 }
 
-export interface Grant {
+interface Grant {
   readonly url: string;
   readonly clientId: string;
   readonly clientSecret: string;

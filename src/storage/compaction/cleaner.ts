@@ -9,7 +9,7 @@ const REST_AFTER_ROLL_MS = 500;
 /** The rest of the cleaner's memory is for its reads, its writes and the batch at hand. */
 const MAP_SHARE = 7 / 8;
 
-export interface CleanerLimits {
+interface CleanerLimits {
   /** `log.cleaner.backoff.ms` */
   readonly backoffMs: number;
   /** `log.cleaner.dedupe.buffer.size` */
@@ -18,7 +18,7 @@ export interface CleanerLimits {
   readonly maxBytesPerSecond: number;
 }
 
-export interface CleanerOptions {
+interface CleanerOptions {
   limits(): CleanerLimits;
   logs(): readonly Log[];
   /** For each log, an offset that every replica has cleaned up to: 0 when that isn't known. Never rejects. */

@@ -18,7 +18,7 @@ export interface PassLimits {
   isWanted(): boolean;
 }
 
-export interface PassReport {
+interface PassReport {
   readonly keys: number;
   readonly mapBytes: number;
   readonly bytesBefore: number;

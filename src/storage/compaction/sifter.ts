@@ -18,7 +18,7 @@ import { KeyedRecords, UnreadableBatch } from './keyed-records';
 import type { Pacer } from './pacer';
 import { NO_PURGE, type Purge } from './progress';
 
-export interface SiftingRules {
+interface SiftingRules {
   readonly keys: KeyMap;
   /** The map has every dirty key below it. */
   readonly mappedOffset: number;
