@@ -43,12 +43,19 @@ test('a deadline that passes during a callback gives Node no negative delay', ()
   const overdue = vi.fn();
   clock.after(10, () => now.mockReturnValue(50));
   clock.after(20, overdue);
-  const timers = vi.spyOn(globalThis, 'setTimeout');
-  now.mockReturnValue(10);
-  vi.advanceTimersByTime(11);
-  const delaysMs = timers.mock.calls.map(([, delayMs]) => delayMs);
-  // Later, it would put the fake timer back in the place of the real one.
-  timers.mockRestore();
+  const delaysMs: number[] = [];
+  const fake = setTimeout;
+  // Not a spy: those are restored before the next test, which would put the fake timer back in the place of the real one.
+  globalThis.setTimeout = ((callback, delayMs) => {
+    delaysMs.push(delayMs);
+    return fake(callback, delayMs);
+  }) as typeof setTimeout;
+  try {
+    now.mockReturnValue(10);
+    vi.advanceTimersByTime(11);
+  } finally {
+    globalThis.setTimeout = fake;
+  }
   expect(delaysMs).toEqual([0]);
   expect(overdue).toHaveBeenCalledTimes(1);
 });
