@@ -28,6 +28,10 @@ export class SystemClock implements Clock {
     setImmediate(callback);
   }
 
+  protected get isAnyDue(): boolean {
+    return this.deadlines.nextDueMs <= this.monotonicMs();
+  }
+
   /** Lets go of the Node timer. What was waiting never fires. */
   protected forgetDeadlines(): void {
     clearTimeout(this.timer);

@@ -52,6 +52,17 @@ describe('advanceClock', () => {
     expect(logger.entries.filter(({ level }) => level === 'warn' || level === 'error')).toEqual([]);
   });
 
+  test('offsets that take many turns to sweep are all gone when it resolves', async () => {
+    const topics = [{ topic: 'orders', partitionCount: 200 }];
+    const cluster = await clusterForTest({ topics, settings: { 'offsets.topic.num.partitions': 1 } });
+    const admin = clientOf(cluster).admin();
+    const offsets = Array.from({ length: 200 }, (_, partition) => ({ topic: 'orders', partition, offset: 0 }));
+    for (let group = 0; group < 100; group++) await admin.alterGroupOffsets(`group-${group}`, offsets);
+    expect(await admin.listGroupOffsets('group-99')).toHaveLength(200);
+    await cluster.advanceClock(8 * DAY_MS);
+    expect(await admin.listGroupOffsets('group-99')).toEqual([]);
+  });
+
   test.each(['classic', 'consumer'] as const)(
     'a silent %s member loses its place, and in time the group its offsets',
     async (groupProtocol) => {

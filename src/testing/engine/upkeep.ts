@@ -15,8 +15,8 @@ export async function advanceClock(stage: Stage, ms: number, errand: Errand): Pr
     throw new ClientError('INVALID_ARGUMENT', `advanceClock: the clock can't get more than 100 years ahead.`);
   }
   stage.lead.ms += ms;
-  for (const machine of stage.machines) machine.catchUp();
-  await yieldTurn(stage.clock);
+  // A sweep goes on in slices, each on a timer that is due at once.
+  while (stage.machines.filter((machine) => machine.catchUp()).length > 0) await yieldTurn(stage.clock);
   // Whether or not the jump has reached the next regular check.
   const logs = stage.running.flatMap(({ broker }) => broker.storage.logs.logs()).filter((log) => !log.isOffline);
   for (const log of logs) await log.upkeep.applyRetention();

@@ -132,9 +132,9 @@ export class Machine {
     this.run?.storeLink.mend();
   }
 
-  /** Call it when the lead has grown. */
-  catchUp(): void {
-    this.run?.expiryClock.catchUp();
+  /** Call it when the lead has grown. Says whether any timer was due. */
+  catchUp(): boolean {
+    return this.run?.expiryClock.catchUp() ?? false;
   }
 
   /** Frees the ports. The broker must be down. */

@@ -39,9 +39,11 @@ export class TestClock extends SystemClock {
     });
   }
 
-  /** Fires the timers that a greater lead has made due. */
-  catchUp(): void {
+  /** Fires the timers that a greater lead has made due, and says whether there were any. */
+  catchUp(): boolean {
+    if (!this.isAnyDue) return false;
     this.fire();
+    return true;
   }
 
   stop(): void {
