@@ -28,8 +28,13 @@ export async function joinGroup(
   members: readonly Omit<ConsumerOptions<Buffer, Buffer>, 'key' | 'value'>[],
 ) {
   const admin = client.admin();
-  const consumers = members.map((options) => client.consumer({ groupId, enableAutoCommit: false, ...options }));
-  const runs = consumers.map((consumer) => consumer.run(() => undefined));
+  const [consumers, runs] = [[], []];
+  for (const [index, options] of members.entries()) {
+    // Kafka has answered UNKNOWN_SERVER_ERROR when members of both protocols raced to found a group.
+    if (index > 0 && options.groupProtocol !== members[index - 1].groupProtocol) await consumers[index - 1].ready();
+    consumers.push(client.consumer({ groupId, enableAutoCommit: false, ...options }));
+    runs.push(consumers[index].run(() => undefined));
+  }
   const isSettled = async () => {
     const [group] = await admin.describeGroups([groupId]);
     const counts = group.members.map(({ assignment }) => assignment.length);

@@ -31,7 +31,10 @@ test('the overview goes from all clear to what a stopped broker breaks, and lead
     .poll(() => problemsOn(page))
     .toEqual(['1 partition is offline', '1 partition is below the minimum ISR', 'Broker 3 is down']);
   expect(await problems.getByRole('link', { name: 'lonely' }).getAttribute('href')).toContain('/lonely/partitions');
-  expect((await rowsOf(page, 'Brokers')).map(([, state]) => state)).toEqual(['Up Controller', 'Up', 'Down']);
+  // Any broker may have won the election.
+  const { controllerId } = await admin.describeCluster();
+  const states = controllerId === 1 ? ['Up Controller', 'Up', 'Down'] : ['Up', 'Up Controller', 'Down'];
+  expect((await rowsOf(page, 'Brokers')).map(([, state]) => state)).toEqual(states);
   await expectAccessible(page);
   await expectToFitNarrowWindow(page);
 
