@@ -1,6 +1,7 @@
 export type Contender = 'Millrace' | 'Kafka';
 
-export type Metric =
+/** The load rows have tables of their own for these. */
+export type LoadMetric =
   | 'megabytesPerSecond'
   | 'cpuSecondsPerGb'
   | 'clientCpuPercent'
@@ -9,7 +10,10 @@ export type Metric =
   | 'keptPacePercent'
   | 'latencyCount'
   | 'p50Ms'
-  | 'p99Ms'
+  | 'p99Ms';
+
+export type Metric =
+  | LoadMetric
   | 'startMs'
   | 'clusterStartMs'
   | 'startWithZooKeeperMs'

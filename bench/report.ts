@@ -1,5 +1,5 @@
-import type { Figures, Metric } from './figures';
-import { type LoadMetric, loadSections } from './loads/load-tables';
+import type { Figures, LoadMetric, Metric } from './figures';
+import { loadSections } from './loads/load-tables';
 import { comparisonCells, markdownTable } from './markdown';
 import type { Verdict } from './targets';
 

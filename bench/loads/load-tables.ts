@@ -11,18 +11,6 @@ import {
 import { PACE_SHARE } from './pace';
 import { type Deployment, DEPLOYMENTS } from './workloads';
 
-/** They are in the tables below, and so in no other. */
-export type LoadMetric =
-  | 'megabytesPerSecond'
-  | 'cpuSecondsPerGb'
-  | 'clientCpuPercent'
-  | 'clientCorePercent'
-  | 'pacedMegabytesPerSecond'
-  | 'keptPacePercent'
-  | 'latencyCount'
-  | 'p50Ms'
-  | 'p99Ms';
-
 const LEGEND = `Traffic counts record values before compression, and in the fan-out once for each group. CPU is that of the brokers and
 ZooKeeper. "Client" is the load generator's share of all the CPU used, against Millrace and against Kafka. Where both are over
 half and it kept over ${BUSY_CLIENT_CORE_PERCENT}% of a core busy, the row is client-bound (†), and is judged on CPU and not on throughput. Latency is
