@@ -1,16 +1,14 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { PROJECT_ROOT } from '../../scripts/bundle';
-import { run } from './peers/program';
+import { PROJECT_ROOT } from '../../../scripts/bundle';
+import { run } from '../peers/program';
+import { npm } from './commands';
 
 /** `npm run test:examples` asks for 20. */
 const RUN_COUNT = Number(process.env.EXAMPLE_RUNS ?? 1);
 if (!(RUN_COUNT >= 1)) throw new Error('EXAMPLE_RUNS must be a number of 1 or more.');
 const TIMEOUT_MS = 180_000 + RUN_COUNT * 60_000;
-
-export const npm = (cwd: string, ...args: string[]) =>
-  run('npm', [...args, '--no-audit', '--no-fund', '--prefer-offline'], { cwd });
 
 /** The projects in examples/, each installed as a user would, with the packed package in the place of this clone. */
 export function describeExampleProjects(packed: () => { root: string; tarball: string }) {
