@@ -1,6 +1,5 @@
 import type { ClusterImage, ImageSource } from '../metadata/cluster-image';
 import { OFFSETS_TOPIC } from '../protocol/internal-topics';
-import { yieldTurn } from '../ports/clock';
 import type { Host } from '../ports/host';
 import type { DescribedConsumerGroup } from '../protocol/apis/consumer-group-describe';
 import type {
@@ -43,9 +42,9 @@ import {
 } from './offsets/fetch';
 import type { OffsetEntry, TopicPartition } from './offsets/offset-table';
 import { CoordinatorRuntime } from './runtime/coordinator-runtime';
+import { answerInSlices } from './runtime/in-slices';
 import type { CoordinatorHost } from './runtime/state-machine';
 
-const GROUPS_PER_TURN = 1000;
 /** A heartbeat that a load outlasts succeeds unchecked, which misleads a member that was removed before. */
 const HEARTBEAT_PATIENCE_MS = 2000;
 
@@ -108,14 +107,8 @@ export class GroupCoordinator {
     this.runtime.close();
   }
 
-  /** For a request that names many groups. It runs in slices, so that it can't starve heartbeats or fill memory. */
-  async answerEach<Item, Reply>(items: readonly Item[], answer: (item: Item) => Promise<Reply>): Promise<Reply[]> {
-    const replies: Reply[] = [];
-    for (let start = 0; start < items.length; start += GROUPS_PER_TURN) {
-      if (start > 0) await yieldTurn(this.host.clock);
-      replies.push(...(await Promise.all(items.slice(start, start + GROUPS_PER_TURN).map(answer))));
-    }
-    return replies;
+  answerEach<Item, Reply>(items: readonly Item[], answer: (item: Item) => Promise<Reply>): Promise<Reply[]> {
+    return answerInSlices(items, this.host.clock, answer);
   }
 
   join(request: JoinGroupRequest, client: JoiningClient): Answer<JoinGroupResponseInput> {

@@ -1,3 +1,4 @@
+import { answerInSlices } from '../../coordinator/runtime/in-slices';
 import type { AddRequest } from '../../coordinator/transaction/add-partitions';
 import type { TransactionCoordinator } from '../../coordinator/transaction/transaction-coordinator';
 import type { ImageSource } from '../../metadata/cluster-image';
@@ -13,7 +14,6 @@ import type { RequestContext } from '../../rpc/request-context';
 import { AnswersByTopic } from '../answers-by-topic';
 import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
 import { inTermsOfVersion } from '../transactions/fenced-error';
-import { answerInSlices } from '../transactions/in-slices';
 
 const FIRST_VERSION_WITH_FENCED = 2;
 export const FIRST_BATCHED_VERSION = 4;

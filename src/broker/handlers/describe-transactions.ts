@@ -1,3 +1,4 @@
+import { answerInSlices } from '../../coordinator/runtime/in-slices';
 import { topicsIn } from '../../coordinator/transaction/partition-set';
 import type { TransactionCoordinator } from '../../coordinator/transaction/transaction-coordinator';
 import type { Clock } from '../../ports/clock';
@@ -8,7 +9,6 @@ import type {
 import { ErrorCode } from '../../protocol/error-codes';
 import type { RequestContext } from '../../rpc/request-context';
 import { rightsOf, type AuthorizerPart } from '../authorization/rights';
-import { answerInSlices } from '../transactions/in-slices';
 
 /** An id is described once, however often it is named, or a small request could ask for a huge reply. */
 export async function handleDescribeTransactions(

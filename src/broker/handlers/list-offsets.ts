@@ -1,18 +1,20 @@
 import type { JobLimiter } from '../../base/job-limiter';
 import { yieldTurn, type Clock } from '../../ports/clock';
-import type { ListOffsetsRequest, ListOffsetsResponseInput } from '../../protocol/apis/list-offsets';
+import {
+  EARLIEST,
+  EARLIEST_LOCAL,
+  EARLIEST_PENDING_UPLOAD,
+  LATEST,
+  LATEST_TIERED,
+  MAX_TIMESTAMP,
+  type ListOffsetsRequest,
+  type ListOffsetsResponseInput,
+} from '../../protocol/apis/list-offsets';
 import { ErrorCode } from '../../protocol/error-codes';
 import { leaderByName, type Leaders } from '../../replication/local-replicas';
 import type { RequestContext } from '../../rpc/request-context';
 import { rightsOf, type AuthorizerPart } from '../authorization/rights';
 import { READ_COMMITTED } from '../fetch/fetch-sender';
-
-const LATEST = -1;
-const EARLIEST = -2;
-const MAX_TIMESTAMP = -3;
-const EARLIEST_LOCAL = -4;
-const LATEST_TIERED = -5;
-const EARLIEST_PENDING_UPLOAD = -6;
 
 const FIRST_VERSION_OF_QUERY: ReadonlyMap<number, number> = new Map([
   [LATEST, 1],

@@ -1,8 +1,8 @@
+import { answerInSlices } from '../../coordinator/runtime/in-slices';
 import type { Clock } from '../../ports/clock';
 import type { WriteTxnMarkersRequest, WriteTxnMarkersResponseInput } from '../../protocol/apis/write-txn-markers';
 import { ErrorCode } from '../../protocol/error-codes';
 import { AnswersByTopic } from '../answers-by-topic';
-import { answerInSlices } from '../transactions/in-slices';
 import type { MarkerWriter } from '../transactions/marker-writer';
 
 type Answer = { partitionIndex: number; errorCode: ErrorCode };

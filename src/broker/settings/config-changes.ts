@@ -9,6 +9,7 @@ import {
 } from '../../controller/controller-api';
 import { topicNameProblem } from '../../protocol/topic-name';
 import { yieldTurn, type Clock } from '../../ports/clock';
+import { CONFIG_OPERATIONS } from '../../protocol/apis/incremental-alter-configs';
 import { ErrorCode } from '../../protocol/error-codes';
 import { splitRepeated } from '../repeated-items';
 import { configResourceOf, type WireResource } from './config-resources';
@@ -16,8 +17,6 @@ import { listenerFormOf } from './listener-forms';
 import type { LiveSettings } from './live-settings';
 import { isStoreSetting, PASSWORDS_UNUSED, storeSettingProblem, withoutStorePasswords } from './store-changes';
 
-/** By their number on the wire. */
-const OPERATIONS = ['set', 'delete', 'append', 'subtract'] as const;
 /** A change that is refused, or that changes nothing, waits for no disk and so gives nothing else a turn. */
 export const RESOURCES_PER_TURN = 200;
 
@@ -119,7 +118,7 @@ function editsOf(configs: readonly WireEdit[]): ConfigEdit[] | Refusal {
   if (repeated !== undefined) return invalid(`The request names ${quoted(repeated.name)} more than once.`);
   const edits: ConfigEdit[] = [];
   for (const { name, value, configOperation = 0 } of configs) {
-    const operation = OPERATIONS[configOperation];
+    const operation = CONFIG_OPERATIONS[configOperation];
     if (operation === undefined) return invalid(`There is no operation ${configOperation} on a setting.`);
     if (operation === 'delete') edits.push({ operation, name });
     else if (value === null) return invalid(`${quoted(name)} needs a value.`);

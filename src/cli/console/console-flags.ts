@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { MAX_PORT } from '../../base/ip-address';
 import { DEFAULT_HOST, withoutBrackets } from '../../ui/server/console-options';
 import { RepeatableOption, wholeNumber } from '../shell/options';
 
@@ -26,7 +27,7 @@ export function consoleOptions(prefix: FlagPrefix): Option[] {
     new Option(
       `${prefix}port <port>`,
       `where the console listens; by default ${DEFAULT_CONSOLE_PORT}, or a free one if that is taken; 0 for a free one`,
-    ).argParser(wholeNumber(0, 65_535)),
+    ).argParser(wholeNumber(0, MAX_PORT)),
     new Option(
       `${prefix}host <address>`,
       `where it listens; by default ${DEFAULT_HOST}; any but loopback needs a login`,

@@ -1,5 +1,5 @@
 import { splitList } from '../../base/settings/setting-types';
-import { incrementalAlterConfigsApi } from '../../protocol/apis/incremental-alter-configs';
+import { CONFIG_OPERATIONS, incrementalAlterConfigsApi } from '../../protocol/apis/incremental-alter-configs';
 import type { ConfigChange, ConfigEntry, ConfigResource } from '../api/admin-topics';
 import { checkNames } from '../arguments';
 import type { BrokerLink } from '../cluster/broker-link';
@@ -12,12 +12,9 @@ import { untilSpread } from './every-broker';
 import { valuesOf } from './outcomes';
 import { toBrokers } from './routes';
 
-/** By their codes. Each may be repeated without harm. */
-const OPERATIONS = ['set', 'delete', 'append', 'subtract'] as const;
-
 interface Edit {
   readonly name: string;
-  readonly operation: (typeof OPERATIONS)[number];
+  readonly operation: (typeof CONFIG_OPERATIONS)[number];
   readonly value: string | null;
 }
 
@@ -42,7 +39,10 @@ export async function alterConfigs(
     async ask(link, asked) {
       const resources = asked.map(({ resource, edits }) => ({
         ...resourceOnWire(resource),
-        configs: edits.map(({ operation, ...edit }) => ({ ...edit, configOperation: OPERATIONS.indexOf(operation) })),
+        configs: edits.map(({ operation, ...edit }) => ({
+          ...edit,
+          configOperation: CONFIG_OPERATIONS.indexOf(operation),
+        })),
       }));
       const reply = await link.request(incrementalAlterConfigsApi, { resources, validateOnly });
       return reply.responses.map((each) => ({
@@ -97,7 +97,7 @@ function looseItems(value: string): string[] {
 }
 
 function checkChange(caller: string, given: ConfigChange): Edits {
-  checkNames(caller, given, ['resource', ...OPERATIONS]);
+  checkNames(caller, given, ['resource', ...CONFIG_OPERATIONS]);
   const { set = {}, delete: deleted = [], append = {}, subtract = {} } = given;
   const listEdits = (operation: Edit['operation'], lists: typeof append): Edit[] =>
     checkEntries(caller, operation, lists).map(([name, items]) => ({

@@ -1,6 +1,6 @@
+import { LATEST } from '../../protocol/apis/list-offsets';
 import type { PartitionLag } from '../api/admin-groups';
 import type { IsolationLevel, TopicPartition } from '../api/common';
-import { LATEST } from '../cluster/list-offsets';
 import { comparePartitions, nameOf } from '../partitions';
 import { checkId } from './admin-arguments';
 import type { Call } from './call';

@@ -1,11 +1,11 @@
 import { required } from '../../base/assert';
+import { EARLIEST, LATEST } from '../../protocol/apis/list-offsets';
 import type { Outcome } from '../api/admin';
 import type { ResetOffset, ResetTarget } from '../api/admin-groups';
 import type { PartitionSelection } from '../api/admin-topics';
 import type { Optional, TopicPartition } from '../api/common';
 import { checkChoice, checkNames, checkWhole, invalidArgument, isObject } from '../arguments';
 import { ClientError } from '../client-error';
-import { EARLIEST, LATEST } from '../cluster/list-offsets';
 import { nameOf } from '../partitions';
 import { checkFlag, checkId } from './admin-arguments';
 import type { Call } from './call';

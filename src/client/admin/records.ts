@@ -1,9 +1,10 @@
 import { deleteRecordsApi } from '../../protocol/apis/delete-records';
+import { EARLIEST, LATEST, MAX_TIMESTAMP } from '../../protocol/apis/list-offsets';
 import type { Outcome } from '../api/admin';
 import type { DeletedRecords, FoundOffset, OffsetSpec, PartitionSelection, RecordDeletion } from '../api/admin-topics';
 import type { IsolationLevel, TopicPartition } from '../api/common';
 import { checkChoice, checkNames, checkPartition, checkWhole, isObject } from '../arguments';
-import { EARLIEST, LATEST, listOffsetsAt, MAX_TIMESTAMP } from '../cluster/list-offsets';
+import { listOffsetsAt } from '../cluster/list-offsets';
 import { byTopic, nameOf } from '../partitions';
 import { checkItems } from './admin-arguments';
 import type { Call } from './call';

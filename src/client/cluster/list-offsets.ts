@@ -5,11 +5,6 @@ import { askLeaders, type LeaderAnswer } from './ask-leaders';
 import type { BrokerLink } from './broker-link';
 import type { Cluster } from './cluster';
 
-/** What a request carries in the place of a time. */
-export const LATEST = -1;
-export const EARLIEST = -2;
-export const MAX_TIMESTAMP = -3;
-
 export const ISOLATION_CODES: Readonly<Record<IsolationLevel, number>> = { read_uncommitted: 0, read_committed: 1 };
 
 interface OffsetQuery extends TopicPartition {

@@ -6,7 +6,7 @@ import type { ConnectionSettings } from '../settings/connection-settings';
 import { Signals } from './signals';
 
 /** A new topic takes a moment to reach every broker. After this, one that is unknown is taken not to exist. */
-const UNKNOWN_TOPIC_GRACE_MS = 2000;
+export const UNKNOWN_TOPIC_GRACE_MS = 2000;
 
 /** A pause of 0 would spin. */
 export function backoffOf(firstMs: number, longestMs: number): Backoff {

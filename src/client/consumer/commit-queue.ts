@@ -2,12 +2,10 @@ import type { Uuid } from '../../base/uuid';
 import type { PartitionOffset, WaitOptions } from '../api/common';
 import { ClientError, mayRetry } from '../client-error';
 import type { Cluster } from '../cluster/cluster';
+import { UNKNOWN_TOPIC_GRACE_MS } from '../cluster/waits';
 import { nameOf } from '../partitions';
 import { deferred, ignore, type Deferred } from '../thenable';
 import type { Cursor } from './cursor';
-
-/** A new topic takes a moment to reach the coordinator. After this, one that is unknown is taken not to exist. */
-const UNKNOWN_TOPIC_GRACE_MS = 2000;
 
 /** An offset, and the cursor that must still be ours for it to be committed. */
 export interface Claim {

@@ -1,8 +1,8 @@
+import { EARLIEST, LATEST } from '../../protocol/apis/list-offsets';
 import type { TopicPartition } from '../api/common';
 import type { StartingPoint } from '../api/consumer';
 import { checkChoice, checkNames, checkWhole, invalidArgument, isObject } from '../arguments';
 import { ClientError } from '../client-error';
-import { EARLIEST, LATEST } from '../cluster/list-offsets';
 import { nameOf } from '../partitions';
 import { Cursor, type CursorEvents } from './cursor';
 import type { StreamParts } from './fetching/record-stream';

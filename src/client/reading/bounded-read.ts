@@ -1,4 +1,5 @@
 import type { ClientHost } from '../../ports/host';
+import { LATEST } from '../../protocol/apis/list-offsets';
 import type { ConsumerRecord, TopicPartition } from '../api/common';
 import type { StartingPoint } from '../api/consumer';
 import type { ReadOptions } from '../api/reading';
@@ -6,7 +7,7 @@ import { checkArray, checkPartition, checkTopic, checkWait } from '../arguments'
 import { closingAtOnce, type Closing } from '../closing';
 import { partitionsOf } from '../cluster/ask-leaders';
 import { Cluster } from '../cluster/cluster';
-import { LATEST, listOffsets } from '../cluster/list-offsets';
+import { listOffsets } from '../cluster/list-offsets';
 import { abortedError } from '../cluster/waits';
 import { closedError, type ClientError } from '../client-error';
 import { Conditions } from '../consumer/conditions';

@@ -1,6 +1,9 @@
 import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, boolean, explanation, int8, int16, int32, nullableString, string, struct } from '../schema/fields';
 
+/** By their number on the wire. Each may be repeated without harm. */
+export const CONFIG_OPERATIONS = ['set', 'delete', 'append', 'subtract'] as const;
+
 const requestConfig = {
   name: string(),
   configOperation: int8(),

@@ -1,6 +1,14 @@
 import { defineApi, type RequestOf, type ResponseInputOf } from '../schema/api';
 import { array, int8, int16, int32, int64, string, struct } from '../schema/fields';
 
+/** What a request carries in the place of a time. */
+export const LATEST = -1;
+export const EARLIEST = -2;
+export const MAX_TIMESTAMP = -3;
+export const EARLIEST_LOCAL = -4;
+export const LATEST_TIERED = -5;
+export const EARLIEST_PENDING_UPLOAD = -6;
+
 const requestPartition = {
   partitionIndex: int32(),
   currentLeaderEpoch: int32({ since: 4, default: -1, ignorable: true }),

@@ -1,9 +1,10 @@
+import { EARLIEST, LATEST } from '../../../protocol/apis/list-offsets';
 import { ErrorCode } from '../../../protocol/error-codes';
 import type { PartitionOffset, TopicPartition } from '../../api/common';
 import { brokerError, ClientError } from '../../client-error';
 import { leaderlessError } from '../../cluster/ask-leaders';
 import type { Cluster } from '../../cluster/cluster';
-import { EARLIEST, LATEST, listOffsetsAt } from '../../cluster/list-offsets';
+import { listOffsetsAt } from '../../cluster/list-offsets';
 import { NO_LEADER } from '../../cluster/topic-view';
 import { groupBy, nameOf } from '../../partitions';
 import type { ConsumerSettings } from '../../settings/consumer-settings';

@@ -2,7 +2,7 @@ import { type Clock, yieldTurn } from '../../ports/clock';
 
 const IDS_PER_TURN = 1000;
 
-/** For a request that names many transactional ids, so that it can't starve heartbeats. */
+/** For a request that names many groups or transactional ids, so that it can't starve heartbeats or fill memory. */
 export async function answerInSlices<Item, Reply>(
   items: readonly Item[],
   clock: Clock,
