@@ -1,19 +1,9 @@
+import { groupBy } from '../base/group-by';
 import type { TopicPartition } from './api/common';
 
 /** As Kafka prints it. The digits after the last dash are the partition, so no two partitions share one. */
 export function nameOf({ topic, partition }: TopicPartition): string {
   return `${topic}-${partition}`;
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group === undefined) groups.set(key, [item]);
-    else group.push(item);
-  }
-  return groups;
 }
 
 /** In the shape that most requests have. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/group-by';
 import type { Uuid } from '../base/uuid';
 import type { ClusterImage, TopicDeletion } from '../metadata/cluster-image';
 import { asDiskError } from '../ports/disk';
@@ -32,7 +33,7 @@ export class LogRemoval {
     for (const deletion of deletions.values()) {
       if (this.started.has(deletion.id)) continue;
       this.started.add(deletion.id);
-      logsByTopicId ??= groupByTopicId(this.parts.logs.logs());
+      logsByTopicId ??= groupBy(this.parts.logs.logs(), ({ topicId }) => topicId);
       void this.removeDeleted(deletion, logsByTopicId.get(deletion.id) ?? []);
     }
   }
@@ -90,14 +91,4 @@ export class LogRemoval {
 
 function placeOf({ topic, partition }: Log): LogFields {
   return { topic, partition };
-}
-
-function groupByTopicId(logs: readonly Log[]): Map<Uuid, Log[]> {
-  const groups = new Map<Uuid, Log[]>();
-  for (const log of logs) {
-    const group = groups.get(log.topicId);
-    if (group === undefined) groups.set(log.topicId, [log]);
-    else group.push(log);
-  }
-  return groups;
 }

@@ -1,8 +1,8 @@
+import { groupBy } from '../../base/group-by';
 import type { Outcome } from '../../client/api/admin';
 import { isForWantOfAcl } from '../../client/admin/needed-acls';
 import { failuresOf, outcomesOf, successesOf } from '../../client/admin/outcomes';
 import type { ClientError } from '../../client/client-error';
-import { groupBy } from '../../client/partitions';
 import type { Terminal } from './terminal';
 
 /** The items of an admin's call that succeeded. Each failure gets a line on stderr, and fails the command. */

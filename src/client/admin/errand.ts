@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/group-by';
 import { required } from '../../base/assert';
 import { ErrorCode, isRetriable } from '../../protocol/error-codes';
 import type { Outcome } from '../api/admin';
@@ -5,7 +6,6 @@ import type { TopicPartition } from '../api/common';
 import { brokerError, ClientError, hasCode } from '../client-error';
 import { BrokerLink } from '../cluster/broker-link';
 import { timedOutError } from '../cluster/waits';
-import { groupBy } from '../partitions';
 import { deferred } from '../thenable';
 import type { Call } from './call';
 import { aclError } from './needed-acls';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/group-by';
 import { required } from '../../base/assert';
 import { alterUserScramCredentialsApi } from '../../protocol/apis/alter-user-scram-credentials';
 import {
@@ -11,7 +12,6 @@ import type { Outcome } from '../api/admin';
 import type { NewScramCredential, ScramCredentialId, ScramMechanism, ScramUser } from '../api/admin-access';
 import { checkChoice, checkNames, checkWhole } from '../arguments';
 import type { BrokerLink } from '../cluster/broker-link';
-import { groupBy } from '../partitions';
 import { checkId, checkIds, checkItems } from './admin-arguments';
 import type { Call } from './call';
 import { askOne, runErrand, unlessRepeated, type Refusal, type Reply } from './errand';

@@ -1,8 +1,9 @@
+import { groupBy } from '../../base/group-by';
 import { required } from '../../base/assert';
 import { ErrorCode } from '../../protocol/error-codes';
 import type { TopicPartition, WaitOptions } from '../api/common';
 import { brokerError, ClientError, mayRetry } from '../client-error';
-import { groupBy, nameOf } from '../partitions';
+import { nameOf } from '../partitions';
 import type { BrokerLink } from './broker-link';
 import type { Cluster } from './cluster';
 import type { Lane } from './links';

@@ -2,7 +2,7 @@
 export const WALK_SLICE_BYTES = 2 * 1024 * 1024;
 
 const MAX_VARINT_BYTES = 5;
-const MAX_VARLONG_BYTES = 10;
+export const MAX_VARLONG_BYTES = 10;
 
 /**
  * Steps through uncompressed records in place, checking each one's structure. It is the only parser of records.

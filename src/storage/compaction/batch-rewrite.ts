@@ -10,11 +10,11 @@ import {
 } from '../../protocol/records/batch-header';
 import { withPayload } from '../../protocol/records/batch-builder';
 import { varintBytes, writeVarint } from '../../protocol/records/varint';
+import { MAX_VARLONG_BYTES } from '../../protocol/records/record-cursor';
 import type { StorageHost } from '../log-context';
 import type { KeyedRecords } from './keyed-records';
 import type { Pacer } from './pacer';
 
-const MAX_VARLONG_BYTES = 10;
 /** A new timestamp delta may take the most bytes where the old took one, and the record's length one more. */
 const MAX_RECORD_GROWTH_BYTES = MAX_VARLONG_BYTES;
 

@@ -1,9 +1,9 @@
+import { groupBy } from '../../base/group-by';
 import { Queue } from '../../base/queue';
 import type { PartitionOffset } from '../../client/api/common';
 import type { Consumer } from '../../client/api/consumer';
 import type { Producer, RecordMetadata, RecordSender, Transaction } from '../../client/api/producer';
 import type { DirectReader } from '../../client/consumer/direct-reader';
-import { groupBy } from '../../client/partitions';
 import { deferred, ignore, type Deferred } from '../../client/thenable';
 import type { Field } from '../state/byte-strings';
 import { NOTES } from '../state/key-spaces';

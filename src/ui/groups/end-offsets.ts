@@ -1,8 +1,9 @@
+import { groupBy } from '../../base/group-by';
 import type { Admin } from '../../client/api/admin';
 import type { TopicPartition } from '../../client/api/common';
 import { outcomesOf, successesOf } from '../../client/admin/outcomes';
 import { ClientError } from '../../client/client-error';
-import { groupBy, nameOf } from '../../client/partitions';
+import { nameOf } from '../../client/partitions';
 import type { ClusterSnapshot } from '../overview/cluster-snapshot';
 
 const TIMEOUT_MS = 1500;

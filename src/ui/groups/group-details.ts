@@ -1,5 +1,6 @@
+import { groupBy } from '../../base/group-by';
 import type { GroupListing } from '../../client/api/admin-groups';
-import { groupBy, nameOf } from '../../client/partitions';
+import { nameOf } from '../../client/partitions';
 import type { Timeline } from '../api/call';
 import { VERDICTS, type GroupCalls, type GroupDetails, type MemberRow, type PartitionRow } from '../api/groups';
 import { listPage, pageOf } from '../server/list-page';

@@ -1,6 +1,6 @@
+import { groupBy } from '../../base/group-by';
 import { messageOf } from '../../base/millrace-error';
 import { ClientError, hasCode } from '../../client/client-error';
-import { groupBy } from '../../client/partitions';
 import type { ListPage } from '../api/call';
 import type { Coverage, GroupRow, LagSummary, TopicReaders } from '../api/groups';
 import type { ClusterWatch } from '../overview/cluster-watch';

@@ -1,6 +1,7 @@
+import { groupBy } from '../../base/group-by';
 import type { PartitionDescription } from '../../client/api/admin-topics';
 import type { TopicPartition } from '../../client/api/common';
-import { groupBy, nameOf } from '../../client/partitions';
+import { nameOf } from '../../client/partitions';
 import {
   AILMENTS,
   NEARLY_FULL,

@@ -1,6 +1,6 @@
+import { groupBy } from '../../../base/group-by';
 import { compareAcls, nameOfAcl } from '../../../client/admin/acl-fields';
 import type { Acl } from '../../../client/api/admin-access';
-import { groupBy } from '../../../client/partitions';
 import type { Entry, Resource } from './targets';
 
 const constant = (name: string): string => name.toUpperCase().replaceAll('-', '_');

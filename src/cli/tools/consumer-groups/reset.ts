@@ -1,9 +1,10 @@
+import { groupBy } from '../../../base/group-by';
 import { messageOf } from '../../../base/millrace-error';
 import { quoted } from '../../../base/settings/quoted';
 import type { Admin } from '../../../client/api/admin';
 import type { ResetOffset } from '../../../client/api/admin-groups';
 import type { PartitionSelection } from '../../../client/api/admin-topics';
-import { groupBy, nameOf } from '../../../client/partitions';
+import { nameOf } from '../../../client/partitions';
 import type { Work } from '../../connection/connect';
 import { reportingFailures } from '../../shell/failures';
 import { printTable, type Column } from '../../shell/table';

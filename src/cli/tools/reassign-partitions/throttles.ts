@@ -1,8 +1,9 @@
+import { groupBy } from '../../../base/group-by';
 import { outcomesOf } from '../../../client/admin/outcomes';
 import type { Reassignment, ReplicaPlacement } from '../../../client/api/admin-cluster';
 import type { ConfigChange } from '../../../client/api/admin-topics';
 import type { TopicPartition } from '../../../client/api/common';
-import { groupBy, nameOf } from '../../../client/partitions';
+import { nameOf } from '../../../client/partitions';
 import { reportFailures } from '../../shell/failures';
 import { plural, topicsOf, type Job } from './job';
 

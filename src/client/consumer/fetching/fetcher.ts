@@ -1,10 +1,11 @@
+import { groupBy } from '../../../base/group-by';
 import { ErrorCode } from '../../../protocol/error-codes';
 import { brokerError, type ClientError } from '../../client-error';
 import { leaderlessError } from '../../cluster/ask-leaders';
 import type { BrokerLink } from '../../cluster/broker-link';
 import type { Cluster } from '../../cluster/cluster';
 import { NO_LEADER } from '../../cluster/topic-view';
-import { groupBy, nameOf } from '../../partitions';
+import { nameOf } from '../../partitions';
 import type { FetchSettings } from '../../settings/consumer-settings';
 import { ignore } from '../../thenable';
 import type { Cursor } from '../cursor';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../base/group-by';
 import { EARLIEST, LATEST } from '../../../protocol/apis/list-offsets';
 import { ErrorCode } from '../../../protocol/error-codes';
 import type { PartitionOffset, TopicPartition } from '../../api/common';
@@ -6,7 +7,7 @@ import { leaderlessError } from '../../cluster/ask-leaders';
 import type { Cluster } from '../../cluster/cluster';
 import { listOffsetsAt } from '../../cluster/list-offsets';
 import { NO_LEADER } from '../../cluster/topic-view';
-import { groupBy, nameOf } from '../../partitions';
+import { nameOf } from '../../partitions';
 import type { ConsumerSettings } from '../../settings/consumer-settings';
 import { ignore } from '../../thenable';
 import type { Cursor, Search } from '../cursor';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../base/group-by';
 import type { Backoff } from '../../../base/backoff';
 import { quoted } from '../../../base/settings/quoted';
 import { randomUuid, type Uuid } from '../../../base/uuid';
@@ -8,7 +9,6 @@ import type { TopicPartition } from '../../api/common';
 import { hasCode, mayRetry, type ClientError } from '../../client-error';
 import { CoordinatorLink } from '../../cluster/coordinator-link';
 import type { Committer } from '../../cluster/group-offsets';
-import { groupBy } from '../../partitions';
 import { Coverage } from './coverage';
 import {
   giveUp,

@@ -1,5 +1,5 @@
+import { groupBy } from '../../../../base/group-by';
 import { required } from '../../../../base/assert';
-import { groupBy } from '../../../../client/partitions';
 
 /** A partition's need of brokers, to hold its replicas or to lead it. Brokers are numbered from 0. */
 export interface Demand {

@@ -1,4 +1,4 @@
-import { groupBy } from '../../../../client/partitions';
+import { groupBy } from '../../../../base/group-by';
 import type { Demand } from './layout';
 
 /**
