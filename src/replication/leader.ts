@@ -128,13 +128,17 @@ export class Leader implements Checked {
     const { log } = this;
     const endOffset = log.logEndOffset;
     const result = log.appendAsLeader(batch, this.epoch);
-    if (log.logEndOffset === endOffset) return result;
-    this.traffic.bytesIn += batch.length;
-    this.traffic.recordsIn += log.logEndOffset - endOffset;
-    this.replicas.appendedAt(endOffset);
-    this.followerWatchers.forEach(tell);
-    this.advanceHighWatermark();
+    if (log.logEndOffset !== endOffset) this.grewFrom(endOffset, batch.length);
     return result;
+  }
+
+  /** As `Log.appendRunAsLeader`. It takes none while the answer may depend on a batch's `acks`. */
+  appendRun(batches: Buffer): number {
+    if (this.closedWith !== ErrorCode.NONE || this.isUnderMinimumIsr) return 0;
+    const endOffset = this.log.logEndOffset;
+    const appendedBytes = this.log.appendRunAsLeader(batches, this.epoch);
+    if (appendedBytes > 0) this.grewFrom(endOffset, appendedBytes);
+    return appendedBytes;
   }
 
   /** `batch` is the marker's bytes. */
@@ -217,6 +221,14 @@ export class Leader implements Checked {
     for (const waiters of [this.flushWaiters, this.commitWaiters, this.deletionWaiters]) waiters.failAll(errorCode);
     this.consumerWatchers.forEach(tell);
     this.followerWatchers.forEach(tell);
+  }
+
+  private grewFrom(endOffset: number, byBytes: number): void {
+    this.traffic.bytesIn += byBytes;
+    this.traffic.recordsIn += this.log.logEndOffset - endOffset;
+    this.replicas.appendedAt(endOffset);
+    this.followerWatchers.forEach(tell);
+    this.advanceHighWatermark();
   }
 
   private wait(waiters: OffsetWaiters, offset: number, isReached: boolean, done: WaitCallback): Wait | undefined {

@@ -9,7 +9,7 @@ export interface Exchange<A extends Api = Api> extends RequestContext {
   reply(response: ResponseInputOf<A>): void;
   skipReply(): void;
   hangUp(reason: string): void;
-  /** The request's effects are done and only its reply waits, so the next one may start. For routes that overlap. */
+  /** No later request of its route can overtake its effects, so the next one may start. For routes that overlap. */
   overlap(): void;
   /** Set by a handler that waits and has no effects: called if the connection closes, to make it finish early. */
   onAbandoned: (() => void) | undefined;

@@ -3,16 +3,14 @@ import {
   baseOffsetOf,
   BATCH_HEADER_BYTES,
   batchSizeOf,
-  hasLogAppendTime,
   hasValidCrc,
   lastOffsetOf,
   leaderEpochOf,
-  maxTimestampOf,
   recordCountOf,
   stampBatch,
 } from '../protocol/records/batch-header';
 import { trimLeadingFiller } from '../protocol/records/empty-batch';
-import { refusedAppend, type AppendResult } from './append-result';
+import { acceptedAppend, refusedAppend, type AppendResult } from './append-result';
 import { isPlausibleHeader } from './batch-scan';
 import type { LogParts } from './log-parts';
 import { hasFault } from './storage-errors';
@@ -40,18 +38,38 @@ export class Appender {
     if (answer !== undefined) return answer;
     if (folder.reserve.isSpent) return refusedAppend(ErrorCode.KAFKA_STORAGE_ERROR, DISK_FULL);
 
-    const baseOffset = state.endOffset;
     const nowMs = host.clock.nowMs();
-    stampBatch(batch, 0, baseOffset, leaderEpoch);
+    stampBatch(batch, 0, state.endOffset, leaderEpoch);
     try {
       this.rollIfDue(batch, 0, nowMs);
       this.append(batch, 0, batch.length, nowMs);
     } catch (error) {
       return refusedAppend(onError(error), hasFault(error, 'full') ? DISK_FULL : "The broker can't write to its disk");
     }
-    const lastOffset = state.endOffset - 1;
-    const logAppendTimeMs = hasLogAppendTime(batch, 0) ? maxTimestampOf(batch, 0) : -1;
-    return { errorCode: ErrorCode.NONE, errorMessage: null, baseOffset, lastOffset, logAppendTimeMs };
+    return acceptedAppend(batch);
+  }
+
+  /** Returns the bytes that it appended. Whatever needs a decision, a refusal included, is left for `asLeader`. */
+  runAsLeader(batches: Buffer, leaderEpoch: number): number {
+    const { state, roller, onError } = this.parts;
+    const { config, folder, host } = state.context;
+    if (folder.reserve.isSpent) return 0;
+    const nowMs = host.clock.nowMs();
+    const routineBytes = state.producers.routineBytesOf(batches);
+    let end = 0;
+    for (let offset = state.endOffset; end < routineBytes; end += batchSizeOf(batches, end)) {
+      stampBatch(batches, end, offset, leaderEpoch);
+      if (batchSizeOf(batches, end) > config.segmentBytes || roller.isDueBefore(batches, 0, end, nowMs)) break;
+      offset = lastOffsetOf(batches, end) + 1;
+    }
+    try {
+      if (end > 0) this.append(batches, 0, end, nowMs);
+      return end;
+    } catch (error) {
+      // The first few may still fit.
+      if (!hasFault(error, 'full')) onError(error);
+      return 0;
+    }
   }
 
   /** No rule of the leader's is applied again: whatever it holds, we must. */

@@ -238,6 +238,14 @@ export class Log implements LogIdentity {
   }
 
   /**
+   * Validated batches, end to end. Those at the front that `appendAsLeader` would simply append share one write, and are
+   * stamped in place. Returns their bytes.
+   */
+  appendRunAsLeader(batches: Buffer, leaderEpoch: number): number {
+    return this.health.isUsable ? this.appender.runAsLeader(batches, leaderEpoch) : 0;
+  }
+
+  /**
    * Takes the leader's bytes from the log end on, and ignores a part of a batch at their end. The batches before a bad
    * one are kept. That is CORRUPT_MESSAGE, or OFFSET_OUT_OF_RANGE if it begins below the log end.
    */

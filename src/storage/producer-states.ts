@@ -1,6 +1,7 @@
 import { ErrorCode } from '../protocol/error-codes';
 import {
   baseSequenceOf,
+  batchSizeOf,
   isControl,
   isTransactional,
   lastOffsetDeltaOf,
@@ -109,6 +110,25 @@ export class ProducerStates {
     return (isSequenced ? answerBySequence(batch, id, state) : undefined) ?? this.answerByTransaction(batch, id);
   }
 
+  /**
+   * How far the batches need no answer of their own, if all before them are written: each has no producer, or is the next
+   * in a known producer's sequence, and is outside transactions. Changes nothing.
+   */
+  routineBytesOf(batches: Buffer): number {
+    const nextSequences = new Map<number, number>();
+    let at = 0;
+    for (; at < batches.length; at += batchSizeOf(batches, at)) {
+      if (isTransactional(batches, at) || isControl(batches, at)) break;
+      const id = producerIdOf(batches, at);
+      if (id < 0) continue;
+      const state = this.byId.get(id);
+      if (state?.epoch !== producerEpochOf(batches, at) || this.hasOpenTransaction(id)) break;
+      if (baseSequenceOf(batches, at) !== (nextSequences.get(id) ?? nextSequenceOf(state))) break;
+      nextSequences.set(id, sequenceAfter(lastSequenceOf(batches, at)));
+    }
+    return at;
+  }
+
   /** Takes note of a batch that is in the log. If that aborts a transaction, returns its entry for the index. */
   addBatch(buffer: Buffer, at: number, position: number, nowMs: number): AbortedTransaction | undefined {
     const id = producerIdOf(buffer, at);
@@ -176,13 +196,21 @@ function answerBySequence(batch: Buffer, id: number, state: ProducerState): Appe
     const offsetDelta = lastOffsetDeltaOf(batch, 0);
     for (const written of state.batches) {
       if (written.lastSequence === lastSequence && written.offsetDelta === offsetDelta) return firstAnswer(written);
-      expectedSequence = written.lastSequence === MAX_SEQUENCE ? 0 : written.lastSequence + 1;
     }
+    expectedSequence = nextSequenceOf(state);
   }
   const sequence = baseSequenceOf(batch, 0);
   if (sequence === expectedSequence) return undefined;
   const message = `Producer ${id} sent sequence ${sequence} in epoch ${epoch}, where ${expectedSequence} comes next`;
   return refusedAppend(ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, message);
+}
+
+function nextSequenceOf({ batches }: ProducerState): number {
+  return sequenceAfter(batches.at(-1)?.lastSequence ?? NO_SEQUENCE);
+}
+
+function sequenceAfter(sequence: number): number {
+  return sequence === MAX_SEQUENCE ? 0 : sequence + 1;
 }
 
 function firstAnswer({ lastOffset, offsetDelta, timestamp }: WrittenBatch): AppendResult {

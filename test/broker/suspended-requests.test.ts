@@ -24,7 +24,7 @@ async function slowlyValidated() {
     validator: { validate },
     writeGate: new WriteGate({ ask: vi.fn(), verifiesOlderProtocol: () => true }),
   };
-  return { log, leader, clock, parts, validated, exchange: { apiVersion: 12, reply: vi.fn() } };
+  return { log, leader, clock, parts, validated, exchange: { apiVersion: 12, reply: vi.fn(), overlap: vi.fn() } };
 }
 
 test('a Produce that waits for one batch keeps the bytes of the next, though the connection reuses them', async () => {
@@ -36,11 +36,22 @@ test('a Produce that waits for one batch keeps the bytes of the next, though the
   expect(validated).toEqual([makeBatch(['first']), makeBatch(['second'])]);
 });
 
+test('requests that wait one after another keep their bytes in the same buffer', async () => {
+  const { parts, exchange } = await slowlyValidated();
+  const seen: Buffer[] = [];
+  parts.validator.validate = (records) => (seen.push(records), Promise.resolve({ batch: Buffer.from(records) }));
+  for (const count of [1, 2]) {
+    handleProduce(parts, produceRequest([makeBatch(['first']), makeBatch([Buffer.alloc(20_000)])]), exchange);
+    await vi.waitFor(() => expect(exchange.reply).toHaveBeenCalledTimes(count));
+  }
+  expect(seen[1]!.buffer === seen[3]!.buffer).toBe(true);
+});
+
 test('a batch is not written when its leader closed while it was being checked', async () => {
   const { parts, exchange, leader, log } = await slowlyValidated();
   handleProduce(parts, produceRequest([makeBatch(['late'])]), exchange);
   leader.close(ErrorCode.NOT_LEADER_OR_FOLLOWER);
-  await settle();
+  await vi.waitFor(() => expect(exchange.reply).toHaveBeenCalled());
   expect(log.logEndOffset).toBe(0);
   expect(exchange.reply.mock.calls).toMatchObject([
     [{ responses: [{ partitionResponses: [{ errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER }] }] }],

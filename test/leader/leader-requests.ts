@@ -75,12 +75,22 @@ export function send<A extends Api, Reply = ResponseOf<A>>(
   };
 }
 
-/** A batch for each partition from 0 on. The reply is the first one's, with `all` and `nodeEndpoints`. */
-export function produce(rig: LeaderRig, batches: Buffer[], { acks = -1, timeoutMs = 30_000, version = 12 } = {}) {
+/**
+ * A batch for each partition from 0 on. The reply is the first one's, with `all` and `nodeEndpoints`.
+ * Unless `endsTurn` is false, the batches have been decided on when this returns.
+ */
+export function produce(
+  rig: LeaderRig,
+  batches: Buffer[],
+  { acks = -1, timeoutMs = 30_000, version = 12, endsTurn = true } = {},
+) {
   return send(
     [produceApi, version],
     { ...produceRequest(batches, acks), timeoutMs },
-    (request, exchange) => handleProduce(rig.parts, request, exchange),
+    (request, exchange) => {
+      handleProduce(rig.parts, request, exchange);
+      if (endsTurn) rig.parts.gatherer.flush();
+    },
     ({ responses, nodeEndpoints }) => {
       const all = responses[0]!.partitionResponses;
       return { ...all[0]!, all, nodeEndpoints };

@@ -1,7 +1,9 @@
+import { BufferPool } from '../../src/base/buffer-pool';
 import { JobLimiter } from '../../src/base/job-limiter';
 import { ALLOW_ALL } from '../../src/broker/authorization/authorizer';
 import { FetchReplyBuilder } from '../../src/broker/fetch/fetch-reply';
 import { FetchSessions } from '../../src/broker/fetch/fetch-sessions';
+import { WriteGatherer } from '../../src/broker/produce/write-gatherer';
 import type { BrokerImage, PartitionImage } from '../../src/metadata/cluster-image';
 import type { BrokerIdentity, IsrOutcome, IsrProposal } from '../../src/metadata/replica-control';
 import { ErrorCode } from '../../src/protocol/error-codes';
@@ -118,6 +120,8 @@ export async function leaderRig(options: LeaderRigOptions = {}) {
       settings: { broker: { interBrokerListenerName: 'INTERNAL' } },
       validator: new BatchValidator(host),
       refusedBatches: new RefusedBatches(clock),
+      gatherer: new WriteGatherer(clock),
+      recordCopies: new BufferPool(2 ** 20),
       sessions: new FetchSessions(options.sessionSlots ?? 10, host),
       replies: new FetchReplyBuilder(),
       authorizer: ALLOW_ALL,

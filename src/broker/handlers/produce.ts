@@ -1,3 +1,4 @@
+import type { BufferPool } from '../../base/buffer-pool';
 import { yieldTurn, type Clock, type Timer } from '../../ports/clock';
 import type { produceApi, ProduceRequest } from '../../protocol/apis/produce';
 import { ErrorCode, errorNameOf } from '../../protocol/error-codes';
@@ -10,6 +11,8 @@ const PARTITIONS_PER_TURN = 2000;
 
 interface ProduceParts extends IntakeParts {
   readonly clock: Clock;
+  /** For the records of requests that must wait. New buffers at that rate would cause one full collection after another. */
+  readonly recordCopies: BufferPool;
 }
 
 export function handleProduce(
@@ -26,8 +29,9 @@ class Produce implements AppendListener {
   private readonly writes: PartitionWrite[] = [];
   private readonly responses: { name: string; topicId: string; partitionResponses: PartitionWrite[] }[] = [];
   private startedCount = 0;
-  private ownsRecords = false;
+  private ownRecords: Buffer | undefined;
   private waitingCount = 0;
+  private awaitsGathered = false;
   /** Set once every write has been tried, and some wait. */
   private deadline: Timer | undefined;
 
@@ -61,11 +65,15 @@ class Produce implements AppendListener {
     write.wait = acks === Acks.ALL ? leader.whenCommitted(endOffset, done) : leader.whenFlushed(endOffset, done);
   }
 
+  gatheredAreDone(): void {
+    if (this.awaitsGathered) this.conclude();
+  }
+
   private write(): void {
     for (let budget = PARTITIONS_PER_TURN; budget > 0; budget--) {
       const write = this.writes[this.startedCount++];
       if (write === undefined) {
-        this.conclude();
+        this.endTaking();
         return;
       }
       const unfinished = this.intake.take(write);
@@ -79,12 +87,16 @@ class Produce implements AppendListener {
 
   /** The connection reuses the request's bytes once we return to it. */
   private suspend(until: Promise<void>): void {
-    if (!this.ownsRecords) {
-      for (const write of this.writes.slice(this.startedCount)) write.records &&= Buffer.from(write.records);
-      this.ownsRecords = true;
-      this.dropRequestViews();
-    }
+    this.ownRecords ??= this.copyRecords(this.writes.slice(this.startedCount));
     void until.then(() => this.write());
+  }
+
+  private copyRecords(writes: readonly PartitionWrite[]): Buffer {
+    const copy = this.parts.recordCopies.takeSnug(writes.reduce((sum, { records }) => sum + (records?.length ?? 0), 0));
+    let end = 0;
+    for (const write of writes) write.records &&= copy.subarray(end, (end += write.records.copy(copy, end)));
+    this.dropRequestViews();
+    return copy;
   }
 
   /** A view would keep the request's whole buffer alive while we wait. */
@@ -112,12 +124,20 @@ class Produce implements AppendListener {
     this.exchange.reply({ responses: this.responses, nodeEndpoints: this.intake.hints?.endpoints });
   }
 
+  private endTaking(): void {
+    this.intake.close();
+    for (const write of this.writes) write.records = null;
+    this.dropRequestViews();
+    if (this.ownRecords !== undefined) this.parts.recordCopies.giveBack(this.ownRecords);
+    this.ownRecords = undefined;
+    this.awaitsGathered = this.intake.gatheredCount > 0;
+    if (this.awaitsGathered) this.exchange.overlap();
+    else this.conclude();
+  }
+
   private conclude(): void {
     const { exchange, request } = this;
-    this.intake.close();
     if (this.waitingCount > 0) {
-      for (const write of this.writes) write.records = null;
-      this.dropRequestViews();
       this.deadline = this.parts.clock.after(request.timeoutMs, () => this.timeOut());
       exchange.overlap();
       return;

@@ -5,17 +5,19 @@ import { ErrorCode } from '../../protocol/error-codes';
 import { BATCH_HEADER_BYTES, isTransactional, producerIdOf } from '../../protocol/records/batch-header';
 import type { BatchValidator } from '../../protocol/records/batch-validator';
 import { checkFraming } from '../../protocol/records/header-checks';
-import type { Verdict } from '../../protocol/records/verdict';
+import type { Acceptance, Refusal, Verdict } from '../../protocol/records/verdict';
 import type { Leader } from '../../replication/leader';
 import type { HostedTopic, Leaders } from '../../replication/local-replicas';
 import type { RefusedBatches } from '../../replication/refused-batches';
 import type { RequestContext } from '../../rpc/request-context';
+import { acceptedAppend, type AppendResult } from '../../storage/append-result';
 import { topicDenial, transactionalIdDenial } from '../authorization/denials';
 import { rightsOf, type AuthorizerPart, type Rights } from '../authorization/rights';
 import { LeaderHints } from '../leader-hints';
 import { claimsTransaction, ProduceTickets } from '../transactions/produce-tickets';
 import type { WriteGate } from '../transactions/write-gate';
 import { Acks, type PartitionWrite } from './partition-write';
+import { type BatchOwner, MAX_GATHERED_BATCH_BYTES, type WriteGatherer } from './write-gatherer';
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
 const FIRST_VERSION_WITH_LEADER_HINTS = 10;
@@ -40,15 +42,20 @@ export interface IntakeParts extends AuthorizerPart {
   readonly validator: BatchValidator;
   readonly refusedBatches: RefusedBatches;
   readonly writeGate: WriteGate;
+  readonly gatherer: WriteGatherer;
 }
 
 export interface AppendListener {
   /** The batch is in the log, now or from an earlier try. */
   appended(write: PartitionWrite, leader: Leader, endOffset: number): void;
+  /** `gatheredCount` has fallen to 0. */
+  gatheredAreDone(): void;
 }
 
 /** Checks the batches of one Produce request, and appends or refuses each. */
-export class BatchIntake {
+export class BatchIntake implements BatchOwner {
+  /** The writes that have been taken, and wait in the gatherer. */
+  gatheredCount = 0;
   /** Set once a write has failed, in a version that has hints. */
   hints: LeaderHints | undefined;
   private tickets: ProduceTickets | undefined;
@@ -85,7 +92,7 @@ export class BatchIntake {
     return this.parts.writeGate.answer(this.tickets.all);
   }
 
-  /** With a promise, the write is done once that resolves. */
+  /** With a promise, the write is done or gathered once that resolves. */
   take(write: PartitionWrite): Promise<void> | undefined {
     const { validator } = this.parts;
     const { apiVersion } = this.context;
@@ -136,7 +143,20 @@ export class BatchIntake {
     write.currentLeader = this.hints.after(errorCode, write.topic.name, write.topic.topicId, write.index);
   }
 
-  /** Once every write is done. */
+  appendedWithOthers(write: PartitionWrite, leader: Leader, batch: Buffer): void {
+    write.logStartOffset = leader.log.logStartOffset;
+    this.accept(write, leader, batch, acceptedAppend(batch));
+    this.leaveGatherer();
+  }
+
+  takeAlone(write: PartitionWrite, leader: Leader, batch: Buffer): void {
+    write.records = batch;
+    this.decide(write, leader, { batch });
+    write.records = null;
+    this.leaveGatherer();
+  }
+
+  /** Once every write is done or gathered. */
   close(): void {
     this.tickets?.close();
   }
@@ -156,7 +176,23 @@ export class BatchIntake {
     return byId ? leaders.byId(topic.topicId) : leaders.byName(topic.name);
   }
 
+  /** A transactional batch isn't gathered, since its ticket lasts only as long as the request runs. */
   private validated(write: PartitionWrite, leader: Leader, verdict: Verdict): void {
+    const { gatherer } = this.parts;
+    if ('batch' in verdict && verdict.batch.length <= MAX_GATHERED_BATCH_BYTES && !isTransactional(verdict.batch, 0)) {
+      this.gatheredCount++;
+      gatherer.add(this, write, leader, verdict.batch);
+    } else {
+      gatherer.flush();
+      this.decide(write, leader, verdict);
+    }
+  }
+
+  private leaveGatherer(): void {
+    if (--this.gatheredCount === 0) this.listener.gatheredAreDone();
+  }
+
+  private decide(write: PartitionWrite, leader: Leader, verdict: Pick<Acceptance, 'batch'> | Refusal): void {
     const { log } = leader;
     if (leader.closedWith !== ErrorCode.NONE) {
       this.refuse(write, log.topic, leader.closedWith);
@@ -213,7 +249,11 @@ export class BatchIntake {
       else this.refuse(write, log.topic, errorCode, errorMessage);
       return;
     }
-    this.parts.refusedBatches.forget(log, batch);
+    this.accept(write, leader, batch, result);
+  }
+
+  private accept(write: PartitionWrite, leader: Leader, batch: Buffer, result: AppendResult): void {
+    this.parts.refusedBatches.forget(leader.log, batch);
     write.baseOffset = result.baseOffset;
     write.logAppendTimeMs = result.logAppendTimeMs;
     // A retry waits as its first copy does.
@@ -234,6 +274,8 @@ export class BatchIntake {
   }
 
   private refuse(write: PartitionWrite, topic: string, errorCode: ErrorCode, errorMessage: string | null = null): void {
+    // The producer's earlier batches are decided first.
+    this.parts.gatherer.flush();
     this.parts.refusedBatches.remember(topic, write.index, write.records, errorCode);
     this.fail(write, errorCode, errorMessage);
   }

@@ -1,3 +1,4 @@
+import { BufferPool } from '../../base/buffer-pool';
 import { JobLimiter } from '../../base/job-limiter';
 import type { Host } from '../../ports/host';
 import { deleteRecordsApi } from '../../protocol/apis/delete-records';
@@ -15,7 +16,10 @@ import { handleFetch } from '../handlers/fetch';
 import { handleListOffsets } from '../handlers/list-offsets';
 import { handleOffsetForLeaderEpoch } from '../handlers/offset-for-leader-epoch';
 import { handleProduce } from '../handlers/produce';
+import { WriteGatherer } from '../produce/write-gatherer';
 import { type BrokerParts, routesWith } from './route-table';
+
+const IDLE_RECORD_COPY_BYTES = 4 * 1024 * 1024;
 
 /** Writing and reading records. */
 export function dataRoutes(broker: BrokerParts, host: Host): Route[] {
@@ -25,6 +29,8 @@ export function dataRoutes(broker: BrokerParts, host: Host): Route[] {
     fetchMaxBytes,
     validator: new BatchValidator(host),
     refusedBatches: new RefusedBatches(broker.clock),
+    gatherer: new WriteGatherer(broker.clock),
+    recordCopies: new BufferPool(IDLE_RECORD_COPY_BYTES),
     sessions: new FetchSessions(maxIncrementalFetchSessionCacheSlots, host),
     replies: new FetchReplyBuilder(),
     timeSearches: new JobLimiter(1),
