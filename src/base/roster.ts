@@ -31,6 +31,10 @@ export class Roster<T extends object> {
     return count;
   }
 
+  get first(): T | undefined {
+    return this.ends.next.member;
+  }
+
   join(member: T): Place {
     const link = new Link(member);
     link.previous = this.ends.previous;

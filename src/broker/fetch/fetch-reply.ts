@@ -41,6 +41,8 @@ export class FetchReplyBuilder {
     const readCommitted = request.isolationLevel === READ_COMMITTED;
     let hints: LeaderHints | undefined;
     this.copiedBytes = 0;
+    // Only when it matters, since a long-lived Map that keeps changing makes garbage that survives (see Roster).
+    const rotates = plan.incremental && reads.some(isLeftOut);
     const responses: (TopicReply & { partitions: PartitionReply[] })[] = [];
     for (const found of reads) {
       const records = this.recordsOf(found);
@@ -49,7 +51,7 @@ export class FetchReplyBuilder {
       if (!noteTold(read) && plan.incremental) continue;
       countSent(read, request);
       // A partition that was served goes last, so that a tight byte limit doesn't starve the others.
-      if (plan.incremental && read.region !== null && plan.targets.get(target.key) === target) {
+      if (rotates && read.region !== null && plan.targets.get(target.key) === target) {
         plan.targets.delete(target.key);
         plan.targets.set(target.key, target);
       }
@@ -95,6 +97,10 @@ export class FetchReplyBuilder {
     this.copiedBytes += length;
     return this.copies.subarray(start, start + length);
   }
+}
+
+function isLeftOut({ region, target, highWatermark }: PartitionRead): boolean {
+  return region === null && target.wanted.fetchOffset < highWatermark;
 }
 
 /** Records what the client is about to learn, and returns whether any of it is news. */

@@ -1,3 +1,4 @@
+import { type Place, Roster } from '../../base/roster';
 import { topicNameProblem } from '../../protocol/topic-name';
 import type { Host } from '../../ports/host';
 import type { FetchRequest } from '../../protocol/apis/fetch';
@@ -18,12 +19,15 @@ import { FollowerSessions } from './follower-sessions';
 const EVICTABLE_AFTER_MS = 120_000;
 
 interface Session {
+  readonly id: number;
   /** To any other it doesn't exist: it would tell which topics this one reads. */
   readonly principal: string;
   readonly usesTopicIds: boolean;
   readonly targets: FetchTargets;
   nextEpoch: number;
   lastUsedMs: number;
+  /** Undefined while its partitions aren't counted. */
+  place: Place | undefined;
 }
 
 export interface FetchPlan {
@@ -37,8 +41,10 @@ export interface FetchPlan {
 /** Lets a client name its partitions once, and from then on send and receive only changes. */
 export class FetchSessions {
   readonly followers: FollowerSessions;
-  /** The consumers', least recently used first. */
+  /** The consumers'. */
   private readonly sessions = new Map<number, Session>();
+  private readonly leastRecentFirst = new Roster<Session>();
+  private cachedSessions = 0;
   private cachedPartitions = 0;
 
   constructor(
@@ -58,7 +64,7 @@ export class FetchSessions {
     const found = this.sessions.get(sessionId);
     const session = found?.principal === principal ? found : undefined;
     if (isFullRequest(request)) {
-      if (session !== undefined) this.remove(sessionId);
+      if (session !== undefined) this.remove(session);
       const targets = applyRequest(new Map(), request, false);
       const opens = sessionEpoch === OPENING_EPOCH && mayCache(request) && this.makeRoomFor(targets);
       return {
@@ -70,41 +76,54 @@ export class FetchSessions {
     if (session === undefined) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND;
     if (session.nextEpoch !== sessionEpoch) return ErrorCode.INVALID_FETCH_SESSION_EPOCH;
     if (session.usesTopicIds !== usesTopicIds) return ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR;
-    this.remove(sessionId);
+    this.uncount(session);
     const targets = applyRequest(session.targets, request, true);
-    if (targets.size === 0) return { sessionId: NO_SESSION, incremental: false, targets };
-    // Told that its session is gone, a client falls back to full requests.
-    if (!mayCache(request) || !this.makeRoomFor(targets)) return ErrorCode.FETCH_SESSION_ID_NOT_FOUND;
+    if (targets.size === 0 || !mayCache(request) || !this.makeRoomFor(targets)) {
+      this.sessions.delete(sessionId);
+      // Told that its session is gone, a client falls back to full requests.
+      return targets.size > 0
+        ? ErrorCode.FETCH_SESSION_ID_NOT_FOUND
+        : { sessionId: NO_SESSION, incremental: false, targets };
+    }
     session.nextEpoch = epochAfter(sessionEpoch);
-    this.keep(sessionId, session);
+    this.count(session);
     return { sessionId, incremental: true, targets };
   }
 
   private open(principal: string, targets: FetchTargets, usesTopicIds: boolean): number {
-    let sessionId: number;
-    do sessionId = randomSessionId(this.host.random);
-    while (this.sessions.has(sessionId));
-    this.keep(sessionId, { principal, usesTopicIds, targets, nextEpoch: 1, lastUsedMs: 0 });
-    return sessionId;
+    let id: number;
+    do id = randomSessionId(this.host.random);
+    while (this.sessions.has(id));
+    const session = { id, principal, usesTopicIds, targets, nextEpoch: 1, lastUsedMs: 0, place: undefined };
+    this.sessions.set(id, session);
+    this.count(session);
+    return id;
   }
 
-  private keep(sessionId: number, session: Session): void {
+  private count(session: Session): void {
     session.lastUsedMs = this.host.clock.monotonicMs();
-    this.sessions.set(sessionId, session);
+    session.place = this.leastRecentFirst.join(session);
+    this.cachedSessions++;
     this.cachedPartitions += session.targets.size;
   }
 
-  private remove(sessionId: number): void {
-    this.cachedPartitions -= this.sessions.get(sessionId)?.targets.size ?? 0;
-    this.sessions.delete(sessionId);
+  private uncount(session: Session): void {
+    session.place?.leave();
+    session.place = undefined;
+    this.cachedSessions--;
+    this.cachedPartitions -= session.targets.size;
+  }
+
+  private remove(session: Session): void {
+    this.uncount(session);
+    this.sessions.delete(session.id);
   }
 
   private makeRoomFor(targets: FetchTargets): boolean {
-    while (this.sessions.size >= this.maxSessions || this.cachedPartitions + targets.size > MAX_CACHED_PARTITIONS) {
-      const [oldest] = this.sessions;
-      if (oldest === undefined || this.host.clock.monotonicMs() - oldest[1].lastUsedMs < EVICTABLE_AFTER_MS)
-        return false;
-      this.remove(oldest[0]);
+    while (this.cachedSessions >= this.maxSessions || this.cachedPartitions + targets.size > MAX_CACHED_PARTITIONS) {
+      const oldest = this.leastRecentFirst.first;
+      if (oldest === undefined || this.host.clock.monotonicMs() - oldest.lastUsedMs < EVICTABLE_AFTER_MS) return false;
+      this.remove(oldest);
     }
     return true;
   }
