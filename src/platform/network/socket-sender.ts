@@ -8,6 +8,9 @@ import type { SystemCalls } from '../system-calls';
 
 /** How much of a file is copied at a time where sendfile can't serve. */
 const COPY_CHUNK_BYTES = 256 * 1024;
+/** While all senders hold less than this, chunks are large, which wakes a reader less often. */
+const ROOMY_BYTES = 3 * 1024 * 1024;
+const ROOMY_CHUNK_BYTES = 1024 * 1024;
 /** Each slow reader holds a chunk, so once all senders hold this much, chunks are small. */
 const CROWDED_BYTES = 8 * 1024 * 1024;
 const CROWDED_CHUNK_BYTES = 32 * 1024;
@@ -107,6 +110,7 @@ export class SocketSender {
   }
 
   private get chunkBytes(): number {
+    if (this.parts.unsent.bytes < ROOMY_BYTES) return ROOMY_CHUNK_BYTES;
     return this.isCrowded ? CROWDED_CHUNK_BYTES : COPY_CHUNK_BYTES;
   }
 
