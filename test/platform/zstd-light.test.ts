@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { WASM_ZSTD_LIGHT_BYTES } from '../../src/platform/compression/limits';
+import { zstdCodec } from '../../src/platform/compression/zstd';
 import { WasmZstd } from '../../src/platform/compression/zstd-wasm';
 import { compressWith } from '../support/batches';
 import { zstdFrame } from '../support/codec-frames';
@@ -35,4 +36,12 @@ test('many blocks in few bytes are left to the thread', async () => {
   expect(String(codec.decompressSync(tinyBlocks(4), LIMIT_BYTES))).toBe('aaaa');
   expect(codec.decompressSync(tinyBlocks(5), LIMIT_BYTES)).toBe('heavy');
   expect(String(await codec.decompress(tinyBlocks(5), LIMIT_BYTES))).toBe('aaaaa');
+});
+
+test('on any Node, a usual batch is decoded into the same memory each time', () => {
+  const chosen = zstdCodec();
+  const frame = compressWith('zstd', Buffer.alloc(100_000, 'abc'));
+  const [first, second] = [1, 2].map(() => chosen.decompressSync(frame, LIMIT_BYTES) as Buffer);
+
+  expect([first.length, first.buffer === second.buffer]).toEqual([100_000, true]);
 });

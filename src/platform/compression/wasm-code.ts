@@ -56,7 +56,7 @@ export const when = (condition: Code, ...steps: Code[]): Code =>
 export const doWhile = (steps: Code[], condition: Operand): Code =>
   inOrder([Opcode.loop, Type.none], ...steps, instruction(Opcode.repeatIf, 0)(condition), [Opcode.end]);
 
-export interface WasmFunction {
+interface WasmFunction {
   readonly run: (...parameters: number[]) => number;
   /** All that it can touch. Pages take memory only once they are written. */
   readonly memory: Buffer;

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Codec } from '../../ports/compression';
 import { WASM_ZSTD_LIGHT_BYTES } from './limits';
@@ -31,13 +32,40 @@ interface Exports {
 const unused = (): number => 0;
 const IMPORTS = { a: { a: unused, b: unused, c: unused, d: unused, e: unused } };
 
+type Decoder = Codec['decompressSync'];
+
+export function zstdLibraryPath(): string {
+  return createRequire(import.meta.url).resolve('@bokuweb/zstd-wasm');
+}
+
 /**
- * Decodes on the event loop, between two reused buffers. A trip to the thread and back costs more than a usual batch.
- * The system's libzstd is twice as fast, but before 1.5.6 it accepts damaged frames that Kafka's version refuses.
+ * Decodes on the event loop, between two reused buffers. For a usual batch, a trip to a thread and back costs more, and so
+ * does the context that node:zlib makes for each call. The system's libzstd is twice as fast, but before 1.5.6 it accepts
+ * damaged frames that Kafka's version refuses. `fallback` serves where the WebAssembly is missing or can't run.
  */
-export function lightZstdDecoder(libraryPath: string): Codec['decompressSync'] {
-  const library = instantiate(readFileSync(join(dirname(libraryPath), 'zstd.wasm')), IMPORTS) as Exports | undefined;
-  if (library === undefined) return () => 'heavy';
+export function lightZstdDecoder(fallback: Decoder): Decoder {
+  let decoder: Decoder | undefined;
+  return (source, limitBytes) => {
+    if (decoder === undefined) {
+      const library = loadLibrary();
+      decoder = library === undefined ? fallback : decoderOn(library);
+    }
+    return decoder(source, limitBytes);
+  };
+}
+
+function loadLibrary(): Exports | undefined {
+  let binary: Buffer;
+  try {
+    binary = readFileSync(join(dirname(zstdLibraryPath()), 'zstd.wasm'));
+  } catch {
+    // A program's bundler may have left the package behind.
+    return undefined;
+  }
+  return instantiate(binary, IMPORTS) as Exports | undefined;
+}
+
+function decoderOn(library: Exports): Decoder {
   const { f: memory, g: initialize, n: createContext, s: allocate, q: decompress } = library;
   initialize();
   const context = createContext();

@@ -1,11 +1,10 @@
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
 import type * as WorkerThreads from 'node:worker_threads';
 import { JobLimiter } from '../../base/job-limiter';
 import type { Codec, Decompressed } from '../../ports/compression';
 import { loadPackage } from '../load-package';
 import { parseZstdPayload } from './zstd-frames';
-import { lightZstdDecoder } from './zstd-light';
+import { lightZstdDecoder, zstdLibraryPath } from './zstd-light';
 import { outgrows } from './zstd-measure';
 
 /** Text, not a file, so that any bundle carries it. */
@@ -43,7 +42,7 @@ interface Job {
  * keeps the process alive.
  */
 export class WasmZstd implements Codec {
-  readonly decompressSync = lightZstdDecoder(libraryPath());
+  readonly decompressSync = lightZstdDecoder(() => 'heavy');
   private readonly jobs = new JobLimiter(1);
   private readonly largeJobs = new JobLimiter(1);
   private worker: WorkerThreads.Worker | undefined;
@@ -95,9 +94,5 @@ async function runOn(worker: WorkerThreads.Worker, job: Job): Promise<Buffer | s
 function startWorker(): WorkerThreads.Worker {
   const { Worker } = loadPackage('node:worker_threads') as typeof WorkerThreads;
   // The host's own flags, such as a loader or --input-type, would change how the source is read.
-  return new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: libraryPath() });
-}
-
-function libraryPath(): string {
-  return createRequire(import.meta.url).resolve('@bokuweb/zstd-wasm');
+  return new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: zstdLibraryPath() });
 }

@@ -12,6 +12,7 @@ import {
   type ZlibOptions,
 } from './zlib-calls';
 import { parseZstdPayload } from './zstd-frames';
+import { lightZstdDecoder } from './zstd-light';
 import { outgrows } from './zstd-measure';
 import { WasmZstd } from './zstd-wasm';
 
@@ -37,13 +38,13 @@ export function zstdCodec(): Codec {
 function nativeZstd(zlib: ZlibWithZstd): Codec {
   const compress = promisify(zlib.zstdCompress);
   return {
-    decompressSync(source, limitBytes) {
+    decompressSync: lightZstdDecoder((source, limitBytes) => {
       const payload = parseZstdPayload(source, limitBytes);
       if (typeof payload === 'string') return payload;
       const [frame] = payload.frames;
       if (frame === undefined || payload.frames.length > 1) return 'heavy';
       return inflateOnLoop(zlib.zstdDecompressSync, frame, limitBytes);
-    },
+    }),
 
     async decompress(source, limitBytes) {
       const payload = parseZstdPayload(source, limitBytes);
