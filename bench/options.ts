@@ -45,7 +45,12 @@ export function parseOptions(): Options {
     .addOption(new Option('--broker <name>', 'only this broker').choices(['millrace', 'kafka']))
     .option('--runs <count>', 'measured runs of each row', wholeNumber(1, 100), 5)
     .option('--warm-ups <count>', 'unmeasured runs of each row before them', wholeNumber(0, 100), 4)
-    .option('--seconds <count>', 'the length of one run', wholeNumber(1, 600), 3)
+    .option(
+      '--seconds <count>',
+      "the length of one run; a load row's two parts each take two thirds of it",
+      wholeNumber(1, 600),
+      3,
+    )
     .option('--batch-bytes <bytes>', "the producer's largest batch", wholeNumber(2048, 1_000_000), 16_384)
     .option('--partitions <count>', 'partitions in the topic', wholeNumber(3, 100), 6)
     .option(

@@ -1,6 +1,7 @@
+import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { goProgram } from '../../test/interop/peers/client-programs';
-import { run } from '../../test/interop/peers/program';
+import { Program, run } from '../../test/interop/peers/program';
 
 /** What the clients of a row do, whatever the broker. */
 export interface Traffic {
@@ -60,8 +61,23 @@ export interface LoadResult {
 
 let generator: Promise<string> | undefined;
 
+function generatorPath(): Promise<string> {
+  return (generator ??= goProgram('load', fileURLToPath(new URL('generator', import.meta.url))));
+}
+
 /** Rejects when a record is refused, lost, repeated or out of order. */
 export async function runLoad(job: Job): Promise<LoadResult> {
-  generator ??= goProgram('load', fileURLToPath(new URL('generator', import.meta.url)));
-  return JSON.parse((await run(await generator, [JSON.stringify(job)])).stdout) as LoadResult;
+  return JSON.parse((await run(await generatorPath(), [JSON.stringify(job)])).stdout) as LoadResult;
+}
+
+/** Meanwhile, new page cache costs what it would without a hypervisor. `generator/spare.go` says why. */
+export async function withSparePages(work: () => Promise<void>): Promise<void> {
+  const keeper = new Program(await generatorPath(), ['keep-spare-pages']);
+  try {
+    await Promise.race([once(keeper.child.stdout, 'data'), keeper.ended]);
+    if (!keeper.isRunning) throw await keeper.failure();
+    await work();
+  } finally {
+    await keeper.end('SIGTERM');
+  }
 }

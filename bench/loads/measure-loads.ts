@@ -3,13 +3,14 @@ import type { Contender, Sample } from '../figures';
 import type { Options } from '../options';
 import { residentMbOf } from '../process-usage';
 import type { Schedule } from '../schedule';
+import { withSparePages } from './load-client';
 import { LoadRig } from './load-rig';
 import { Pace } from './pace';
 import { newTlsListeners } from './tls-listeners';
 import { type Deployment, rowOf, type Workload, WORKLOADS } from './workloads';
 
-/** Of a run's time. The rest is paced. */
-const FULL_LOAD_SHARE = 2 / 3;
+/** Of `--seconds`, at full load and again at equal load. A warm-up's second part is half as long. */
+const PHASE_SHARE = 2 / 3;
 const MIN_LATENCY_COUNT = 500;
 
 /** The same for both. A deleted topic leaves the disk at once, and a group's only member needn't wait for others. */
@@ -24,14 +25,14 @@ async function runOnce(
   rig: LoadRig,
   workload: Workload,
   { seconds }: Options,
-  { paceAfter, minLatencyCount }: { paceAfter: (fullRate: number) => number; minLatencyCount: number },
+  { paceAfter, isWarmUp }: { paceAfter: (fullRate: number) => number; isWarmUp: boolean },
 ): Promise<Sample> {
-  const full = await rig.run(workload, { seconds: seconds * FULL_LOAD_SHARE });
+  const full = await rig.run(workload, { seconds: seconds * PHASE_SHARE });
   const recordsPerSecond = paceAfter(full.records / full.seconds);
   const paced = await rig.run(workload, {
-    seconds: seconds * (1 - FULL_LOAD_SHARE),
+    seconds: (seconds * PHASE_SHARE) / (isWarmUp ? 2 : 1),
     recordsPerSecond,
-    minLatencyCount,
+    minLatencyCount: isWarmUp ? 0 : MIN_LATENCY_COUNT,
   });
   await rig.endRun(workload);
 
@@ -63,15 +64,17 @@ async function takeTurns(
   for (const { run, order } of schedule.turns(options.warmUps)) {
     const entrants = order.filter((contender) => run > -warmUpsOf(contender, options));
     for (const contender of entrants) await rigs.get(contender)!.createTopics(workloads);
-    for (const [workload, pace] of paces) {
-      for (const contender of entrants) {
-        const sample = await runOnce(rigs.get(contender)!, workload, options, {
-          paceAfter: (fullRate) => pace.after(run, contender, fullRate),
-          minLatencyCount: run < 1 ? 0 : MIN_LATENCY_COUNT,
-        });
-        schedule.note(run, rowOf(deployment, workload.name), contender, sample);
+    await withSparePages(async () => {
+      for (const [workload, pace] of paces) {
+        for (const contender of entrants) {
+          const sample = await runOnce(rigs.get(contender)!, workload, options, {
+            paceAfter: (fullRate) => pace.after(run, contender, fullRate),
+            isWarmUp: run < 1,
+          });
+          schedule.note(run, rowOf(deployment, workload.name), contender, sample);
+        }
       }
-    }
+    });
   }
 }
 

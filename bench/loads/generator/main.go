@@ -39,6 +39,10 @@ var actions = map[string]func(job) result{
 func main() {
 	var j job
 	require(len(os.Args) == 2, "give one job, as JSON")
+	if os.Args[1] == "keep-spare-pages" {
+		keepSparePages()
+		return
+	}
 	must(json.Unmarshal([]byte(os.Args[1]), &j))
 	require(actions[j.Action] != nil, "there is no action %q", j.Action)
 	time.AfterFunc(2*j.duration()+2*time.Minute, func() { fail("%s did not end in time", j.Action) })
