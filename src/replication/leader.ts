@@ -38,6 +38,8 @@ export class Leader implements Checked {
   readonly followerWatchers = new Set<LeaderWatcher>();
   /** Told of each marker right after its append. */
   onMarker: ((marker: Marker) => void) | undefined;
+  /** Set by whoever holds batches for it, so that none comes after those that its successor takes. */
+  beforeClose: (() => void) | undefined;
 
   private readonly epochStartOffset: number;
   private readonly replicas: ReplicaSet;
@@ -214,6 +216,7 @@ export class Leader implements Checked {
   }
 
   close(errorCode: ErrorCode): void {
+    this.beforeClose?.();
     if (this.closedWith !== ErrorCode.NONE) return;
     this.closedWith = errorCode;
     this.keeper.stopChecking(this);

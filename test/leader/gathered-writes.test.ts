@@ -138,11 +138,21 @@ test('with acks=all, each waits until the followers have it', async () => {
   expect(await errorsOf(sent)).toEqual([NONE, undefined]);
 });
 
-test('none is written by a leader that has closed since they came', async () => {
+test('those that came before a new leader epoch are written before those that come in it', async () => {
   const rig = await leaderRig();
   const sent = sendInOneTurn(rig, [ofBytes(1), ofBytes(1)], 1);
+  rig.change({ leaderEpoch: 1 });
+  sent.push(...sendInOneTurn(rig, [ofBytes(1)], 1));
+  expect(await repliesTo(sent)).toMatchObject([0, 1, 2].map((baseOffset) => ({ errorCode: NONE, baseOffset })));
+});
+
+test('a leader that closes acknowledges none with acks=all, and writes none afterwards', async () => {
+  const rig = await leaderRig();
+  const leader = rig.leader();
+  const sent = sendInOneTurn(rig, [ofBytes(1), ofBytes(1)]);
   rig.change({ leader: 2, leaderEpoch: 1 });
-  expect([await errorsOf(sent), rig.log.logEndOffset]).toEqual([[NOT_LEADER_OR_FOLLOWER, NOT_LEADER_OR_FOLLOWER], 0]);
+  expect([leader.appendRun(ofBytes(1)), rig.log.logEndOffset]).toEqual([0, 2]);
+  expect([await errorsOf(sent), rig.log.logEndOffset]).toEqual([[NOT_LEADER_OR_FOLLOWER, NOT_LEADER_OR_FOLLOWER], 2]);
 });
 
 test('an ISR that has shrunk since they came refuses those with acks=all', async () => {

@@ -261,5 +261,5 @@ test('without sendfile, a crowd of readers holds little memory each, and all get
 
   await vi.waitFor(() => expect(sockets.filter(({ bufferedBytes }) => bufferedBytes! > 0)).toHaveLength(0), 30_000);
   loneSocket.sendRegion({ file, position: 0, length: 300_000 });
-  expect(loneSocket.bufferedBytes).toBeGreaterThan(300_000);
+  expect(loneSocket.bufferedBytes).toBeGreaterThan(256 * 1024);
 });

@@ -46,13 +46,14 @@ export class WriteGatherer {
     (this.buffer ??= Buffer.allocUnsafeSlow(2 * MAX_GATHERED_BYTES)).set(batch, this.usedBytes);
     this.gathered.push({ owner, write, leader, start: this.usedBytes, length, isAppended: false });
     this.usedBytes += length;
+    leader.beforeClose = this.flush;
     if (this.isTurnQueued) return;
     this.isTurnQueued = true;
     this.clock.nextTurn(this.endTurn);
   }
 
   /** Call it before deciding on a batch that isn't gathered, which would otherwise overtake these. */
-  flush(): void {
+  readonly flush = (): void => {
     const { gathered, buffer } = this;
     if (buffer === undefined || gathered.length === 0) return;
     this.gathered = [];
@@ -64,7 +65,7 @@ export class WriteGatherer {
       else owner.takeAlone(write, leader, batch);
     }
     this.usedBytes = 0;
-  }
+  };
 
   private readonly endTurn = (): void => {
     this.isTurnQueued = false;
