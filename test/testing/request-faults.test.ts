@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { apiVersionsApi } from '../../src/protocol/apis/api-versions';
+import { produceApi } from '../../src/protocol/apis/produce';
 import { ErrorCode } from '../../src/protocol/error-codes';
 import { Reader } from '../../src/protocol/wire/reader';
 import { Writer } from '../../src/protocol/wire/writer';
@@ -9,6 +10,8 @@ import { ERROR_REPLIES } from '../../src/testing/faults/error-replies';
 import { FAULTY_APIS, MAX_ARMED_FAULTS } from '../../src/testing/faults/request-faults';
 import { messages } from '../protocol/arbitraries';
 import { allApis, versionsOf } from '../support/all-apis';
+import { makeBatch } from '../support/batches';
+import { produceRequest } from '../support/record-client';
 import { WireClient } from '../support/wire-client';
 import { clientOf, clusterForTest, failure, metadataOf, portOf, recordsFor, REPLICATED, valuesOf } from './kit-rig';
 
@@ -159,4 +162,13 @@ describe('dropReplies', () => {
     await clientOf(cluster).producer({ enableIdempotence }).send(ORDER);
     expect([await fault.remove(), await valuesOf(cluster, 'orders')]).toEqual([1, values]);
   });
+});
+
+test('a dropped reply spends one fault, and the requests that were sent behind it are not applied', async () => {
+  const cluster = await clusterForTest({ topics: ['orders'] });
+  const fault = await cluster.dropReplies('Produce', { count: 3 });
+  const wire = await WireClient.connect(portOf(cluster.bootstrapServers[0]!));
+  const sent = ['one', 'two', 'three'].map((value) => wire.send(produceApi, 9, produceRequest([makeBatch([value])])));
+  expect((await Promise.allSettled(sent)).map(({ status }) => status)).toEqual(['rejected', 'rejected', 'rejected']);
+  expect([await fault.remove(), await valuesOf(cluster, 'orders')]).toEqual([1, ['one']]);
 });

@@ -186,7 +186,8 @@ function replyingBy(reply: Exchange['reply'], exchange: Exchange): Exchange {
     reply,
     skipReply: () => exchange.skipReply(),
     hangUp: (reason) => exchange.hangUp(reason),
-    overlap: () => exchange.overlap(),
+    // The requests behind it wait, so that one closed connection spends one fault.
+    overlap: () => undefined,
     get onAbandoned() {
       return exchange.onAbandoned;
     },
