@@ -263,3 +263,21 @@ test('without sendfile, a crowd of readers holds little memory each, and all get
   loneSocket.sendRegion({ file, position: 0, length: 300_000 });
   expect(loneSocket.bufferedBytes).toBeGreaterThan(256 * 1024);
 });
+
+test('without sendfile, only a reader that has shown itself fast is given large pieces', async () => {
+  // So that no write seems to wait, however busy the machine is.
+  const now = vi.spyOn(performance, 'now').mockReturnValue(0);
+  const { socket, client } = await connectedPair(false, undefined);
+  const file = fileOf(Buffer.alloc(MIB), true);
+  client.resume();
+  const pieceBytesAfter = async (mebibytes: number, whileSending = () => {}) => {
+    for (let count = 0; count < mebibytes; count++) socket.sendRegion({ file, position: 0, length: MIB });
+    await vi.waitFor(() => expect(socket.backlogBytes).toBe(0), 30_000);
+    socket.sendRegion({ file, position: 0, length: MIB });
+    whileSending();
+    return 2 ** Math.floor(Math.log2(socket.bufferedBytes!));
+  };
+  expect(await pieceBytesAfter(8)).toBe(MIB / 4);
+  expect(await pieceBytesAfter(8, () => void now.mockReturnValue(1000))).toBe(MIB);
+  expect(await pieceBytesAfter(0)).toBe(MIB / 4);
+});

@@ -8,9 +8,13 @@ import type { SystemCalls } from '../system-calls';
 
 /** How much of a file is copied at a time where sendfile can't serve. */
 const COPY_CHUNK_BYTES = 256 * 1024;
-/** While all senders hold less than this, chunks are large, which wakes a reader less often. */
+/** A large chunk wakes the reader less often. But we see progress only by whole chunks, so a slow one would seem stalled. */
+const LARGE_CHUNK_BYTES = 1024 * 1024;
+/** A fast reader has taken more than the system's buffers hold, with no write waiting long. */
+const FAST_READER_BYTES = 16 * 1024 * 1024;
+const LONG_WRITE_MS = 100;
+/** Chunks are large only while all senders hold less than this. */
 const ROOMY_BYTES = 3 * 1024 * 1024;
-const ROOMY_CHUNK_BYTES = 1024 * 1024;
 /** Each slow reader holds a chunk, so once all senders hold this much, chunks are small. */
 const CROWDED_BYTES = 8 * 1024 * 1024;
 const CROWDED_CHUNK_BYTES = 32 * 1024;
@@ -60,6 +64,8 @@ export class SocketSender {
   private stream: Socket;
   private inFlight: boolean;
   private bufferBytes = 0;
+  /** Written to the stream since a write last waited long. */
+  private promptBytes = 0;
   private isDiscarded = false;
 
   constructor(private readonly parts: SenderParts) {
@@ -110,7 +116,7 @@ export class SocketSender {
   }
 
   private get chunkBytes(): number {
-    if (this.parts.unsent.bytes < ROOMY_BYTES) return ROOMY_CHUNK_BYTES;
+    if (this.promptBytes >= FAST_READER_BYTES && this.parts.unsent.bytes < ROOMY_BYTES) return LARGE_CHUNK_BYTES;
     return this.isCrowded ? CROWDED_CHUNK_BYTES : COPY_CHUNK_BYTES;
   }
 
@@ -208,7 +214,9 @@ export class SocketSender {
 
   private writeAndWait(pooled: Buffer, length: number): void {
     this.inFlight = true;
+    const startMs = performance.now();
     this.stream.write(pooled.subarray(0, length), () => {
+      this.promptBytes = performance.now() - startMs < LONG_WRITE_MS ? this.promptBytes + length : 0;
       // The stream keeps the buffer that it was given, so only now may another reply use it.
       this.giveBack(pooled);
       this.backlogBytes -= length;
