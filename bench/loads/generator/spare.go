@@ -10,13 +10,13 @@ import (
 const (
 	// More than a run writes.
 	maxSpareBytes = 4 << 30
-	// Half of the smallest free block that Linux reports to a hypervisor.
-	keptPageStride = 1 << 20
+	// The smallest free block that Linux reports to a hypervisor.
+	keptPageStride = 2 << 20
 )
 
 // A virtual machine hands large blocks of free memory back to its host within seconds, and the next write to such a page
 // costs several times as much. That would make a run's figures depend on the pages that it happens to get. So this touches
-// memory and frees all but a page in every MiB: the rest stays backed, and the page cache takes it first.
+// memory and frees all but a page in every block: the rest stays backed, and the page cache takes it first.
 // It prints a line when it is ready, and ends with its input.
 func keepSparePages() {
 	var system syscall.Sysinfo_t
