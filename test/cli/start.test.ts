@@ -60,6 +60,21 @@ describe('a running broker', () => {
     await expect.poll(() => growthFactorIn(broker.output.stdout), PATIENCE).toBe(factor);
   });
 
+  test('has V8 make all objects in the young generation', async () => {
+    // The tag is a hash of the flags, so it stays the same only when a flag is given the value that it has.
+    const probe = `process.on('SIGUSR2', () => {
+      const v8 = require('node:v8');
+      const tag = v8.cachedDataVersionTag();
+      const holds = (flag) => (v8.setFlagsFromString(flag), v8.cachedDataVersionTag() === tag);
+      console.log(['off', holds('--no-allocation-site-pretenuring'), 'on', holds('--allocation-site-pretenuring')].join(' '));
+    });`;
+    const command = [join(build, 'cli.js'), 'start', ...FREE_PORT];
+    const broker = node(['--require', './probe.cjs', ...command], { 'probe.cjs': probe });
+    await broker.readyPort();
+    broker.child.kill('SIGUSR2');
+    await expect.poll(() => broker.output.stdout, PATIENCE).toContain('off true on false');
+  });
+
   test('a second signal ends a stop that is stuck, but not the echo of the first', async () => {
     const stuck = "require('node:net').Server.prototype.close = function () { return this; };";
     const broker = node(['--require', './stuck.cjs', join(build, 'cli.js'), 'start', ...FREE_PORT], {

@@ -3,7 +3,7 @@ import { loadPackage } from '../../platform/load-package';
 import { compactHeapRegularly } from './heap-compaction';
 
 const HEAP_GROWTH_PERCENT = 50;
-/** That of Node 26. A later one may not know the flag, and would complain on stderr. */
+/** That of Node 26. A later one may not know the flags, and would complain on stderr. */
 const LAST_KNOWN_V8 = 14;
 
 /**
@@ -16,4 +16,13 @@ export function fixHeapGrowth(): void {
   compactHeapRegularly();
   if (isChosen) return;
   (loadPackage('node:v8') as typeof V8).setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+}
+
+/**
+ * Once most objects from a place in the code have outlived a young collection, V8 makes its later ones in the old generation.
+ * After one spell of waiting requests, each dead request then keeps its young parts alive, and full collections come every second.
+ */
+export function allocateYoung(): void {
+  if (parseInt(process.versions.v8) > LAST_KNOWN_V8) return;
+  (loadPackage('node:v8') as typeof V8).setFlagsFromString('--no-allocation-site-pretenuring');
 }

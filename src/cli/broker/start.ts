@@ -6,7 +6,7 @@ import { handBackLargeBlocks } from '../../platform/malloc-tuning';
 import { addUiOptions, prepareConsole } from '../console/broker-console';
 import { logFormatOption, loggerOf, logLevelOption } from '../shell/log-flags';
 import { brokerEntries, overrideOption, type BrokerFlags } from './broker-flags';
-import { fixHeapGrowth } from './heap-growth';
+import { allocateYoung, fixHeapGrowth } from './heap-growth';
 import { collectOnceWhenIdle } from './idle-collection';
 import { stopRequested } from './stop-request';
 
@@ -52,6 +52,7 @@ async function start(file: string | undefined, flags: BrokerFlags, command: Comm
     writeLine(STDOUT, `Millrace is ready on ${addresses.join(', ')}`);
     collectOnceWhenIdle();
     fixHeapGrowth();
+    allocateYoung();
     handBackLargeBlocks();
     const failure = await Promise.race([stop, broker.failure, webConsole.start(broker.listeners)]);
     await webConsole.close();
