@@ -12,7 +12,7 @@ import { type Job, type LoadResult, runLoad } from './load-client';
 import type { TlsListeners } from './tls-listeners';
 import { PRODUCING, WIDE_PARTITION_COUNT, type Workload } from './workloads';
 
-/** In all replicas. A run then stays below a tenth of 24 GiB, where Linux would start to write it to the disk. */
+/** In all replicas. A phase then stays below what Linux, with 24 GiB, starts to write to the disk. */
 const MAX_RUN_BYTES = 1.6e9;
 /** Of each replica. */
 const STORED_BYTES = { consume: 0.4e9, 'catch-up': 1e9 };
@@ -32,8 +32,8 @@ type Phase = Pick<Job, 'seconds' | 'recordsPerSecond' | 'minLatencyCount'>;
 /** One contender's cluster, with the topics that its rows need. */
 export class LoadRig {
   readonly #stored = new Map<string, StoredTopic>();
-  /** Each serves one run. */
-  readonly #freshTopics = new Map<Workload, string>();
+  /** Each serves one phase of a run, the first one next. */
+  readonly #freshTopics = new Map<Workload, string[]>();
   #topicCount = 0;
 
   constructor(
@@ -54,9 +54,9 @@ export class LoadRig {
   /** For one run of each. Followers can take a second to start on a new topic, and this way that is waited for once. */
   async createTopics(workloads: readonly Workload[]): Promise<void> {
     for (const workload of workloads.filter(({ isWide, traffic }) => !isWide && traffic.action !== 'consume')) {
-      const topic = `load${++this.#topicCount}`;
-      await this.#create(topic, { configs: workload.topicConfigs });
-      this.#freshTopics.set(workload, topic);
+      const topics = [`load${++this.#topicCount}`, `load${++this.#topicCount}`];
+      for (const topic of topics) await this.#create(topic, { configs: workload.topicConfigs });
+      this.#freshTopics.set(workload, topics);
     }
   }
 
@@ -71,12 +71,12 @@ export class LoadRig {
     }
   }
 
-  /** Leaves nothing for the kernel or the brokers to do in the next run. */
-  async endRun(workload: Workload): Promise<void> {
+  /** Leaves nothing for the kernel or the brokers to do in the next phase. */
+  async endPhase(workload: Workload): Promise<void> {
     // A cluster that had dropped a follower would have done less work.
     const { partitions } = await viewFrom(this.cluster.anyServing());
     if (!partitions.every(isInSync)) throw new Error(`An ISR shrank in ${workload.name}.`);
-    const topic = this.#freshTopics.get(workload);
+    const topic = this.#freshTopics.get(workload)?.shift();
     if (topic !== undefined) await this.#delete(topic);
     await this.#sync();
   }
@@ -92,7 +92,7 @@ export class LoadRig {
 
   async #topicsOf(workload: Workload): Promise<Pick<Job, 'topic' | 'storedRecords' | 'liveTopic' | 'evictedFolders'>> {
     const stored = this.#stored.get(workload.traffic.action);
-    const fresh = this.#freshTopics.get(workload);
+    const fresh = this.#freshTopics.get(workload)?.[0];
     if (stored === undefined) return { topic: fresh ?? WIDE_TOPIC };
     const { topic, storedRecords, filledAtMs } = stored;
     if (workload.traffic.action === 'consume') return { topic, storedRecords };

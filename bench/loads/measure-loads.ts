@@ -28,13 +28,15 @@ async function runOnce(
   { paceAfter, isWarmUp }: { paceAfter: (fullRate: number) => number; isWarmUp: boolean },
 ): Promise<Sample> {
   const full = await rig.run(workload, { seconds: seconds * PHASE_SHARE });
+  // Or the faster broker, having written more, would meet the kernel's writeback while its latency is measured.
+  await rig.endPhase(workload);
   const recordsPerSecond = paceAfter(full.records / full.seconds);
   const paced = await rig.run(workload, {
     seconds: (seconds * PHASE_SHARE) / (isWarmUp ? 2 : 1),
     recordsPerSecond,
     minLatencyCount: isWarmUp ? 0 : MIN_LATENCY_COUNT,
   });
-  await rig.endRun(workload);
+  await rig.endPhase(workload);
 
   const { recordBytes, groups = 1 } = workload.traffic;
   const megabytesOf = (records: number) => (records * recordBytes * groups) / 1e6;
