@@ -8,13 +8,13 @@ import {
   magicOf,
   producerEpochOf,
   producerIdOf,
+  SEQUENCE_MODULUS,
 } from '../protocol/records/batch-header';
 import type { LogIdentity } from '../storage/log';
 
 /** Longer than any client's default delivery timeout, after which it has given the batch up. */
 const REMEMBER_MS = 10 * 60_000;
 const MAX_REMEMBERED = 100_000;
-const SEQUENCE_COUNT = 2 ** 31;
 /** The most batches that an idempotent producer has in flight to a partition. */
 const MAX_PIPELINED_BATCHES = 5;
 /** They find no fault with the batch, so its producer sends it again. */
@@ -110,8 +110,8 @@ export class RefusedBatches {
   private refusalBefore(topic: string, partition: number, batch: Buffer): Refusal | undefined {
     const refusal = this.refusalOf(topic, partition, batch);
     if (refusal === undefined) return undefined;
-    const distance = (baseSequenceOf(batch, 0) - refusal.sequence + SEQUENCE_COUNT) % SEQUENCE_COUNT;
-    return distance > 0 && distance < SEQUENCE_COUNT / 2 ? refusal : undefined;
+    const distance = (baseSequenceOf(batch, 0) - refusal.sequence + SEQUENCE_MODULUS) % SEQUENCE_MODULUS;
+    return distance > 0 && distance < SEQUENCE_MODULUS / 2 ? refusal : undefined;
   }
 
   private prune(nowMs: number): void {

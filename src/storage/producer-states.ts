@@ -12,6 +12,7 @@ import {
   NO_TIMESTAMP,
   producerEpochOf,
   producerIdOf,
+  SEQUENCE_MODULUS,
 } from '../protocol/records/batch-header';
 import { markerOf } from '../protocol/records/control-batch';
 import { refusedAppend, type AppendResult } from './append-result';
@@ -20,7 +21,6 @@ import { UnstableTransactions } from './transactions/unstable-transactions';
 
 /** A producer has at most this many batches in flight, so a retry is one of them. */
 export const REMEMBERED_BATCHES = 5;
-const MAX_SEQUENCE = 2 ** 31 - 1;
 export const MAX_PRODUCERS_PER_LOG = 10_000;
 /** Their producers can't be evicted, so this leaves enough that can. */
 export const MAX_OPEN_TRANSACTIONS_PER_LOG = MAX_PRODUCERS_PER_LOG / 2;
@@ -210,7 +210,7 @@ function nextSequenceOf({ batches }: ProducerState): number {
 }
 
 function sequenceAfter(sequence: number): number {
-  return sequence === MAX_SEQUENCE ? 0 : sequence + 1;
+  return (sequence + 1) % SEQUENCE_MODULUS;
 }
 
 function firstAnswer({ lastOffset, offsetDelta, timestamp }: WrittenBatch): AppendResult {

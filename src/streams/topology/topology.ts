@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/group-by';
 import { quoted } from '../../base/settings/quoted';
 import { checkChoice } from '../../client/arguments';
 import type { Topology } from '../api/dsl';
@@ -76,12 +77,7 @@ function connectedParts(graph: Graph): GraphNode[][] {
       if (ours !== theirs) leaders.set(ours, theirs);
     }
   }
-  const parts = new Map<unknown, GraphNode[]>();
-  for (const node of graph.nodes.values()) {
-    const leader = leaderOf(node.name);
-    parts.set(leader, [...(parts.get(leader) ?? []), node]);
-  }
-  return [...parts.values()];
+  return [...groupBy(graph.nodes.values(), ({ name }) => leaderOf(name)).values()];
 }
 
 function topicsReaching(graph: Graph, names: readonly string[]): TopicRef[] {
